@@ -1,0 +1,1 @@
+//! The runtime behind the `Tau_*` C interface.
