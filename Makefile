@@ -1,0 +1,64 @@
+# `make` lays out what users get in target/stage. Tests, examples and benchmarks use that tree.
+
+CARGO ?= cargo
+export CARGO_TARGET_DIR := target
+
+RELEASE := target/release
+STAGE := target/stage
+SKIPPED := target/tmp/skipped
+LIBRARIES := tau
+HEADERS := $(shell find include -type f)
+
+.PHONY: all compile header demo test lint bench clean
+.DELETE_ON_ERROR:
+
+all: $(foreach name,$(LIBRARIES),$(addprefix $(STAGE)/lib/lib$(name),.a .so .so.0)) \
+     $(addprefix $(STAGE)/,$(HEADERS))
+
+header:
+	TAU_REFRESH_HEADER=1 $(CARGO) test --locked --package tau --test header
+
+demo: target/demo/heat
+	@rm -f target/demo/profile.*
+	@PROFILEDIR=target/demo $<
+	@echo; echo "Profiles for ParaProf and pprof:" target/demo/profile.*
+
+test: all
+	@rm -f $(SKIPPED)
+	$(CARGO) test --locked --workspace --no-fail-fast
+	@if [ -f $(SKIPPED) ]; then sort -u $(SKIPPED); fi
+
+lint:
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	shellcheck .ci/run scripts/*
+
+# make bench [ONLY=probes,scale] [TAU_PREFIX=DIR] [GPTL_PREFIX=DIR]
+bench: all
+	$(CARGO) run --locked --quiet --package tau-benches -- $(ONLY)
+
+clean:
+	$(CARGO) clean
+
+# Cargo decides what is stale; the rules below run only when it has replaced a library.
+compile:
+	$(CARGO) build --locked --release $(addprefix --package ,$(LIBRARIES:tau_%=tau-%))
+
+$(foreach name,$(LIBRARIES),$(RELEASE)/lib$(name).a $(RELEASE)/lib$(name).so): compile ;
+
+$(STAGE)/lib/%.a: $(RELEASE)/%.a $(RELEASE)/%.so scripts/seal-archive
+	scripts/seal-archive $(RELEASE)/$*.a $(RELEASE)/$*.so $@
+
+# `install` replaces the file, where `cp` would write into one that a running program has mapped.
+$(STAGE)/lib/%.so.0: $(RELEASE)/%.so
+	install -D $< $@
+
+$(STAGE)/lib/%.so: $(STAGE)/lib/%.so.0
+	ln -sf $(<F) $@
+
+$(STAGE)/include/%: include/%
+	@install -D -m 644 $< $@
+
+target/demo/heat: examples/heat.c all
+	@mkdir -p $(@D)
+	$(CC) -O2 -Wall -Wextra -DPROFILING_ON -I$(STAGE)/include $< $(STAGE)/lib/libtau.a -lpthread -ldl -lm -o $@
