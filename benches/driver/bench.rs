@@ -1,0 +1,55 @@
+//! `make bench [ONLY=probes,scale] [TAU_PREFIX=DIR] [GPTL_PREFIX=DIR]`
+//!
+//! Each section prints one table. Contenders take turns, and each keeps its best run.
+
+mod library;
+mod probes;
+mod process;
+mod scale;
+mod startup;
+mod table;
+
+use std::env;
+use std::process::ExitCode;
+
+use library::Library;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Takes our library followed by the peers.
+type Section = fn(&[Library]) -> Result<()>;
+
+const SECTIONS: &[(&str, Section)] = &[
+    ("probes", probes::run),
+    ("scale", scale::run),
+    ("startup", startup::run),
+];
+
+fn run() -> Result<()> {
+    let arguments = env::args().skip(1).collect::<Vec<_>>().join(",");
+    let chosen: Vec<&str> = arguments
+        .split(',')
+        .filter(|name| !name.is_empty())
+        .collect();
+    let known: Vec<&str> = SECTIONS.iter().map(|section| section.0).collect();
+    if let Some(name) = chosen.iter().find(|name| !known.contains(name)) {
+        return Err(format!("no section named {name}; there are {}", known.join(", ")).into());
+    }
+    let libraries = Library::contenders()?;
+    for (name, section) in SECTIONS {
+        if chosen.is_empty() || chosen.contains(name) {
+            section(&libraries)?;
+        }
+    }
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("bench: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The libraries under test, and building a program against each.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use crate::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Ours,
+    Tau,
+    Gptl,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Link {
+    Static,
+    Shared,
+}
+
+pub struct Library {
+    pub kind: Kind,
+    include: PathBuf,
+    archive: PathBuf,
+    shared: PathBuf,
+}
+
+fn repository() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+/// Where programs are built and run.
+pub fn work_folder() -> Result<PathBuf> {
+    let folder = repository().join("target/bench");
+    fs::create_dir_all(&folder)?;
+    Ok(folder)
+}
+
+impl Library {
+    /// Ours, then each peer whose prefix is set.
+    pub fn contenders() -> Result<Vec<Self>> {
+        let prefix = |name| {
+            env::var_os(name)
+                .filter(|value| !value.is_empty())
+                .map(std::path::absolute)
+        };
+        let mut libraries = vec![Self::plain(
+            Kind::Ours,
+            &repository().join("target/stage"),
+            "tau",
+        )];
+        if let Some(prefix) = prefix("TAU_PREFIX") {
+            libraries.push(Self::tau(&prefix?)?);
+        }
+        if let Some(prefix) = prefix("GPTL_PREFIX") {
+            libraries.push(Self::plain(Kind::Gptl, &prefix?, "gptl"));
+        }
+        Ok(libraries)
+    }
+
+    fn plain(kind: Kind, prefix: &Path, name: &str) -> Self {
+        Self {
+            kind,
+            include: prefix.join("include"),
+            archive: prefix.join(format!("lib/lib{name}.a")),
+            shared: prefix.join(format!("lib/lib{name}.so")),
+        }
+    }
+
+    fn tau(prefix: &Path) -> Result<Self> {
+        let architecture = if cfg!(target_arch = "aarch64") {
+            "arm64_linux"
+        } else {
+            "x86_64"
+        };
+        let lib = prefix.join(architecture).join("lib");
+        let archive = lib.join("libtau-pthread.a");
+        if !archive.exists() {
+            return Err(format!(
+                "{} is missing; configure TAU with -pthread",
+                archive.display()
+            )
+            .into());
+        }
+        Ok(Self {
+            kind: Kind::Tau,
+            include: prefix.join("include"),
+            archive,
+            shared: lib.join("libTAUsh-pthread.so"),
+        })
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self.kind {
+            Kind::Ours => "ours",
+            Kind::Tau => "TAU",
+            Kind::Gptl => "GPTL",
+        }
+    }
+
+    /// Builds `programs/NAME.c`.
+    pub fn build(&self, name: &str, link: Link) -> Result<PathBuf> {
+        let mut command = self.compile_command(name);
+        match link {
+            Link::Static => command.arg(&self.archive),
+            Link::Shared => command
+                .arg(&self.shared)
+                .args(["-Xlinker", "-rpath", "-Xlinker"])
+                .args(self.shared.parent()),
+        };
+        command.args(match self.kind {
+            Kind::Ours => &["-DPROFILING_ON", "-Wall", "-Wextra", "-Werror"][..],
+            Kind::Tau => &[
+                "-DPROFILING_ON",
+                "-DPTHREADS",
+                "-DTAU_DOT_H_LESS_HEADERS",
+                "-w",
+                "-lstdc++",
+            ],
+            Kind::Gptl => &["-DUSE_GPTL"],
+        });
+        finish(command, &format!("{name}-{}-{link:?}", self.name()))
+    }
+
+    /// Builds `programs/NAME.c` with profiling off and no library.
+    pub fn build_uninstrumented(&self, name: &str) -> Result<PathBuf> {
+        finish(
+            self.compile_command(name),
+            &format!("{name}-uninstrumented"),
+        )
+    }
+
+    fn compile_command(&self, name: &str) -> Command {
+        let mut command = Command::new(env::var_os("CC").unwrap_or("cc".into()));
+        command
+            .args(["-O2", "-I"])
+            .arg(&self.include)
+            .arg(repository().join(format!("benches/programs/{name}.c")));
+        command
+    }
+}
+
+fn finish(mut command: Command, name: &str) -> Result<PathBuf> {
+    let program = work_folder()?.join(name);
+    command
+        .args(["-lpthread", "-ldl", "-lm", "-o"])
+        .arg(&program);
+    if !command.status()?.success() {
+        return Err(format!("{command:?} failed").into());
+    }
+    Ok(program)
+}

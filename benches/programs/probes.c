@@ -1,0 +1,149 @@
+/* probes CASE: prints the nanoseconds that one start/stop pair, or one event, takes.
+ * The figure is the best of several rounds, since noise only ever adds. */
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "probe_api.h"
+
+enum { ROUNDS = 12, PER_ROUND = 100000, TOTAL = ROUNDS * PER_ROUND, WIDTH = 1000 };
+#define EACH_PROBE(i) for (int i = 0; i < PER_ROUND; i++)
+
+static Timer leaf, branch, kernels[WIDTH];
+
+static double best_of_rounds(void (*round)(void)) {
+  double best = 0;
+  for (int i = 0; i < ROUNDS; i++) {
+    struct timespec from, to;
+    clock_gettime(CLOCK_MONOTONIC, &from);
+    round();
+    clock_gettime(CLOCK_MONOTONIC, &to);
+    double each = ((to.tv_sec - from.tv_sec) * 1e9 + (to.tv_nsec - from.tv_nsec)) / PER_ROUND;
+    if (i == 0 || each < best) best = each;
+  }
+  return best;
+}
+
+/* A library that drops calls would look fast. */
+static double counted(void (*round)(void), Timer timer, long expected) {
+  double cost = best_of_rounds(round);
+  if (calls_of(timer) != expected) {
+    fprintf(stderr, "%ld calls were counted, not %ld\n", calls_of(timer), expected);
+    exit(1);
+  }
+  return cost;
+}
+
+static uint64_t ticks(void) {
+#ifdef __x86_64__
+  return __builtin_ia32_rdtsc();
+#else
+  uint64_t count;
+  __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+  return count;
+#endif
+}
+
+static void two_clock_reads(void) {
+  static volatile uint64_t total;
+  EACH_PROBE(i) {
+    uint64_t start = ticks();
+    total += ticks() - start;
+  }
+}
+
+static void by_handle(void) {
+  EACH_PROBE(i) {
+    START(leaf);
+    STOP(leaf);
+  }
+}
+
+static void by_name(void) {
+  EACH_PROBE(i) {
+    START_NAMED("update_density");
+    STOP_NAMED("update_density");
+  }
+}
+
+static void nested(void) {
+  for (int i = 0; i < PER_ROUND; i += 2) {
+    START(branch);
+    START(leaf);
+    STOP(leaf);
+    STOP(branch);
+  }
+}
+
+static void wide(void) {
+  EACH_PROBE(i) {
+    START(kernels[i % WIDTH]);
+    STOP(kernels[i % WIDTH]);
+  }
+}
+
+static void *thread_cost(void *cost) {
+  ENTER_THREAD();
+  *(double *)cost = counted(by_handle, leaf, TOTAL);
+  return NULL;
+}
+
+static double slower_of_two_threads(void) {
+  pthread_t threads[2];
+  double costs[2];
+  for (int i = 0; i < 2; i++)
+    if (pthread_create(&threads[i], NULL, thread_cost, &costs[i]) != 0) exit(1);
+  for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
+  return costs[costs[1] > costs[0]];
+}
+
+#ifndef USE_GPTL
+static void events(void) {
+  TAU_REGISTER_EVENT(size, "size");
+  EACH_PROBE(i) { TAU_EVENT(size, i % 1024); }
+}
+
+static void context_events(void) {
+  TAU_REGISTER_CONTEXT_EVENT(size, "size");
+  EACH_PROBE(i) { TAU_CONTEXT_EVENT(size, i % 1024); }
+}
+#endif
+
+static double measure(const char *name) {
+#define IS(text) (strcmp(name, text) == 0)
+  if (IS("floor")) return best_of_rounds(two_clock_reads);
+  if (IS("handle")) return counted(by_handle, leaf, TOTAL);
+  if (IS("uncounted")) return best_of_rounds(by_handle);
+  if (IS("name")) return counted(by_name, new_timer("update_density"), TOTAL);
+  if (IS("nested")) return counted(nested, leaf, TOTAL / 2);
+  if (IS("wide")) return counted(wide, kernels[WIDTH - 1], TOTAL / WIDTH);
+  if (IS("two_threads")) return slower_of_two_threads();
+#ifndef USE_GPTL
+  if (IS("event")) return best_of_rounds(events);
+  if (IS("context_event")) return best_of_rounds(context_events);
+#endif
+  if (IS("disabled")) {
+    DISABLE();
+    return best_of_rounds(by_handle);
+  }
+  fprintf(stderr, "no case named %s\n", name);
+  exit(2);
+}
+
+int main(int argc, char **argv) {
+  static char names[WIDTH][16];
+  if (argc != 2) return 2;
+  set_up();
+  leaf = new_timer("leaf");
+  branch = new_timer("branch");
+  for (int i = 0; i < WIDTH; i++) {
+    snprintf(names[i], sizeof names[i], "kernel %d", i);
+    kernels[i] = new_timer(names[i]);
+  }
+  START_NAMED("main");
+  printf("%f\n", measure(argv[1]));
+  return 0;
+}
