@@ -118,7 +118,7 @@ impl Library {
                 "-w",
                 "-lstdc++",
             ],
-            Kind::Gptl => &["-DUSE_GPTL"],
+            Kind::Gptl => &["-DUSE_GPTL", "-fopenmp"],
         });
         finish(command, &format!("{name}-{}-{link:?}", self.name()))
     }

@@ -4,6 +4,7 @@
 
 #ifdef USE_GPTL
 #include <gptl.h>
+#include <stdlib.h>
 
 typedef struct {
   const char *name;
@@ -11,8 +12,7 @@ typedef struct {
 } Timer;
 
 static inline void set_up(void) {
-  GPTLsetutr(GPTLnanotime);
-  GPTLinitialize();
+  if (GPTLsetutr(GPTLnanotime) != 0 || GPTLinitialize() != 0) exit(1);
 }
 static inline Timer new_timer(const char *name) {
   Timer timer = {name, 0};

@@ -85,6 +85,16 @@ static void wide(void) {
   }
 }
 
+/* Only this case makes the timers: they would crowd GPTL's hash table in the others. */
+static double many_timers_in_turn(void) {
+  static char names[WIDTH][16];
+  for (int i = 0; i < WIDTH; i++) {
+    snprintf(names[i], sizeof names[i], "kernel %d", i);
+    kernels[i] = new_timer(names[i]);
+  }
+  return counted(wide, kernels[WIDTH - 1], TOTAL / WIDTH);
+}
+
 static void *thread_cost(void *cost) {
   ENTER_THREAD();
   *(double *)cost = counted(by_handle, leaf, TOTAL);
@@ -92,11 +102,16 @@ static void *thread_cost(void *cost) {
 }
 
 static double slower_of_two_threads(void) {
-  pthread_t threads[2];
   double costs[2];
+#ifdef USE_GPTL /* GPTL tells threads apart by their OpenMP numbers. */
+#pragma omp parallel for num_threads(2)
+  for (int i = 0; i < 2; i++) thread_cost(&costs[i]);
+#else
+  pthread_t threads[2];
   for (int i = 0; i < 2; i++)
     if (pthread_create(&threads[i], NULL, thread_cost, &costs[i]) != 0) exit(1);
   for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
+#endif
   return costs[costs[1] > costs[0]];
 }
 
@@ -119,7 +134,7 @@ static double measure(const char *name) {
   if (IS("uncounted")) return best_of_rounds(by_handle);
   if (IS("name")) return counted(by_name, new_timer("update_density"), TOTAL);
   if (IS("nested")) return counted(nested, leaf, TOTAL / 2);
-  if (IS("wide")) return counted(wide, kernels[WIDTH - 1], TOTAL / WIDTH);
+  if (IS("wide")) return many_timers_in_turn();
   if (IS("two_threads")) return slower_of_two_threads();
 #ifndef USE_GPTL
   if (IS("event")) return best_of_rounds(events);
@@ -134,15 +149,10 @@ static double measure(const char *name) {
 }
 
 int main(int argc, char **argv) {
-  static char names[WIDTH][16];
   if (argc != 2) return 2;
   set_up();
   leaf = new_timer("leaf");
   branch = new_timer("branch");
-  for (int i = 0; i < WIDTH; i++) {
-    snprintf(names[i], sizeof names[i], "kernel %d", i);
-    kernels[i] = new_timer(names[i]);
-  }
   START_NAMED("main");
   printf("%f\n", measure(argv[1]));
   return 0;
