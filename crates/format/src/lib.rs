@@ -3,7 +3,20 @@
 #![forbid(unsafe_code)]
 
 mod distribution;
+mod escape;
+mod metadata;
 mod model;
+pub mod names;
+mod normalize;
+mod number;
+#[cfg(feature = "read")]
+pub mod read;
+mod stored_distribution;
+pub mod text;
+pub mod xml;
 
 pub use distribution::Distribution;
+pub use metadata::FORMAT_VERSION;
 pub use model::{Attribute, EventRow, Profile, ThreadId, TimerContext, TimerRow, Values};
+#[cfg(feature = "read")]
+pub use read::ReadError;

@@ -35,7 +35,7 @@ pub struct Profile {
 }
 
 /// One metadata pair.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Attribute {
     pub name: String,
     pub value: String,
@@ -53,7 +53,7 @@ impl Attribute {
 }
 
 /// The call of a timer that a metadata pair is tied to.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TimerContext {
     pub timer: String,
     pub call_number: u64,
@@ -70,7 +70,7 @@ pub struct TimerRow {
     pub child_calls: u64,
     /// One for each of the profile's metrics.
     pub values: SmallVec<[Values; 1]>,
-    /// Inclusive wall-clock microseconds of each finished call.
+    /// Inclusive wall-clock microseconds of each call.
     pub durations: Option<Box<Distribution>>,
 }
 

@@ -1,0 +1,68 @@
+//! Writing a profile's metadata, with the pairs that carry its distributions.
+
+use std::io::{self, Write};
+
+use crate::escape::Escaped;
+use crate::{Attribute, Profile};
+
+/// Of what this crate adds to TAU's formats.
+pub const FORMAT_VERSION: u32 = 1;
+
+pub(crate) const METRIC_KEY: &str = "Metric Name";
+pub(crate) const VERSION_KEY: &str = "TAU Profile Format Version";
+/// Each is followed by the row's name.
+pub(crate) const TIMER_KEY: &str = "TAU Distribution (TIME): ";
+pub(crate) const EVENT_KEY: &str = "TAU Distribution (event): ";
+
+pub(crate) fn write_pair(out: &mut impl Write, name: &str, value: &str) -> io::Result<()> {
+    let (name, value) = (Escaped(name), Escaped(value));
+    write!(
+        out,
+        "<attribute><name>{name}</name><value>{value}</value></attribute>"
+    )
+}
+
+/// Leaves out any pair that would be taken for one of the writer's own.
+pub(crate) fn write_attributes<'a>(
+    out: &mut impl Write,
+    attributes: impl IntoIterator<Item = &'a Attribute>,
+) -> io::Result<()> {
+    write_pair(out, VERSION_KEY, &FORMAT_VERSION.to_string())?;
+    let is_reserved = |name: &str| {
+        [METRIC_KEY, VERSION_KEY].contains(&name.trim())
+            || [TIMER_KEY, EVENT_KEY]
+                .iter()
+                .any(|key| name.trim_start().starts_with(key))
+    };
+    for pair in attributes
+        .into_iter()
+        .filter(|pair| !is_reserved(&pair.name))
+    {
+        match &pair.context {
+            None => write_pair(out, &pair.name, &pair.value)?,
+            Some(call) => write!(
+                out,
+                "<attribute><name>{}</name><timer_context>{}</timer_context>\
+                 <call_number>{}</call_number><timestamp>{}</timestamp>\
+                 <value>{}</value></attribute>",
+                Escaped(&pair.name),
+                Escaped(&call.timer),
+                call.call_number,
+                call.timestamp,
+                Escaped(&pair.value)
+            )?,
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn write_distributions(out: &mut impl Write, profile: &Profile) -> io::Result<()> {
+    let timers = (profile.timers.iter()).map(|row| (TIMER_KEY, &row.name, &row.durations));
+    let events = (profile.events.iter()).map(|row| (EVENT_KEY, &row.name, &row.values));
+    for (key, name, distribution) in timers.chain(events) {
+        if let Some(distribution) = distribution {
+            write_pair(out, &[key, name].concat(), &distribution.encode())?;
+        }
+    }
+    Ok(())
+}

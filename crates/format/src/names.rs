@@ -1,0 +1,198 @@
+//! Names that no reader misreads. The files have no escapes, so the name itself must be safe.
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+
+pub const ROOT: &str = ".TAU application";
+pub const PATH_SEPARATOR: &str = " => ";
+pub const THROTTLED_MARK: &str = " [THROTTLED]";
+
+/// pprof overruns its buffer on a row of 65,536 bytes.
+pub(crate) const LONGEST_NAME: usize = 64_000;
+const LONGEST_GROUPS: usize = 1000;
+
+/// A timer's own name, which must not look like a call path or a broken source location.
+pub fn timer(given: &[u8]) -> Cow<'_, str> {
+    let mut name = event(given);
+    if name
+        .bytes()
+        .any(|byte| matches!(byte, b'>' | b'[' | b']' | b':'))
+    {
+        let mut replace = |when: fn(&str) -> bool, marker: &str, broken: &str| {
+            if name.contains(marker) && when(&name) {
+                name = name.replace(marker, broken).into();
+            }
+        };
+        replace(|_| true, "=>", "= >");
+        replace(|name| !has_sound_location(name), "[{", "[ {");
+        replace(|name| !has_sound_parameters(name), "[ <", "[<");
+        replace(|name| name.contains("file:"), "line:", "line :");
+    }
+    shorten(name)
+}
+
+/// An event's name. `=>` stays: ParaProf draws the tree of context events from it.
+pub fn event(given: &[u8]) -> Cow<'_, str> {
+    let mut name = String::from_utf8_lossy(given);
+    let is_unfit = |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{fffe}' | '\u{ffff}');
+    if name.contains(is_unfit) {
+        name = name.replace(is_unfit, " ").into();
+    }
+    if name.trim().is_empty() {
+        "(unnamed)".into()
+    } else {
+        name
+    }
+}
+
+/// What makes two names one row. ParaProf trims names, and collapses their blanks.
+pub fn identity(name: &str) -> Cow<'_, str> {
+    let name = name.trim_matches([' ', '\t']);
+    if name.contains("  ") || name.contains('\t') {
+        let words: Vec<&str> = name
+            .split([' ', '\t'])
+            .filter(|word| !word.is_empty())
+            .collect();
+        return words.join(" ").into();
+    }
+    name.into()
+}
+
+/// The groups in a spelling such as `TAU_USER | TAU_IO`, joined by bare bars.
+pub fn groups(spelling: &[u8]) -> String {
+    let spelling = String::from_utf8_lossy(spelling);
+    let is_unfit = |c: char| c == '"' || c.is_whitespace() || c.is_control();
+    let mut all: Vec<String> = Vec::new();
+    for group in spelling
+        .split('|')
+        .map(str::trim)
+        .filter(|group| !group.is_empty())
+    {
+        let group = if group == "TAU_MESSAGE" { "MPI" } else { group };
+        let group = group.replace(is_unfit, "_").replace("=>", "__");
+        if !all.contains(&group) {
+            all.push(group);
+        }
+    }
+    start_of(&all.join("|"), LONGEST_GROUPS).into()
+}
+
+fn start_of(text: &str, most: usize) -> &str {
+    let end = (0..=most.min(text.len())).rfind(|&end| text.is_char_boundary(end));
+    &text[..end.unwrap_or(0)]
+}
+
+/// Fits a name into a row, keeping different names different. A path keeps its last frames.
+pub(crate) fn shorten(name: Cow<'_, str>) -> Cow<'_, str> {
+    if name.len() <= LONGEST_NAME {
+        return name;
+    }
+    let mark = format!(
+        "(shortened {:016x})",
+        rustc_hash::FxBuildHasher.hash_one(&*name)
+    );
+    let first = name.split(PATH_SEPARATOR).next().unwrap_or_default();
+    let head = start_of(first, LONGEST_NAME / 2);
+    let head = match head.len() < first.len() {
+        true => head.replace("[{", "[ ").replace("[ <", "[  ").into(),
+        false => Cow::from(head),
+    };
+    let room = LONGEST_NAME - head.len() - mark.len() - PATH_SEPARATOR.len();
+    let mut separators = name.match_indices(PATH_SEPARATOR).map(|found| found.0);
+    match separators.find(|at| name.len() - at <= room) {
+        Some(at) => [&*head, PATH_SEPARATOR, &mark, &name[at..]].concat().into(),
+        None if first.len() < name.len() => [&*head, PATH_SEPARATOR, &mark].concat().into(),
+        None => [&*head, " ", &mark].concat().into(),
+    }
+}
+
+/// `name [{file} {13}]`, `{13,1}` or `{13,1}-{16,1}`, once, with no blank inside the braces.
+fn has_sound_location(name: &str) -> bool {
+    let numbers = |text: &str| {
+        let parts = text.split(',');
+        let all_digits =
+            |n: &str| n.bytes().all(|b| b.is_ascii_digit()) && n.parse::<i32>().is_ok();
+        parts.clone().all(all_digits).then(|| parts.count())
+    };
+    let check = || {
+        let (before, rest) = name.split_once(" [{")?;
+        let (file, rest) = rest.split_once("} {")?;
+        let (lines, after) = rest.split_once("}]")?;
+        let lines_are_sound = match lines.split_once("}-{") {
+            Some((from, to)) => (numbers(from)?, numbers(to)?) == (2, 2),
+            None => numbers(lines)? <= 2,
+        };
+        let odd_before = before.contains("[{") || before.contains("}]");
+        let odd_file = file.is_empty() || file.contains([' ', '\t', '{', '}']);
+        Some(lines_are_sound && !odd_before && !odd_file && !after.contains(['{', '}']))
+    };
+    check() == Some(true)
+}
+
+/// `[ <name> = <value>`, and the same after each later `, <`.
+fn has_sound_parameters(name: &str) -> bool {
+    let mut rest = name.split_once("[ <").map(|parts| parts.1);
+    while let Some(text) = rest {
+        let Some((_, after)) = text
+            .split_once("> = <")
+            .and_then(|parts| parts.1.split_once('>'))
+        else {
+            return false;
+        };
+        rest = after.split_once(", <").map(|parts| parts.1);
+    }
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sound_names_are_kept() {
+        for name in [
+            "MPI_Send()  ",
+            "say \"hi\" <&>\\\tgröße",
+            "void f(int) C [{a/b.c} {13,1}-{16,1}]",
+            "f [{b.c} {13}] int (int, int)",
+            "f  [ <n> = <5> ]  ",
+        ] {
+            assert_eq!(timer(name.as_bytes()), name);
+        }
+    }
+
+    #[test]
+    fn hazards_are_defused() {
+        let cases: [(&[u8], &str); 10] = [
+            (b"two\r\nlines\x1b", "two  lines "),
+            (b"caf\xe9", "caf\u{fffd}"),
+            (b" \n ", "(unnamed)"),
+            (b"operator<=>", "operator<= >"),
+            (b"f [{a.c} {0, 0}]", "f [ {a.c} {0, 0}]"),
+            (b"f[{a.c} {1}]", "f[ {a.c} {1}]"),
+            (b"f [{my file} {1}]", "f [ {my file} {1}]"),
+            (b"f [{a.c}]", "f [ {a.c}]"),
+            (b"f [ <n", "f [<n"),
+            (b"file:a line:x", "file:a line :x"),
+        ];
+        for (given, expected) in cases {
+            assert_eq!(timer(given), expected);
+        }
+        assert_eq!(event(b"e : a => b"), "e : a => b");
+    }
+
+    #[test]
+    fn groups_are_joined_by_bare_bars() {
+        let spelling = b"TAU_MESSAGE | MY \"G\" || TAU_IO|TAU_IO";
+        assert_eq!(groups(spelling), "MPI|MY__G_|TAU_IO");
+    }
+
+    #[test]
+    fn long_names_fit_and_stay_distinct() {
+        let long = |middle: &str| format!("{0}{middle}{0}last", "frame => ".repeat(9000));
+        let [a, b] = ["a => ", "b => "].map(|middle| shorten(long(middle).into()).into_owned());
+        assert!(a != b && a.len() <= LONGEST_NAME && a.ends_with("frame => last"));
+        let single = "é".repeat(50_000);
+        assert!(timer(single.as_bytes()).len() <= LONGEST_NAME);
+    }
+}

@@ -1,0 +1,176 @@
+//! A distribution as the value of a metadata pair: figures for people, then HdrHistograms.
+//!
+//! An HdrHistogram holds positive integers. So the values are split by sign and into fixed bands of
+//! 16 octaves, and each band is one histogram of `|value| / 2^scale`, written `+scale:base64`.
+//! Histograms with the same sign and scale can be added by any HdrHistogram library.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use hdrhistogram::Histogram;
+use hdrhistogram::serialization::{Serializer, V2Serializer};
+
+use crate::Distribution;
+use crate::number::Number;
+
+/// Two digits are 128 steps to an octave: storing moves a value by 0.4% at most.
+const DIGITS: u8 = 2;
+const STEP_BITS: i32 = 7;
+const BAND_OCTAVES: i32 = 16;
+
+/// `value * 2^power`, in two steps since the factor itself may be no float.
+fn scaled(value: f64, power: i32) -> f64 {
+    let factor = |power: i32| f64::from_bits(((1023 + power) as u64) << 52);
+    value * factor(power / 2) * factor(power - power / 2)
+}
+
+/// The scale of the band that holds a positive value. One band is centred on 1.
+fn scale_of(size: f64) -> i32 {
+    let exponent_of = |normal: f64| (normal.to_bits() >> 52) as i32 - 1023;
+    let exponent = match size.is_normal() {
+        true => exponent_of(size),
+        false => exponent_of(scaled(size, 64)) - 64,
+    };
+    exponent - (exponent + BAND_OCTAVES / 2).rem_euclid(BAND_OCTAVES) - STEP_BITS
+}
+
+impl Distribution {
+    pub(crate) fn encode(&self) -> String {
+        let mut text = format!("n={} min={}", self.count(), Number(self.min()));
+        for (name, fraction) in [("p50", 0.5), ("p90", 0.9), ("p99", 0.99)] {
+            _ = write!(
+                text,
+                " {name}={}",
+                Number::rounded(self.quantile(fraction), 4)
+            );
+        }
+        _ = write!(text, " max={}", Number(self.max()));
+        let mut bands: BTreeMap<(char, i32), Vec<(u64, u64)>> = BTreeMap::new();
+        for &(value, count) in self.bins() {
+            if value == 0.0 {
+                _ = write!(text, " zeros={count}");
+            } else if value.is_finite() {
+                let (sign, scale) = (if value < 0.0 { '-' } else { '+' }, scale_of(value.abs()));
+                let whole = (scaled(value.abs(), -scale) + 0.5) as u64;
+                bands.entry((sign, scale)).or_default().push((whole, count));
+            }
+        }
+        for ((sign, scale), counts) in bands {
+            if let Some(bytes) = serialize(&counts) {
+                _ = write!(text, " hdr={sign}2^{scale}:{}", BASE64.encode(bytes));
+            }
+        }
+        text
+    }
+}
+
+fn serialize(counts: &[(u64, u64)]) -> Option<Vec<u8>> {
+    let highest = counts.iter().map(|count| count.0).max()?;
+    let mut histogram = Histogram::<u64>::new_with_max(highest, DIGITS).ok()?;
+    for &(value, count) in counts {
+        histogram.record_n(value, count).ok()?;
+    }
+    let mut bytes = Vec::new();
+    V2Serializer::new().serialize(&histogram, &mut bytes).ok()?;
+    Some(bytes)
+}
+
+#[cfg(feature = "read")]
+impl Distribution {
+    /// `None` if the text is damaged.
+    pub(crate) fn decode(text: &str) -> Option<Self> {
+        let (mut count, mut min, mut max, mut bins) = (None, None, None, Vec::new());
+        for field in text.split(' ') {
+            match field.split_once('=')? {
+                ("n", value) => count = value.parse::<u64>().ok(),
+                ("min", value) => min = value.parse().ok(),
+                ("max", value) => max = value.parse().ok(),
+                ("zeros", value) => bins.push((0.0, value.parse().ok()?)),
+                ("hdr", band) => decode_band(band, &mut bins)?,
+                _ => {}
+            }
+        }
+        Self::new(min?, max?, bins).filter(|distribution| Some(distribution.count()) == count)
+    }
+}
+
+#[cfg(feature = "read")]
+fn decode_band(band: &str, bins: &mut Vec<(f64, u64)>) -> Option<()> {
+    let (factor, encoded) = band.split_once(':')?;
+    let (sign, scale) = match factor.split_once("2^")? {
+        ("+", scale) => (1.0, scale),
+        ("-", scale) => (-1.0, scale),
+        _ => return None,
+    };
+    let scale = scale
+        .parse()
+        .ok()
+        .filter(|scale| (-1100..=1024).contains(scale))?;
+    let bytes = BASE64.decode(encoded).ok()?;
+    // The library allocates whatever the header asks for.
+    let field = |at: usize, size: usize| {
+        Some(
+            (bytes.get(at..at + size)?.iter())
+                .fold(0u64, |word, &byte| word << 8 | u64::from(byte)),
+        )
+    };
+    let is_ours = field(4, 4)? <= bytes.len() as u64
+        && (field(0, 4)?, field(12, 4)?, field(16, 8)?) == (0x1c84_9313, DIGITS.into(), 1)
+        && field(24, 8)? <= 1 << (STEP_BITS + BAND_OCTAVES);
+    let mut deserializer = is_ours.then(hdrhistogram::serialization::Deserializer::new)?;
+    let histogram: Histogram<u64> = deserializer.deserialize(&mut &bytes[..]).ok()?;
+    bins.extend(histogram.iter_recorded().map(|step| {
+        let size = histogram.median_equivalent(step.value_iterated_to()) as f64;
+        (
+            sign * scaled(size, scale).min(f64::MAX),
+            step.count_at_value(),
+        )
+    }));
+    Some(())
+}
+
+#[cfg(all(test, feature = "read"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_of_every_size_come_back_within_half_a_percent() {
+        let sizes = [
+            5e-324,
+            3e-320,
+            1e-300,
+            0.0039,
+            0.004,
+            1.0,
+            1.004,
+            255.9,
+            257.0,
+            1e9,
+            f64::MAX,
+        ];
+        let values = sizes.iter().flat_map(|size| [*size, -size]).chain([0.0]);
+        let stored = Distribution::new(-f64::MAX, f64::MAX, values.zip(1..)).unwrap();
+        let read = Distribution::decode(&stored.encode()).unwrap();
+        assert_eq!((read.min(), read.max()), (-f64::MAX, f64::MAX));
+        assert_eq!(read.bins().len(), stored.bins().len());
+        for (read, stored) in read.bins().iter().zip(stored.bins()) {
+            assert!(
+                (read.0 - stored.0).abs() <= stored.0.abs() * 0.005,
+                "{stored:?}: {read:?}"
+            );
+            assert_eq!(read.1, stored.1);
+        }
+    }
+
+    #[test]
+    fn a_count_that_disagrees_with_the_histograms_is_damage() {
+        let text = Distribution::single(2.0).encode();
+        assert!(
+            text.starts_with("n=1 min=2 p50=2 p90=2 p99=2 max=2 hdr=+2^-15:"),
+            "{text}"
+        );
+        assert_eq!(Distribution::decode(&text.replace("n=1", "n=2")), None);
+    }
+}

@@ -1,0 +1,9 @@
+//! Text profiles: `profile.N.C.T`, one thread and one metric each.
+
+#[cfg(feature = "read")]
+mod read;
+pub(crate) mod write;
+
+#[cfg(feature = "read")]
+pub use read::{parse, read_file};
+pub use write::write;
