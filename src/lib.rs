@@ -1,1 +1,16 @@
-//! The runtime behind the `Tau_*` C interface.
+//! The runtime behind the `Tau_*` C interface. `docs/architecture.md` is the map.
+//!
+//! A call enters through `capi`, is recorded by `measure`, and leaves as a file through `output`.
+
+pub mod background;
+pub mod capi;
+pub mod guard;
+mod lifecycle;
+pub mod measure;
+pub mod message;
+pub mod output;
+pub mod process;
+pub mod settings;
+pub mod sys;
+pub mod tracking;
+pub mod traffic;

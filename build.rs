@@ -1,0 +1,21 @@
+//! Generates the C header into `OUT_DIR`, and says how the shared library is linked.
+
+#[path = "header/generate.rs"]
+mod generate;
+
+use std::error::Error;
+use std::path::PathBuf;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo:rerun-if-changed=header");
+    println!("cargo:rerun-if-changed=src/capi");
+    // Not `rustc-cdylib-link-arg`, which would give this soname to libraries that depend on us.
+    println!("cargo:rustc-link-arg=-Wl,-soname,libtau.so.0");
+    // Threads and the exit path call into the library after a `dlclose`.
+    println!("cargo:rustc-link-arg=-Wl,-z,nodelete");
+    let folder = PathBuf::from(std::env::var("OUT_DIR")?);
+    Ok(std::fs::write(
+        folder.join("TauCAPI.h"),
+        generate::header()?,
+    )?)
+}

@@ -1,0 +1,283 @@
+//! Reading measurements back. Running timers are counted up to now. Arrays come from `malloc` and
+//! are the caller's to free; the strings in them are the library's, and last.
+
+use std::ffi::{c_char, c_int, c_long, c_void};
+use std::ptr;
+
+use rustc_hash::FxHashMap;
+use tau_format::{EventRow, names};
+
+use super::convert::{self, Handled, array, lasting, put};
+use super::dumps::own_recorder;
+use crate::measure::clock::Rate;
+use crate::measure::{Detail, Timer, Totals, event, threads, timer};
+use crate::output::{self, Selection, TIME};
+use crate::{guard, warn};
+
+/// All zero for a timer that the thread has not run.
+unsafe fn totals(handle: *mut c_void, thread: c_int) -> Totals {
+    guard::call(|| {
+        // SAFETY: the interface's contract.
+        let timer = unsafe { Timer::from_handle(handle) }?;
+        own_recorder();
+        let Some(recorder) = u32::try_from(thread).ok().and_then(threads::numbered) else {
+            warn!("{timer} was looked up on thread {thread}, which does not exist; giving 0");
+            return None;
+        };
+        let all = output::read(recorder, Detail::Totals).by_timer();
+        Some(all.iter().find(|(node, _)| ptr::eq(node.timer(), timer))?.1)
+    })
+    .unwrap_or_default()
+}
+
+/// Gives how often the thread has called the timer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_get_calls(handle: *mut c_void, calls: *mut c_long, thread: c_int) {
+    // SAFETY: the interface's contract.
+    unsafe { put(calls, || totals(handle, thread).calls as c_long) }
+}
+
+/// Gives how many calls of other timers were made directly inside the timer, on the thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_get_child_calls(
+    handle: *mut c_void,
+    calls: *mut c_long,
+    thread: c_int,
+) {
+    // SAFETY: the interface's contract.
+    unsafe { put(calls, || totals(handle, thread).child_calls as c_long) }
+}
+
+/// Gives the timer's inclusive value on the thread, one for each counter. Times are microseconds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_get_inclusive_values(
+    handle: *mut c_void,
+    values: *mut f64,
+    thread: c_int,
+) {
+    // SAFETY: the interface's contract.
+    guard::call(|| unsafe { put(values, || micros(totals(handle, thread).inclusive)) });
+}
+
+/// As Tau_get_inclusive_values, without the timers that it called.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_get_exclusive_values(
+    handle: *mut c_void,
+    values: *mut f64,
+    thread: c_int,
+) {
+    // SAFETY: the interface's contract.
+    guard::call(|| unsafe { put(values, || micros(totals(handle, thread).exclusive)) });
+}
+
+fn micros(ticks: u64) -> f64 {
+    Rate::measured().micros(ticks)
+}
+
+unsafe fn put_names(
+    list: *mut *mut *const c_char,
+    count: *mut c_int,
+    names: impl FnOnce() -> Vec<&'static str>,
+) {
+    guard::call(|| {
+        let names = names();
+        // SAFETY: the interface's contract.
+        unsafe {
+            put(list, || array(names.iter().map(|name| lasting(name))));
+            put(count, || convert::int(names.len() as u64));
+        }
+    });
+}
+
+/// Gives the names of the counters, in the order of every array of values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_get_counter_info(names: *mut *mut *const c_char, count: *mut c_int) {
+    // SAFETY: the interface's contract.
+    unsafe { put_names(names, count, || vec![TIME]) }
+}
+
+/// The same as Tau_get_counter_info.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_get_counter_names(names: *mut *mut *const c_char, count: *mut c_int) {
+    // SAFETY: the interface's contract.
+    unsafe { Tau_get_counter_info(names, count) }
+}
+
+/// Fills the caller's array with the names of the counters, and with NULL after them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_the_counter_names(names: *mut *const c_char, room: c_int) {
+    if names.is_null() {
+        return convert::report_null("the place for a result");
+    }
+    guard::call(|| {
+        let padded = [TIME]
+            .into_iter()
+            .map(lasting)
+            .chain(std::iter::repeat(ptr::null()));
+        for (index, name) in padded.take(room.max(0) as usize).enumerate() {
+            // SAFETY: the interface's contract: the array has `room` entries.
+            unsafe { names.add(index).write(name) };
+        }
+    });
+}
+
+/// Gives the names of all timers, without their types, in order of creation.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_the_function_list(names: *mut *mut *const c_char, count: *mut c_int) {
+    let all = || {
+        timer::all()
+            .iter()
+            .map(|timer| timer.label().name())
+            .collect()
+    };
+    // SAFETY: the interface's contract.
+    unsafe { put_names(names, count, all) }
+}
+
+/// The same as Tau_the_function_list.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_theFunctionList(names: *mut *mut *const c_char, count: *mut c_int) {
+    // SAFETY: the interface's contract.
+    unsafe { Tau_the_function_list(names, count) }
+}
+
+/// The calling thread's totals for each name. Timers that differ only in type are added up.
+fn totals_by_name(wanted: &[&[u8]]) -> Vec<Totals> {
+    let keys: Vec<String> = wanted
+        .iter()
+        .map(|name| Selection::key_of_given(name))
+        .collect();
+    let mut found: FxHashMap<&str, Totals> =
+        keys.iter().map(|key| (&**key, Totals::default())).collect();
+    let reading = own_recorder().map(|recorder| output::read(recorder, Detail::Totals));
+    for (node, totals) in reading.iter().flat_map(|reading| reading.by_timer()) {
+        let mut own_keys = Selection::keys_of(node.timer()).to_vec();
+        own_keys.dedup();
+        for key in own_keys {
+            if let Some(sum) = found.get_mut(&*key) {
+                *sum += totals;
+            }
+        }
+    }
+    keys.iter().map(|key| found[&**key]).collect()
+}
+
+/// Gives the calling thread's figures for the named timers: `exclusive[timer][counter]` and so on.
+/// A timer that it has not run gets zeros.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_get_function_values(
+    names: *mut *const c_char,
+    count: c_int,
+    exclusive: *mut *mut *mut f64,
+    inclusive: *mut *mut *mut f64,
+    calls: *mut *mut c_int,
+    child_calls: *mut *mut c_int,
+    counter_names: *mut *mut *const c_char,
+    counter_count: *mut c_int,
+) {
+    // SAFETY: the interface's contract.
+    guard::call(|| unsafe {
+        let all = totals_by_name(&convert::names(names, count)?);
+        put(exclusive, || {
+            array(all.iter().map(|one| array([micros(one.exclusive)])))
+        });
+        put(inclusive, || {
+            array(all.iter().map(|one| array([micros(one.inclusive)])))
+        });
+        put(calls, || {
+            array(all.iter().map(|one| convert::int(one.calls)))
+        });
+        put(child_calls, || {
+            array(all.iter().map(|one| convert::int(one.child_calls)))
+        });
+        Tau_get_counter_info(counter_names, counter_count);
+        Some(())
+    });
+}
+
+fn own_event_rows() -> Vec<EventRow> {
+    let reading = own_recorder().map(|recorder| output::read(recorder, Detail::Everything));
+    reading
+        .map(|reading| output::rows::events(&reading))
+        .unwrap_or_default()
+}
+
+/// Gives the names of all events in order of creation, then the calling thread's context rows.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_get_event_names(names: *mut *mut *const c_char, count: *mut c_int) {
+    guard::call(|| {
+        let rows = own_event_rows();
+        let mut seen = rustc_hash::FxHashSet::default();
+        let all: Vec<*const c_char> = (event::all().into_iter().map(|event| event.name()))
+            .chain(rows.iter().map(|row| &*row.name))
+            .map(lasting)
+            .filter(|name| seen.insert(*name))
+            .collect();
+        // SAFETY: the interface's contract.
+        unsafe {
+            put(count, || convert::int(all.len() as u64));
+            put(names, || array(all));
+        }
+    });
+}
+
+/// Gives the calling thread's statistics for the named events, in the order of the names. An event
+/// with no values gets zeros.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_get_event_vals(
+    names: *mut *const c_char,
+    count: c_int,
+    samples: *mut *mut c_int,
+    max: *mut *mut f64,
+    min: *mut *mut f64,
+    mean: *mut *mut f64,
+) {
+    // SAFETY: the interface's contract.
+    unsafe { Tau_get_event_statistics(names, count, samples, max, min, mean, ptr::null_mut()) }
+}
+
+/// As Tau_get_event_vals, with the sums of squares too, unless `sum_of_squares` is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_get_event_statistics(
+    names: *mut *const c_char,
+    count: c_int,
+    samples: *mut *mut c_int,
+    max: *mut *mut f64,
+    min: *mut *mut f64,
+    mean: *mut *mut f64,
+    sum_of_squares: *mut *mut f64,
+) {
+    // SAFETY: the interface's contract.
+    guard::call(|| unsafe {
+        let mut merged = tau_format::Profile {
+            events: own_event_rows(),
+            ..Default::default()
+        };
+        merged.normalize();
+        let rows: FxHashMap<_, _> = (merged
+            .events
+            .iter()
+            .map(|row| (names::identity(&row.name), row)))
+        .collect();
+        let find = |name: &[u8]| rows.get(&*names::identity(&names::event(name))).copied();
+        let found: Vec<Option<&EventRow>> = convert::names(names, count)?
+            .into_iter()
+            .map(find)
+            .collect();
+        let column = |of: fn(&EventRow) -> f64| array(found.iter().map(|row| row.map_or(0.0, of)));
+        put(samples, || {
+            array(
+                found
+                    .iter()
+                    .map(|row| row.map_or(0, |row| convert::int(row.count))),
+            )
+        });
+        put(max, || column(|row| row.max));
+        put(min, || column(|row| row.min));
+        put(mean, || column(|row| row.mean));
+        if !sum_of_squares.is_null() {
+            put(sum_of_squares, || column(|row| row.sum_of_squares));
+        }
+        Some(())
+    });
+}

@@ -1,0 +1,209 @@
+//! How long a timer's calls took: the exact shortest and longest, and a log histogram.
+
+use std::ptr;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Arena, BUCKET_BITS, BUCKETS_PER_OCTAVE, MANTISSA_BITS, bucket_middle};
+use crate::sys::cell::{Counter, Link};
+
+/// Set in `least` until there are two calls, so that nothing is within range. The other bits
+/// hold the first call, plus one: a timer called once needs no buckets.
+const SPARSE: u64 = 1 << 63;
+/// Durations are cut to this, so that none is mistaken for a sparse state. It is 48 years at 3 GHz.
+const LONGEST: u64 = 1 << 62;
+
+pub(super) struct Durations {
+    /// Every duration so far lies in `least..=least + range`, and so do the window's buckets.
+    least: Counter,
+    range: Counter,
+    /// Where bucket zero would be, if the window reached that far.
+    origin: AtomicPtr<Counter>,
+    window: Link<Window>,
+}
+
+/// The counts of a run of buckets.
+struct Window {
+    first: usize,
+    counts: &'static [Counter],
+}
+
+/// The exponent and top mantissa bits of a float. The conversion is exact, so it raises no
+/// floating-point flag, and quicker than a bit scan on processors that microcode those.
+#[inline(always)]
+fn bucket_of(ticks: u64) -> usize {
+    (((ticks + 1) as i64 as f64).to_bits() >> (MANTISSA_BITS - BUCKET_BITS)) as usize
+}
+
+impl Durations {
+    pub fn new() -> Self {
+        Self {
+            least: Counter::new(SPARSE),
+            range: Counter::new(0),
+            origin: AtomicPtr::new(ptr::null_mut()),
+            window: Link::none(),
+        }
+    }
+
+    /// Counts a duration if it is no new extreme, which one comparison tells. A clock that went
+    /// backwards gives a huge number, and so `false` too.
+    #[inline(always)]
+    pub fn try_record(&self, ticks: u64) -> bool {
+        let within = ticks.wrapping_sub(self.least.get()) <= self.range.get();
+        if within {
+            // SAFETY: only the owner records, and `record` makes the window hold the bucket of
+            // every duration in range before it widens the range. In the sparse state the only
+            // value in range is above 2^63, which no difference of two clock readings is near.
+            unsafe { &*self.origin.load(Relaxed).wrapping_add(bucket_of(ticks)) }.add(1);
+        }
+        within
+    }
+
+    #[inline]
+    pub fn record(&self, arena: Arena, ticks: u64) {
+        let ticks = ticks.min(LONGEST);
+        if !self.try_record(ticks) {
+            self.record_extreme(arena, ticks);
+        }
+    }
+
+    #[inline(never)]
+    fn record_extreme(&self, arena: Arena, ticks: u64) {
+        let Some((least, most)) = self.extremes() else {
+            return self.least.set(SPARSE | (ticks + 1));
+        };
+        let first_call = (self.least.get() & SPARSE != 0).then_some(least);
+        let (least, most) = (least.min(ticks), most.max(ticks));
+        let window = self.cover(arena, bucket_of(least), bucket_of(most));
+        for ticks in first_call.into_iter().chain([ticks]) {
+            window.counts[bucket_of(ticks) - window.first].add(1);
+        }
+        self.least.set(least);
+        self.range.set(most - least);
+    }
+
+    fn extremes(&self) -> Option<(u64, u64)> {
+        match self.least.get() {
+            SPARSE => None,
+            word if word & SPARSE != 0 => Some((word - SPARSE - 1, word - SPARSE - 1)),
+            least => Some((least, least + self.range.get())),
+        }
+    }
+
+    /// Outgrown windows stay in the arena for readers; doubling bounds what they waste.
+    fn cover(&self, arena: Arena, low: usize, high: usize) -> &'static Window {
+        let old = self.window.get();
+        let (mut first, mut end) = (low - BUCKETS_PER_OCTAVE / 2, high + BUCKETS_PER_OCTAVE / 2);
+        if let Some(old) = old {
+            let old_end = old.first + old.counts.len();
+            if old.first <= low && high < old_end {
+                return old;
+            }
+            let room = old.counts.len() / 2;
+            first = if low < old.first {
+                low - room
+            } else {
+                old.first
+            };
+            end = if high < old_end {
+                old_end
+            } else {
+                high + 1 + room
+            };
+        }
+        let count_in = |bucket: usize| old?.counts.get(bucket.checked_sub(old?.first)?);
+        let counts: &[Counter] = arena.alloc_slice_fill_with(end - first, |index| {
+            Counter::new(count_in(first + index).map_or(0, Counter::get))
+        });
+        let window = &*arena.alloc(Window { first, counts });
+        self.window.set(Some(window));
+        (self.origin).store(counts.as_ptr().wrapping_sub(first).cast_mut(), Relaxed);
+        window
+    }
+
+    pub fn forget(&self) {
+        self.least.set(SPARSE);
+        self.range.set(0);
+        for count in self.window.get().map_or(&[][..], |window| window.counts) {
+            count.set(0);
+        }
+    }
+
+    pub fn has_several(&self) -> bool {
+        self.least.get() & SPARSE == 0
+    }
+
+    pub fn spread(&self) -> Spread {
+        let mut spread = Spread::default();
+        match (self.extremes(), self.window.get()) {
+            (Some(extremes), Some(window)) if self.has_several() => {
+                let buckets = (window.first..).zip(window.counts.iter().map(Counter::get));
+                spread.extremes = Some(extremes);
+                spread.buckets = buckets.filter(|bucket| bucket.1 > 0).collect();
+            }
+            (Some((only, _)), _) => spread.add(only),
+            (None, _) => {}
+        }
+        spread
+    }
+}
+
+/// A copy of a timer's durations, in ticks.
+#[derive(Debug, Default)]
+pub struct Spread {
+    pub extremes: Option<(u64, u64)>,
+    buckets: Vec<(usize, u64)>,
+}
+
+impl Spread {
+    pub(super) fn add(&mut self, ticks: u64) {
+        let (least, most) = self.extremes.unwrap_or((ticks, ticks));
+        self.extremes = Some((least.min(ticks), most.max(ticks)));
+        let bucket = bucket_of(ticks.min(LONGEST));
+        match (self.buckets).binary_search_by_key(&bucket, |entry| entry.0) {
+            Ok(index) => self.buckets[index].1 += 1,
+            Err(index) => self.buckets.insert(index, (bucket, 1)),
+        }
+    }
+
+    /// Each bucket's typical duration in ticks, and its count, shortest first.
+    pub fn bins(&self) -> impl Iterator<Item = (f64, u64)> {
+        let edge = |bucket: usize| f64::from_bits((bucket as u64) << (MANTISSA_BITS - BUCKET_BITS));
+        self.buckets.iter().map(move |&(bucket, count)| {
+            let least = edge(bucket) - 1.0;
+            let most = (edge(bucket + 1) - 2.0).max(least);
+            (bucket_middle(least, most), count)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_duration_is_kept_within_the_promised_error() {
+        let arena = Box::leak(Box::new(bumpalo::Bump::new()));
+        let durations = Durations::new();
+        let mut ticks: Vec<u64> = (0..3000)
+            .chain((12..52).map(|bit| (1 << bit) - 1))
+            .collect();
+        // From the middle outwards, so that the window grows both ways.
+        for index in 0..ticks.len() {
+            durations.record(arena, ticks[(1500 + index * 7) % ticks.len()]);
+        }
+        let spread = durations.spread();
+        ticks.sort_unstable();
+        assert_eq!(spread.extremes, Some((0, (1 << 51) - 1)));
+        let kept: Vec<f64> = (spread.bins())
+            .flat_map(|(value, count)| std::iter::repeat_n(value, count as usize))
+            .collect();
+        assert_eq!(kept.len(), ticks.len());
+        for (kept, real) in kept.into_iter().zip(ticks) {
+            assert!(
+                (kept - real as f64).abs() <= real as f64 * 0.031,
+                "{real} became {kept}"
+            );
+        }
+    }
+}

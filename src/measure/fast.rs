@@ -1,0 +1,113 @@
+//! The quick path: what nearly every probe does, in a few dozen instructions.
+//!
+//! Nothing here allocates, calls out or panics. Each function changes nothing unless it succeeds;
+//! otherwise the general path in `timing` or `counting` does the work.
+
+use std::ptr;
+
+use super::counting::{Series, known_series};
+use super::graph::{Slot, known_edge};
+use super::stack::{Frame, Quick};
+use super::{Event, Owner, Timer, clock};
+
+/// Why the quick path did not stop a timer.
+pub(super) enum Declined {
+    Untouched,
+    /// It is the right timer, and the clock was read: this call is its longest or shortest yet.
+    At(u64),
+}
+
+impl Owner {
+    #[inline(always)]
+    fn quickly(self) -> Option<Quick<'static>> {
+        // SAFETY: an `Owner` is the only writer.
+        unsafe { self.recorder.stack.enter_quickly() }
+    }
+
+    /// `runs` tells whether the timer's group is on.
+    #[inline(always)]
+    pub(super) fn try_start(self, timer: &'static Timer, runs: bool) -> Option<()> {
+        let quick = self.quickly()?;
+        let caller = quick.top().edge.get();
+        if !runs {
+            quick.push(|frame| frame.open(timer, Frame::SKIPPED, caller));
+            return Some(());
+        }
+        let edge = known_edge(caller.to, timer)?;
+        let state = &edge.slot.state;
+        match state.tags_if(ptr::null()) {
+            0 => {
+                state.set(Some(edge), 0);
+                quick.push(|frame| {
+                    frame.open(timer, 0, edge);
+                    frame.start.set(clock::counter());
+                });
+            }
+            Slot::THROTTLED if edge.extra.get()?.sampling.leave_untimed() => {
+                state.set(Some(edge), Slot::THROTTLED);
+                quick.push(|frame| frame.open(timer, Frame::UNTIMED, edge));
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Stops the innermost timer, if it is this one. The pointer is only compared.
+    #[inline(always)]
+    pub(super) fn try_stop(self, timer: *const Timer) -> Result<(), Declined> {
+        let quick = self.quickly().ok_or(Declined::Untouched)?;
+        let frame = quick.top();
+        let (calls, ticks) = match frame.key.tags_if(timer) {
+            0 => {
+                let now = clock::counter();
+                let (edge, ticks) = (frame.edge.get(), now.wrapping_sub(frame.start.get()));
+                if !edge.slot.durations.try_record(ticks) {
+                    return Err(Declined::At(now));
+                }
+                edge.slot.state.set(None, 0);
+                edge.calls.add(1);
+                edge.ticks.add(ticks);
+                (1, ticks)
+            }
+            Frame::SKIPPED => (frame.child_calls.get(), frame.child_ticks.get()),
+            Frame::UNTIMED => {
+                let (edge, ticks) = (frame.edge.get(), frame.child_ticks.get());
+                edge.slot.state.set(None, Slot::THROTTLED);
+                edge.calls.add(1);
+                edge.ticks.add(ticks);
+                (1, ticks)
+            }
+            _ => return Err(Declined::Untouched),
+        };
+        // SAFETY: the frame is not `DETAILED`, or its tags would be none of the above: handles
+        // are aligned, so the pointer's low bits do not mask the tags.
+        unsafe { quick.pop(calls, ticks) };
+        Ok(())
+    }
+
+    /// The innermost running timer, unless the quick path is closed.
+    #[inline(always)]
+    pub(super) fn try_innermost(self) -> Option<&'static Timer> {
+        self.quickly()?.top().key.get().0
+    }
+
+    #[inline(always)]
+    pub(super) fn try_record(self, event: &Event, bits: u64) -> Option<()> {
+        let _quick = self.quickly()?;
+        record_in(known_series(&self.recorder.plain_series, event)?, bits)
+    }
+
+    #[inline(always)]
+    pub(super) fn try_record_in_context(self, event: &Event, bits: u64) -> Option<()> {
+        let quick = self.quickly()?;
+        record_in(
+            known_series(&quick.top().context.get()?.series, event)?,
+            bits,
+        )
+    }
+}
+
+#[inline(always)]
+fn record_in(series: &Series, bits: u64) -> Option<()> {
+    series.values.try_record(bits).then_some(())
+}

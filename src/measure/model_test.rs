@@ -1,0 +1,1 @@
+//! Random probe sequences against a naive model.

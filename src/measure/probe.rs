@@ -1,0 +1,144 @@
+//! The probes, for the calling thread: the quick path inline, and the general path behind it.
+//!
+//! None of them panics, or changes `errno` or the floating-point environment. The general paths
+//! are `extern "C"` so that the quick ones can jump to them, and need no landing pad.
+
+use std::ffi::{CStr, c_char};
+
+pub use super::names::numbered;
+
+use super::fast::Declined;
+use super::timer::Description;
+use super::{Event, Owner, Session, Timer, groups, threads};
+use crate::guard;
+use crate::sys::host;
+
+/// Runs `work` on the calling thread's recorder, which is made if this is the thread's first
+/// probe. The default result is returned if the call interrupted another, or failed.
+#[inline(always)]
+pub fn with_session<R: Default>(work: impl FnOnce(&mut Session) -> R) -> R {
+    guard::probe(|| {
+        let session = threads::current_or_new().and_then(|owner| owner.enter());
+        session
+            .map(|mut session| work(&mut session))
+            .unwrap_or_default()
+    })
+}
+
+#[inline(always)]
+pub fn start(timer: &'static Timer) {
+    let quickly = |owner: Owner| owner.try_start(timer, groups::lets_run(timer));
+    if threads::current().and_then(quickly).is_none() {
+        start_in_full(timer);
+    }
+}
+
+#[inline(never)]
+extern "C" fn start_in_full(timer: &'static Timer) {
+    with_session(|session| session.start(timer));
+}
+
+#[inline(never)]
+pub extern "C" fn start_phase(timer: &'static Timer) {
+    with_session(|session| session.start_phase(timer));
+}
+
+#[inline(always)]
+pub fn stop(timer: &'static Timer) {
+    stop_or(timer, || stop_in_full(timer));
+}
+
+/// Stops the timer if it is the innermost and all is as usual; else calls `otherwise`, without
+/// having followed the pointer.
+#[inline(always)]
+pub fn stop_or(timer: *const Timer, otherwise: impl FnOnce()) {
+    match threads::current().map(|owner| owner.try_stop(timer)) {
+        Some(Ok(())) => {}
+        Some(Err(Declined::At(now))) => stop_innermost_at(now),
+        _ => otherwise(),
+    }
+}
+
+#[inline(never)]
+extern "C" fn stop_in_full(timer: &'static Timer) {
+    with_session(|session| session.stop(timer));
+}
+
+#[inline(never)]
+extern "C" fn stop_innermost_at(now: u64) {
+    with_session(|session| session.stop_top(Some(now)));
+}
+
+/// # Safety
+/// `name` points to a string that ends in NUL.
+#[inline(always)]
+pub unsafe fn start_named(name: *const c_char) {
+    let guess = threads::current().and_then(|owner| owner.recorder.name_cache.entry(name).get());
+    // SAFETY: the caller vouches for the name.
+    unsafe {
+        match guess {
+            Some(timer) if host::same_text(name, timer.first_text()) => start(timer),
+            _ => start_named_in_full(name),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn start_named_in_full(name: *const c_char) {
+    // SAFETY: the caller vouches for the name.
+    let text = unsafe { CStr::from_ptr(name) }.to_bytes();
+    with_session(|session| {
+        let timer = session.timer(&Description::named(text));
+        session.recorder.name_cache.entry(name).set(Some(timer));
+        session.start(timer);
+    });
+}
+
+/// # Safety
+/// `name` points to a string that ends in NUL.
+#[inline(always)]
+pub unsafe fn stop_named(name: *const c_char) {
+    // SAFETY: the caller vouches for the name.
+    unsafe {
+        match threads::current().and_then(|owner| owner.try_innermost()) {
+            Some(timer) if host::same_text(name, timer.first_text()) => stop(timer),
+            _ => stop_named_in_full(name),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn stop_named_in_full(name: *const c_char) {
+    // SAFETY: the caller vouches for the name.
+    let text = unsafe { CStr::from_ptr(name) }.to_bytes();
+    with_session(|session| session.stop_named(text));
+}
+
+#[inline(always)]
+pub fn record(event: &'static Event, value: f64) {
+    let bits = value.to_bits();
+    if threads::current()
+        .and_then(|owner| owner.try_record(event, bits))
+        .is_none()
+    {
+        record_in_full(event, bits);
+    }
+}
+
+#[inline(never)]
+extern "C" fn record_in_full(event: &'static Event, bits: u64) {
+    with_session(|session| session.record(event, f64::from_bits(bits)));
+}
+
+#[inline(always)]
+pub fn record_in_context(event: &'static Event, value: f64) {
+    let bits = value.to_bits();
+    if (threads::current().and_then(|owner| owner.try_record_in_context(event, bits))).is_none() {
+        record_in_context_in_full(event, bits);
+    }
+}
+
+#[inline(never)]
+extern "C" fn record_in_context_in_full(event: &'static Event, bits: u64) {
+    with_session(|session| session.record_in_context(event, f64::from_bits(bits)));
+}

@@ -1,0 +1,142 @@
+//! Which recorder is whose, from a thread's first probe to its exit, and across a fork.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Owner, Recorder, clock, groups};
+use crate::sys::cell::List;
+use crate::sys::lock::REGISTRY;
+use crate::sys::{arch, host};
+use crate::{guard, lifecycle, settings};
+
+/// Numbered densely from zero, since pprof stops at a gap. Added to under `REGISTRY`.
+static RECORDERS: List<Recorder> = List::new();
+/// Its destructor tells us that a thread is ending.
+static EXIT_KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+
+thread_local! {
+    /// Set while the thread registers, which may call hooks of the host's that probe in turn.
+    static REGISTERING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The calling thread's recorder, if it has one.
+#[inline(always)]
+pub fn current() -> Option<Owner> {
+    // SAFETY: the thread's word is null, or the recorder that was made for this thread alone.
+    unsafe {
+        Some(Owner::assume(
+            arch::thread_word().cast::<Recorder>().as_ref()?,
+        ))
+    }
+}
+
+#[inline(always)]
+pub fn current_or_new() -> Option<Owner> {
+    current().or_else(register)
+}
+
+#[cold]
+fn register() -> Option<Owner> {
+    if REGISTERING.replace(true) {
+        return None;
+    }
+    guard::call(|| {
+        let recorder = {
+            let _held = REGISTRY.hold();
+            EXIT_KEY.get_or_init(begin);
+            let recorder = Recorder::create(settings::get().rules);
+            add(recorder);
+            recorder
+        };
+        await_exit_again(recorder);
+        arch::set_thread_word(ptr::from_ref(recorder).cast());
+        if recorder.thread() == 0 {
+            lifecycle::first_thread_registered();
+        }
+    });
+    REGISTERING.set(false);
+    current()
+}
+
+/// Done once, before the first recorder is made.
+fn begin() -> Option<libc::pthread_key_t> {
+    lifecycle::prepare();
+    let settings = settings::get();
+    clock::start(settings.monotonic_clock);
+    if settings.start_disabled {
+        groups::start_uninstrumented();
+    }
+    let mut key = 0;
+    // SAFETY: the pointer is to a local, and the destructor's code is never unloaded.
+    (unsafe { libc::pthread_key_create(&mut key, Some(thread_exits)) } == 0).then_some(key)
+}
+
+fn add(recorder: &'static Recorder) {
+    recorder.thread.store(count(), Relaxed);
+    RECORDERS.push(recorder);
+}
+
+/// Also called for a probe in a later destructor, which makes libc run ours once more.
+#[cold]
+pub(super) fn await_exit_again(recorder: &'static Recorder) {
+    if let Some(&Some(key)) = EXIT_KEY.get() {
+        // SAFETY: the key is valid; the value only has to differ from null.
+        host::keeping_errno(|| unsafe {
+            libc::pthread_setspecific(key, ptr::from_ref(recorder).cast())
+        });
+    }
+}
+
+extern "C" fn thread_exits(_: *mut c_void) {
+    guard::probe(end_current);
+}
+
+/// Stops all the calling thread's timers, and its root.
+pub fn end_current() {
+    if let Some(owner) = current().filter(|owner| !owner.recorder.is_inherited())
+        && let Some(mut session) = owner.enter_to_tidy()
+    {
+        session.end();
+    }
+}
+
+pub fn count() -> u32 {
+    (RECORDERS.newest_first().next()).map_or(0, |newest| newest.thread() + 1)
+}
+
+/// In order of their numbers.
+pub fn all() -> Vec<&'static Recorder> {
+    let mut all: Vec<&Recorder> = RECORDERS.newest_first().collect();
+    all.reverse();
+    all
+}
+
+pub fn numbered(thread: u32) -> Option<&'static Recorder> {
+    let own = current().map(Owner::recorder);
+    (own.into_iter().chain(RECORDERS.newest_first())).find(|recorder| recorder.thread() == thread)
+}
+
+/// In the child of a fork only the calling thread lives on, as thread 0. What it has measured is
+/// dropped at its next probe, unless `keep_inherited` is called first.
+pub fn restart_in_child() {
+    RECORDERS.clear();
+    if let Some(Owner { recorder, .. }) = current() {
+        add(recorder);
+        recorder.kernel_thread.set(host::thread_id());
+        recorder.readers_waiting.store(0, Relaxed);
+        recorder.forked_at.set(clock::now());
+        recorder.stack.close_quick_path();
+    }
+}
+
+/// Keeps what the parent measured on this thread. `false` if that is gone already.
+pub fn keep_inherited() -> bool {
+    current().is_none_or(|owner| {
+        let inherited = owner.recorder.is_inherited();
+        owner.recorder.forked_at.set(0);
+        inherited
+    })
+}

@@ -1,0 +1,145 @@
+//! Throttling: a timer that is short and called often reads the clock only on a random sample of
+//! its calls. Every call is still counted.
+
+use super::Timer;
+use super::clock::Rate;
+use super::graph::Slot;
+use crate::sys::cell::Counter;
+
+/// The most untimed calls between two samples; the mean is half that.
+const LONGEST_GAP: u64 = 255;
+
+#[derive(Clone, Copy, Default)]
+pub struct ThrottleRule {
+    pub all_timers: bool,
+    pub inserted_timers: bool,
+    /// A timer is throttled after more calls than this, if they took less than that each.
+    pub calls: u64,
+    pub nanos_per_call: u64,
+}
+
+/// What decides whether a timer gets throttled.
+#[derive(Default)]
+pub(super) struct Watch {
+    calls: Counter,
+    ticks: Counter,
+    next_review: Counter,
+    was_throttled: Counter,
+}
+
+impl Watch {
+    pub fn forget(&self) {
+        self.calls.set(0);
+        self.ticks.set(0);
+        self.next_review.set(0);
+    }
+
+    pub fn was_throttled(&self) -> bool {
+        self.was_throttled.get() != 0
+    }
+}
+
+impl ThrottleRule {
+    pub(super) fn applies_to(&self, timer: &Timer) -> bool {
+        !timer.has_flag(Timer::NEVER_THROTTLED)
+            && (self.all_timers || (self.inserted_timers && timer.has_flag(Timer::INSERTED)))
+    }
+
+    /// Notes a finished call, whose ticks are given unless it is recursive, and tells whether the
+    /// timer is throttled from now on.
+    #[inline]
+    pub(super) fn is_due(&self, slot: &Slot, ticks: Option<u64>) -> bool {
+        let Some(watch) = slot.watch.get() else {
+            return false;
+        };
+        watch.calls.add(1);
+        watch.ticks.add(ticks.unwrap_or(0));
+        ticks.is_some()
+            && watch.calls.get() > self.calls.max(watch.next_review.get())
+            && self.review(slot.timer, watch)
+    }
+
+    #[cold]
+    fn review(&self, timer: &Timer, watch: &Watch) -> bool {
+        let calls = watch.calls.get();
+        watch.next_review.set(calls + calls / 8);
+        let nanos = Rate::measured().nanos(watch.ticks.get());
+        let due = self.applies_to(timer) && nanos < calls.saturating_mul(self.nanos_per_call);
+        watch.was_throttled.set(due.into());
+        due
+    }
+}
+
+/// The untimed calls along one edge, and the sample that stands for them.
+#[derive(Default)]
+pub(super) struct Sampling {
+    untimed: Counter,
+    /// The value of `untimed` at which the next sample is due. An edge's first call is one.
+    next_sample: Counter,
+    samples: Counter,
+    /// Without the time of timed children, which untimed calls have exactly.
+    sample_ticks: Counter,
+}
+
+impl Sampling {
+    /// Counts an untimed call, unless a sample is due.
+    #[inline(always)]
+    pub fn leave_untimed(&self) -> bool {
+        let untimed = self.untimed.get();
+        let leave = untimed < self.next_sample.get();
+        if leave {
+            self.untimed.set(untimed + 1);
+        }
+        leave
+    }
+
+    /// As `leave_untimed`, and sets the time of the next sample. The gaps are random, so that they
+    /// cannot fall in step with the program's own loops.
+    #[inline]
+    pub fn choose_untimed(&self, random: &mut Random) -> bool {
+        let leave = self.leave_untimed();
+        if !leave {
+            (self.next_sample).set(self.untimed.get() + random.next() % (LONGEST_GAP + 1));
+        }
+        leave
+    }
+
+    #[inline]
+    pub fn add_sample(&self, ticks: u64) {
+        self.samples.add(1);
+        self.sample_ticks.add(ticks);
+    }
+
+    pub fn forget(&self) {
+        for counter in [
+            &self.untimed,
+            &self.next_sample,
+            &self.samples,
+            &self.sample_ticks,
+        ] {
+            counter.set(0);
+        }
+    }
+
+    /// The untimed calls, and the mean ticks of a sample.
+    pub fn observed(&self) -> Option<(u64, f64)> {
+        let (untimed, samples) = (self.untimed.get(), self.samples.get());
+        (untimed > 0 && samples > 0)
+            .then(|| (untimed, self.sample_ticks.get() as f64 / samples as f64))
+    }
+}
+
+/// A linear congruential generator, which leaves the host's `rand` alone.
+pub(super) struct Random(u64);
+
+impl Random {
+    pub fn seeded(seed: u64) -> Self {
+        Self(seed)
+    }
+
+    #[inline]
+    fn next(&mut self) -> u64 {
+        self.0 = (self.0.wrapping_mul(6_364_136_223_846_793_005)).wrapping_add(1);
+        self.0 >> 40
+    }
+}

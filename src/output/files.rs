@@ -1,0 +1,114 @@
+//! Files that appear whole or not at all, in the folder that was asked for or else in a safe one.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use tau_format::{Profile, text};
+
+use crate::sys::host;
+use crate::sys::lock::{OUTPUT, Shared};
+use crate::{process, settings, verbose, warn};
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// The folder that this process writes to when `PROFILEDIR` fails, with the process's id.
+static RESCUE_FOLDER: Shared<Option<(u32, PathBuf)>> = Shared::under(&OUTPUT, None);
+
+/// What a file holds. It may be written twice: once more if the first folder fails.
+pub type Contents<'a> = &'a mut dyn FnMut(&mut BufWriter<File>) -> io::Result<()>;
+
+/// The start of a file's name. The child of a fork must not overwrite its parent's files.
+pub fn stem(usual: impl AsRef<OsStr>) -> OsString {
+    let usual = Path::new(&usual);
+    if !process::is_unregistered_child() {
+        return usual.into();
+    }
+    let mut stem = OsString::from(format!("child_{}", std::process::id()));
+    if usual != Path::new("profile") {
+        stem.push("_");
+        stem.push(usual.file_name().unwrap_or_default());
+    }
+    usual.with_file_name(stem).into()
+}
+
+/// Writes `<stem>.N.C.T`.
+pub fn save_text(usual_stem: &OsStr, profile: &Profile) -> Option<PathBuf> {
+    let mut name = stem(usual_stem);
+    name.push(format!(".{}", profile.id));
+    save(name.as_ref(), &mut |out| text::write(out, profile, 0))
+}
+
+/// Writes a file below `PROFILEDIR`, and returns where it is. A failure is reported to the user.
+pub fn save(name: &Path, contents: Contents) -> Option<PathBuf> {
+    let _held = OUTPUT.hold();
+    let path = settings::get().profile_folder.join(name);
+    let Err(error) = write_whole(&path, contents) else {
+        verbose!("wrote {}", path.display());
+        return Some(path);
+    };
+    let path = path.display();
+    let rescued = rescue_folder().and_then(|folder| {
+        let plain_parts = name.iter().filter(|part| *part != "/" && *part != "..");
+        let rescued = folder.join(plain_parts.collect::<PathBuf>());
+        write_whole(&rescued, contents).map(|()| rescued)
+    });
+    match &rescued {
+        Ok(to) => warn!(
+            "cannot write {path}: {error}; it is in {} instead",
+            to.display()
+        ),
+        Err(again) => warn!(
+            "cannot write {path}: {error}; nor to the temporary folder {}: {again}; it is lost",
+            std::env::temp_dir().display()
+        ),
+    }
+    rescued.ok()
+}
+
+fn rescue_folder() -> io::Result<PathBuf> {
+    RESCUE_FOLDER.with(|known| match known {
+        Some((pid, folder)) if *pid == std::process::id() => Ok(folder.clone()),
+        _ => {
+            let prefix = format!("tau-profile-{}-", std::process::id());
+            let folder = host::create_unique_folder(&std::env::temp_dir().join(prefix))?;
+            *known = Some((std::process::id(), folder.clone()));
+            Ok(folder)
+        }
+    })
+}
+
+/// Writes under a name that no reader takes for a profile, then renames.
+pub fn write_whole(path: &Path, contents: Contents) -> io::Result<()> {
+    static SERIAL: AtomicU64 = AtomicU64::new(0);
+    // The time tells apart processes on different hosts that share the folder and an id.
+    let unique = host::clock_nanos(libc::CLOCK_REALTIME) + SERIAL.fetch_add(1, Relaxed);
+    let temporary = path.with_file_name(format!(".tau-{}-{unique:x}.tmp", std::process::id()));
+    let file = File::create_new(&temporary).or_else(|error| match path.parent() {
+        Some(folder) if error.kind() == io::ErrorKind::NotFound => {
+            fs::create_dir_all(folder).and_then(|()| File::create_new(&temporary))
+        }
+        _ => Err(error),
+    })?;
+    let written = fill(file, contents).and_then(|()| fs::rename(&temporary, path));
+    written.inspect_err(|_| _ = fs::remove_file(&temporary))
+}
+
+/// Adds to a file, or leaves it as it was.
+pub fn append_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = File::options().append(true).open(path)?;
+    let length = file.metadata()?.len();
+    fill(file.try_clone()?, &mut |out| out.write_all(bytes))
+        .inspect_err(|_| _ = file.set_len(length))
+}
+
+fn fill(file: File, contents: Contents) -> io::Result<()> {
+    host::without_write_signals(|| {
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, file);
+        contents(&mut out)?;
+        host::close(out.into_inner().map_err(io::IntoInnerError::into_error)?)
+    })
+}

@@ -1,0 +1,105 @@
+//! The profile of the whole run, in the format that the settings ask for.
+
+use std::path::PathBuf;
+
+use tau_format::Profile;
+use tau_format::xml::{self, Definitions};
+
+use super::{files, profile_of, snapshots, stale};
+use crate::measure::{Recorder, threads};
+use crate::settings::{self, Format};
+use crate::sys::lock::OUTPUT;
+use crate::{guard, process, warn_once};
+
+/// Writes every thread, with running timers counted up to now. A later call writes them again.
+pub fn write_final() {
+    let recorders = threads::all();
+    if recorders.iter().all(|recorder| recorder.is_inherited()) {
+        return;
+    }
+    // Read before the files of the other threads add to this one's time.
+    let own = threads::current().map(|owner| owner.recorder().thread());
+    let mut in_order = recorders.clone();
+    in_order.sort_by_key(|recorder| Some(recorder.thread()) != own);
+
+    let _held = OUTPUT.hold();
+    match format() {
+        Format::None => return,
+        Format::Merged => write_merged(&recorders),
+        // A fault with one thread must not lose the others.
+        _ => (in_order.into_iter()).for_each(|recorder| guard::probe(|| write_thread(recorder))),
+    }
+    report_dropped_probes(&recorders);
+    stale::report(format(), recorders.len() as u32);
+}
+
+/// Writes one thread's file, unless all threads share one.
+pub fn write_thread(recorder: &Recorder) {
+    let format = format();
+    if matches!(format, Format::Profile | Format::Snapshot) {
+        let profile = profile_of(recorder);
+        let in_snapshot = end_snapshots(&profile, format == Format::Snapshot);
+        if format == Format::Profile || !in_snapshot {
+            files::save_text("profile".as_ref(), &profile);
+        }
+    }
+}
+
+/// ParaProf prefers a folder's snapshots to its profiles, so a series must end with the whole run.
+fn end_snapshots(profile: &Profile, even_if_first: bool) -> bool {
+    (even_if_first || snapshots::has_series(profile.id)) && snapshots::add(profile, "final")
+}
+
+/// Ranks cannot share one file without talking to each other.
+fn format() -> Format {
+    let format = settings::get().format;
+    if format == Format::Merged && (process::node() != 0 || process::node_count() != Some(1)) {
+        warn_once!(
+            "TAU_PROFILE_FORMAT=merged cannot join this node with the others; \
+             writing profile.{}.* instead",
+            process::node()
+        );
+        return Format::Profile;
+    }
+    format
+}
+
+/// The name of the file that holds all threads.
+pub fn merged_name() -> PathBuf {
+    let prefix = settings::get().merged_prefix.as_deref();
+    let prefix = prefix
+        .map(|prefix| format!("{prefix}-"))
+        .unwrap_or_default();
+    files::stem(format!("{prefix}tauprofile.xml")).into()
+}
+
+fn write_merged(recorders: &[&Recorder]) {
+    let profiles: Vec<Profile> = recorders
+        .iter()
+        .map(|recorder| profile_of(recorder))
+        .collect();
+    let mut definitions = Definitions::default();
+    for profile in &profiles {
+        definitions.add(profile);
+        end_snapshots(profile, false);
+    }
+    files::save(&merged_name(), &mut |out| {
+        definitions.write(out)?;
+        (profiles.iter()).try_for_each(|one| {
+            xml::write_merged_thread(out, &definitions, one, std::process::id())
+        })
+    });
+}
+
+fn report_dropped_probes(recorders: &[&Recorder]) {
+    let dropped: u64 = recorders
+        .iter()
+        .map(|recorder| recorder.dropped_probes())
+        .sum();
+    if dropped > 0 {
+        warn_once!(
+            "{dropped} calls are not in the profile: they came from a signal handler or a hook \
+             that interrupted another call on the same thread"
+        );
+    }
+}

@@ -1,0 +1,68 @@
+//! From recorders to the profile model, and from there to files.
+
+mod dumps;
+pub mod files;
+mod final_profile;
+mod host_facts;
+pub mod metadata;
+pub mod report;
+pub mod rows;
+mod snapshots;
+mod stale;
+
+pub use dumps::{Selection, Threads, dated, dump, dump_timer_names};
+pub use final_profile::{merged_name, write_final, write_thread};
+pub use snapshots::take as take_snapshot;
+
+use tau_format::{Profile, ThreadId};
+
+use crate::measure::{Detail, Reading, Recorder, overhead};
+use crate::{process, tracking};
+
+/// The name of the one metric.
+pub const TIME: &str = "TIME";
+
+pub fn thread_id(recorder: &Recorder) -> ThreadId {
+    ThreadId {
+        node: process::node(),
+        context: process::context(),
+        thread: recorder.thread(),
+    }
+}
+
+/// The recorder as it is now, with the time of throttled calls filled in.
+pub fn read(recorder: &Recorder, detail: Detail) -> Reading {
+    let mut reading = recorder.read(detail);
+    reading.estimate_untimed(|| overhead::measured().inside);
+    if recorder.thread() == 0
+        && detail == Detail::Everything
+        && let Some(samples) = tracking::samples()
+    {
+        reading.series.extend(samples.read(detail).series);
+    }
+    reading
+}
+
+/// A thread's whole profile, with running timers counted up to now.
+pub fn profile_of(recorder: &Recorder) -> Profile {
+    selected_profile_of(recorder, &Selection::All)
+}
+
+fn selected_profile_of(recorder: &Recorder, selection: &Selection) -> Profile {
+    let reading = read(recorder, Detail::Everything);
+    let mut profile = Profile {
+        id: thread_id(recorder),
+        metrics: vec![TIME.into()],
+        metadata: metadata::of(recorder, &reading),
+        timers: rows::timers(&reading, recorder.rules, selection),
+        events: rows::events(&reading),
+    };
+    drop(reading);
+    profile.normalize();
+    profile
+}
+
+pub fn restart_in_child() {
+    metadata::restart_in_child();
+    snapshots::restart_in_child();
+}

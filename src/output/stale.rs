@@ -1,0 +1,69 @@
+//! Files of an earlier run that readers would mix into this one's, or show in its place.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::settings::{self, Format};
+use crate::{process, warn_once};
+
+/// File times lag the clock by up to a scheduler tick, which matters for a child's fresh files.
+const FILE_TIME_LAG: Duration = Duration::from_millis(20);
+
+/// Node 0 lists the folder. Any other only looks for a file of one more thread than it has.
+pub(super) fn report(format: Format, threads: u32) {
+    if process::is_unregistered_child() {
+        return;
+    }
+    let (folder, node) = (&settings::get().profile_folder, process::node());
+    let candidates: Vec<String> = if node == 0 {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        (entries.filter_map(|entry| entry.file_name().into_string().ok()))
+            .filter(|name| is_foreign(name, format, threads))
+            .collect()
+    } else {
+        vec![format!("profile.{node}.{}.{threads}", process::context())]
+    };
+    if let Some(name) = candidates
+        .iter()
+        .find(|name| is_older_than_run(&folder.join(name)))
+    {
+        warn_once!(
+            "{} holds files of an earlier run, such as {name}, which readers will mix with this \
+             one's; remove them, or set PROFILEDIR to an empty folder",
+            folder.display()
+        );
+    }
+}
+
+/// Whether readers take the file for part of a profile, though this job will not replace it.
+fn is_foreign(name: &str, format: Format, threads: u32) -> bool {
+    let parts: Vec<&str> = name.split('.').collect();
+    let [stem @ ("profile" | "snapshot"), node, context, thread] = parts[..] else {
+        return name.starts_with("MULTI__");
+    };
+    let (Ok(node), Ok(context), Ok(thread)) = (node.parse(), context.parse(), thread.parse())
+    else {
+        return false;
+    };
+    let is_ours = (node, context) == (process::node(), process::context());
+    let in_job = process::node_count().is_none_or(|count| (0..count).contains(&node));
+    match (stem, format) {
+        // Whether it is this run's is for its time to tell.
+        ("snapshot", _) if is_ours => true,
+        ("profile", Format::Merged) => true,
+        _ if is_ours => threads <= thread,
+        _ => !in_job,
+    }
+}
+
+fn is_older_than_run(path: &Path) -> bool {
+    let is_fresh_snapshot = super::snapshots::is_written_to(path);
+    let lag = if process::has_forked() {
+        FILE_TIME_LAG
+    } else {
+        Duration::ZERO
+    };
+    let modified = fs::metadata(path).and_then(|file| file.modified());
+    !is_fresh_snapshot && modified.is_ok_and(|time| time + lag < process::start_time())
+}

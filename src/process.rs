@@ -1,0 +1,124 @@
+//! Who this process is: where and when it started, its node and context, and whether it is a fork.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
+use std::time::SystemTime;
+
+/// Each launcher's variables for the rank and the job's size, the more specific ones first.
+const LAUNCHERS: [(&str, &str); 4] = [
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("PMIX_RANK", "SLURM_STEP_NUM_TASKS"),
+    ("PMI_RANK", "PMI_SIZE"),
+    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
+];
+const UNKNOWN: i32 = -1;
+
+static START: OnceLock<Start> = OnceLock::new();
+static NODE: AtomicI32 = AtomicI32::new(0);
+static NODE_COUNT: AtomicI32 = AtomicI32::new(1);
+static CONTEXT: AtomicI32 = AtomicI32::new(0);
+static PID: AtomicU32 = AtomicU32::new(0);
+static UNREGISTERED_CHILD: AtomicBool = AtomicBool::new(false);
+static HAS_FORKED: AtomicBool = AtomicBool::new(false);
+
+struct Start {
+    folder: PathBuf,
+    time: SystemTime,
+}
+
+/// Takes note of the start. The first call counts: the library's constructor, or a probe in an
+/// earlier one.
+pub fn note_start() {
+    start();
+}
+
+fn start() -> &'static Start {
+    START.get_or_init(|| {
+        PID.store(std::process::id(), Relaxed);
+        let number = |name| std::env::var(name).ok()?.trim().parse::<i32>().ok();
+        let launched = (LAUNCHERS.iter())
+            .find_map(|(rank, size)| Some((number(rank).filter(|&rank| rank >= 0)?, number(size))));
+        if let Some((rank, size)) = launched {
+            set_node(rank);
+            set_node_count(size.unwrap_or(UNKNOWN));
+        }
+        Start {
+            folder: std::env::current_dir().unwrap_or_default(),
+            time: SystemTime::now(),
+        }
+    })
+}
+
+/// The working folder at start-up, which relative paths in the settings refer to.
+pub fn start_folder() -> &'static Path {
+    &start().folder
+}
+
+pub fn start_time() -> SystemTime {
+    start().time
+}
+
+pub fn node() -> i32 {
+    NODE.load(Relaxed)
+}
+
+pub fn set_node(node: i32) {
+    NODE.store(node, Relaxed);
+}
+
+/// The program's own choice. A child that takes another node than its parent's has registered.
+pub fn choose_node(node: i32) {
+    if NODE.swap(node, Relaxed) != node {
+        UNREGISTERED_CHILD.store(false, Relaxed);
+    }
+}
+
+/// How many ranks the job has: one without a launcher, `None` if the launcher does not say.
+pub fn node_count() -> Option<i32> {
+    Some(NODE_COUNT.load(Relaxed)).filter(|&count| count > 0)
+}
+
+pub fn set_node_count(count: i32) {
+    NODE_COUNT.store(count, Relaxed);
+}
+
+pub fn context() -> i32 {
+    CONTEXT.load(Relaxed)
+}
+
+pub fn set_context(context: i32) {
+    CONTEXT.store(context, Relaxed);
+}
+
+/// Whether this is a child made behind the back of the fork handlers, as by `vfork` or `clone`.
+/// Its measurements are its parent's.
+pub fn is_unannounced_child() -> bool {
+    PID.load(Relaxed) != std::process::id()
+}
+
+/// Whether this is the child of a fork that has not been given a node of its own.
+pub fn is_unregistered_child() -> bool {
+    UNREGISTERED_CHILD.load(Relaxed)
+}
+
+pub fn has_forked() -> bool {
+    HAS_FORKED.load(Relaxed)
+}
+
+pub fn note_fork() {
+    HAS_FORKED.store(true, Relaxed);
+}
+
+pub fn become_child() {
+    PID.store(std::process::id(), Relaxed);
+    UNREGISTERED_CHILD.store(true, Relaxed);
+}
+
+/// Gives the child of a fork its own node, and with it the right to the usual file names.
+pub fn register_child(node: i32) {
+    PID.store(std::process::id(), Relaxed);
+    UNREGISTERED_CHILD.store(false, Relaxed);
+    set_node(node);
+}

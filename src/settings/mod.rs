@@ -1,0 +1,150 @@
+//! The settings in force, read once, at the program's first call.
+
+mod source;
+mod unsupported;
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+pub use source::{Source, boolean};
+
+use crate::measure::{DEEPEST_STACK, Rules, ThrottleRule};
+use crate::sys::lock::REGISTRY;
+use crate::{guard, message, process};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Profile,
+    Snapshot,
+    Merged,
+    None,
+}
+
+pub struct Settings {
+    pub profile_folder: PathBuf,
+    /// `Format::None` also when `TAU_PROFILE` is off.
+    pub format: Format,
+    /// Goes before `tauprofile.xml`.
+    pub merged_prefix: Option<String>,
+    pub rules: Rules,
+    pub start_disabled: bool,
+    pub monotonic_clock: bool,
+    pub track_message: bool,
+    pub comm_matrix: bool,
+    pub track_footprint: bool,
+    pub interrupt_interval: Duration,
+    pub metadata: Vec<(String, String)>,
+    pub verbose: bool,
+    /// Every setting's name and value, for the profile's metadata.
+    pub in_force: Vec<(&'static str, String)>,
+}
+
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
+
+#[inline]
+pub fn get() -> &'static Settings {
+    SETTINGS.get().unwrap_or_else(read_once)
+}
+
+#[cold]
+fn read_once() -> &'static Settings {
+    static READING: crate::sys::lock::Shared<()> = crate::sys::lock::Shared::under(&REGISTRY, ());
+    // The lock keeps a fork, or a call from a signal handler, from finding the cell half filled.
+    guard::call(|| READING.with(|()| Some(SETTINGS.get_or_init(|| Settings::read(Source::open())))))
+        .unwrap_or_else(|| guard::refuse("the settings are still being read"))
+}
+
+impl Settings {
+    fn read(mut source: Source) -> Self {
+        let formats = [
+            ("profile", Format::Profile),
+            ("snapshot", Format::Snapshot),
+            ("merged", Format::Merged),
+            ("none", Format::None),
+        ];
+        let format = source.choice("TAU_PROFILE_FORMAT", &formats);
+        let profiling = source.switch("TAU_PROFILE", true);
+        let comm_matrix = source.switch("TAU_COMM_MATRIX", false);
+        let interval = source.amount("TAU_INTERRUPT_INTERVAL", 10.0, 0.001, "seconds");
+        if source.raw("TAU_SET_NODE").is_some() {
+            let node = source.count("TAU_SET_NODE", process::node() as u64, i32::MAX as u64);
+            process::set_node(node as i32);
+        }
+        unsupported::report(&source);
+        let settings = Self {
+            profile_folder: source.folder("PROFILEDIR"),
+            format: if profiling { format } else { Format::None },
+            merged_prefix: (source.text("TAU_PROFILE_PREFIX"))
+                .inspect(|prefix| source.note("TAU_PROFILE_PREFIX", prefix)),
+            rules: read_rules(&mut source),
+            start_disabled: source.switch("TAU_DISABLE_INSTRUMENTATION", false),
+            monotonic_clock: source.choice("TAU_CLOCK", &[("auto", false), ("monotonic", true)]),
+            track_message: source.switch("TAU_TRACK_MESSAGE", comm_matrix) || comm_matrix,
+            comm_matrix,
+            track_footprint: source.switch("TAU_TRACK_MEMORY_FOOTPRINT", false),
+            interrupt_interval: Duration::from_secs_f64(interval),
+            metadata: metadata_pairs(&source.text("TAU_METADATA").unwrap_or_default()),
+            verbose: source.switch("TAU_VERBOSE", false),
+            in_force: source.in_force,
+        };
+        if settings.verbose {
+            for (name, value) in &settings.in_force {
+                message::say(format_args!("{name}={value}"));
+            }
+        }
+        settings
+    }
+}
+
+fn read_rules(source: &mut Source) -> Rules {
+    let call_paths = source.switch("TAU_CALLPATH", false);
+    let depth = source.count("TAU_CALLPATH_DEPTH", 2, DEEPEST_STACK as u64) as u32;
+    // Timers that a compiler inserted are throttled unless the user says no.
+    let refused = source.text("TAU_THROTTLE").as_deref().and_then(boolean) == Some(false);
+    Rules {
+        call_path_depth: call_paths.then_some(depth),
+        context_rows: depth > 0,
+        throttle: ThrottleRule {
+            all_timers: source.switch("TAU_THROTTLE", false),
+            inserted_timers: !refused,
+            calls: source.count("TAU_THROTTLE_NUMCALLS", 100_000, 1 << 53),
+            nanos_per_call: (source.amount("TAU_THROTTLE_PERCALL", 1.0, 0.0, "microseconds") * 1e3)
+                as u64,
+        },
+    }
+}
+
+/// Reads `<key=value:key=value>`. A colon that no `key=` follows belongs to the value before it.
+fn metadata_pairs(text: &str) -> Vec<(String, String)> {
+    let text = text
+        .strip_prefix('<')
+        .map_or(text, |rest| rest.trim_end_matches('>'));
+    let mut pairs: Vec<(String, String)> = Vec::new();
+    for part in text.split(':').filter(|part| !part.is_empty()) {
+        match (part.split_once('='), pairs.last_mut()) {
+            (Some((key, value)), _) => pairs.push((key.trim().into(), value.into())),
+            (None, Some((_, value))) => value.extend([":", part]),
+            (None, None) => message::say(format_args!(
+                "TAU_METADATA={text} is not understood at \"{part}\": it takes <key=value:key=value>"
+            )),
+        }
+    }
+    for (_, value) in &mut pairs {
+        *value = value.trim().into();
+    }
+    pairs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::metadata_pairs;
+
+    #[test]
+    fn metadata_is_split_into_pairs() {
+        let expected = [("a", "1"), ("at", "12:30"), ("b c", "x=y")];
+        let expected = expected.map(|(key, value)| (key.to_owned(), value.to_owned()));
+        assert_eq!(metadata_pairs("<a=1:at=12:30: b c = x=y>"), expected);
+        assert_eq!(metadata_pairs("a=1:at=12:30:b c=x=y:"), expected);
+    }
+}

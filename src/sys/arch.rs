@@ -1,0 +1,154 @@
+//! Everything that differs between processors: the tick counter, the thread's word of
+//! thread-local storage, and the floating-point environment.
+
+pub use imp::{COUNTER_CLOCKSOURCE, FloatEnvironment, counter, set_thread_word, thread_word};
+
+#[cfg(target_arch = "x86_64")]
+mod imp {
+    use std::arch::{asm, global_asm};
+
+    /// The kernel's name for the clock that `counter` reads.
+    pub const COUNTER_CLOCKSOURCE: &str = "tsc";
+
+    #[inline(always)]
+    pub fn counter() -> u64 {
+        // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
+        unsafe { std::arch::x86_64::_rdtsc() }
+    }
+
+    // `thread_local!` calls `__tls_get_addr`, which spills the probe's registers. A TLS descriptor
+    // keeps them, becomes a constant in an executable, and unlike the initial-exec model cannot
+    // make a `dlopen` of this library fail.
+    global_asm!(
+        ".pushsection .tbss.tau_thread_word,\"awT\",@nobits",
+        ".p2align 3",
+        ".globl tau_thread_word",
+        ".hidden tau_thread_word",
+        ".type tau_thread_word,@object",
+        ".size tau_thread_word,8",
+        "tau_thread_word: .zero 8",
+        ".popsection",
+    );
+
+    #[inline(always)]
+    fn thread_word_offset() -> usize {
+        let offset;
+        // SAFETY: this is the psABI's descriptor call, which changes only `rax` and the flags.
+        // Before glibc 2.40 its first use in a thread could change the vector registers as well.
+        unsafe {
+            asm!(
+                "lea rax, [rip + tau_thread_word@TLSDESC]",
+                "call [rax + tau_thread_word@TLSCALL]",
+                out("rax") offset,
+                out("xmm0") _, out("xmm1") _, out("xmm2") _, out("xmm3") _,
+                out("xmm4") _, out("xmm5") _, out("xmm6") _, out("xmm7") _,
+                out("xmm8") _, out("xmm9") _, out("xmm10") _, out("xmm11") _,
+                out("xmm12") _, out("xmm13") _, out("xmm14") _, out("xmm15") _,
+            );
+        }
+        offset
+    }
+
+    #[inline(always)]
+    pub fn thread_word() -> *const () {
+        let word;
+        // SAFETY: the offset is that of this thread's copy of the word.
+        unsafe {
+            asm!("mov {0}, fs:[{0}]", inlateout(reg) thread_word_offset() as *const () => word,
+                 options(nostack, readonly, preserves_flags));
+        }
+        word
+    }
+
+    pub fn set_thread_word(word: *const ()) {
+        // SAFETY: the offset is that of this thread's copy of the word.
+        unsafe {
+            asm!("mov fs:[{}], {}", in(reg) thread_word_offset(), in(reg) word,
+                 options(nostack, preserves_flags));
+        }
+    }
+
+    /// The host's rounding mode, traps and exception flags, put back on drop.
+    pub struct FloatEnvironment(u32);
+
+    impl FloatEnvironment {
+        const DEFAULT_MXCSR: u32 = 0x1f80;
+
+        /// Switches to the default environment: round to nearest, no traps, subnormals kept.
+        pub fn set_aside() -> Self {
+            let mut saved = 0u32;
+            // SAFETY: both operands are valid words, and the default is what Rust code assumes.
+            unsafe {
+                asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut saved,
+                     in(reg) &Self::DEFAULT_MXCSR, options(nostack));
+            }
+            Self(saved)
+        }
+    }
+
+    impl Drop for FloatEnvironment {
+        fn drop(&mut self) {
+            // SAFETY: the word came from `stmxcsr`.
+            unsafe { asm!("ldmxcsr [{}]", in(reg) &self.0, options(nostack)) }
+        }
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod imp {
+    use std::arch::asm;
+    use std::cell::Cell;
+
+    /// The kernel's name for the clock that `counter` reads.
+    pub const COUNTER_CLOCKSOURCE: &str = "arch_sys_counter";
+
+    #[inline(always)]
+    pub fn counter() -> u64 {
+        let ticks;
+        // SAFETY: Linux lets user code read the virtual counter.
+        unsafe { asm!("mrs {}, cntvct_el0", out(reg) ticks, options(nostack, preserves_flags)) };
+        ticks
+    }
+
+    thread_local! {
+        static WORD: Cell<*const ()> = const { Cell::new(std::ptr::null()) };
+    }
+
+    #[inline(always)]
+    pub fn thread_word() -> *const () {
+        WORD.get()
+    }
+
+    pub fn set_thread_word(word: *const ()) {
+        WORD.set(word);
+    }
+
+    /// The host's rounding mode, traps and exception flags, put back on drop.
+    pub struct FloatEnvironment {
+        control: u64,
+        status: u64,
+    }
+
+    impl FloatEnvironment {
+        /// Switches to the default environment: round to nearest, no traps, subnormals kept.
+        pub fn set_aside() -> Self {
+            let (control, status);
+            // SAFETY: an all-zero control register is the default that Rust code assumes.
+            unsafe {
+                asm!("mrs {}, fpcr", "mrs {}, fpsr", "msr fpcr, xzr",
+                     out(reg) control, out(reg) status, options(nostack));
+            }
+            Self { control, status }
+        }
+    }
+
+    impl Drop for FloatEnvironment {
+        fn drop(&mut self) {
+            // SAFETY: both values were read from these registers.
+            unsafe {
+                asm!("msr fpcr, {}", "msr fpsr, {}",
+                     in(reg) self.control, in(reg) self.status, options(nostack));
+            }
+        }
+    }
+}

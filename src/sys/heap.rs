@@ -1,0 +1,118 @@
+//! The library's own heap.
+//!
+//! Staying out of `malloc` lets a probe run inside an allocator hook or a signal handler, keeps our
+//! memory out of the heap figures we report, and lets a profile be written after the host has
+//! damaged or used up its heap.
+
+use std::alloc::{GlobalAlloc, Layout};
+use std::cell::UnsafeCell;
+use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use dlmalloc::Dlmalloc;
+
+use super::host::keeping_errno;
+use super::lock::HEAP;
+use crate::guard;
+
+/// Address space set aside for when the system has no more, or a signal interrupts the allocator.
+const RESERVE_BYTES: usize = 16 << 20;
+
+struct Heap {
+    main: UnsafeCell<Dlmalloc>,
+    exhausted: AtomicBool,
+}
+
+// SAFETY: `main` is used only by the outermost holder of `HEAP`.
+unsafe impl Sync for Heap {}
+
+struct Reserve {
+    bytes: UnsafeCell<[u8; RESERVE_BYTES]>,
+    used: AtomicUsize,
+}
+
+// SAFETY: `take` hands each byte out once.
+unsafe impl Sync for Reserve {}
+
+#[global_allocator]
+static ALLOCATOR: Heap = Heap {
+    main: UnsafeCell::new(Dlmalloc::new()),
+    exhausted: AtomicBool::new(false),
+};
+
+static RESERVE: Reserve = Reserve {
+    bytes: UnsafeCell::new([0; RESERVE_BYTES]),
+    used: AtomicUsize::new(0),
+};
+
+impl Reserve {
+    fn start(&self) -> *mut u8 {
+        self.bytes.get().cast()
+    }
+
+    fn take(&self, layout: Layout) -> *mut u8 {
+        let padded = layout.size().saturating_add(layout.align());
+        let claim = |used: usize| used.checked_add(padded).filter(|&end| end <= RESERVE_BYTES);
+        match self.used.fetch_update(Relaxed, Relaxed, claim) {
+            Ok(offset) => (self.start().wrapping_add(offset))
+                .map_addr(|address| address.next_multiple_of(layout.align())),
+            Err(_) => ptr::null_mut(),
+        }
+    }
+
+    fn holds(&self, block: *mut u8) -> bool {
+        block.addr().wrapping_sub(self.start().addr()) < RESERVE_BYTES
+    }
+}
+
+impl Heap {
+    /// `None` when this thread was interrupted inside the allocator.
+    fn with_main<R>(&self, work: impl FnOnce(&mut Dlmalloc) -> R) -> Option<R> {
+        let held = HEAP.hold();
+        // SAFETY: the outermost holder of the lock is the only borrower.
+        (!held.is_nested()).then(|| keeping_errno(|| work(unsafe { &mut *self.main.get() })))
+    }
+}
+
+// SAFETY: blocks come from `Dlmalloc`, which keeps the contract, or from the reserve, whose blocks
+// are aligned, disjoint and never reused.
+unsafe impl GlobalAlloc for Heap {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller gives a layout of some size.
+        match self.with_main(|main| unsafe { main.malloc(layout.size(), layout.align()) }) {
+            Some(block) if !block.is_null() => return block,
+            Some(_) => self.exhausted.store(true, Relaxed),
+            None => {}
+        }
+        RESERVE.take(layout)
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if !RESERVE.holds(block) {
+            // SAFETY: a block from outside the reserve came from `main`, with this layout.
+            self.with_main(|main| unsafe { main.free(block, layout.size(), layout.align()) });
+        }
+    }
+}
+
+/// Gives up the call if the system has no memory left, so that the reserve is kept for writing
+/// the profile. Call it before making anything that lasts.
+pub fn require_room() {
+    const ENOUGH: usize = 1 << 20;
+    if !ALLOCATOR.exhausted.load(Relaxed) {
+        return;
+    }
+    // SAFETY: the block is freed at once, with the size and alignment it was asked for.
+    let recovered = ALLOCATOR.with_main(|main| unsafe {
+        let block = main.malloc(ENOUGH, 1);
+        if !block.is_null() {
+            main.free(block, ENOUGH, 1);
+        }
+        !block.is_null()
+    });
+    if recovered != Some(true) {
+        guard::refuse("the process is out of memory");
+    }
+    ALLOCATOR.exhausted.store(false, Relaxed);
+}

@@ -1,0 +1,193 @@
+//! Calls into libc, and the ways to leave the host's own state as it was found.
+
+use std::ffi::{CStr, c_int};
+use std::fs::File;
+use std::mem::MaybeUninit;
+use std::os::fd::IntoRawFd;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::{io, ptr};
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+    fn pthread_setcancelstate(state: c_int, old_state: *mut c_int) -> c_int;
+}
+
+/// Runs a function when dropped, so also when a panic passes.
+struct Restore<F: FnMut()>(F);
+
+impl<F: FnMut()> Drop for Restore<F> {
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}
+
+pub fn keeping_errno<R>(work: impl FnOnce() -> R) -> R {
+    // SAFETY: the location is this thread's, and valid as long as the thread.
+    let (location, saved) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
+    // SAFETY: as above.
+    let _restore = Restore(|| unsafe { *location = saved });
+    work()
+}
+
+/// Puts off `pthread_cancel`, whose unwinding must not pass through our frames.
+pub fn without_cancellation<R>(work: impl FnOnce() -> R) -> R {
+    const DISABLE: c_int = 1;
+    let mut saved = 0;
+    // SAFETY: the state is a valid one, and the pointer is to a local.
+    unsafe { pthread_setcancelstate(DISABLE, &mut saved) };
+    // SAFETY: the state is the one that was in force.
+    let _restore = Restore(|| _ = unsafe { pthread_setcancelstate(saved, &mut 0) });
+    work()
+}
+
+fn signal_set(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
+    let mut set = MaybeUninit::uninit();
+    // SAFETY: `sigemptyset` initialises the set; `sigaddset` ignores numbers it does not know.
+    unsafe {
+        libc::sigemptyset(set.as_mut_ptr());
+        for signal in signals {
+            libc::sigaddset(set.as_mut_ptr(), signal);
+        }
+        set.assume_init()
+    }
+}
+
+fn blocking<R>(signals: libc::sigset_t, work: impl FnOnce() -> R) -> R {
+    let mut saved = signal_set([]);
+    // SAFETY: both sets are initialised.
+    unsafe { libc::pthread_sigmask(libc::SIG_BLOCK, &signals, &mut saved) };
+    let _restore = Restore(|| {
+        // SAFETY: the saved set is initialised.
+        _ = unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &saved, ptr::null_mut()) }
+    });
+    work()
+}
+
+/// A thread started inside `work` inherits the mask, and so never takes the host's signals.
+pub fn blocking_all_signals<R>(work: impl FnOnce() -> R) -> R {
+    blocking(signal_set(1..=libc::SIGRTMAX()), work)
+}
+
+fn is_pending(signal: c_int) -> bool {
+    let mut pending = signal_set([]);
+    // SAFETY: the set is initialised.
+    unsafe { libc::sigpending(&mut pending) == 0 && libc::sigismember(&pending, signal) == 1 }
+}
+
+/// A closed pipe or a file-size limit makes our write fail, and does not kill the host.
+pub fn without_write_signals<R>(work: impl FnOnce() -> R) -> R {
+    const SIGNALS: [c_int; 2] = [libc::SIGPIPE, libc::SIGXFSZ];
+    blocking(signal_set(SIGNALS), || {
+        let hosts_own = SIGNALS.map(is_pending);
+        let _discard = Restore(|| {
+            let at_once = libc::timespec::default();
+            for (signal, _) in SIGNALS.into_iter().zip(hosts_own).filter(|own| !own.1) {
+                // SAFETY: the set and the time are initialised, and the details may be null.
+                unsafe { libc::sigtimedwait(&signal_set([signal]), ptr::null_mut(), &at_once) };
+            }
+        });
+        work()
+    })
+}
+
+/// One write, so that lines from different threads and ranks do not mix.
+pub fn write_to_stderr(line: &[u8]) {
+    // SAFETY: the pointer and the length are a slice's.
+    let write = || unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+    keeping_errno(|| without_cancellation(|| without_write_signals(write)));
+}
+
+/// Goes through C's `stdout`, so that it appears in order with what the host prints.
+pub fn write_to_stdout(text: &str) {
+    // SAFETY: the pointer and the length are a string's, and `stdout` is libc's own stream.
+    unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) };
+}
+
+/// Closes a file and reports the result: NFS and Lustre may tell of a full disk only here.
+pub fn close(file: File) -> io::Result<()> {
+    // SAFETY: the descriptor is owned, and not used again.
+    match unsafe { libc::close(file.into_raw_fd()) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+/// Makes a new private folder whose path starts with `prefix`.
+pub fn create_unique_folder(prefix: &Path) -> io::Result<PathBuf> {
+    let mut template = prefix.as_os_str().to_owned().into_vec();
+    template.extend(b"XXXXXX\0");
+    // SAFETY: the template is writable and ends in NUL.
+    if unsafe { libc::mkdtemp(template.as_mut_ptr().cast()) }.is_null() {
+        return Err(io::Error::last_os_error());
+    }
+    template.pop();
+    Ok(std::ffi::OsString::from_vec(template).into())
+}
+
+/// Never zero, different for any two live threads, and unchanged in the child of a fork.
+#[inline]
+pub fn thread_identity() -> usize {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::pthread_self() as usize }
+}
+
+/// The kernel's number for the calling thread.
+pub fn thread_id() -> u64 {
+    // SAFETY: it has no preconditions. libc's wrapper came only with glibc 2.30.
+    unsafe { libc::syscall(libc::SYS_gettid) as u64 }
+}
+
+/// A short sleep that, unlike libc's, is no cancellation point.
+pub fn nap() {
+    let time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 50_000,
+    };
+    // SAFETY: the time is initialised, and the remainder may be null.
+    keeping_errno(|| unsafe { libc::syscall(libc::SYS_nanosleep, &time, ptr::null_mut::<()>()) });
+}
+
+/// Reads one of the kernel's clocks, in nanoseconds.
+#[inline]
+pub fn clock_nanos(clock: libc::clockid_t) -> u64 {
+    let mut time = libc::timespec::default();
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// What `uname` says.
+pub struct SystemNames {
+    pub system: String,
+    pub host: String,
+    pub release: String,
+    pub version: String,
+    pub machine: String,
+}
+
+pub fn system_names() -> SystemNames {
+    // SAFETY: the struct is plain bytes, and `uname` fills it with strings that end in NUL.
+    unsafe {
+        let mut names: libc::utsname = std::mem::zeroed();
+        libc::uname(&mut names);
+        let text = |field: &[libc::c_char]| CStr::from_ptr(field.as_ptr()).to_string_lossy().into();
+        SystemNames {
+            system: text(&names.sysname),
+            host: text(&names.nodename),
+            release: text(&names.release),
+            version: text(&names.version),
+            machine: text(&names.machine),
+        }
+    }
+}
+
+/// Whether two C strings are the same.
+///
+/// # Safety
+/// `given` points to a string that ends in NUL.
+#[inline(always)]
+pub unsafe fn same_text(given: *const libc::c_char, known: &CStr) -> bool {
+    // SAFETY: both end in NUL.
+    unsafe { libc::strcmp(given, known.as_ptr()) == 0 }
+}

@@ -1,0 +1,131 @@
+//! Locks that survive `fork`, and that a signal handler cannot deadlock on.
+//!
+//! There are three, always taken in this order: `OUTPUT`, `REGISTRY`, `HEAP`. All shared state is
+//! under one of them, so taking the three before a fork leaves the child a consistent copy.
+
+use std::cell::UnsafeCell;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use super::host;
+use crate::guard;
+
+/// Held while files are written.
+pub static OUTPUT: Lock = Lock::new();
+/// Held briefly, to register a name or a thread.
+pub static REGISTRY: Lock = Lock::new();
+pub(super) static HEAP: Lock = Lock::new();
+
+/// A re-entrant lock. Its one word names the holder, so there is no moment at which a thread
+/// holds it and cannot tell.
+pub struct Lock {
+    holder: AtomicUsize,
+}
+
+/// Releases the lock on drop, unless the thread held it before.
+pub struct Held(Option<&'static Lock>);
+
+impl Lock {
+    const fn new() -> Self {
+        Self {
+            holder: AtomicUsize::new(0),
+        }
+    }
+
+    pub fn hold(&'static self) -> Held {
+        let me = host::thread_identity();
+        let mut backoff = Backoff::default();
+        loop {
+            match self.holder.compare_exchange(0, me, Acquire, Relaxed) {
+                Ok(_) => return Held(Some(self)),
+                Err(holder) if holder == me => return Held(None),
+                Err(_) => backoff.wait(),
+            }
+        }
+    }
+}
+
+impl Held {
+    /// Whether this thread was interrupted while it held the lock.
+    pub fn is_nested(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        if let Some(lock) = self.0 {
+            lock.holder.store(0, Release);
+        }
+    }
+}
+
+/// Takes every lock, to be released in reverse order.
+pub fn hold_all() -> [Held; 3] {
+    let (output, registry) = (OUTPUT.hold(), REGISTRY.hold());
+    [HEAP.hold(), registry, output]
+}
+
+/// Waits a little longer each time: spinning, then yielding, then sleeping.
+#[derive(Default)]
+pub struct Backoff(u32);
+
+impl Backoff {
+    pub fn wait(&mut self) {
+        self.0 = self.0.saturating_add(1);
+        match self.0 {
+            ..64 => std::hint::spin_loop(),
+            64..128 => std::thread::yield_now(),
+            _ => host::nap(),
+        }
+    }
+}
+
+/// A value under one of the locks.
+pub struct Shared<T> {
+    lock: &'static Lock,
+    in_use: AtomicBool,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: `try_with` is the only access, and it lets one borrower in at a time.
+unsafe impl<T: Send> Sync for Shared<T> {}
+
+impl<T> Shared<T> {
+    /// A value under `REGISTRY`.
+    pub const fn new(value: T) -> Self {
+        Self::under(&REGISTRY, value)
+    }
+
+    pub const fn under(lock: &'static Lock, value: T) -> Self {
+        Self {
+            lock,
+            in_use: AtomicBool::new(false),
+            value: UnsafeCell::new(value),
+        }
+    }
+
+    /// `None` when this thread was interrupted in the middle of using the value.
+    pub fn try_with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
+        struct Borrow<'a>(&'a AtomicBool);
+        impl Drop for Borrow<'_> {
+            fn drop(&mut self) {
+                self.0.store(false, Release);
+            }
+        }
+
+        let _held = self.lock.hold();
+        if self.in_use.swap(true, Acquire) {
+            return None;
+        }
+        let _borrow = Borrow(&self.in_use);
+        // SAFETY: the flag was clear, so nothing else borrows the value until `_borrow` drops.
+        Some(work(unsafe { &mut *self.value.get() }))
+    }
+
+    /// Like `try_with`, but gives up the whole call if the value is in use.
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        self.try_with(work)
+            .unwrap_or_else(|| guard::refuse("it interrupted another call on the same thread"))
+    }
+}

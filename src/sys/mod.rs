@@ -1,0 +1,9 @@
+//! What the runtime needs of the machine and of libc, without disturbing the host program.
+
+pub mod arch;
+pub mod cell;
+pub mod heap;
+pub mod host;
+pub mod lock;
+pub mod memory;
+pub mod module;

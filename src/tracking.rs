@@ -1,0 +1,146 @@
+//! Memory use as events: on the spot, and periodically from the background thread.
+
+use std::cell::OnceCell;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
+
+use crate::background::{self, Job};
+use crate::measure::event::BuiltIn;
+use crate::measure::{Owner, Recorder, Rules, probe};
+use crate::sys::cell::Link;
+use crate::sys::memory;
+use crate::{settings, warn_once};
+
+const KB: f64 = 1024.0;
+
+/// A quantity that can be tracked.
+pub struct Gauge {
+    event: BuiltIn,
+    read: fn() -> Option<f64>,
+    /// Whether a value taken on the spot is also recorded with its stack.
+    in_context: bool,
+    enabled: AtomicBool,
+    periodic: AtomicBool,
+}
+
+pub static HEAP: Gauge = Gauge::new("Heap Memory Used (KB)", false, || {
+    Some(memory::heap_bytes()? as f64 / KB)
+});
+pub static HEADROOM: Gauge = Gauge::new("Memory Headroom Left (MB)", true, || {
+    Some((memory::headroom_bytes()? >> 20) as f64)
+});
+pub static RESIDENT: Gauge = Gauge::new("Memory Footprint (VmRSS) (KB)", true, || {
+    Some(memory::status_bytes("VmRSS")? as f64 / KB)
+});
+pub static PEAK_RESIDENT: Gauge = Gauge::new(
+    "Peak Memory Usage Resident Set Size (VmHWM) (KB)",
+    true,
+    || Some(memory::status_bytes("VmHWM")? as f64 / KB),
+);
+
+static GAUGES: [&Gauge; 4] = [&HEAP, &HEADROOM, &RESIDENT, &PEAK_RESIDENT];
+
+/// Zero until the program sets it.
+static INTERVAL_SECONDS: AtomicU64 = AtomicU64::new(0);
+/// The background thread's recorder, whose events are written with thread 0's.
+static SAMPLES: Link<Recorder> = Link::none();
+/// Only its owner can clear a recorder; until it does, this hides the old samples.
+static SAMPLES_FORGOTTEN: AtomicBool = AtomicBool::new(false);
+
+static SAMPLING: Job = Job {
+    interval,
+    run: take_samples,
+};
+
+impl Gauge {
+    const fn new(name: &'static str, in_context: bool, read: fn() -> Option<f64>) -> Self {
+        Self {
+            event: BuiltIn::new(name),
+            read,
+            in_context,
+            enabled: AtomicBool::new(true),
+            periodic: AtomicBool::new(false),
+        }
+    }
+
+    pub fn set_enabled(&self, enabled: bool) {
+        self.enabled.store(enabled, Relaxed);
+    }
+
+    fn value(&self) -> Option<f64> {
+        self.enabled.load(Relaxed).then_some(())?;
+        (self.read)().or_else(|| {
+            let name = self.event.get().name();
+            warn_once!("\"{name}\" is not recorded: the system does not give the figure");
+            None
+        })
+    }
+
+    pub fn record_here(&self) {
+        match self.value() {
+            Some(value) if self.in_context => probe::record_in_context(self.event.get(), value),
+            Some(value) => probe::record(self.event.get(), value),
+            None => {}
+        }
+    }
+
+    pub fn record_periodically(&self) {
+        // The samples need a profile to go into.
+        probe::with_session(|_| ());
+        self.set_enabled(true);
+        self.periodic.store(true, Relaxed);
+        background::schedule(&SAMPLING);
+    }
+}
+
+pub fn start_from_settings() {
+    if settings::get().track_footprint {
+        RESIDENT.record_periodically();
+        PEAK_RESIDENT.record_periodically();
+    }
+}
+
+pub fn interval() -> Duration {
+    match INTERVAL_SECONDS.load(Relaxed) {
+        0 => settings::get().interrupt_interval,
+        seconds => Duration::from_secs(seconds),
+    }
+}
+
+pub fn set_interval(seconds: u64) {
+    INTERVAL_SECONDS.store(seconds, Relaxed);
+    if GAUGES.iter().any(|gauge| gauge.periodic.load(Relaxed)) {
+        background::schedule(&SAMPLING);
+    }
+}
+
+fn take_samples() {
+    thread_local! {
+        static OWNER: OnceCell<Owner> = const { OnceCell::new() };
+    }
+    let owner = OWNER.with(|owner| *owner.get_or_init(|| Owner::unlisted(Rules::default())));
+    SAMPLES.set(Some(owner.recorder()));
+    if SAMPLES_FORGOTTEN.load(Acquire)
+        && let Some(mut session) = owner.enter()
+    {
+        session.forget_before(crate::measure::clock::now());
+        SAMPLES_FORGOTTEN.store(false, Release);
+    }
+    for gauge in GAUGES.iter().filter(|gauge| gauge.periodic.load(Relaxed)) {
+        if let Some(value) = gauge.value()
+            && let Some(mut session) = owner.enter()
+        {
+            session.record(gauge.event.get(), value);
+        }
+    }
+}
+
+/// What the background thread has recorded.
+pub fn samples() -> Option<&'static Recorder> {
+    (!SAMPLES_FORGOTTEN.load(Acquire)).then(|| SAMPLES.get())?
+}
+
+pub fn forget_samples() {
+    SAMPLES_FORGOTTEN.store(true, Release);
+}

@@ -1,0 +1,81 @@
+//! Message sizes, under the event names that TAU's viewers know.
+
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::measure::event::{self, BuiltIn};
+use crate::measure::{Event, probe};
+use crate::{guard, settings};
+
+pub static BROADCAST: BuiltIn = BuiltIn::new("Message size for broadcast");
+pub static REDUCE: BuiltIn = BuiltIn::new("Message size for reduce");
+pub static ALL_TO_ALL: BuiltIn = BuiltIn::new("Message size for all-to-all");
+pub static SCATTER: BuiltIn = BuiltIn::new("Message size for scatter");
+pub static GATHER: BuiltIn = BuiltIn::new("Message size for gather");
+pub static ALL_REDUCE: BuiltIn = BuiltIn::new("Message size for all-reduce");
+pub static ALL_GATHER: BuiltIn = BuiltIn::new("Message size for all-gather");
+pub static REDUCE_SCATTER: BuiltIn = BuiltIn::new("Message size for reduce-scatter");
+pub static SCAN: BuiltIn = BuiltIn::new("Message size for scan");
+
+static SENT: BuiltIn = BuiltIn::new("Message size sent to all nodes");
+static RECEIVED: BuiltIn = BuiltIn::new("Message size received from all nodes");
+
+/// One point-to-point message.
+#[derive(Clone, Copy)]
+pub struct Message {
+    /// The other side's node, which is its world rank. Negative if it has none.
+    pub peer: i32,
+    pub tag: i32,
+    /// The same on both sides, and zero for the world.
+    pub communicator: u32,
+    pub bytes: u64,
+}
+
+/// Records the size of a collective operation.
+#[inline]
+pub fn collective(event: &BuiltIn, bytes: u64) {
+    guard::probe(|| probe::record(event.get(), bytes as f64));
+}
+
+#[inline]
+pub fn sent(message: Message) {
+    guard::probe(|| {
+        probe::record(SENT.get(), message.bytes as f64);
+        if settings::get().comm_matrix
+            && message.peer >= 0
+            && let Some(event) = sent_to(message.peer)
+        {
+            probe::record_in_context(event, message.bytes as f64);
+        }
+    });
+}
+
+#[inline]
+pub fn received(message: Message) {
+    guard::probe(|| probe::record(RECEIVED.get(), message.bytes as f64));
+}
+
+/// A cell of the communication matrix. Only the peers that a thread sends to take memory.
+fn sent_to(peer: i32) -> Option<&'static Event> {
+    thread_local! {
+        /// With no destructor, so that it still works in the host's.
+        static EVENTS: RefCell<ManuallyDrop<FxHashMap<i32, &'static Event>>> =
+            const { RefCell::new(ManuallyDrop::new(FxHashMap::with_hasher(FxBuildHasher))) };
+    }
+    EVENTS.with(|events| {
+        Some(
+            *events
+                .try_borrow_mut()
+                .ok()?
+                .entry(peer)
+                .or_insert_with(|| {
+                    let event =
+                        event::register(format!("Message size sent to node {peer}").as_bytes());
+                    event.set_flag(Event::ONLY_DEEP_CONTEXTS);
+                    event
+                }),
+        )
+    })
+}
