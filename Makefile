@@ -7,12 +7,14 @@ RELEASE := target/release
 STAGE := target/stage
 SKIPPED := target/tmp/skipped
 LIBRARIES := tau
+PROGRAMS := tauprof pprof
 HEADERS := $(shell find include -type f)
 
-.PHONY: all compile header demo test lint bench clean
+.PHONY: all compile compile-tool header demo test lint bench clean
 .DELETE_ON_ERROR:
 
 all: $(foreach name,$(LIBRARIES),$(addprefix $(STAGE)/lib/lib$(name),.a .so .so.0)) \
+     $(addprefix $(STAGE)/bin/,$(PROGRAMS)) \
      $(addprefix $(STAGE)/,$(HEADERS))
 
 header:
@@ -55,6 +57,18 @@ $(STAGE)/lib/%.so.0: $(RELEASE)/%.so
 
 $(STAGE)/lib/%.so: $(STAGE)/lib/%.so.0
 	ln -sf $(<F) $@
+
+# Apart from the libraries, or cargo would give them the readers' dependencies too.
+compile-tool:
+	$(CARGO) build --locked --release --package tauprof
+
+$(RELEASE)/tauprof: compile-tool ;
+
+$(STAGE)/bin/tauprof: $(RELEASE)/tauprof
+	install -D $< $@
+
+$(addprefix $(STAGE)/bin/,$(filter-out tauprof,$(PROGRAMS))): | $(STAGE)/bin/tauprof
+	ln -sf tauprof $@
 
 $(STAGE)/include/%: include/%
 	@install -D -m 644 $< $@

@@ -1,0 +1,36 @@
+//! The command line, and the other names that the program answers to.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::Parser;
+
+use crate::commands::Command;
+
+/// Run under the first name, the program is the command of the second.
+const ALIASES: &[(&str, &str)] = &[("pprof", "pprof")];
+
+const EXAMPLES: &str = "\
+Examples:
+  tauprof report                       the hottest timers of the profile in this folder
+  tauprof report run/ --view tree      its call tree
+  tauprof html run/ -o run.html        a page to explore in a browser
+  tauprof diff old/ new/ --fail-above 5    exit 1 if a timer got over 5% slower
+  tauprof pprof -s                     exactly what TAU's pprof prints";
+
+/// Reads TAU profiles.
+#[derive(Parser)]
+#[command(name = "tauprof", version, before_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Exits on a mistake, and after printing the help or the version.
+pub fn parse(mut arguments: Vec<OsString>) -> Command {
+    let program = (arguments.first()).and_then(|path| Path::new(path).file_name()?.to_str());
+    if let Some((_, command)) = ALIASES.iter().find(|alias| Some(alias.0) == program) {
+        arguments.splice(..1, ["tauprof", command].map(OsString::from));
+    }
+    Cli::parse_from(arguments).command
+}

@@ -1,0 +1,20 @@
+//! The command-line tool. It reads files, and does not link the runtime.
+
+mod cli;
+mod commands;
+mod error;
+mod output;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    match cli::parse(std::env::args_os().collect()).run() {
+        Ok(code) => code,
+        Err(error::Error::ClosedPipe) => ExitCode::SUCCESS,
+        Err(error::Error::Failed(message)) => {
+            _ = writeln!(io::stderr(), "tauprof: {message}");
+            ExitCode::from(error::FAILURE)
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Where a command's result goes. Never use `println!`: it panics on a closed pipe.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// Hands `write` a buffered writer of `file`, or of standard output for none or `-`.
+pub fn to(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let sink: Box<dyn Write> = match file.filter(|file| *file != Path::new("-")) {
+        Some(file) => Box::new(File::create(file).map_err(|error| Error::at(file, error))?),
+        None => Box::new(io::stdout().lock()),
+    };
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, sink);
+    write(&mut out)?;
+    Ok(out.flush()?)
+}
