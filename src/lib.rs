@@ -4,6 +4,7 @@
 
 pub mod background;
 pub mod capi;
+pub mod diagnose;
 pub mod guard;
 mod lifecycle;
 pub mod measure;

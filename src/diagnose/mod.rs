@@ -1,0 +1,3 @@
+//! Finding out what went wrong in the host program.
+
+pub mod symbols;

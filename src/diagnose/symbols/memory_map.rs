@@ -1,0 +1,89 @@
+//! Which file each piece of code was loaded from, as the kernel knows it.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Location;
+
+/// The modules that were loaded at one moment.
+pub struct MemoryMap(Vec<Mapping>);
+
+struct Mapping {
+    addresses: Range<usize>,
+    offset: u64,
+    module: Arc<Path>,
+}
+
+impl MemoryMap {
+    pub fn read() -> Self {
+        // `/proc/self` has no maps once `main` has called `pthread_exit`.
+        Self::parse(&fs::read("/proc/thread-self/maps").unwrap_or_default())
+    }
+
+    fn parse(text: &[u8]) -> Self {
+        let lines = text.split(|&byte| byte == b'\n');
+        Self(lines.filter_map(Mapping::of_code).collect())
+    }
+
+    /// `None` for an address that is not code from a file.
+    pub fn locate(&self, address: usize) -> Option<Location> {
+        let place = (self.0).partition_point(|mapping| mapping.addresses.end <= address);
+        let mapping = self.0.get(place)?;
+        Some(Location {
+            module: mapping.module.clone(),
+            offset: mapping.offset + address.checked_sub(mapping.addresses.start)? as u64,
+        })
+    }
+}
+
+impl Mapping {
+    /// Reads `start-end permissions offset device inode path`.
+    fn of_code(line: &[u8]) -> Option<Self> {
+        let mut fields = line.splitn(6, |&byte| byte == b' ');
+        let mut text = || str::from_utf8(fields.next()?).ok();
+        let ((start, end), permissions, offset) = (text()?.split_once('-')?, text()?, text()?);
+        let path = fields.nth(2)?.trim_ascii_start();
+        let hex = |digits| usize::from_str_radix(digits, 16).ok();
+        (permissions.contains('x') && !path.is_empty()).then_some(())?;
+        Some(Self {
+            addresses: hex(start)?..hex(end)?,
+            offset: hex(offset)? as u64,
+            module: Path::new(OsStr::from_bytes(path)).into(),
+        })
+    }
+}
+
+/// The kernel adds ` (deleted)` to the path of a module that was rebuilt during the run, so the
+/// new file is never mistaken for it. Only the program itself can still be read then.
+pub(super) fn readable_path(module: &Path) -> PathBuf {
+    let program = Path::new("/proc/thread-self/exe");
+    let is_program = fs::read_link(program).is_ok_and(|path| path == module);
+    if is_program { program } else { module }.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_code_from_files_is_located() {
+        let map = MemoryMap::parse(
+            b"1000-2000 r--p 00000000 fd:01 42     /my run/lib a.so\n\
+              2000-4000 r-xp 00001000 fd:01 42     /my run/lib a.so\n\
+              4000-5000 rwxp 00000000 00:00 0 \n",
+        );
+        let expected = Location {
+            module: Path::new("/my run/lib a.so").into(),
+            offset: 0x2fff,
+        };
+        assert_eq!(map.locate(0x3fff), Some(expected));
+        assert_eq!(
+            [0, 0x1fff, 0x4000].map(|at| map.locate(at)),
+            [None, None, None]
+        );
+    }
+}

@@ -1,0 +1,115 @@
+//! From code addresses to function names, files and lines.
+//!
+//! It takes two steps. `MemoryMap::locate` says which file an address came from, and must be asked
+//! while the module is loaded. `describe` reads the files, at any later time. Neither calls
+//! `malloc` or takes a lock of the dynamic loader's.
+
+mod debug_info;
+mod demangle;
+mod elf;
+mod memory_map;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use memory_map::MemoryMap;
+
+/// A byte of an executable or a shared library.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub module: Arc<Path>,
+    /// From the start of the file.
+    pub offset: u64,
+}
+
+/// A function and a line in it, as far as they are known.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    /// Demangled.
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    /// The address that `addr2line` and `nm` know the location by.
+    pub address: u64,
+    /// The function that the code is part of.
+    pub place: Place,
+    /// The functions inlined into it at this address, innermost first.
+    pub inlined: Vec<Place>,
+}
+
+/// One description for each location, in order. Each module is read once, so ask in bulk.
+pub fn describe(locations: &[Location]) -> Vec<Description> {
+    let mut by_module: BTreeMap<&Path, Vec<(u64, &mut Description)>> = BTreeMap::new();
+    let mut descriptions = vec![Description::default(); locations.len()];
+    for (location, description) in locations.iter().zip(&mut descriptions) {
+        description.address = location.offset;
+        (by_module.entry(&location.module).or_default()).push((location.offset, description));
+    }
+    for (path, wanted) in by_module {
+        describe_in(path, wanted);
+    }
+    descriptions
+}
+
+fn describe_in(path: &Path, wanted: Vec<(u64, &mut Description)>) -> Option<()> {
+    let bytes = elf::map(&memory_map::readable_path(path))?;
+    let module = elf::Elf::parse(&bytes)?;
+    let debug_bytes = module.separate_debug_file(path);
+    let debug_file = debug_bytes.as_deref().and_then(elf::Elf::parse);
+
+    let functions = elf::Functions::of(debug_file.iter().chain([&module]));
+    let sections = debug_info::sections(debug_file.as_ref().unwrap_or(&module));
+    let debug_info = sections.as_ref().and_then(debug_info::DebugInfo::new);
+    for (offset, description) in wanted {
+        let Some(address) = module.address_of(offset) else {
+            continue;
+        };
+        let mut places = (debug_info.as_ref()).map_or(Vec::new(), |info| info.places(address));
+        let mut place = places.pop().unwrap_or_default();
+        // GCC's debug information gives a static C++ function no scope and no parameters.
+        let symbol = functions.containing(address);
+        if place.function.is_none() || symbol.is_some_and(|name| name.starts_with(b"_Z")) {
+            place.function = symbol.map(demangle::readable);
+        }
+        *description = Description {
+            address,
+            place,
+            inlined: places,
+        };
+    }
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_function_of_this_program_is_named() {
+        fn marker() -> u32 {
+            line!()
+        }
+        let location = MemoryMap::read().locate(marker as *const () as usize);
+        let place = describe(&[location.unwrap()]).remove(0).place;
+        assert!(place.function.unwrap().ends_with("is_named::marker"));
+        assert!(place.file.unwrap().ends_with(file!()));
+        assert!(place.line.unwrap().abs_diff(marker()) <= 1);
+    }
+
+    #[test]
+    fn a_missing_or_foreign_file_leaves_the_offset() {
+        let locations = ["/no/such/module.so", "Cargo.toml"].map(|path| Location {
+            module: Path::new(path).into(),
+            offset: 64,
+        });
+        for description in describe(&locations) {
+            assert_eq!(description.address, 64);
+            assert_eq!(description.place, Place::default());
+        }
+    }
+}
