@@ -63,6 +63,31 @@ void Tau_register_thread(void);
 int Tau_get_tid(void);
 
 /*
+ The same as Tau_get_tid.
+ */
+int Tau_get_thread(void);
+
+/*
+ The same as Tau_get_tid.
+ */
+int Tau_get_local_tid(void);
+
+/*
+ A thread keeps the number that it was given. Asking for another gets a message.
+ */
+void Tau_set_thread(int thread);
+
+/*
+ Returns the N of `profile.N.C.T`.
+ */
+int Tau_get_node(void);
+
+/*
+ Returns the C of `profile.N.C.T`.
+ */
+int Tau_get_context(void);
+
+/*
  Starts the calling thread's root timer, `.TAU application`, if it is not running.
  */
 void Tau_create_top_level_timer_if_necessary(void);
@@ -96,6 +121,11 @@ int Tau_dump_incr(void);
  Writes every thread to `<prefix>.N.C.T`. Returns 0, or -1 if one could not be written.
  */
 int Tau_dump_prefix(const char *prefix);
+
+/*
+ As Tau_dump_prefix, for one task or thread.
+ */
+int Tau_dump_prefix_task(const char *prefix, int task);
 
 /*
  Writes the calling thread's root, these timers and all events to `sel_dump.N.C.T`.
@@ -167,6 +197,26 @@ void Tau_userevent(void *handle, double value);
  Records a value, and also in the row `event : outer => inner` of the running timers.
  */
 void Tau_context_userevent(void *handle, double value);
+
+/*
+ The event's values go into its own row only, until Tau_enable_context_event.
+ */
+void Tau_disable_context_event(void *handle);
+
+/*
+ Undoes Tau_disable_context_event.
+ */
+void Tau_enable_context_event(void *handle);
+
+/*
+ As Tau_userevent, for the event with this name, which is made if it is new.
+ */
+void Tau_trigger_userevent(const char *name, double value);
+
+/*
+ As Tau_context_userevent, for the event with this name, which is made if it is new.
+ */
+void Tau_trigger_context_event(const char *name, double value);
 
 /*
  Renames an event, with the values that it has.
@@ -452,6 +502,94 @@ void Tau_get_event_statistics(const char **names,
                               double **min,
                               double **mean,
                               double **sum_of_squares);
+
+/*
+ Returns the number of a new task: a profile of its own, `profile.N.C.<number>`, that any thread
+ may record into. Returns -1 if there is no memory for it.
+ */
+int Tau_create_task(void);
+
+/*
+ As Tau_start_timer, on a task.
+ */
+void Tau_start_timer_task(void *handle, int phase, int task);
+
+/*
+ As Tau_stop_timer, on a task.
+ */
+void Tau_stop_timer_task(void *handle, int task);
+
+/*
+ As Tau_start, on a task.
+ */
+void Tau_pure_start_task(const char *name, int task);
+
+/*
+ As Tau_pure_start_task. A new timer goes in the group so named; in TAU_USER for NULL.
+ */
+void Tau_pure_start_task_group(const char *name, int task, const char *group_name);
+
+/*
+ As Tau_stop, on a task.
+ */
+void Tau_pure_stop_task(const char *name, int task);
+
+/*
+ Stops the task's innermost running timer.
+ */
+void Tau_stop_current_timer_task(int task);
+
+/*
+ Stops all the task's running timers but its root.
+ */
+void Tau_stop_all_timers(int task);
+
+/*
+ Only checks the number: a task's root runs from its creation.
+ */
+void Tau_create_top_level_timer_if_necessary_task(int task);
+
+/*
+ Stops the running timers of every task, and of the caller unless it is thread 0. Those of other
+ threads are counted when the profile is written.
+ */
+void Tau_profile_exit_most_threads(void);
+
+/*
+ Stops the running timers of every task and of the caller, and writes every profile, as Tau_exit.
+ */
+void Tau_profile_exit_all_threads(void);
+
+/*
+ The same as Tau_profile_exit_all_threads.
+ */
+void Tau_profile_exit_all_tasks(void);
+
+/*
+ As Tau_userevent, in the profile of any task or thread.
+ */
+void Tau_userevent_thread(void *handle, double value, int thread);
+
+/*
+ As Tau_context_userevent, in the profile of any task or thread. For a thread other than the
+ caller, the value goes into the event's own row only.
+ */
+void Tau_context_userevent_thread(void *handle, double value, int thread);
+
+/*
+ The same as Tau_context_userevent_thread: a profile has no place for the timestamp.
+ */
+void Tau_context_userevent_thread_ts(void *handle, double value, int thread, double _timestamp);
+
+/*
+ As Tau_userevent_thread, for the event with this name, which is made if it is new.
+ */
+void Tau_trigger_userevent_thread(const char *name, double value, int thread);
+
+/*
+ As Tau_context_userevent_thread, for the event with this name, which is made if it is new.
+ */
+void Tau_trigger_context_event_thread(const char *name, double value, int thread);
 
 /*
  Returns the handle of the timer with this name and type, making it if it is new. `group` decides

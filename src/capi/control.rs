@@ -5,7 +5,7 @@ use std::{ptr, slice};
 
 use super::convert;
 use crate::measure::{groups, probe, threads};
-use crate::{guard, lifecycle, output, process, warn};
+use crate::{guard, lifecycle, output, process, settings, warn};
 
 /// Whether the child of a fork keeps what its parent measured.
 pub type TauFork_t = c_uint;
@@ -99,6 +99,46 @@ pub extern "C" fn Tau_register_thread() {
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_get_tid() -> c_int {
     guard::probe(|| threads::current_or_new().map_or(0, |owner| owner.recorder().thread() as c_int))
+}
+
+/// The same as Tau_get_tid.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_get_thread() -> c_int {
+    Tau_get_tid()
+}
+
+/// The same as Tau_get_tid.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_get_local_tid() -> c_int {
+    Tau_get_tid()
+}
+
+/// A thread keeps the number that it was given. Asking for another gets a message.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_set_thread(thread: c_int) {
+    let own = Tau_get_tid();
+    if thread != own {
+        warn!(
+            "thread {own} cannot become thread {thread}: threads are numbered by their first \
+             probe; TAU_CREATE_TASK gives a number that any thread can record under"
+        );
+    }
+}
+
+/// Returns the N of `profile.N.C.T`.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_get_node() -> c_int {
+    guard::call(|| {
+        // TAU_SET_NODE may have a say.
+        settings::get();
+        process::node()
+    })
+}
+
+/// Returns the C of `profile.N.C.T`.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_get_context() -> c_int {
+    guard::probe(process::context)
 }
 
 /// Starts the calling thread's root timer, `.TAU application`, if it is not running.

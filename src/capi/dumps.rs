@@ -5,7 +5,7 @@ use std::ffi::{OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
 use super::convert;
-use crate::measure::{Recorder, clock, probe};
+use crate::measure::{Recorder, clock, probe, tasks};
 use crate::output::{self, Selection, Threads};
 use crate::{guard, tracking, verbose};
 
@@ -49,6 +49,25 @@ pub unsafe extern "C" fn Tau_dump_prefix(prefix: *const c_char) -> c_int {
     }))
 }
 
+/// As Tau_dump_prefix, for one task or thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_dump_prefix_task(prefix: *const c_char, task: c_int) -> c_int {
+    // SAFETY: the interface's contract.
+    let prefix = unsafe { convert::required(prefix, "a dump's prefix") };
+    status(guard::call(|| {
+        own_recorder();
+        prefix
+            .zip(tasks::recorder(task))
+            .is_some_and(|(prefix, recorder)| {
+                output::dump(
+                    OsStr::from_bytes(prefix),
+                    Threads::One(recorder),
+                    &Selection::All,
+                )
+            })
+    }))
+}
+
 unsafe fn dump_selected(stem: impl FnOnce() -> String, names: *mut *const c_char, count: c_int) {
     guard::call(|| {
         // SAFETY: the interface's contract.
@@ -85,6 +104,7 @@ pub extern "C" fn Tau_purge() {
         if session.recorder().thread() == 0 {
             tracking::forget_samples();
         }
+        tasks::forget_stand_in(session.recorder().thread());
     });
 }
 

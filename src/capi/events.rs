@@ -47,9 +47,51 @@ pub unsafe extern "C" fn Tau_userevent(handle: *mut c_void, value: f64) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_context_userevent(handle: *mut c_void, value: f64) {
     // SAFETY: the interface's contract.
-    if let Some(event) = unsafe { Event::from_handle(handle) } {
-        probe::record_in_context(event, value);
+    match unsafe { Event::from_handle(handle) } {
+        Some(event) if event.has_flag(Event::NO_CONTEXT) => probe::record(event, value),
+        Some(event) => probe::record_in_context(event, value),
+        None => {}
     }
+}
+
+/// The event's values go into its own row only, until Tau_enable_context_event.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_disable_context_event(handle: *mut c_void) {
+    // SAFETY: the interface's contract.
+    unsafe { disable(handle, Event::NO_CONTEXT) }
+}
+
+/// Undoes Tau_disable_context_event.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_enable_context_event(handle: *mut c_void) {
+    // SAFETY: the interface's contract.
+    if let Some(event) = unsafe { Event::from_handle(handle) } {
+        guard::probe(|| event.clear_flag(Event::NO_CONTEXT));
+    }
+}
+
+unsafe fn trigger(name: *const c_char, value: f64, in_context: bool) {
+    // SAFETY: the interface's contract.
+    if let Some(name) = unsafe { convert::required(name, "an event's name") } {
+        probe::with_session(|session| {
+            let event = session.event(name);
+            session.record_as(event, value, in_context);
+        });
+    }
+}
+
+/// As Tau_userevent, for the event with this name, which is made if it is new.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_trigger_userevent(name: *const c_char, value: f64) {
+    // SAFETY: the interface's contract.
+    unsafe { trigger(name, value, false) }
+}
+
+/// As Tau_context_userevent, for the event with this name, which is made if it is new.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_trigger_context_event(name: *const c_char, value: f64) {
+    // SAFETY: the interface's contract.
+    unsafe { trigger(name, value, true) }
 }
 
 /// Renames an event, with the values that it has.

@@ -18,6 +18,7 @@ mod memory;
 mod messages;
 mod phases;
 mod queries;
+mod tasks;
 mod timers;
 
 /// A set of groups, one bit for each.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use tau_format::names;
 
-use super::table;
+use super::{Session, table};
 use crate::sys::cell::{Link, Ref};
 use crate::sys::heap;
 use crate::sys::lock::Shared;
@@ -29,6 +29,8 @@ impl Event {
     /// It has no row for a stack of one timer. ParaProf would add such a row to the communication
     /// matrix a second time.
     pub const ONLY_DEEP_CONTEXTS: u8 = 16;
+    /// For now, its values are recorded without their stack.
+    pub const NO_CONTEXT: u8 = 32;
 
     pub fn name(&self) -> &'static str {
         self.name.get()
@@ -40,6 +42,10 @@ impl Event {
 
     pub fn set_flag(&self, flag: u8) {
         self.flags.fetch_or(flag, Relaxed);
+    }
+
+    pub fn clear_flag(&self, flag: u8) {
+        self.flags.fetch_and(!flag, Relaxed);
     }
 
     /// Renames it, with the values it has. The old name is then free for a new event.
@@ -57,6 +63,18 @@ impl Event {
             registry.by_identity.entry(key).or_insert(self);
             self.name.set(Box::leak(Box::new(name.into_owned())));
         });
+    }
+}
+
+impl Session {
+    /// Records a value, with its stack if that is wanted and the event allows it.
+    #[inline]
+    pub fn record_as(&mut self, event: &'static Event, value: f64, in_context: bool) {
+        if in_context && !event.has_flag(Event::NO_CONTEXT) {
+            self.record_in_context(event, value);
+        } else {
+            self.record(event, value);
+        }
     }
 }
 

@@ -19,6 +19,7 @@ mod reading;
 mod recorder;
 mod stack;
 mod table;
+pub mod tasks;
 pub mod threads;
 mod throttle;
 pub mod timer;

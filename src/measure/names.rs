@@ -1,4 +1,4 @@
-//! Finding a timer by its name without leaving the thread.
+//! Finding a timer or an event by its name without leaving the thread.
 
 use std::ffi::c_char;
 use std::hash::BuildHasher;
@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::timer::{self, Description};
-use super::{Session, Timer};
+use super::{Event, Session, Timer, event};
 use crate::sys::cell::Link;
 use crate::warn;
 
@@ -36,6 +36,8 @@ pub(super) struct Names {
     as_registered: HashTable<&'static Timer>,
     respelt: FxHashMap<Box<[u8]>, &'static Timer>,
     dynamic: FxHashMap<Box<[u8]>, Dynamic>,
+    /// Each with the name that it had then: renaming an event frees its name for another.
+    events: FxHashMap<Box<[u8]>, (&'static Event, &'static str)>,
 }
 
 /// The timers that one dynamic name has stood for.
@@ -82,6 +84,24 @@ impl Session {
             self.private.names.add(spelling, timer);
             timer
         })
+    }
+
+    /// The timer of this name, if the thread has asked for it before.
+    pub fn known_timer(&self, name: &[u8]) -> Option<&'static Timer> {
+        self.private.names.find(name)
+    }
+
+    /// The event of this name, made if it is new.
+    pub fn event(&mut self, name: &[u8]) -> &'static Event {
+        let events = &mut self.private.names.events;
+        match events.get(name) {
+            Some(&(event, known_as)) if std::ptr::eq(event.name(), known_as) => event,
+            _ => {
+                let event = event::register(name);
+                events.insert(name.into(), (event, event.name()));
+                event
+            }
+        }
     }
 
     pub fn stop_named(&mut self, name: &[u8]) {

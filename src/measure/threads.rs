@@ -74,7 +74,8 @@ fn begin() -> Option<libc::pthread_key_t> {
     (unsafe { libc::pthread_key_create(&mut key, Some(thread_exits)) } == 0).then_some(key)
 }
 
-fn add(recorder: &'static Recorder) {
+/// Gives it the next number. The caller holds `REGISTRY`.
+pub(super) fn add(recorder: &'static Recorder) {
     recorder.thread.store(count(), Relaxed);
     RECORDERS.push(recorder);
 }
@@ -123,6 +124,7 @@ pub fn numbered(thread: u32) -> Option<&'static Recorder> {
 /// dropped at its next probe, unless `keep_inherited` is called first.
 pub fn restart_in_child() {
     RECORDERS.clear();
+    super::tasks::restart_in_child();
     if let Some(Owner { recorder, .. }) = current() {
         add(recorder);
         recorder.kernel_thread.set(host::thread_id());

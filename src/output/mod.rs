@@ -16,7 +16,7 @@ pub use snapshots::take as take_snapshot;
 
 use tau_format::{Profile, ThreadId};
 
-use crate::measure::{Detail, Reading, Recorder, overhead};
+use crate::measure::{Detail, Reading, Recorder, overhead, tasks};
 use crate::{process, tracking};
 
 /// The name of the one metric.
@@ -39,6 +39,11 @@ pub fn read(recorder: &Recorder, detail: Detail) -> Reading {
         && let Some(samples) = tracking::samples()
     {
         reading.series.extend(samples.read(detail).series);
+    }
+    if detail == Detail::Everything
+        && let Some(stand_in) = tasks::stand_in(recorder.thread())
+    {
+        reading.series.extend(stand_in.read(detail).series);
     }
     reading
 }

@@ -26,7 +26,7 @@ pub struct Lock {
 pub struct Held(Option<&'static Lock>);
 
 impl Lock {
-    const fn new() -> Self {
+    pub(crate) const fn new() -> Self {
         Self {
             holder: AtomicUsize::new(0),
         }

@@ -1,0 +1,187 @@
+//! Measuring for a thread number that need not be the caller's.
+//!
+//! A task is numbered and written like a thread, but whichever thread names it records into it, one
+//! at a time. A real thread's recorder has no lock, so no other thread may touch it: the events
+//! that others record for it go to a stand-in, which is written with it.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Event, Owner, Recorder, Rules, Session, clock, probe, threads};
+use crate::sys::cell::Link;
+use crate::sys::lock::{Lock, REGISTRY};
+use crate::{guard, settings, warn};
+
+/// A recorder that threads take turns at. Its lock comes before all others. A fork does not wait
+/// for it, since the child forgets every seat.
+struct Seat {
+    lock: Lock,
+    recorder: &'static Recorder,
+    is_task: bool,
+}
+
+/// By thread number, in blocks that double, so that none ever moves. Added to under `REGISTRY`.
+static SEATS: [Link<Box<[Link<Seat>]>>; 32] = [const { Link::none() }; 32];
+
+/// The block and the place in it.
+fn place(thread: u32) -> (usize, usize) {
+    let block = (thread + 1).ilog2();
+    (block as usize, (thread + 1 - (1 << block)) as usize)
+}
+
+impl Seat {
+    fn of(thread: u32) -> Option<&'static Self> {
+        let (block, index) = place(thread);
+        SEATS[block].get()?[index].get()
+    }
+
+    fn add(thread: u32, recorder: &'static Recorder, is_task: bool) -> &'static Self {
+        let (block, index) = place(thread);
+        let seats = SEATS[block].get().unwrap_or_else(|| {
+            let empty = (0..1usize << block).map(|_| Link::none()).collect();
+            Box::leak(Box::new(empty))
+        });
+        SEATS[block].set(Some(seats));
+        let seat = &*Box::leak(Box::new(Self {
+            lock: Lock::new(),
+            recorder,
+            is_task,
+        }));
+        seats[index].set(Some(seat));
+        seat
+    }
+
+    #[cold]
+    fn add_stand_in(thread: u32) -> Option<&'static Self> {
+        guard::call(|| {
+            let _held = REGISTRY.hold();
+            Self::of(thread).or_else(|| {
+                let recorder = Recorder::create(Rules::default());
+                recorder.thread.store(thread, Relaxed);
+                Some(Self::add(thread, recorder, false))
+            })
+        })
+    }
+
+    fn with_session<R: Default>(&'static self, work: impl FnOnce(&mut Session) -> R) -> R {
+        let _held = self.lock.hold();
+        // SAFETY: the lock keeps other threads out, and the session ends before it is released.
+        let session = unsafe { Owner::assume(self.recorder) }.enter();
+        (session.map(|mut session| work(&mut session))).unwrap_or_default()
+    }
+}
+
+/// Makes a task, whose root starts now, and returns its number.
+pub fn create() -> Option<u32> {
+    // The first thread is thread 0, even if this is its first call.
+    probe::with_session(|_| ());
+    guard::call(|| {
+        threads::current()?;
+        let _held = REGISTRY.hold();
+        let recorder = Recorder::create(settings::get().rules);
+        Seat::add(threads::count(), recorder, true);
+        threads::add(recorder);
+        Some(recorder.thread())
+    })
+}
+
+pub fn is_task(thread: u32) -> bool {
+    Seat::of(thread).is_some_and(|seat| seat.is_task)
+}
+
+/// What a thread number stands for, to the caller.
+#[derive(Clone, Copy)]
+enum Target {
+    Caller,
+    Task(&'static Seat),
+    OtherThread(u32),
+}
+
+fn target(number: i32) -> Option<Target> {
+    let is_caller = |owner: Owner| i64::from(owner.recorder().thread()) == i64::from(number);
+    if threads::current().is_some_and(is_caller) {
+        return Some(Target::Caller);
+    }
+    match u32::try_from(number) {
+        Ok(thread) if is_task(thread) => Seat::of(thread).map(Target::Task),
+        Ok(thread) if thread < threads::count() => Some(Target::OtherThread(thread)),
+        // A thread's first call may name the number that it is about to get.
+        _ if threads::current_or_new().is_some_and(is_caller) => Some(Target::Caller),
+        _ => {
+            warn!("there is no task or thread {number}: was it created? The call is ignored");
+            None
+        }
+    }
+}
+
+/// The recorder of any task or thread, to read it.
+pub fn recorder(number: i32) -> Option<&'static Recorder> {
+    match target(number)? {
+        Target::Caller => threads::current().map(Owner::recorder),
+        Target::Task(seat) => Some(seat.recorder),
+        Target::OtherThread(thread) => threads::numbered(thread),
+    }
+}
+
+/// As `probe::with_session`, for a task or for the calling thread's own number.
+pub fn with_session<R: Default>(number: i32, work: impl FnOnce(&mut Session) -> R) -> R {
+    guard::probe(|| match target(number) {
+        Some(Target::Caller) => probe::with_session(work),
+        Some(Target::Task(seat)) => seat.with_session(work),
+        Some(Target::OtherThread(thread)) => {
+            warn!(
+                "thread {thread} is neither a task nor the calling thread, and its timers are its \
+                 own; the call is ignored"
+            );
+            R::default()
+        }
+        None => R::default(),
+    })
+}
+
+/// Records a value for any task or thread. For another thread it has no context.
+pub fn record(
+    number: i32,
+    event: impl FnOnce(&mut Session) -> &'static Event,
+    value: f64,
+    in_context: bool,
+) {
+    let work = |session: &mut Session| {
+        let event = event(session);
+        session.record_as(event, value, in_context);
+    };
+    guard::probe(|| match target(number) {
+        Some(Target::Caller) => probe::with_session(work),
+        Some(Target::Task(seat)) => seat.with_session(work),
+        Some(Target::OtherThread(thread)) => {
+            if let Some(seat) = Seat::of(thread).or_else(|| Seat::add_stand_in(thread)) {
+                seat.with_session(work);
+            }
+        }
+        None => {}
+    });
+}
+
+fn stand_in_seat(thread: u32) -> Option<&'static Seat> {
+    Seat::of(thread).filter(|seat| !seat.is_task)
+}
+
+/// What other threads have recorded for this one.
+pub fn stand_in(thread: u32) -> Option<&'static Recorder> {
+    stand_in_seat(thread).map(|seat| seat.recorder)
+}
+
+pub fn forget_stand_in(thread: u32) {
+    if let Some(seat) = stand_in_seat(thread) {
+        seat.with_session(|session| session.forget_before(clock::now()));
+    }
+}
+
+/// Stops the running timers of every task.
+pub fn stop_all() {
+    let seats = (0..threads::count()).filter_map(Seat::of);
+    seats.for_each(|seat| seat.with_session(Session::stop_all));
+}
+
+pub(super) fn restart_in_child() {
+    SEATS.iter().for_each(|block| block.set(None));
+}
