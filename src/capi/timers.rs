@@ -78,6 +78,7 @@ pub unsafe extern "C" fn Tau_start_timer(handle: *mut c_void, phase: c_int) {
 /// Stops a timer or a phase. Any that were started inside it are stopped too, with a message.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_stop_timer(handle: *mut c_void) {
+    #[cold]
     #[inline(never)]
     unsafe extern "C" fn checked(handle: *mut c_void) {
         // SAFETY: the interface's contract.

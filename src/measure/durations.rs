@@ -19,6 +19,10 @@ pub(super) struct Durations {
     range: Counter,
     /// Where bucket zero would be, if the window reached that far.
     origin: AtomicPtr<Counter>,
+    /// The bucket of the latest call, which is counted only at the next one. Where speculative
+    /// store bypass is off, as on many clouds, a store to an address that depends on the clock
+    /// would hold up every later load, and add a third to the cost of a probe.
+    latest: Counter,
     window: Link<Window>,
 }
 
@@ -41,6 +45,7 @@ impl Durations {
             least: Counter::new(SPARSE),
             range: Counter::new(0),
             origin: AtomicPtr::new(ptr::null_mut()),
+            latest: Counter::new(0),
             window: Link::none(),
         }
     }
@@ -54,7 +59,8 @@ impl Durations {
             // SAFETY: only the owner records, and `record` makes the window hold the bucket of
             // every duration in range before it widens the range. In the sparse state the only
             // value in range is above 2^63, which no difference of two clock readings is near.
-            unsafe { &*self.origin.load(Relaxed).wrapping_add(bucket_of(ticks)) }.add(1);
+            unsafe { &*(self.origin.load(Relaxed)).wrapping_add(self.latest.get() as usize) }.add(1);
+            self.latest.set(bucket_of(ticks) as u64);
         }
         within
     }
@@ -69,15 +75,15 @@ impl Durations {
 
     #[inline(never)]
     fn record_extreme(&self, arena: Arena, ticks: u64) {
+        let previous = self.latest.get() as usize;
         let Some((least, most)) = self.extremes() else {
+            self.latest.set(bucket_of(ticks) as u64);
             return self.least.set(SPARSE | (ticks + 1));
         };
-        let first_call = (self.least.get() & SPARSE != 0).then_some(least);
         let (least, most) = (least.min(ticks), most.max(ticks));
         let window = self.cover(arena, bucket_of(least), bucket_of(most));
-        for ticks in first_call.into_iter().chain([ticks]) {
-            window.counts[bucket_of(ticks) - window.first].add(1);
-        }
+        window.counts[previous - window.first].add(1);
+        self.latest.set(bucket_of(ticks) as u64);
         self.least.set(least);
         self.range.set(most - least);
     }
@@ -129,6 +135,19 @@ impl Durations {
         }
     }
 
+    /// How many durations there are, and their sum to within 3%, in integer arithmetic.
+    pub fn count_and_rough_sum(&self) -> (u64, u64) {
+        const EXPONENT_BIAS: usize = 1023;
+        let middle = |bucket: usize| {
+            let half_steps = 2 * (BUCKETS_PER_OCTAVE + bucket % BUCKETS_PER_OCTAVE) as u128 + 1;
+            let octave = bucket / BUCKETS_PER_OCTAVE - EXPONENT_BIAS;
+            ((half_steps << octave >> (BUCKET_BITS + 1)) as u64).saturating_sub(1)
+        };
+        (self.spread().buckets.iter()).fold((0, 0), |(calls, ticks), &(bucket, count)| {
+            (calls + count, middle(bucket).saturating_mul(count).saturating_add(ticks))
+        })
+    }
+
     pub fn has_several(&self) -> bool {
         self.least.get() & SPARSE == 0
     }
@@ -137,7 +156,9 @@ impl Durations {
         let mut spread = Spread::default();
         match (self.extremes(), self.window.get()) {
             (Some(extremes), Some(window)) if self.has_several() => {
-                let buckets = (window.first..).zip(window.counts.iter().map(Counter::get));
+                let latest = self.latest.get() as usize;
+                let buckets = ((window.first..).zip(window.counts))
+                    .map(|(bucket, count)| (bucket, count.get() + u64::from(bucket == latest)));
                 spread.extremes = Some(extremes);
                 spread.buckets = buckets.filter(|bucket| bucket.1 > 0).collect();
             }

@@ -6,7 +6,7 @@
 use std::ptr;
 
 use super::counting::{Series, known_series};
-use super::graph::{Slot, known_edge};
+use super::graph::{Edge, Slot, known_edge};
 use super::stack::{Frame, Quick};
 use super::{Event, Owner, Timer, clock};
 
@@ -15,6 +15,12 @@ pub(super) enum Declined {
     Untouched,
     /// It is the right timer, and the clock was read: this call is its longest or shortest yet.
     At(u64),
+}
+
+#[inline(always)]
+fn open_timed(frame: &Frame, edge: &'static Edge) {
+    frame.open(edge.timer, 0, edge);
+    frame.start.set(clock::counter());
 }
 
 impl Owner {
@@ -34,20 +40,33 @@ impl Owner {
             return Some(());
         }
         let edge = known_edge(caller.to, timer)?;
-        let state = &edge.slot.state;
-        match state.tags_if(ptr::null()) {
-            0 => {
-                state.set(Some(edge), 0);
-                quick.push(|frame| {
-                    frame.open(timer, 0, edge);
-                    frame.start.set(clock::counter());
-                });
-            }
-            Slot::THROTTLED if edge.extra.get()?.sampling.leave_untimed() => {
-                state.set(Some(edge), Slot::THROTTLED);
-                quick.push(|frame| frame.open(timer, Frame::UNTIMED, edge));
-            }
-            _ => return None,
+        let slot = edge.slot;
+        let state = slot.state.tags_if(ptr::null());
+        if state == Slot::THROTTLED {
+            edge.extra.get()?.sampling.leave_untimed().then_some(())?;
+            slot.state.set(Some(edge), Slot::THROTTLED);
+            quick.push(|frame| frame.open(timer, Frame::UNTIMED, edge));
+        } else {
+            (state == 0 || (state == Slot::WATCHED && slot.watch.count_call())).then_some(())?;
+            slot.state.set(Some(edge), state);
+            quick.push(|frame| open_timed(frame, edge));
+        }
+        Some(())
+    }
+
+    /// Starts a timer that is running already. Kept apart, so that `try_start` needs few registers.
+    #[inline(always)]
+    pub(super) fn try_start_again(self, timer: &'static Timer) -> Option<()> {
+        let quick = self.quickly()?;
+        let plain = known_edge(quick.top().edge.get().to, timer)?;
+        let (outermost, state) = plain.slot.state.get();
+        let edge = plain.known_recursion(outermost?)?;
+        if state == Slot::THROTTLED {
+            edge.extra.get()?.sampling.leave_untimed().then_some(())?;
+            quick.push(|frame| frame.open(timer, Frame::UNTIMED, edge));
+        } else {
+            plain.slot.watch.count_call();
+            quick.push(|frame| open_timed(frame, edge));
         }
         Some(())
     }
@@ -57,27 +76,27 @@ impl Owner {
     pub(super) fn try_stop(self, timer: *const Timer) -> Result<(), Declined> {
         let quick = self.quickly().ok_or(Declined::Untouched)?;
         let frame = quick.top();
-        let (calls, ticks) = match frame.key.tags_if(timer) {
-            0 => {
+        let tags = frame.key.tags_if(timer);
+        let (calls, ticks) = if tags == Frame::SKIPPED {
+            (frame.child_calls.get(), frame.child_ticks.get())
+        } else {
+            let edge = frame.edge.get();
+            let ticks = if tags == Frame::UNTIMED {
+                frame.child_ticks.get()
+            } else if tags == 0 {
                 let now = clock::counter();
-                let (edge, ticks) = (frame.edge.get(), now.wrapping_sub(frame.start.get()));
+                let ticks = now.wrapping_sub(frame.start.get());
                 if !edge.slot.durations.try_record(ticks) {
                     return Err(Declined::At(now));
                 }
-                edge.slot.state.set(None, 0);
-                edge.calls.add(1);
-                edge.ticks.add(ticks);
-                (1, ticks)
-            }
-            Frame::SKIPPED => (frame.child_calls.get(), frame.child_ticks.get()),
-            Frame::UNTIMED => {
-                let (edge, ticks) = (frame.edge.get(), frame.child_ticks.get());
-                edge.slot.state.set(None, Slot::THROTTLED);
-                edge.calls.add(1);
-                edge.ticks.add(ticks);
-                (1, ticks)
-            }
-            _ => return Err(Declined::Untouched),
+                ticks
+            } else {
+                return Err(Declined::Untouched);
+            };
+            edge.slot.leave(edge);
+            edge.calls.add(1);
+            edge.ticks.add(ticks);
+            (1, ticks)
         };
         // SAFETY: the frame is not `DETAILED`, or its tags would be none of the above: handles
         // are aligned, so the pointer's low bits do not mask the tags.

@@ -26,13 +26,22 @@ pub(super) struct Slot {
     /// is zero, as it mostly is, a start has nothing special to do.
     pub state: Tagged<Edge>,
     pub durations: Durations,
-    pub watch: Link<Watch>,
+    pub watch: Watch,
 }
 
 impl Slot {
     /// It may become throttled.
     pub const WATCHED: usize = 1;
     pub const THROTTLED: usize = 2;
+
+    /// Notes that a call along the edge has stopped. Recursive calls have edges of their own.
+    #[inline(always)]
+    pub fn leave(&self, edge: &Edge) {
+        let tags = self.state.tags_if(edge);
+        if tags <= Self::THROTTLED {
+            self.state.set(None, tags);
+        }
+    }
 }
 
 pub struct Node {
@@ -94,7 +103,7 @@ pub(super) struct Extra {
     /// The next edge from the same node for the same timer, started recursively or as a phase.
     variant: Link<Edge>,
     /// For a recursive call: how many such calls are running in its row.
-    pub nested_in_row: Link<Counter>,
+    nested_in_row: Link<Counter>,
     pub sampling: Sampling,
 }
 
@@ -138,6 +147,22 @@ impl Listed for Edge {
 #[inline(always)]
 pub(super) fn known_edge(from: &Node, timer: &Timer) -> Option<&'static Edge> {
     from.children.find(timer.hash, |edge| edge.timer.is(timer))
+}
+
+impl Edge {
+    /// This plain edge's variant for a call that is recursive within its row, if the call starting
+    /// now is one and there has been one before.
+    #[inline(always)]
+    pub fn known_recursion(&'static self, outermost: &Self) -> Option<&'static Self> {
+        let row_is_running = ptr::eq(outermost.to.prefix, self.to.prefix)
+            || self.variant(false, Nesting::InTimer)?.nested_in_row()?.get() > 0;
+        self.variant(false, Nesting::InRow).filter(|_| row_is_running)
+    }
+
+    #[inline]
+    pub fn nested_in_row(&self) -> Option<&'static Counter> {
+        self.extra.get()?.nested_in_row.get()
+    }
 }
 
 /// Makes nodes and edges. Only the recorder's own thread uses it.
@@ -187,12 +212,7 @@ impl Builder {
         };
         if !ptr::eq(outermost.to.prefix, plain.to.prefix) {
             let first_in_row = self.variant(plain, phase, Nesting::InTimer);
-            if first_in_row
-                .extra(self.arena)
-                .nested_in_row
-                .get()
-                .is_none_or(|n| n.get() == 0)
-            {
+            if first_in_row.nested_in_row().is_none_or(|running| running.get() == 0) {
                 return first_in_row;
             }
         }
@@ -289,10 +309,9 @@ impl Builder {
             timer,
             state: Tagged::empty(),
             durations: Durations::new(),
-            watch: Link::none(),
+            watch: Watch::new(&self.rules.throttle),
         });
         if self.rules.throttle.applies_to(timer) {
-            slot.watch.set(Some(self.arena.alloc(Watch::default())));
             slot.state.set(None, Slot::WATCHED);
         }
         slot

@@ -66,6 +66,7 @@ fn pair(owner: Owner, timer: &'static Timer) {
 #[inline(never)]
 pub(super) fn start(owner: Owner, timer: &'static Timer, runs: bool) {
     if owner.try_start(timer, runs).is_none()
+        && (!runs || owner.try_start_again(timer).is_none())
         && let Some(mut session) = owner.enter()
     {
         session.start_as(timer, runs, false);

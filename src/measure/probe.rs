@@ -9,7 +9,7 @@ pub use super::names::numbered;
 
 use super::fast::Declined;
 use super::timer::Description;
-use super::{Event, Owner, Session, Timer, groups, threads};
+use super::{Event, Session, Timer, groups, threads};
 use crate::guard;
 use crate::sys::host;
 
@@ -27,8 +27,19 @@ pub fn with_session<R: Default>(work: impl FnOnce(&mut Session) -> R) -> R {
 
 #[inline(always)]
 pub fn start(timer: &'static Timer) {
-    let quickly = |owner: Owner| owner.try_start(timer, groups::lets_run(timer));
-    if threads::current().and_then(quickly).is_none() {
+    if let Some(owner) = threads::current()
+        && owner.try_start(timer, groups::lets_run(timer)).is_some()
+    {
+        return;
+    }
+    start_again(timer);
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn start_again(timer: &'static Timer) {
+    let running = threads::current().filter(|_| groups::lets_run(timer));
+    if running.and_then(|owner| owner.try_start_again(timer)).is_none() {
         start_in_full(timer);
     }
 }
@@ -38,6 +49,7 @@ extern "C" fn start_in_full(timer: &'static Timer) {
     with_session(|session| session.start(timer));
 }
 
+#[cold]
 #[inline(never)]
 pub extern "C" fn start_phase(timer: &'static Timer) {
     with_session(|session| session.start_phase(timer));
@@ -52,18 +64,23 @@ pub fn stop(timer: &'static Timer) {
 /// having followed the pointer.
 #[inline(always)]
 pub fn stop_or(timer: *const Timer, otherwise: impl FnOnce()) {
-    match threads::current().map(|owner| owner.try_stop(timer)) {
-        Some(Ok(())) => {}
-        Some(Err(Declined::At(now))) => stop_innermost_at(now),
-        _ => otherwise(),
+    let Some(owner) = threads::current() else {
+        return otherwise();
+    };
+    match owner.try_stop(timer) {
+        Ok(()) => {}
+        Err(Declined::At(now)) => stop_innermost_at(now),
+        Err(Declined::Untouched) => otherwise(),
     }
 }
 
+#[cold]
 #[inline(never)]
 extern "C" fn stop_in_full(timer: &'static Timer) {
     with_session(|session| session.stop(timer));
 }
 
+#[cold]
 #[inline(never)]
 extern "C" fn stop_innermost_at(now: u64) {
     with_session(|session| session.stop_top(Some(now)));
@@ -125,6 +142,7 @@ pub fn record(event: &'static Event, value: f64) {
     }
 }
 
+#[cold]
 #[inline(never)]
 extern "C" fn record_in_full(event: &'static Event, bits: u64) {
     with_session(|session| session.record(event, f64::from_bits(bits)));
@@ -138,6 +156,7 @@ pub fn record_in_context(event: &'static Event, value: f64) {
     }
 }
 
+#[cold]
 #[inline(never)]
 extern "C" fn record_in_context_in_full(event: &'static Event, bits: u64) {
     with_session(|session| session.record_in_context(event, f64::from_bits(bits)));

@@ -252,9 +252,6 @@ impl Session {
             if let Some(extra) = edge.extra.get() {
                 extra.sampling.forget();
             }
-            if let Some(watch) = edge.slot.watch.get() {
-                watch.forget();
-            }
         }
         (self.recorder.series.newest_first()).for_each(|series| series.values.forget());
         (self.recorder.parameter_rows.newest_first()).for_each(ParameterRow::forget);

@@ -215,7 +215,9 @@ impl Quick<'_> {
     #[inline(always)]
     pub unsafe fn pop(mut self, calls: u64, ticks: u64) {
         self.top = self.top.wrapping_sub(1);
-        self.top().add_children(calls, ticks);
+        if calls > 0 {
+            self.top().add_children(calls, ticks);
+        }
     }
 }
 

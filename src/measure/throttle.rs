@@ -7,7 +7,7 @@ use super::graph::Slot;
 use crate::sys::cell::Counter;
 
 /// The most untimed calls between two samples; the mean is half that.
-const LONGEST_GAP: u64 = 255;
+const LONGEST_GAP: u64 = 511;
 
 #[derive(Clone, Copy, Default)]
 pub struct ThrottleRule {
@@ -18,24 +18,29 @@ pub struct ThrottleRule {
     pub nanos_per_call: u64,
 }
 
-/// What decides whether a timer gets throttled.
-#[derive(Default)]
-pub(super) struct Watch {
-    calls: Counter,
-    ticks: Counter,
-    next_review: Counter,
-    was_throttled: Counter,
-}
+/// Counts down the calls until a timer is next considered for throttling.
+pub(super) struct Watch(Counter);
 
 impl Watch {
-    pub fn forget(&self) {
-        self.calls.set(0);
-        self.ticks.set(0);
-        self.next_review.set(0);
+    /// Further from zero than any run can count down.
+    const THROTTLED: u64 = u64::MAX;
+
+    pub fn new(rule: &ThrottleRule) -> Self {
+        Self(Counter::new(rule.calls + 1))
+    }
+
+    /// Counts a call, unless a review is due.
+    #[inline(always)]
+    pub fn count_call(&self) -> bool {
+        let left = self.0.get();
+        if left > 0 {
+            self.0.set(left - 1);
+        }
+        left > 0
     }
 
     pub fn was_throttled(&self) -> bool {
-        self.was_throttled.get() != 0
+        self.0.get() > Self::THROTTLED / 2
     }
 }
 
@@ -45,27 +50,15 @@ impl ThrottleRule {
             && (self.all_timers || (self.inserted_timers && timer.has_flag(Timer::INSERTED)))
     }
 
-    /// Notes a finished call, whose ticks are given unless it is recursive, and tells whether the
-    /// timer is throttled from now on.
-    #[inline]
-    pub(super) fn is_due(&self, slot: &Slot, ticks: Option<u64>) -> bool {
-        let Some(watch) = slot.watch.get() else {
-            return false;
-        };
-        watch.calls.add(1);
-        watch.ticks.add(ticks.unwrap_or(0));
-        ticks.is_some()
-            && watch.calls.get() > self.calls.max(watch.next_review.get())
-            && self.review(slot.timer, watch)
-    }
-
+    /// Tells whether the timer is throttled from now on. None of its calls may be running.
     #[cold]
-    fn review(&self, timer: &Timer, watch: &Watch) -> bool {
-        let calls = watch.calls.get();
-        watch.next_review.set(calls + calls / 8);
-        let nanos = Rate::measured().nanos(watch.ticks.get());
-        let due = self.applies_to(timer) && nanos < calls.saturating_mul(self.nanos_per_call);
-        watch.was_throttled.set(due.into());
+    pub(super) fn review(&self, slot: &Slot) -> bool {
+        let (calls, ticks) = slot.durations.count_and_rough_sum();
+        let due = self.applies_to(slot.timer)
+            && calls > self.calls
+            && Rate::measured().nanos(ticks) < calls.saturating_mul(self.nanos_per_call);
+        let next_review = (self.calls + 1).saturating_sub(calls).max(calls / 8);
+        (slot.watch.0).set(if due { Watch::THROTTLED } else { next_review });
         due
     }
 }

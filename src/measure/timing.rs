@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::graph::{Edge, Nesting, Slot};
+use super::graph::Slot;
 use super::stack::{DEEPEST_STACK, Frame};
 use super::{Session, Timer, clock, groups};
 use crate::{warn, warn_once};
@@ -49,17 +49,23 @@ impl Session {
             return self.frames.push();
         }
         let edge = self.private.builder.edge(caller.to, timer, phase);
-        let (outermost, state) = edge.slot.state.get();
+        let (outermost, mut state) = edge.slot.state.get();
+        if state == Slot::WATCHED
+            && !edge.slot.watch.count_call()
+            && outermost.is_none()
+            && self.recorder.rules.throttle.review(edge.slot)
+        {
+            state = Slot::THROTTLED;
+        }
         let untimed = state == Slot::THROTTLED
             && !timer.has_flag(Timer::NEVER_THROTTLED)
             && (edge.extra(arena).sampling).choose_untimed(&mut self.private.random);
+        let mut tags = if untimed { Frame::UNTIMED } else { 0 };
         if outermost.is_none() {
             edge.slot.state.set(Some(edge), state);
-        } else if let Some(nested) = nested_in_row(edge) {
-            nested.add(1);
         }
-        let mut tags = if untimed { Frame::UNTIMED } else { 0 };
-        if outermost.is_some() || (state != 0 && !untimed) {
+        let nested = edge.nested_in_row().inspect(|running| running.add(1));
+        if nested.is_some() || (state == Slot::THROTTLED && !untimed) {
             tags |= Frame::DETAILED;
             frame.parameter.set(None);
         }
@@ -141,12 +147,13 @@ impl Session {
             );
         }
         let (arena, edge) = (self.private.arena, frame.edge.get());
-        let mut state = edge.slot.state.get().1;
+        let state = edge.slot.state.get().1;
         if timed && state == Slot::THROTTLED {
             (edge.extra(arena).sampling).add_sample(ticks - frame.child_ticks.get());
         } else if timed {
             edge.slot.durations.record(arena, ticks);
         }
+        edge.slot.leave(edge);
         edge.calls.add(1);
         edge.ticks.add(ticks);
         if frame.has(Frame::DETAILED)
@@ -154,16 +161,8 @@ impl Session {
         {
             row.finish(frame, ticks);
         }
-        let outermost = edge.nesting == Nesting::Outermost;
-        if state == Slot::WATCHED
-            && (self.recorder.rules.throttle).is_due(edge.slot, outermost.then_some(ticks))
-        {
-            state = Slot::THROTTLED;
-        }
-        if outermost {
-            edge.slot.state.set(None, state);
-        } else if let Some(nested) = nested_in_row(edge) {
-            nested.sub(1);
+        if let Some(running) = edge.nested_in_row() {
+            running.sub(1);
         }
         ticks
     }
@@ -221,9 +220,4 @@ impl Session {
         }
         self.frames.pop();
     }
-}
-
-#[inline]
-fn nested_in_row(edge: &Edge) -> Option<&'static crate::sys::cell::Counter> {
-    edge.extra.get()?.nested_in_row.get()
 }

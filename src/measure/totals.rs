@@ -24,10 +24,7 @@ impl std::ops::AddAssign for Totals {
 impl Node {
     /// Whether some of its timer's time is estimated.
     pub fn was_throttled(&self) -> bool {
-        self.slot
-            .watch
-            .get()
-            .is_some_and(|watch| watch.was_throttled())
+        self.slot.watch.was_throttled()
     }
 }
 
