@@ -59,7 +59,8 @@ impl Durations {
             // SAFETY: only the owner records, and `record` makes the window hold the bucket of
             // every duration in range before it widens the range. In the sparse state the only
             // value in range is above 2^63, which no difference of two clock readings is near.
-            unsafe { &*(self.origin.load(Relaxed)).wrapping_add(self.latest.get() as usize) }.add(1);
+            unsafe { &*(self.origin.load(Relaxed)).wrapping_add(self.latest.get() as usize) }
+                .add(1);
             self.latest.set(bucket_of(ticks) as u64);
         }
         within
@@ -144,7 +145,10 @@ impl Durations {
             ((half_steps << octave >> (BUCKET_BITS + 1)) as u64).saturating_sub(1)
         };
         (self.spread().buckets.iter()).fold((0, 0), |(calls, ticks), &(bucket, count)| {
-            (calls + count, middle(bucket).saturating_mul(count).saturating_add(ticks))
+            (
+                calls + count,
+                middle(bucket).saturating_mul(count).saturating_add(ticks),
+            )
         })
     }
 

@@ -155,8 +155,13 @@ impl Edge {
     #[inline(always)]
     pub fn known_recursion(&'static self, outermost: &Self) -> Option<&'static Self> {
         let row_is_running = ptr::eq(outermost.to.prefix, self.to.prefix)
-            || self.variant(false, Nesting::InTimer)?.nested_in_row()?.get() > 0;
-        self.variant(false, Nesting::InRow).filter(|_| row_is_running)
+            || self
+                .variant(false, Nesting::InTimer)?
+                .nested_in_row()?
+                .get()
+                > 0;
+        self.variant(false, Nesting::InRow)
+            .filter(|_| row_is_running)
     }
 
     #[inline]
@@ -212,7 +217,10 @@ impl Builder {
         };
         if !ptr::eq(outermost.to.prefix, plain.to.prefix) {
             let first_in_row = self.variant(plain, phase, Nesting::InTimer);
-            if first_in_row.nested_in_row().is_none_or(|running| running.get() == 0) {
+            if first_in_row
+                .nested_in_row()
+                .is_none_or(|running| running.get() == 0)
+            {
                 return first_in_row;
             }
         }

@@ -39,7 +39,10 @@ pub fn start(timer: &'static Timer) {
 #[inline(never)]
 extern "C" fn start_again(timer: &'static Timer) {
     let running = threads::current().filter(|_| groups::lets_run(timer));
-    if running.and_then(|owner| owner.try_start_again(timer)).is_none() {
+    if running
+        .and_then(|owner| owner.try_start_again(timer))
+        .is_none()
+    {
         start_in_full(timer);
     }
 }

@@ -19,6 +19,9 @@ use crate::guard;
 /// Address space set aside for when the system has no more, or a signal interrupts the allocator.
 const RESERVE_BYTES: usize = 16 << 20;
 
+/// Blocks this large are mapped on their own, so that freeing one gives its pages back at once.
+const MAPPED_BYTES: usize = 256 << 10;
+
 struct Heap {
     main: UnsafeCell<Dlmalloc>,
     exhausted: AtomicBool,
@@ -75,12 +78,33 @@ impl Heap {
     }
 }
 
-// SAFETY: blocks come from `Dlmalloc`, which keeps the contract, or from the reserve, whose blocks
-// are aligned, disjoint and never reused.
+fn is_mapped(layout: Layout) -> bool {
+    const SMALLEST_PAGE: usize = 4096;
+    layout.size() >= MAPPED_BYTES && layout.align() <= SMALLEST_PAGE
+}
+
+fn map(size: usize) -> *mut u8 {
+    let (access, kind) = (
+        libc::PROT_READ | libc::PROT_WRITE,
+        libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
+    );
+    // SAFETY: a new anonymous mapping touches no memory that is in use.
+    match keeping_errno(|| unsafe { libc::mmap(ptr::null_mut(), size, access, kind, -1, 0) }) {
+        libc::MAP_FAILED => ptr::null_mut(),
+        block => block.cast(),
+    }
+}
+
+// SAFETY: blocks come from `Dlmalloc` or `mmap`, which keep the contract, or from the reserve,
+// whose blocks are aligned, disjoint and never reused.
 unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller gives a layout of some size.
-        match self.with_main(|main| unsafe { main.malloc(layout.size(), layout.align()) }) {
+        let block = match is_mapped(layout) {
+            true => Some(map(layout.size())),
+            // SAFETY: the caller gives a layout of some size.
+            false => self.with_main(|main| unsafe { main.malloc(layout.size(), layout.align()) }),
+        };
+        match block {
             Some(block) if !block.is_null() => return block,
             Some(_) => self.exhausted.store(true, Relaxed),
             None => {}
@@ -89,8 +113,14 @@ unsafe impl GlobalAlloc for Heap {
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        if !RESERVE.holds(block) {
-            // SAFETY: a block from outside the reserve came from `main`, with this layout.
+        if RESERVE.holds(block) {
+            return;
+        }
+        if is_mapped(layout) {
+            // SAFETY: the block is a whole mapping, which the caller no longer uses.
+            keeping_errno(|| unsafe { libc::munmap(block.cast(), layout.size()) });
+        } else {
+            // SAFETY: any other block came from `main`, with this layout.
             self.with_main(|main| unsafe { main.free(block, layout.size(), layout.align()) });
         }
     }
