@@ -148,10 +148,14 @@ impl Source {
     /// A folder, fixed now so that a later `chdir` changes nothing. The default is the starting one.
     pub fn folder(&mut self, name: &'static str) -> PathBuf {
         let start = process::start_folder();
+        // Not `env::home_dir`: its `getpwuid_r` makes every fully static link warn.
         let folder = self.raw(name).map_or_else(
             || start.to_owned(),
-            |given| match (Path::new(&given).strip_prefix("~"), std::env::home_dir()) {
-                (Ok(rest), Some(home)) => home.join(rest),
+            |given| match (
+                Path::new(&given).strip_prefix("~"),
+                std::env::var_os("HOME"),
+            ) {
+                (Ok(rest), Some(home)) => Path::new(&home).join(rest),
                 _ => start.join(given),
             },
         );
