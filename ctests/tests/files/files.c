@@ -1,0 +1,38 @@
+#include "case.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+CASE(work) { call("work"); }
+
+CASE(wandering) {
+  call("work");
+  CHECK(mkdir("elsewhere", 0777) == 0 && chdir("elsewhere") == 0);
+}
+
+/* A write past the limit fails as on a full disk, and also raises SIGXFSZ, which kills. */
+CASE(no_space) {
+  struct rlimit usual, tiny;
+  struct sigaction action;
+  sigset_t blocked;
+  CHECK(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+  tiny = (struct rlimit){100, usual.rlim_max};
+  call("work");
+  TAU_PROFILE_SNAPSHOT("whole");
+  CHECK(setrlimit(RLIMIT_FSIZE, &tiny) == 0);
+  CHECK(Tau_dump() != 0);
+  TAU_PROFILE_SNAPSHOT("lost");
+  CHECK(sigaction(SIGXFSZ, NULL, &action) == 0 && action.sa_handler == SIG_DFL);
+  CHECK(sigprocmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGXFSZ));
+  if (case_argc > 1) CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0);
+}
+
+/* A message to a pipe that nobody reads raises SIGPIPE, which kills. */
+CASE(broken_stderr) {
+  int ends[2];
+  signal(SIGPIPE, SIG_DFL);
+  CHECK(pipe(ends) == 0 && dup2(ends[1], STDERR_FILENO) >= 0 && close(ends[0]) == 0);
+  TAU_STOP("unheard of");
+  call("work");
+}

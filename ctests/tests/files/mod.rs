@@ -1,0 +1,89 @@
+//! Where profiles go, and what happens when they cannot.
+
+use crate::harness::{Launch, ProfileExt};
+
+fn case(name: &str) -> Launch {
+    crate::harness::case("files/files.c", name)
+}
+
+#[test]
+fn the_folder_is_created_and_fixed_at_start_up() {
+    case("wandering").check(|run| assert_eq!(run.files, ["profile.0.0.0"]));
+    case("wandering")
+        .env("PROFILEDIR", "runs/first try/")
+        .check(|run| {
+            assert_eq!(run.files, ["runs/first try/profile.0.0.0"]);
+        });
+}
+
+#[test]
+fn an_unwritable_folder_sends_the_profile_to_the_temporary_one() {
+    // A file in the way stops root too, which permissions would not.
+    case("work")
+        .file("taken", "")
+        .env("PROFILEDIR", "taken/out")
+        .any_stderr()
+        .check(|run| {
+            let [file] = &run.files[..] else {
+                panic!("{:?}", run.files)
+            };
+            let folder = file.strip_suffix("/profile.0.0.0").unwrap();
+            assert!(folder.starts_with("tmp"));
+            assert_eq!(run.profile(file).timer("work").calls, 1);
+            for fragment in [
+                "taken/out",
+                "Not a directory",
+                run.path(folder).to_str().unwrap(),
+            ] {
+                assert!(run.stderr.contains(fragment), "{fragment}");
+            }
+        });
+}
+
+#[test]
+fn a_full_disk_is_reported_and_leaves_no_partial_file() {
+    case("no_space")
+        .file("profile.0.0.0", "an earlier run")
+        .any_stderr()
+        .check(|run| {
+            assert!(run.stderr.contains("File too large"));
+            assert_eq!(run.files, ["snapshot.0.0.0"]);
+            assert_eq!(run.text("profile.0.0.0"), "an earlier run");
+            assert_eq!(run.xml("snapshot.0.0.0")[0].0, "whole");
+        });
+}
+
+#[test]
+fn the_profile_is_written_once_there_is_space_again() {
+    case("no_space")
+        .args(&["freed"])
+        .any_stderr()
+        .check(|run| assert_eq!(run.main().timer("work").calls, 1));
+}
+
+#[test]
+fn a_message_that_cannot_be_delivered_does_not_end_the_program() {
+    case("broken_stderr").check(|run| assert_eq!(run.main().timer("work").calls, 1));
+}
+
+#[test]
+fn files_of_a_larger_run_are_pointed_out_and_left() {
+    let rerun = case("work").file("profile.0.0.0", "old");
+    rerun.check(|run| assert_eq!(run.main().timer("work").calls, 1));
+    for stale in ["profile.0.0.1", "profile.1.0.0"] {
+        rerun
+            .clone()
+            .file(stale, "old")
+            .says(&[stale])
+            .check(|run| assert_eq!(run.text(stale), "old"));
+    }
+}
+
+#[test]
+fn files_of_other_ranks_are_not_taken_for_stale() {
+    let rank = case("work")
+        .env("OMPI_COMM_WORLD_RANK", "0")
+        .env("OMPI_COMM_WORLD_SIZE", "2");
+    rank.file("profile.1.0.0", "the other rank")
+        .check(|run| assert_eq!(run.files, ["profile.0.0.0"]));
+}

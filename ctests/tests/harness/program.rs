@@ -1,0 +1,114 @@
+//! Compiling and linking a test program.
+
+use std::collections::HashMap;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::{self, Command};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+
+use super::Launch;
+use super::tools::{SCRATCH, output_of, repository, stage, suite_file};
+
+/// How a program gets the library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Link {
+    Static,
+    Shared,
+    /// The archive, in a program with no dynamic loader at all.
+    FullyStatic,
+    /// Not linked: profiling is off, or the library is loaded at run time.
+    Without,
+}
+
+/// A source file and the way to build it. Warnings are errors.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Program {
+    compiler: String,
+    source: PathBuf,
+    flags: Vec<String>,
+    library: String,
+    pub(super) links: Vec<Link>,
+}
+
+impl Program {
+    /// Built by `cc` with `-DPROFILING_ON`, once against `libtau.a` and once against `libtau.so`.
+    pub fn new(source: &str) -> Self {
+        Self {
+            compiler: "cc".into(),
+            source: suite_file(source),
+            flags: Vec::new(),
+            library: "tau".into(),
+            links: vec![Link::Static, Link::Shared],
+        }
+    }
+
+    pub fn compiler(mut self, compiler: &str) -> Self {
+        self.compiler = compiler.into();
+        self
+    }
+
+    /// These follow the default flags, so `-UPROFILING_ON` or `-O0` overrides them.
+    pub fn flags(mut self, flags: &[&str]) -> Self {
+        self.flags.extend(flags.iter().map(|&flag| flag.into()));
+        self
+    }
+
+    pub fn links(mut self, links: &[Link]) -> Self {
+        self.links = links.to_vec();
+        self
+    }
+
+    pub fn launch(self) -> Launch {
+        Launch::new(self)
+    }
+
+    /// Runs one `CASE` of a program that includes `case.h`.
+    pub fn case(self, name: &str) -> Launch {
+        self.launch().args(&[name])
+    }
+
+    /// The executable, built once however many tests ask for it.
+    pub fn build(&self, link: Link) -> PathBuf {
+        static BUILT: LazyLock<Mutex<HashMap<PathBuf, Arc<OnceLock<()>>>>> =
+            LazyLock::new(Mutex::default);
+        let mut hasher = DefaultHasher::new();
+        (self, link).hash(&mut hasher);
+        let stem = self.source.file_stem().unwrap().display();
+        let path = Path::new(SCRATCH).join(format!("{stem}-{link:?}-{:x}", hasher.finish()));
+        let built = Arc::clone(BUILT.lock().unwrap().entry(path.clone()).or_default());
+        built.get_or_init(|| {
+            // Another test process may be running the file that this replaces.
+            let fresh = path.with_extension(process::id().to_string());
+            output_of(self.command(link).arg("-o").arg(&fresh));
+            fs::rename(fresh, &path).unwrap();
+        });
+        path
+    }
+
+    fn command(&self, link: Link) -> Command {
+        let lib = stage().join("lib");
+        let archive = lib.join(format!("lib{}.a", self.library));
+        let mut command = Command::new(&self.compiler);
+        command
+            .current_dir(SCRATCH)
+            .args(["-O1", "-g", "-Wall", "-Wextra", "-Werror", "-DPROFILING_ON"])
+            .arg(format!("-I{}/include", stage().display()))
+            .arg(format!("-I{}/ctests/include", repository().display()))
+            .arg(&self.source)
+            .args(&self.flags);
+        match link {
+            Link::Static => command.arg(archive),
+            Link::FullyStatic => command
+                .args(["-static", "-Wl,--fatal-warnings"])
+                .arg(archive),
+            Link::Shared => command
+                .arg(format!("-L{}", lib.display()))
+                .arg(format!("-Wl,-rpath,{}", lib.display()))
+                .arg(format!("-l{}", self.library)),
+            Link::Without => &mut command,
+        };
+        command.args(["-lpthread", "-ldl", "-lm"]);
+        command
+    }
+}

@@ -1,0 +1,89 @@
+//! The staged tree, and the other programs that tests need.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, thread};
+
+use tempfile::TempDir;
+
+/// Cargo's folder for the files of integration tests.
+pub const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// An empty folder, removed when dropped.
+pub fn scratch_folder() -> TempDir {
+    tempfile::tempdir_in(SCRATCH).unwrap()
+}
+
+/// A file of a suite, by its path from `ctests/tests`.
+pub fn suite_file(path: &str) -> PathBuf {
+    repository().join("ctests/tests").join(path)
+}
+
+/// `target/stage`, brought up to date on first use.
+pub fn stage() -> &'static Path {
+    static STAGE: LazyLock<PathBuf> = LazyLock::new(|| {
+        // Some test runners give each test a process of its own, hence the lock.
+        output_of(
+            Command::new("flock")
+                .args(["Makefile", "make"])
+                .env_remove("MAKEFLAGS")
+                .current_dir(repository()),
+        );
+        repository().join("target/stage")
+    });
+    &STAGE
+}
+
+/// Standard output of a command that must succeed.
+#[track_caller]
+pub fn output_of(command: &mut Command) -> String {
+    let output = match command.output() {
+        Ok(output) => output,
+        Err(error) => panic!("{command:?}: {error}"),
+    };
+    let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{stdout}{stderr}",
+        output.status
+    );
+    stdout
+}
+
+/// Whether `tool` is on the `PATH`. If not, the test is skipped as by [`available`].
+#[must_use]
+pub fn have(tool: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    available(
+        tool,
+        env::split_paths(&path).any(|folder| folder.join(tool).is_file()),
+    )
+}
+
+/// Returns `present`. When it is false, lists the calling test as skipped for `make test` to
+/// print, or fails it under `CI=true`.
+#[must_use]
+pub fn available(what: &str, present: bool) -> bool {
+    if !present {
+        let test = thread::current().name().unwrap_or("a test").to_owned();
+        let required = env::var("CI").is_ok_and(|value| value == "true");
+        assert!(!required, "{test} needs {what}, and CI allows no skips");
+        let list = Path::new(SCRATCH).join("skipped");
+        let mut list = OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(list)
+            .unwrap();
+        list.write_all(format!("SKIPPED {test}: needs {what}\n").as_bytes())
+            .unwrap();
+    }
+    present
+}

@@ -1,0 +1,135 @@
+//! The host program runs as it would without us, and may call us at any moment.
+
+use std::process::Command;
+
+use crate::harness::{Launch, Link, ProfileExt, Program, available, have, scratch_folder};
+
+fn case(name: &str) -> Launch {
+    crate::harness::case("host/host.c", name)
+}
+
+/// The case makes mistakes on purpose, and does its own checking.
+fn passes(launch: Launch) {
+    let throttled = launch
+        .clone()
+        .env("TAU_THROTTLE", "1")
+        .env("TAU_THROTTLE_NUMCALLS", "100");
+    for launch in [launch, throttled.env("TAU_CALLPATH", "1")] {
+        launch
+            .any_stderr()
+            .check(|run| assert_eq!(run.main().timer("named").calls, 5));
+    }
+}
+
+#[test]
+fn errno_is_left_as_found() {
+    passes(case("errno_value"));
+}
+
+#[test]
+fn floating_point_flags_are_left_as_found() {
+    passes(case("float_flags"));
+}
+
+#[test]
+fn floating_point_traps_are_not_set_off() {
+    passes(case("float_traps"));
+}
+
+#[test]
+fn no_thread_or_open_file_is_left_behind() {
+    passes(case("no_residue"));
+}
+
+#[test]
+fn libm_gives_the_same_results() {
+    let program = Program::new("host/arithmetic.c").flags(&["-fno-builtin"]);
+    let alone = program
+        .clone()
+        .flags(&["-UPROFILING_ON"])
+        .launch()
+        .run(Link::Without);
+    program
+        .launch()
+        .check(|run| assert_eq!(run.stdout, alone.stdout));
+}
+
+#[test]
+fn a_thread_with_a_small_stack_can_probe_and_dump() {
+    case("smallest_stack")
+        .check(|run| assert_eq!(run.profile("dump.0.0.0").timer("on a small stack").calls, 1));
+}
+
+#[test]
+fn numbers_ignore_the_locale() {
+    let locales = scratch_folder();
+    let mut localedef = Command::new("localedef");
+    localedef
+        .args(["-i", "de_DE", "-f", "ISO-8859-1"])
+        .arg(locales.path().join("de_DE"));
+    if !available(
+        "the sources of the de_DE locale",
+        localedef
+            .output()
+            .is_ok_and(|output| output.status.success()),
+    ) {
+        return;
+    }
+    case("german")
+        .env("LOCPATH", locales.path())
+        .env("LC_ALL", "de_DE")
+        .check(|run| {
+            assert!(
+                run.text("profile.0.0.0")
+                    .contains("\"ratio\" 1 1234.5 1234.5 1234.5 1523990.25")
+            );
+        });
+}
+
+#[test]
+fn probes_in_a_signal_handler_spoil_nothing() {
+    case("signal_handler").any_stderr().check(|run| {
+        let (rounds, signals) = run.stdout.split_once(' ').unwrap();
+        assert_eq!(run.main().timer("loop").calls.to_string(), rounds);
+        // A start or stop that interrupts another is skipped, and one message says how many were.
+        assert!(run.stderr.lines().count() <= 1);
+        let skipped: u64 = run
+            .stderr
+            .split(' ')
+            .nth(3)
+            .map_or(0, |count| count.parse().unwrap());
+        assert_eq!(
+            (run.main().timer("handler").calls + skipped / 2).to_string(),
+            signals
+        );
+    });
+}
+
+#[test]
+fn probes_in_the_allocator_count_each_call_once() {
+    Program::new("host/allocator.c")
+        .flags(&["-fno-builtin"])
+        .launch()
+        .check(|run| {
+            assert_eq!(run.profiles_from("profile").len(), 2);
+            for profile in run.profiles.values() {
+                assert_eq!(profile.timer("work").child_calls, 20);
+            }
+        });
+}
+
+#[test]
+fn valgrind_finds_no_error_and_no_leak() {
+    if !have("valgrind") {
+        return;
+    }
+    let valgrind = ["valgrind", "-q", "--error-exitcode=97", "--leak-check=full"];
+    case("everything")
+        .under(&valgrind)
+        .env("TAU_CALLPATH", "1")
+        .any_stderr()
+        .check(|run| {
+            assert!(run.stderr.lines().all(|line| line.starts_with("TAU: ")));
+            assert_eq!(run.main().timer("last").calls, 1);
+        });
+}

@@ -1,0 +1,20 @@
+//! One module and folder for each suite; `harness` says how a test is written.
+
+mod harness;
+
+mod dumps;
+mod events;
+mod files;
+mod groups;
+mod headers;
+mod host;
+mod lifetime;
+mod linking;
+mod memory;
+mod misuse;
+mod paths;
+mod queries;
+mod readers;
+mod settings;
+mod statistics;
+mod timers;
