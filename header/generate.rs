@@ -18,6 +18,7 @@ fn prototypes() -> Result<String, Box<dyn Error>> {
         no_includes: true,
         documentation_style: cbindgen::DocumentationStyle::C,
         line_length: 100,
+        usize_is_size_t: true,
         ..Default::default()
     };
     config.export.item_types = vec![cbindgen::ItemType::Functions];

@@ -10,6 +10,7 @@ mod headers;
 mod host;
 mod lifetime;
 mod linking;
+mod memchecker;
 mod memory;
 mod misuse;
 mod paths;

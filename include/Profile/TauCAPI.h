@@ -289,6 +289,74 @@ TauGroup_t Tau_enable_group_name(const char *name);
 TauGroup_t Tau_disable_group_name(const char *name);
 
 /*
+ Chooses the memory checker: Valgrind's Memcheck, else AddressSanitizer. Gives 0, or -13 if the
+ program runs under neither; the other Tau_memchecker functions then do nothing and give 0.
+ Otherwise they give 0 for success, -1 for a failed check, -5 for a bad argument and -8 for what
+ the checker cannot do. Any of them makes the choice, if it has not been made.
+ */
+int Tau_memchecker_select(void);
+
+/*
+ Gives 1 if a memory checker is selected, else 0.
+ */
+int Tau_memchecker_runindebugger(void);
+
+/*
+ Checks that every byte may be accessed.
+ */
+int Tau_memchecker_isaddressable(const void *start, size_t length);
+
+/*
+ Checks that every byte may be accessed and has been given a value.
+ */
+int Tau_memchecker_isdefined(const void *start, size_t length);
+
+/*
+ Makes any access to the bytes an error.
+ */
+int Tau_memchecker_mem_noaccess(const void *start, size_t length);
+
+/*
+ Declares the bytes addressable, and without a value.
+ */
+int Tau_memchecker_mem_undefined(const void *start, size_t length);
+
+/*
+ Declares the bytes addressable, and to have a value.
+ */
+int Tau_memchecker_mem_defined(const void *start, size_t length);
+
+/*
+ Declares that those of the bytes that are addressable have a value.
+ */
+int Tau_memchecker_mem_defined_if_addressable(const void *start, size_t length);
+
+/*
+ Gives the bytes a name for the checker's reports.
+ */
+int Tau_memchecker_create_block(const void *start, size_t length, const char *description);
+
+/*
+ Takes back the latest name given to bytes that begin at `start`. Gives -13 if there is none.
+ */
+int Tau_memchecker_discard_block(const void *start);
+
+/*
+ Has the checker report leaked memory now. Gives -1 if there is any.
+ */
+int Tau_memchecker_leakcheck(void);
+
+/*
+ Copies the bytes' validity to `vbits`, which is as long: a set bit stands for an undefined one.
+ */
+int Tau_memchecker_get_vbits(const void *start, char *vbits, size_t length);
+
+/*
+ Sets the bytes' validity from `vbits`, as Tau_memchecker_get_vbits gives it.
+ */
+int Tau_memchecker_set_vbits(const void *start, const char *vbits, size_t length);
+
+/*
  Records "Heap Memory Used (KB)" periodically, from a thread of the library's, in thread 0's profile.
  */
 void Tau_track_memory(void);

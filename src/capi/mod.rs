@@ -14,6 +14,7 @@ pub mod convert;
 mod dumps;
 mod events;
 mod groups;
+mod memchecker;
 mod memory;
 mod messages;
 mod phases;

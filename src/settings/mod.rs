@@ -35,6 +35,7 @@ pub struct Settings {
     pub track_footprint: bool,
     pub interrupt_interval: Duration,
     pub metadata: Vec<(String, String)>,
+    pub memchecker: crate::diagnose::memchecker::Settings,
     pub verbose: bool,
     /// Every setting's name and value, for the profile's metadata.
     pub in_force: Vec<(&'static str, String)>,
@@ -85,6 +86,7 @@ impl Settings {
             track_footprint: source.switch("TAU_TRACK_MEMORY_FOOTPRINT", false),
             interrupt_interval: Duration::from_secs_f64(interval),
             metadata: metadata_pairs(&source.text("TAU_METADATA").unwrap_or_default()),
+            memchecker: crate::diagnose::memchecker::Settings::read(&mut source),
             verbose: source.switch("TAU_VERBOSE", false),
             in_force: source.in_force,
         };
