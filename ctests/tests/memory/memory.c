@@ -54,3 +54,11 @@ CASE(periodic) {
   CHECK(usleep(1600000) == 0);
   CHECK(sigaction(SIGALRM, NULL, &action) == 0 && action.sa_handler == SIG_DFL && alarm(0) == 0);
 }
+
+CASE(footprint) {
+  call("work");
+  volatile char *block = malloc(64 * MIB);
+  CHECK(block);
+  for (int offset = 0; offset < 64 * MIB; offset += 4096) block[offset] = 1;
+  usleep(300000);
+}

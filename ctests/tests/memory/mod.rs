@@ -58,3 +58,17 @@ fn periodic_samples_use_no_signal_and_add_no_thread_to_the_profile() {
         }
     }
 }
+
+#[test]
+fn the_footprint_counts_touched_pages() {
+    let launch = case("footprint").env("TAU_TRACK_MEMORY_FOOTPRINT", "1");
+    launch.env("TAU_INTERRUPT_INTERVAL", "0.02").check(|run| {
+        for name in [
+            "Memory Footprint (VmRSS) (KB)",
+            "Peak Memory Usage Resident Set Size (VmHWM) (KB)",
+        ] {
+            let megabytes = run.main().event(name).max / 1024.0;
+            assert!((64.0..96.0).contains(&megabytes), "{name}: {megabytes}");
+        }
+    });
+}

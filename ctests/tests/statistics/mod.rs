@@ -111,3 +111,12 @@ fn slow_timers_and_phases_are_never_throttled() {
     eagerly_throttled("frequent_phase")
         .check(|run| assert_eq!(run.main().timer("phase").calls, 5000));
 }
+
+#[test]
+fn the_probes_own_cost_is_recorded() {
+    case("frequent_phase").check(|run| {
+        let names = ["TAU Probe Cost (ns)", "TAU Probe Cost Inside Timer (ns)"];
+        let [pair, inside] = names.map(|name| run.main().attribute(name).parse::<f64>().unwrap());
+        assert!(pair > 0.0 && inside >= 0.0, "{pair} {inside}");
+    });
+}
