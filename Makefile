@@ -34,6 +34,7 @@ lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	shellcheck .ci/run scripts/*
+	ruff check --no-cache .
 
 # make bench [ONLY=probes,scale] [TAU_PREFIX=DIR] [GPTL_PREFIX=DIR]
 bench: all
