@@ -16,7 +16,7 @@ impl fmt::Display for Escaped<'_> {
                 '&' => f.write_str("&amp;"),
                 '<' => f.write_str("&lt;"),
                 '>' => f.write_str("&gt;"),
-                '\0'..='\t' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}' => {
+                '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}' => {
                     f.write_char(' ')
                 }
                 _ => write!(f, "&#x{:x};", u32::from(special)),

@@ -7,6 +7,7 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rustc_hash::FxBuildHasher;
 
+use crate::names::markers;
 use crate::{Distribution, EventRow, Profile, TimerRow, names};
 
 impl Profile {
@@ -18,16 +19,27 @@ impl Profile {
         self.timers
             .retain(|row| std::mem::take(&mut is_root) || row.calls > 0);
         self.events.retain(|row| row.count > 0);
+        // In all rows or in none, so that a path's frames still match their flat rows.
+        if self
+            .names_mut()
+            .any(|name| markers::has_stray_end_before_location(name))
+        {
+            self.names_mut().for_each(markers::break_stray_ends);
+        }
         merge_rows(
             &mut self.timers,
             |row| &row.name,
             |a, b| a.add(b, wall_clock),
         );
         merge_rows(&mut self.events, |row| &row.name, EventRow::add);
-        let timers = self.timers.iter_mut().map(|row| &mut row.name);
-        for name in timers.chain(self.events.iter_mut().map(|row| &mut row.name)) {
+        for name in self.names_mut() {
             *name = names::shorten(std::mem::take(name).into()).into_owned();
         }
+    }
+
+    fn names_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let timers = self.timers.iter_mut().map(|row| &mut row.name);
+        timers.chain(self.events.iter_mut().map(|row| &mut row.name))
     }
 
     /// The place of the metric that timers' distributions are of.

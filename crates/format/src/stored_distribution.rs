@@ -36,6 +36,15 @@ fn scale_of(size: f64) -> i32 {
     exponent - (exponent + BAND_OCTAVES / 2).rem_euclid(BAND_OCTAVES) - STEP_BITS
 }
 
+/// An integer in the step whose middle is nearest. A band's first octave has steps of one, which
+/// are their own middles; further up, rounding could carry a value into the next step.
+fn in_step(in_band: f64) -> u64 {
+    let last_unit_step = (2 << STEP_BITS) - 1;
+    ((in_band + 0.5) as u64)
+        .min(last_unit_step)
+        .max(in_band as u64)
+}
+
 impl Distribution {
     pub(crate) fn encode(&self) -> String {
         let mut text = format!("n={} min={}", self.count(), Number(self.min()));
@@ -53,7 +62,7 @@ impl Distribution {
                 _ = write!(text, " zeros={count}");
             } else if value.is_finite() {
                 let (sign, scale) = (if value < 0.0 { '-' } else { '+' }, scale_of(value.abs()));
-                let whole = (scaled(value.abs(), -scale) + 0.5) as u64;
+                let whole = in_step(scaled(value.abs(), -scale));
                 bands.entry((sign, scale)).or_default().push((whole, count));
             }
         }
@@ -144,7 +153,7 @@ mod tests {
             0.0039,
             0.004,
             1.0,
-            1.004,
+            1.01,
             255.9,
             257.0,
             1e9,

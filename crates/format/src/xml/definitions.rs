@@ -1,5 +1,6 @@
 //! The numbers that stand for metrics, timers and events in an XML file.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
@@ -40,6 +41,8 @@ pub struct Definitions {
     pub(super) metrics: Numbering,
     pub(super) timers: Numbering,
     pub(super) events: Numbering,
+    /// Each as `N.C.T`. Their number lets a reader notice a merged file cut between two blocks.
+    threads: BTreeSet<String>,
 }
 
 impl Definitions {
@@ -52,6 +55,7 @@ impl Definitions {
     }
 
     pub fn add(&mut self, profile: &Profile) {
+        self.threads.insert(profile.id.to_string());
         (profile.metrics.iter()).for_each(|metric| self.metrics.add(metric, ""));
         (profile.timers.iter()).for_each(|row| self.timers.add(&row.name, &row.groups));
         (profile.events.iter()).for_each(|row| self.events.add(&row.name, ""));
@@ -59,6 +63,7 @@ impl Definitions {
 
     /// Adds the other's names after its own.
     pub fn merge(&mut self, other: &Self) {
+        self.threads.extend(other.threads.iter().cloned());
         for (ours, theirs) in self.parts_mut().into_iter().zip(other.parts()) {
             (theirs.entries.iter()).for_each(|(name, groups)| ours.add(name, groups));
         }
@@ -73,7 +78,10 @@ impl Definitions {
                 .flat_map(|(name, groups)| [name, "\r", groups, "\n"]))
             .collect()
         };
-        self.parts().map(part).join("\0").into_bytes()
+        let threads = self.threads.iter().flat_map(|id| [id, "\n"]).collect();
+        [self.parts().map(part).join("\0"), threads]
+            .join("\0")
+            .into_bytes()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
@@ -85,12 +93,14 @@ impl Definitions {
                 part.add(name, groups);
             }
         }
+        definitions.threads = texts.next()?.lines().map(String::from).collect();
         Some(definitions)
     }
 
     /// The first block of a merged file.
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(b"<profile_xml>\n")?;
+        let count = self.threads.len();
+        writeln!(out, "<profile_xml>\n<thread_count>{count}</thread_count>")?;
         self.write_since(out, "*", &Self::default())?;
         out.write_all(b"</profile_xml>\n")
     }

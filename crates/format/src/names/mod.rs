@@ -1,5 +1,7 @@
 //! Names that no reader misreads. The files have no escapes, so the name itself must be safe.
 
+pub(crate) mod markers;
+
 use std::borrow::Cow;
 use std::hash::BuildHasher;
 
@@ -13,22 +15,7 @@ const LONGEST_GROUPS: usize = 1000;
 
 /// A timer's own name, which must not look like a call path or a broken source location.
 pub fn timer(given: &[u8]) -> Cow<'_, str> {
-    let mut name = event(given);
-    if name
-        .bytes()
-        .any(|byte| matches!(byte, b'>' | b'[' | b']' | b':'))
-    {
-        let mut replace = |when: fn(&str) -> bool, marker: &str, broken: &str| {
-            if name.contains(marker) && when(&name) {
-                name = name.replace(marker, broken).into();
-            }
-        };
-        replace(|_| true, "=>", "= >");
-        replace(|name| !has_sound_location(name), "[{", "[ {");
-        replace(|name| !has_sound_parameters(name), "[ <", "[<");
-        replace(|name| name.contains("file:"), "line:", "line :");
-    }
-    shorten(name)
+    shorten(markers::defused(event(given)))
 }
 
 /// An event's name. `=>` stays: ParaProf draws the tree of context events from it.
@@ -106,44 +93,6 @@ pub(crate) fn shorten(name: Cow<'_, str>) -> Cow<'_, str> {
     }
 }
 
-/// `name [{file} {13}]`, `{13,1}` or `{13,1}-{16,1}`, once, with no blank inside the braces.
-fn has_sound_location(name: &str) -> bool {
-    let numbers = |text: &str| {
-        let parts = text.split(',');
-        let all_digits =
-            |n: &str| n.bytes().all(|b| b.is_ascii_digit()) && n.parse::<i32>().is_ok();
-        parts.clone().all(all_digits).then(|| parts.count())
-    };
-    let check = || {
-        let (before, rest) = name.split_once(" [{")?;
-        let (file, rest) = rest.split_once("} {")?;
-        let (lines, after) = rest.split_once("}]")?;
-        let lines_are_sound = match lines.split_once("}-{") {
-            Some((from, to)) => (numbers(from)?, numbers(to)?) == (2, 2),
-            None => numbers(lines)? <= 2,
-        };
-        let odd_before = before.contains("[{") || before.contains("}]");
-        let odd_file = file.is_empty() || file.contains([' ', '\t', '{', '}']);
-        Some(lines_are_sound && !odd_before && !odd_file && !after.contains(['{', '}']))
-    };
-    check() == Some(true)
-}
-
-/// `[ <name> = <value>`, and the same after each later `, <`.
-fn has_sound_parameters(name: &str) -> bool {
-    let mut rest = name.split_once("[ <").map(|parts| parts.1);
-    while let Some(text) = rest {
-        let Some((_, after)) = text
-            .split_once("> = <")
-            .and_then(|parts| parts.1.split_once('>'))
-        else {
-            return false;
-        };
-        rest = after.split_once(", <").map(|parts| parts.1);
-    }
-    true
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -156,6 +105,8 @@ mod tests {
             "void f(int) C [{a/b.c} {13,1}-{16,1}]",
             "f [{b.c} {13}] int (int, int)",
             "f  [ <n> = <5> ]  ",
+            "parallel [OpenMP location: file:a.c <31, 48>]",
+            "!$omp parallel @a.f:31",
         ] {
             assert_eq!(timer(name.as_bytes()), name);
         }
@@ -163,7 +114,7 @@ mod tests {
 
     #[test]
     fn hazards_are_defused() {
-        let cases: [(&[u8], &str); 10] = [
+        let cases: [(&[u8], &str); 13] = [
             (b"two\r\nlines\x1b", "two  lines "),
             (b"caf\xe9", "caf\u{fffd}"),
             (b" \n ", "(unnamed)"),
@@ -173,6 +124,9 @@ mod tests {
             (b"f [{my file} {1}]", "f [ {my file} {1}]"),
             (b"f [{a.c}]", "f [ {a.c}]"),
             (b"f [ <n", "f [<n"),
+            (b"f [  <n", "f [<n"),
+            (b"f [OpenMP location: x]", "f [OpenMP location : x]"),
+            (b"!$omp do @a:b", "! $omp do @a:b"),
             (b"file:a line:x", "file:a line :x"),
         ];
         for (given, expected) in cases {
