@@ -6,7 +6,7 @@ export CARGO_TARGET_DIR := target
 RELEASE := target/release
 STAGE := target/stage
 SKIPPED := target/tmp/skipped
-LIBRARIES := tau
+LIBRARIES := tau tau_mpi
 PROGRAMS := tauprof pprof
 HEADERS := $(shell find include -type f)
 

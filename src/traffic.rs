@@ -31,6 +31,14 @@ pub struct Message {
     /// The same on both sides, and zero for the world.
     pub communicator: u32,
     pub bytes: u64,
+    /// It is reported after the fact, and left when the innermost running timer started.
+    pub is_late: bool,
+}
+
+/// Whether the MPI wrappers report point-to-point messages.
+#[inline]
+pub fn is_tracked() -> bool {
+    settings::get().track_message
 }
 
 /// Records the size of a collective operation.

@@ -26,6 +26,7 @@ fn message(tag: c_int, peer: c_int, bytes: c_int) -> Option<Message> {
         tag,
         communicator: 0,
         bytes: size(bytes)?,
+        is_late: false,
     })
 }
 

@@ -1,6 +1,8 @@
 //! The profile of the whole run, in the format that the settings ask for.
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use tau_format::Profile;
 use tau_format::xml::{self, Definitions};
@@ -10,6 +12,9 @@ use crate::measure::{Recorder, threads};
 use crate::settings::{self, Format};
 use crate::sys::lock::OUTPUT;
 use crate::{guard, process, warn_once};
+
+/// The process whose threads are in the whole job's merged file, and need no file of their own.
+static MERGED_PROCESS: AtomicU32 = AtomicU32::new(0);
 
 /// Writes every thread, with running timers counted up to now. A later call writes them again.
 pub fn write_final() {
@@ -52,6 +57,9 @@ fn end_snapshots(profile: &Profile, even_if_first: bool) -> bool {
 
 /// Ranks cannot share one file without talking to each other.
 fn format() -> Format {
+    if MERGED_PROCESS.load(Relaxed) == std::process::id() {
+        return Format::None;
+    }
     let format = settings::get().format;
     if format == Format::Merged && (process::node() != 0 || process::node_count() != Some(1)) {
         warn_once!(
@@ -71,6 +79,16 @@ pub fn merged_name() -> PathBuf {
         .map(|prefix| format!("{prefix}-"))
         .unwrap_or_default();
     files::stem(format!("{prefix}tauprofile.xml")).into()
+}
+
+/// These profiles have gone into the merged file of a job with several ranks.
+pub fn note_merged(profiles: &[Profile]) {
+    MERGED_PROCESS.store(std::process::id(), Relaxed);
+    for profile in profiles {
+        end_snapshots(profile, false);
+    }
+    report_dropped_probes(&threads::all());
+    stale::report(Format::Merged, profiles.len() as u32);
 }
 
 fn write_merged(recorders: &[&Recorder]) {

@@ -11,7 +11,7 @@ mod snapshots;
 mod stale;
 
 pub use dumps::{Selection, Threads, dated, dump, dump_timer_names};
-pub use final_profile::{merged_name, write_final, write_thread};
+pub use final_profile::{merged_name, note_merged, write_final, write_thread};
 pub use snapshots::take as take_snapshot;
 
 use tau_format::{Profile, ThreadId};

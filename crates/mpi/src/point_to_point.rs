@@ -1,0 +1,237 @@
+//! Sends and receives. A send counts when MPI accepts it; a receive counts what arrived.
+
+use std::ffi::c_int;
+
+use tau::guard;
+use tau::measure::event::BuiltIn;
+use tau::measure::{groups, probe};
+use tau::traffic::{self, Message};
+
+use crate::abi::SUCCESS;
+use crate::buffers::Data;
+use crate::call::{Call, Word};
+use crate::communicators::Communicator;
+use crate::mpi::{Handle, Mpi};
+use crate::requests::{Pending, Transfer};
+use crate::shared_map::SharedMap;
+use crate::status::{Status, Statuses};
+
+static RECEIVED_IN_WAIT: BuiltIn = BuiltIn::new("Message size received in wait");
+
+/// The communicator of each message that has been matched and not yet received.
+static MATCHED: SharedMap<Handle, Communicator> = SharedMap::new();
+
+#[inline(always)]
+fn is_tracked() -> bool {
+    guard::probe(traffic::is_tracked)
+}
+
+/// The other side, as the program names it.
+#[derive(Clone, Copy)]
+pub struct Envelope {
+    pub rank: c_int,
+    pub tag: c_int,
+    pub comm: Handle,
+}
+
+impl Envelope {
+    /// The rank and the tag are neighbours among the arguments.
+    #[inline(always)]
+    fn at(call: &Call, rank: usize, comm: usize) -> Self {
+        let ([rank, tag], [comm]) = (call.arguments(rank), call.arguments(comm));
+        Self {
+            rank: rank.int(),
+            tag: tag.int(),
+            comm: call.mpi.handle(comm),
+        }
+    }
+
+    /// Whether it is `MPI_PROC_NULL`, in which case the call leaves its buffer alone.
+    #[inline(always)]
+    pub fn is_nobody(&self, mpi: &Mpi) -> bool {
+        self.rank == mpi.abi.proc_null
+    }
+
+    /// `None` if there is no message to count.
+    #[inline(always)]
+    fn communicator(&self, mpi: &'static Mpi) -> Option<Communicator> {
+        (traffic::is_tracked() && !self.is_nobody(mpi)).then(|| Communicator::of(mpi, self.comm))
+    }
+}
+
+/// All that is recorded of a send. A persistent request may outlive its datatype and communicator.
+pub struct Outgoing {
+    message: Message,
+}
+
+impl Outgoing {
+    #[inline(always)]
+    fn new(mpi: &'static Mpi, data: Data, to: Envelope) -> Option<Self> {
+        let comm = to.communicator(mpi)?;
+        let message = Message {
+            peer: comm.world_rank(to.rank),
+            tag: to.tag,
+            communicator: comm.id,
+            bytes: data.bytes(mpi),
+            is_late: true,
+        };
+        Some(Self { message })
+    }
+
+    #[inline]
+    pub fn record(&self, call: &Call) {
+        if call.is_recorded && groups::any_enabled() {
+            traffic::sent(self.message);
+        }
+    }
+}
+
+#[inline(always)]
+fn record_send(call: &Call, data: Data, to: Envelope) {
+    if let Some(outgoing) = Outgoing::new(call.mpi, data, to) {
+        outgoing.record(call);
+    }
+}
+
+/// Returns whether there was a message.
+#[inline]
+fn record_arrival(mpi: &Mpi, comm: &Communicator, status: Status) -> bool {
+    let arrived =
+        !status.is_cancelled && status.source != mpi.abi.proc_null && groups::any_enabled();
+    if arrived {
+        traffic::received(Message {
+            peer: comm.world_rank(status.source),
+            tag: status.tag,
+            communicator: comm.id,
+            bytes: status.bytes,
+            is_late: false,
+        });
+    }
+    arrived
+}
+
+/// For a receive that a wait or a test finished.
+#[inline]
+pub fn record_awaited(mpi: &Mpi, comm: &Communicator, status: Status) {
+    if record_arrival(mpi, comm, status) {
+        probe::record_in_context(RECEIVED_IN_WAIT.get(), status.bytes as f64);
+    }
+}
+
+/// Forwards a call that ends in a status, and has `record` look at that if the call succeeded.
+#[inline(always)]
+pub fn forward_for_status(call: &mut Call, record: impl FnOnce(&Call, Status)) -> c_int {
+    let mut status = Statuses::new(call.mpi, call.last_argument(), 1);
+    let code = call.forward_with_last(status.address());
+    if code == SUCCESS {
+        // SAFETY: MPI has filled in the status.
+        guard::probe(|| record(call, unsafe { status.get(0) }));
+    }
+    code
+}
+
+/// `MPI_Send` and its modes.
+pub fn send(call: &mut Call) -> c_int {
+    let (data, to) = (Data::at(call, 0), Envelope::at(call, 3, 5));
+    call.forward_then(|call| record_send(call, data, to))
+}
+
+/// `MPI_Isend` and its modes.
+pub fn post_send(call: &mut Call) -> c_int {
+    let (data, to) = (Data::at(call, 0), Envelope::at(call, 3, 5));
+    call.forward_then(|call| record_send(call, data, to))
+}
+
+/// `MPI_Send_init` and its modes.
+pub fn prepare_send(call: &mut Call) -> c_int {
+    let (data, to) = (Data::at(call, 0), Envelope::at(call, 3, 5));
+    call.forward_then(|call| {
+        Pending::new(Outgoing::new(call.mpi, data, to).map(Transfer::Send), true).file(call);
+    })
+}
+
+pub fn receive(call: &mut Call) -> c_int {
+    exchange(call, None, Envelope::at(call, 3, 5))
+}
+
+pub fn send_and_receive(call: &mut Call) -> c_int {
+    let send = (Data::at(call, 0), Envelope::at(call, 3, 10));
+    exchange(call, Some(send), Envelope::at(call, 8, 10))
+}
+
+pub fn send_and_replace(call: &mut Call) -> c_int {
+    let send = (Data::at(call, 0), Envelope::at(call, 3, 7));
+    exchange(call, Some(send), Envelope::at(call, 5, 7))
+}
+
+#[inline(always)]
+fn exchange(call: &mut Call, send: Option<(Data, Envelope)>, from: Envelope) -> c_int {
+    if !is_tracked() {
+        return call.forward();
+    }
+    forward_for_status(call, |call, status| {
+        if let Some((data, to)) = send {
+            record_send(call, data, to);
+        }
+        if let Some(comm) = from.communicator(call.mpi) {
+            record_arrival(call.mpi, &comm, status);
+        }
+    })
+}
+
+/// `MPI_Irecv`, or `MPI_Recv_init`.
+pub fn post_receive<const IS_PERSISTENT: bool>(call: &mut Call) -> c_int {
+    let from = Envelope::at(call, 3, 5);
+    call.forward_then(|call| {
+        Pending::new(
+            from.communicator(call.mpi).map(Transfer::Receive),
+            IS_PERSISTENT,
+        )
+        .file(call);
+    })
+}
+
+pub fn match_message(call: &mut Call) -> c_int {
+    let [message] = call.arguments(3);
+    call.forward_then(|call| note_match(call, message))
+}
+
+pub fn try_to_match(call: &mut Call) -> c_int {
+    let [flag, message] = call.arguments(3);
+    call.forward_then(|call| {
+        // SAFETY: MPI has stored the flag.
+        if unsafe { flag.read::<c_int>(0) } != 0 {
+            note_match(call, message);
+        }
+    })
+}
+
+fn note_match(call: &Call, message: Word) {
+    if let Some(comm) = Envelope::at(call, 0, 2).communicator(call.mpi) {
+        // SAFETY: MPI has stored the message's handle.
+        MATCHED.replace(unsafe { call.mpi.handle_at(message, 0) }, comm);
+    }
+}
+
+fn take_match(call: &Call) -> Option<Communicator> {
+    let [message] = call.arguments(3);
+    // SAFETY: the argument points to a message's handle.
+    let handle = || unsafe { call.mpi.handle_at(message, 0) };
+    guard::probe(|| {
+        (traffic::is_tracked() && !message.is_null()).then(|| MATCHED.take(handle()))?
+    })
+}
+
+pub fn receive_matched(call: &mut Call) -> c_int {
+    match take_match(call) {
+        Some(comm) => forward_for_status(call, |call, status| {
+            _ = record_arrival(call.mpi, &comm, status)
+        }),
+        None => call.forward(),
+    }
+}
+
+pub fn post_matched_receive(call: &mut Call) -> c_int {
+    let comm = take_match(call);
+    call.forward_then(|call| Pending::new(comm.map(Transfer::Receive), false).file(call))
+}
