@@ -13,6 +13,7 @@ mod linking;
 mod memchecker;
 mod memory;
 mod misuse;
+mod mpi;
 mod paths;
 mod queries;
 mod readers;

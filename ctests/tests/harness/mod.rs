@@ -12,11 +12,13 @@
 
 mod invariants;
 mod launch;
+mod mpi;
 mod program;
 mod run;
 mod tools;
 
 pub use launch::Launch;
+pub use mpi::Mpi;
 pub use program::{Link, Program};
 pub use run::{ProfileExt, ROOT, Run, assert_close, assert_same_time};
 pub use tools::{available, have, output_of, repository, scratch_folder, stage, suite_file};

@@ -48,6 +48,12 @@ impl Program {
         self
     }
 
+    /// Another library than `tau`, by its name without `lib`.
+    pub fn library(mut self, library: &str) -> Self {
+        self.library = library.into();
+        self
+    }
+
     /// These follow the default flags, so `-UPROFILING_ON` or `-O0` overrides them.
     pub fn flags(mut self, flags: &[&str]) -> Self {
         self.flags.extend(flags.iter().map(|&flag| flag.into()));
