@@ -6,6 +6,7 @@ pub mod background;
 pub mod capi;
 pub mod diagnose;
 pub mod guard;
+pub mod hooks;
 mod lifecycle;
 pub mod measure;
 pub mod message;

@@ -12,7 +12,7 @@ use crate::sys::lock::{self, Held};
 use crate::{background, guard, output, process, sys, tracking};
 
 unsafe extern "C" {
-    fn __cxa_atexit(
+    pub fn __cxa_atexit(
         run: extern "C" fn(*mut c_void),
         with: *mut c_void,
         module: *mut c_void,

@@ -2,6 +2,7 @@
 //!
 //! Each section prints one table. Contenders take turns, and each keeps its best run.
 
+mod hooks;
 mod library;
 mod probes;
 mod process;
@@ -21,6 +22,7 @@ type Section = fn(&[Library]) -> Result<()>;
 
 const SECTIONS: &[(&str, Section)] = &[
     ("probes", probes::run),
+    ("hooks", hooks::run),
     ("scale", scale::run),
     ("startup", startup::run),
 ];

@@ -101,7 +101,12 @@ impl Library {
 
     /// Builds `programs/NAME.c`.
     pub fn build(&self, name: &str, link: Link) -> Result<PathBuf> {
+        self.build_with(name, link, &[])
+    }
+
+    pub fn build_with(&self, name: &str, link: Link, flags: &[&str]) -> Result<PathBuf> {
         let mut command = self.compile_command(name);
+        command.args(flags);
         match link {
             Link::Static => command.arg(&self.archive),
             Link::Shared => command

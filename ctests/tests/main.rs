@@ -5,6 +5,7 @@ mod harness;
 mod dumps;
 mod events;
 mod files;
+mod function_hooks;
 mod groups;
 mod headers;
 mod host;

@@ -3,6 +3,7 @@
 //! Timers and events are names shared by all threads. Everything measured lives in a thread's
 //! `Recorder`, which only that thread writes and any thread may read.
 
+pub mod calls;
 pub mod clock;
 mod counting;
 mod durations;

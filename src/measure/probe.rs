@@ -37,7 +37,7 @@ pub fn start(timer: &'static Timer) {
 
 #[cold]
 #[inline(never)]
-extern "C" fn start_again(timer: &'static Timer) {
+pub(super) extern "C" fn start_again(timer: &'static Timer) {
     let running = threads::current().filter(|_| groups::lets_run(timer));
     if running
         .and_then(|owner| owner.try_start_again(timer))
@@ -85,7 +85,7 @@ extern "C" fn stop_in_full(timer: &'static Timer) {
 
 #[cold]
 #[inline(never)]
-extern "C" fn stop_innermost_at(now: u64) {
+pub(super) extern "C" fn stop_innermost_at(now: u64) {
     with_session(|session| session.stop_top(Some(now)));
 }
 

@@ -34,6 +34,7 @@ pub struct Rules {
 #[repr(C, align(128))]
 pub struct Recorder {
     pub(super) stack: Stack,
+    pub(super) calls: super::calls::CallStack,
     pub(super) plain_series: Table<Series>,
     pub(super) name_cache: NameCache,
     pub(super) edges: &'static List<Edge>,
@@ -58,7 +59,8 @@ pub struct Recorder {
     private: UnsafeCell<Private>,
 }
 
-// SAFETY: `private` is reached only through a `Session`, of which there is one at a time.
+// SAFETY: `private` is reached only through a `Session`, of which there is one at a time, and
+// `calls` only through the owner.
 unsafe impl Sync for Recorder {}
 
 pub(super) struct Private {
@@ -90,6 +92,7 @@ impl Recorder {
         let now = clock::now();
         Box::leak(Box::new(Self {
             stack: Stack::new(arena, root, now),
+            calls: Default::default(),
             plain_series: Table::new(),
             name_cache: NameCache::new(),
             edges,

@@ -241,9 +241,13 @@ pub fn register(description: &Description) -> &'static Timer {
     let spelling = description.spelling();
     let text = names::timer(&spelling);
     let key = names::identity(&text);
+    let mut description = *description;
+    if !crate::hooks::select::admits(&text) {
+        description.mask = 0;
+    }
     REGISTRY.with(|registry| {
         let registry = registry.get_or_insert_with(Registry::new);
-        (registry.find(&key)).unwrap_or_else(|| registry.add(&text, description))
+        (registry.find(&key)).unwrap_or_else(|| registry.add(&text, &description))
     })
 }
 
@@ -254,6 +258,7 @@ pub fn find(spelling: &[u8]) -> Option<&'static Timer> {
 
 /// Every timer, in order of creation.
 pub fn all() -> Vec<&'static Timer> {
+    crate::hooks::name_pending_functions();
     let mut timers: Vec<&Timer> = REGISTRY.with(|registry| {
         (registry
             .iter()

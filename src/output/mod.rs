@@ -33,6 +33,7 @@ pub fn thread_id(recorder: &Recorder) -> ThreadId {
 /// The recorder as it is now, with the time of throttled calls filled in.
 pub fn read(recorder: &Recorder, detail: Detail) -> Reading {
     let mut reading = recorder.read(detail);
+    crate::hooks::name_pending_functions();
     reading.estimate_untimed(|| overhead::measured().inside);
     if recorder.thread() == 0
         && detail == Detail::Everything

@@ -37,6 +37,7 @@ pub struct Settings {
     pub interrupt_interval: Duration,
     pub metadata: Vec<(String, String)>,
     pub memchecker: crate::diagnose::memchecker::Settings,
+    pub selection: Option<tau_select::Selection>,
     pub verbose: bool,
     /// Every setting's name and value, for the profile's metadata.
     pub in_force: Vec<(&'static str, String)>,
@@ -89,6 +90,7 @@ impl Settings {
             interrupt_interval: Duration::from_secs_f64(interval),
             metadata: metadata_pairs(&source.text("TAU_METADATA").unwrap_or_default()),
             memchecker: crate::diagnose::memchecker::Settings::read(&mut source),
+            selection: crate::hooks::select::read(&mut source),
             verbose: source.switch("TAU_VERBOSE", false),
             in_force: source.in_force,
         };

@@ -22,7 +22,6 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("TAU_PLUGINS", ""),
     ("TAU_RECYCLE_THREADS", ""),
     ("TAU_SAMPLING", ""),
-    ("TAU_SELECT_FILE", ""),
     ("TAU_SUMMARY", ""),
     ("TAU_TRACE", ""),
     ("TAU_TRACK_HEADROOM", ""),

@@ -13,6 +13,7 @@ const PREFIXES: &[&str] = &[
     "tau_",
     "TAU_",
     "__cyg_profile_func_",
+    "__wrap___cyg_profile_func_",
     "ps_tool_",
     "kokkosp_",
 ];

@@ -8,7 +8,7 @@ use addr2line::gimli::{DwarfSections, EndianSlice, NativeEndian, SectionId};
 use super::elf::Elf;
 use super::{Place, demangle};
 
-type Sections<'a> = DwarfSections<Cow<'a, [u8]>>;
+pub(super) type Sections<'a> = DwarfSections<Cow<'a, [u8]>>;
 
 pub(super) fn sections<'a>(file: &Elf<'a>) -> Option<Sections<'a>> {
     // Variables' locations are large, and would be decompressed for nothing.

@@ -83,7 +83,10 @@ impl<'a> Elf<'a> {
 pub(super) struct Functions<'a>(Vec<(u64, u64, &'a [u8])>);
 
 impl<'a> Functions<'a> {
-    pub fn of(files: impl Iterator<Item = &'a Elf<'a>>) -> Self {
+    pub fn of<'b>(files: impl Iterator<Item = &'b Elf<'a>>) -> Self
+    where
+        'a: 'b,
+    {
         let mut all: Vec<_> = files
             .flat_map(|file| file.0.symbols().chain(file.0.dynamic_symbols()))
             .filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.is_definition())

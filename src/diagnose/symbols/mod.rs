@@ -57,32 +57,63 @@ pub fn describe(locations: &[Location]) -> Vec<Description> {
 }
 
 fn describe_in(path: &Path, wanted: Vec<(u64, &mut Description)>) -> Option<()> {
-    let bytes = elf::map(&memory_map::readable_path(path))?;
-    let module = elf::Elf::parse(&bytes)?;
-    let debug_bytes = module.separate_debug_file(path);
-    let debug_file = debug_bytes.as_deref().and_then(elf::Elf::parse);
-
-    let functions = elf::Functions::of(debug_file.iter().chain([&module]));
-    let sections = debug_info::sections(debug_file.as_ref().unwrap_or(&module));
-    let debug_info = sections.as_ref().and_then(debug_info::DebugInfo::new);
+    let mut files = Default::default();
+    let mut sections = None;
+    let symbols = Symbols::open(path, &mut files, &mut sections)?;
     for (offset, description) in wanted {
-        let Some(address) = module.address_of(offset) else {
-            continue;
-        };
-        let mut places = (debug_info.as_ref()).map_or(Vec::new(), |info| info.places(address));
+        if let Some(found) = symbols.describe(offset) {
+            *description = found;
+        }
+    }
+    Some(())
+}
+
+/// What has been read of one module.
+pub struct Symbols<'a> {
+    module: elf::Elf<'a>,
+    functions: elf::Functions<'a>,
+    debug_info: Option<debug_info::DebugInfo<'a>>,
+}
+
+impl Symbols<'static> {
+    /// For a caller that cannot ask in bulk. The module's files stay mapped for good.
+    pub fn keep(path: &Path) -> Option<Self> {
+        Self::open(path, Box::leak(Box::default()), Box::leak(Box::default()))
+    }
+}
+
+impl<'a> Symbols<'a> {
+    fn open<'files: 'a>(
+        path: &Path,
+        [own, apart]: &'files mut [Option<memmap2::Mmap>; 2],
+        sections: &'a mut Option<debug_info::Sections<'files>>,
+    ) -> Option<Self> {
+        let module = elf::Elf::parse(own.insert(elf::map(&memory_map::readable_path(path))?))?;
+        *apart = module.separate_debug_file(path);
+        let debug_file = apart.as_deref().and_then(elf::Elf::parse);
+        *sections = debug_info::sections(debug_file.as_ref().unwrap_or(&module));
+        Some(Self {
+            functions: elf::Functions::of(debug_file.iter().chain([&module])),
+            debug_info: sections.as_ref().and_then(debug_info::DebugInfo::new),
+            module,
+        })
+    }
+
+    pub fn describe(&self, offset: u64) -> Option<Description> {
+        let address = self.module.address_of(offset)?;
+        let mut places = (self.debug_info.as_ref()).map_or(Vec::new(), |info| info.places(address));
         let mut place = places.pop().unwrap_or_default();
         // GCC's debug information gives a static C++ function no scope and no parameters.
-        let symbol = functions.containing(address);
+        let symbol = self.functions.containing(address);
         if place.function.is_none() || symbol.is_some_and(|name| name.starts_with(b"_Z")) {
             place.function = symbol.map(demangle::readable);
         }
-        *description = Description {
+        Some(Description {
             address,
             place,
             inlined: places,
-        };
+        })
     }
-    Some(())
 }
 
 #[cfg(test)]

@@ -1,0 +1,162 @@
+//! The file's syntax: lists between `BEGIN_` and `END_` lines, and comments.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::Selection;
+use crate::pattern::{FilePattern, FunctionPattern};
+
+const LARGEST_FILE: u64 = 4 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Exclude,
+    Include,
+    FileExclude,
+    FileInclude,
+    Instrument,
+}
+
+const SECTIONS: [(&str, Section); 5] = [
+    ("EXCLUDE_LIST", Section::Exclude),
+    ("INCLUDE_LIST", Section::Include),
+    ("FILE_EXCLUDE_LIST", Section::FileExclude),
+    ("FILE_INCLUDE_LIST", Section::FileInclude),
+    ("INSTRUMENT_SECTION", Section::Instrument),
+];
+
+#[derive(Debug, PartialEq)]
+pub struct Error {
+    line: usize,
+    problem: String,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}", self.line, self.problem)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A select file's bytes, and what they say.
+pub fn read(path: &Path) -> io::Result<(Vec<u8>, Selection)> {
+    let mut bytes = Vec::new();
+    (File::open(path)?.take(LARGEST_FILE + 1)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LARGEST_FILE {
+        return Err(io::Error::other("it is larger than 4 MiB"));
+    }
+    let selection = Selection::parse(&bytes).map_err(io::Error::other)?;
+    Ok((bytes, selection))
+}
+
+/// The section that a line such as `BEGIN_EXCLUDE_LIST` opens or closes.
+fn marker(line: &str, verb: &str) -> Option<(&'static str, Section)> {
+    let word = line.split('#').next()?.trim_end().to_ascii_uppercase();
+    (SECTIONS.into_iter()).find(|section| word.strip_prefix(verb) == Some(section.0))
+}
+
+/// Quotes let an entry start with `#`. A `#` between blanks starts a comment after one.
+fn entry(line: &str) -> &str {
+    match line.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next().unwrap_or_default(),
+        None => (line.match_indices("# ").map(|found| &line[..found.0]))
+            .find(|before| {
+                before.ends_with([' ', '\t'])
+                    && before.matches(['(', '<']).count() <= before.matches([')', '>']).count()
+            })
+            .unwrap_or(line),
+    }
+    .trim()
+}
+
+impl Selection {
+    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+        let mut selection = Self::default();
+        let mut open: Option<(&str, Section)> = None;
+        let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']);
+        for (line, number) in lines.map(str::trim).zip(1..) {
+            let fail = |problem| {
+                Err(Error {
+                    line: number,
+                    problem,
+                })
+            };
+            if line.contains('\0') {
+                return fail("the file is UTF-16 or binary; save it as UTF-8".into());
+            }
+            if line.is_empty() || line.starts_with('#') {
+                continue;
+            }
+            match (open, marker(line, "BEGIN_"), marker(line, "END_")) {
+                (None, Some(begun), _) => open = Some(begun),
+                (None, ..) => {
+                    return fail(format!(
+                        "\"{line}\" is outside any list; one starts with a line such as \
+                         BEGIN_EXCLUDE_LIST"
+                    ));
+                }
+                (Some((_, section)), None, None) => selection.add(section, entry(line), number),
+                (_, _, ended) if ended == open => open = None,
+                (Some((name, _)), ..) => {
+                    return fail(format!("END_{name} is missing before {line}"));
+                }
+            }
+        }
+        Ok(selection)
+    }
+
+    fn add(&mut self, section: Section, entry: &str, line: usize) {
+        match section {
+            Section::Exclude => self.functions.excluded.push(FunctionPattern::new(entry)),
+            Section::Include => self.functions.included.push(FunctionPattern::new(entry)),
+            Section::FileExclude => self.files.excluded.push(FilePattern::new(entry)),
+            Section::FileInclude => self.files.included.push(FilePattern::new(entry)),
+            Section::Instrument => _ = self.source_request.get_or_insert(line),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_file_is_read_however_it_was_saved() {
+        for text in [
+            "# note\n\nBEGIN_EXCLUDE_LIST\n# b\na\nEND_EXCLUDE_LIST\n",
+            "\u{feff}BEGIN_EXCLUDE_LIST \r\n\ta \r\n END_EXCLUDE_LIST\t\r\n",
+            "begin_exclude_list # why\r\"a\" # why\rend_exclude_list",
+            "BEGIN_EXCLUDE_LIST\na  # too small",
+        ] {
+            let selection = Selection::parse(text.as_bytes()).unwrap();
+            assert_eq!(
+                ["a", "b"].map(|name| selection.admits(name)),
+                [false, true],
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_fault_is_named_with_its_line() {
+        for (text, start) in [
+            ("\nsolve\n", "line 2: \"solve\" is outside any list"),
+            (
+                "BEGIN_INCLUDE_LIST\nEND_EXCLUDE_LIST",
+                "line 2: END_INCLUDE_LIST is missing",
+            ),
+            (
+                "BEGIN_INCLUDE_LIST\nBEGIN_EXCLUDE_LIST",
+                "line 2: END_INCLUDE_LIST is missing",
+            ),
+            ("B\0E\0", "line 1: the file is UTF-16"),
+        ] {
+            let error = Selection::parse(text.as_bytes()).err().unwrap().to_string();
+            assert!(error.starts_with(start), "{error}");
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Programs compiled with `-finstrument-functions`, and select files at run time.
+
+use std::fs;
+
+use tau_format::Profile;
+
+use crate::harness::{Launch, Link, ProfileExt, Program, ROOT, have, suite_file};
+
+/// Each row's name without its source locations, and its calls. The root's rows are left out.
+pub fn calls(profile: &Profile) -> Vec<(String, u64)> {
+    let bare = |frame: &str| frame.split(" [{").next().unwrap().trim().to_owned();
+    let mut rows: Vec<_> = (profile.timers.iter())
+        .filter(|row| !row.name.starts_with(ROOT))
+        .map(|row| {
+            let frames: Vec<String> = row.name.split(" => ").map(bare).collect();
+            (frames.join(" > "), row.calls)
+        })
+        .collect();
+    rows.sort();
+    rows
+}
+
+#[track_caller]
+pub fn assert_calls(profile: &Profile, expected: &[(&str, u64)]) {
+    let mut expected: Vec<_> = expected
+        .iter()
+        .map(|row| (row.0.to_owned(), row.1))
+        .collect();
+    expected.sort();
+    assert_eq!(calls(profile), expected);
+}
+
+fn instrumented(source: &str) -> Program {
+    Program::new(&format!("function_hooks/{source}")).flags(&["-finstrument-functions"])
+}
+
+/// Checks the callers of each function, from each compiler with and without optimisation.
+fn assert_paths(source: &str, compilers: [&str; 2], case: &str, expected: &[(&str, u64)]) {
+    for compiler in compilers.into_iter().filter(|compiler| have(compiler)) {
+        for level in ["-O0", "-O2"] {
+            let program = instrumented(source).compiler(compiler).flags(&[level]);
+            let run = program
+                .case(case)
+                .env("TAU_CALLPATH", "1")
+                .run(Link::Shared);
+            let mut paths = run.main().clone();
+            paths.timers.retain(|row| row.name.contains(" => "));
+            assert_calls(&paths, expected);
+        }
+    }
+}
+
+fn assert_jump(case: &str, expected: &[(&str, u64)]) {
+    assert_paths("jumps.c", ["gcc", "clang"], case, expected);
+}
+
+#[test]
+fn functions_are_named_with_file_and_line() {
+    let source = suite_file("function_hooks/jumps.c");
+    let text = fs::read_to_string(&source).unwrap();
+    let line = 1 + text
+        .lines()
+        .position(|line| line.contains("void leaf("))
+        .unwrap();
+    let name = format!("leaf [{{{}}} {{{line},0}}]", source.display());
+    let every_way = instrumented("jumps.c").links(&[Link::Static, Link::Shared, Link::FullyStatic]);
+    for program in [
+        every_way,
+        instrumented("jumps.c")
+            .flags(&["-no-pie"])
+            .links(&[Link::Shared]),
+    ] {
+        (program.case("recursion")).check(|run| assert_eq!(run.main().timer(&name).calls, 1));
+    }
+}
+
+#[test]
+fn a_stripped_program_has_a_row_for_each_address() {
+    let run = instrumented("jumps.c")
+        .flags(&["-s"])
+        .case("recursion")
+        .run(Link::Shared);
+    let rows = calls(run.main());
+    assert!(
+        rows.iter()
+            .all(|row| row.0.contains("/jumps-") && row.0.contains("+0x")),
+        "{rows:?}"
+    );
+    assert_eq!((rows.len(), rows.iter().map(|row| row.1).sum()), (3, 7));
+}
+
+#[test]
+fn a_jump_closes_the_functions_and_timers_that_it_leaves() {
+    let expected = [
+        ("repeated > middle", 100),
+        ("middle > by hand", 100),
+        ("by hand > jump", 100),
+        ("repeated > large", 1),
+    ];
+    assert_jump("repeated", &expected);
+}
+
+#[test]
+fn a_jump_within_a_recursion_keeps_the_outer_calls() {
+    let expected = [
+        ("descend > descend", 4),
+        ("descend > jump", 1),
+        ("descend > leaf", 1),
+    ];
+    assert_jump("recursion", &expected);
+    let launch = instrumented("jumps.c")
+        .case("recursion")
+        .env("TAU_CALLPATH", "1");
+    let run = launch.env("TAU_CALLPATH_DEPTH", "9").run(Link::Shared);
+    let path = (run.main().timers.iter()).rfind(|row| row.name.contains("=> leaf"));
+    assert_eq!(path.unwrap().name.matches("descend").count(), 1);
+}
+
+#[test]
+fn functions_called_from_one_place_are_not_taken_for_inlined() {
+    let expected = [
+        ("dispatch > first", 2),
+        ("dispatch > second", 2),
+        ("first > jump", 2),
+        ("second > jump", 2),
+    ];
+    assert_jump("dispatch", &expected);
+}
+
+#[test]
+fn inlined_calls_in_a_frame_of_varying_size_are_not_taken_for_jumps() {
+    assert_jump(
+        "elastic",
+        &[
+            ("elastic > outer", 4),
+            ("outer > inner", 8),
+            ("inner > leaf", 8),
+        ],
+    );
+}
+
+#[test]
+fn a_handler_on_its_own_stack_is_not_taken_for_a_jump() {
+    let expected = [
+        ("interrupted > handler", 1),
+        ("handler > leaf", 1),
+        ("interrupted > large", 1),
+    ];
+    assert_jump("signal_stack", &expected);
+}
+
+#[test]
+fn exceptions_unwind_and_names_are_demangled() {
+    let expected = [
+        ("main > void mesh::refine<int>(int)", 3),
+        (
+            "void mesh::refine<int>(int) > void mesh::refine<int>(int)",
+            6,
+        ),
+        ("main > mesh::Grid::repair(double) const", 3),
+    ];
+    assert_paths("throws.cpp", ["g++", "clang++"], "", &expected);
+}
+
+#[test]
+fn threads_count_their_own_calls() {
+    instrumented("jumps.c").case("threads").check(|run| {
+        assert_eq!(run.profiles.len(), 4);
+        (run.profiles.values()).for_each(|one| assert_calls(one, &[("worker", 1), ("leaf", 1000)]));
+    });
+}
+
+#[test]
+fn a_hot_function_is_throttled_and_still_counted() {
+    let hot = instrumented("jumps.c")
+        .case("hot")
+        .env("TAU_THROTTLE_PERCALL", "1000");
+    for (launch, is_throttled) in [(hot.clone(), true), (hot.env("TAU_THROTTLE", "0"), false)] {
+        let run = launch.run(Link::Shared);
+        assert_calls(run.main(), &[("leaf", 3_000_000)]);
+        assert_eq!(
+            run.main().timers[1].name.contains("[THROTTLED]"),
+            is_throttled
+        );
+    }
+}
+
+fn loader(libraries: &[&str]) -> Launch {
+    let plugin = |name: &str| {
+        let flags = ["-shared", "-fPIC", &format!("-DNAME={name}")];
+        fs::read(instrumented("plugin.c").flags(&flags).build(Link::Without)).unwrap()
+    };
+    let launch = instrumented("loader.c").launch().args(libraries);
+    launch
+        .file("a.so", plugin("alpha"))
+        .file("b.so", plugin("omega"))
+}
+
+#[test]
+fn closed_libraries_keep_their_own_names_at_one_address() {
+    loader(&["./a.so", "./b.so", "./a.so", "./b.so", "./a.so"]).check(|run| {
+        let expected = [
+            ("main", 1),
+            ("run", 5),
+            ("closing", 5),
+            ("alpha", 6),
+            ("omega", 4),
+        ];
+        assert_calls(run.main(), &expected);
+        let addresses: Vec<&str> = run.stdout.lines().collect();
+        assert!(
+            addresses.windows(2).any(|pair| pair[0] == pair[1]),
+            "{addresses:?}"
+        );
+    });
+}
+
+#[test]
+fn a_library_that_is_gone_is_named_by_address() {
+    let run = loader(&["./a.so", "!"])
+        .says(&["a.so has changed"])
+        .run(Link::Shared);
+    let rows = calls(run.main());
+    assert_eq!(
+        rows.iter().filter(|row| row.0.contains("/a.so+0x")).count(),
+        3,
+        "{rows:?}"
+    );
+}
+
+fn selecting(text: &str) -> Launch {
+    let launch = instrumented("jumps.c").case("repeated");
+    launch
+        .file("select.tau", text)
+        .env("TAU_SELECT_FILE", "select.tau")
+}
+
+#[test]
+fn a_select_file_chooses_among_functions_and_timers() {
+    for (text, expected) in [
+        (
+            "BEGIN_EXCLUDE_LIST\r\n\"#idd#\"\r\nvoid large(void) C\r\nby hand\r\nEND_EXCLUDE_LIST\r\n",
+            &[("repeated", 1), ("jump", 100)][..],
+        ),
+        (
+            "BEGIN_INCLUDE_LIST\nl?rge\nEND_INCLUDE_LIST\n",
+            &[("large", 1)],
+        ),
+        (
+            "BEGIN_FILE_EXCLUDE_LIST\nju*.c\nEND_FILE_EXCLUDE_LIST\n",
+            &[("by hand", 100)],
+        ),
+        (
+            "BEGIN_FILE_INCLUDE_LIST\nother.c\nEND_FILE_INCLUDE_LIST\n",
+            &[("by hand", 100)],
+        ),
+    ] {
+        selecting(text).check(|run| assert_calls(run.main(), expected));
+    }
+}
+
+#[test]
+fn a_faulty_select_file_is_reported_and_everything_is_measured() {
+    let missing = selecting("").env("TAU_SELECT_FILE", "none.tau");
+    for launch in [
+        selecting("\nmiddle\n").says(&["select.tau", "line 2", "everything is measured"]),
+        selecting("BEGIN_INSTRUMENT_SECTION\nloops routine=\"#\"\n").says(&["line 2", "source"]),
+        missing.says(&["none.tau", "No such file"]),
+    ] {
+        assert_eq!(calls(launch.run(Link::Shared).main()).len(), 5);
+    }
+}

@@ -1,0 +1,111 @@
+//! What the function hooks must know of the machine's stack.
+
+use std::arch::naked_asm;
+use std::ffi::{c_int, c_void};
+
+use super::functions::{enter, exit};
+
+/// Defines a hook that passes on its caller's stack pointer and its own return address too.
+macro_rules! hook {
+    ($name:ident, $target:ident) => {
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        pub extern "C" fn $name(function: usize, returns_to: usize) {
+            #[cfg(target_arch = "x86_64")]
+            naked_asm!(
+                ".cfi_startproc", "lea rdx, [rsp + 8]", "mov rcx, [rsp]", "jmp {}", ".cfi_endproc",
+                sym $target
+            );
+            #[cfg(target_arch = "aarch64")]
+            naked_asm!(
+                ".cfi_startproc", "mov x2, sp", "mov x3, x30", "b {}", ".cfi_endproc",
+                sym $target
+            );
+        }
+    };
+}
+
+hook!(__cyg_profile_func_enter, enter);
+hook!(__cyg_profile_func_exit, exit);
+// libc has hooks that do nothing, and they win in a library that an unprofiled program loads.
+// The compiler wrappers have the linker send a shared library's calls to these names.
+hook!(__wrap___cyg_profile_func_enter, enter);
+hook!(__wrap___cyg_profile_func_exit, exit);
+
+/// The frame of the function that called a hook.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    /// From its stack pointer to its top.
+    pub bytes: usize,
+    /// The start of the machine function.
+    pub code: usize,
+}
+
+unsafe extern "C" {
+    fn _Unwind_Backtrace(
+        visit: extern "C" fn(*mut c_void, &mut Search) -> c_int,
+        search: &mut Search,
+    ) -> c_int;
+    fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+    fn _Unwind_GetCFA(frame: *mut c_void) -> usize;
+    fn _Unwind_GetRegionStart(frame: *mut c_void) -> usize;
+}
+
+#[repr(C)]
+struct Search {
+    site: usize,
+    stack: usize,
+    code: usize,
+    top: usize,
+}
+
+/// Asks the unwinder about the frame that is at `site`, with this stack pointer.
+pub(super) fn shape(site: usize, stack: usize) -> Shape {
+    /// A frame that makes a call holds at least a return address, and is aligned.
+    const SMALLEST_FRAME: usize = 16;
+    const GO_ON: c_int = 0;
+    const STOP: c_int = 4;
+
+    // For each frame the unwinder gives the top of the one that it called.
+    extern "C" fn visit(frame: *mut c_void, search: &mut Search) -> c_int {
+        // SAFETY: the unwinder's context is valid during the visit.
+        unsafe {
+            if search.code != 0 {
+                search.top = _Unwind_GetCFA(frame);
+                return STOP;
+            }
+            if _Unwind_GetIP(frame) == search.site {
+                search.code = _Unwind_GetRegionStart(frame);
+            }
+            if _Unwind_GetCFA(frame) > search.stack {
+                STOP
+            } else {
+                GO_ON
+            }
+        }
+    }
+
+    let mut search = Search {
+        site,
+        stack,
+        code: 0,
+        top: 0,
+    };
+    // SAFETY: `visit` is given `search`, which outlives the walk.
+    unsafe { _Unwind_Backtrace(visit, &mut search) };
+    Shape {
+        bytes: search.top.saturating_sub(stack).max(SMALLEST_FRAME),
+        code: search.code,
+    }
+}
+
+/// Whether a signal handler is running on a stack of its own, whose addresses say nothing of the
+/// thread's frames.
+pub(super) fn is_on_signal_stack() -> bool {
+    // SAFETY: all zeros is a `stack_t`, and the call only fills it in.
+    unsafe {
+        let mut current: libc::stack_t = std::mem::zeroed();
+        libc::sigaltstack(std::ptr::null(), &mut current);
+        current.ss_flags & libc::SS_ONSTACK != 0
+    }
+}

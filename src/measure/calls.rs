@@ -1,0 +1,206 @@
+//! The instrumented functions that a thread is in, and where their machine frames are.
+//!
+//! A `longjmp`, or an exception in code from Clang, leaves functions without calling their exit
+//! hooks. The next hook finds that their frames are gone, and stops their timers.
+
+use std::cell::UnsafeCell;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, compiler_fence};
+
+use super::fast::Declined;
+use super::{DEEPEST_STACK, Owner, Timer, groups, probe};
+use crate::sys::heap;
+
+/// One call of an instrumented function. If it was inlined, the frame and the return address are
+/// those of the function that it is part of.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub timer: &'static Timer,
+    pub function: usize,
+    /// Where the entry hook returns to: one place for each inlined copy of the function.
+    pub site: usize,
+    pub returns_to: usize,
+    /// The top of its frame: the stack pointer before it was called.
+    pub frame: usize,
+}
+
+/// What an exit hook knows.
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub function: usize,
+    pub returns_to: usize,
+    pub stack: usize,
+    /// The function jumped to the hook, having given up its frame.
+    pub is_tail_call: bool,
+}
+
+#[derive(Default)]
+pub(super) struct CallStack {
+    busy: AtomicBool,
+    calls: UnsafeCell<Vec<Call>>,
+}
+
+/// The thread's calls, held by one hook. A hook that interrupts it gets nothing.
+pub struct Calls {
+    owner: Owner,
+    calls: &'static mut Vec<Call>,
+}
+
+impl Owner {
+    #[inline(always)]
+    pub fn calls(self) -> Option<Calls> {
+        let stack = &self.recorder.calls;
+        if stack.busy.load(Relaxed) {
+            return None;
+        }
+        stack.busy.store(true, Relaxed);
+        compiler_fence(SeqCst);
+        Some(Calls {
+            owner: self,
+            // SAFETY: only the owner's thread comes here, and `busy` lets it in once at a time.
+            calls: unsafe { &mut *stack.calls.get() },
+        })
+    }
+
+    pub fn count_dropped_probe(self) {
+        self.recorder.dropped.add(1);
+    }
+}
+
+impl Drop for Calls {
+    #[inline(always)]
+    fn drop(&mut self) {
+        compiler_fence(SeqCst);
+        self.owner.recorder.calls.busy.store(false, Relaxed);
+    }
+}
+
+impl Calls {
+    /// Starts the call, unless there is no room for it or the innermost one may be gone.
+    #[inline(always)]
+    pub fn try_enter(&mut self, call: Call) -> bool {
+        let is_plain = (self.calls.last()).is_some_and(|top| top.frame > call.frame);
+        let fits = is_plain && self.calls.len() < self.calls.capacity();
+        if fits {
+            self.push(call);
+        }
+        fits
+    }
+
+    /// Past the limit, the timers' own stack has told the user.
+    #[inline]
+    pub fn enter(&mut self, call: Call) {
+        if self.calls.len() == self.calls.capacity() {
+            heap::require_room();
+        }
+        if self.calls.len() <= 2 * DEEPEST_STACK {
+            self.push(call);
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, call: Call) {
+        self.calls.push(call);
+        if (self
+            .owner
+            .try_start(call.timer, groups::lets_run(call.timer)))
+        .is_none()
+        {
+            probe::start_again(call.timer);
+        }
+    }
+
+    /// How many calls are gone, seeing that `new` has begun. `stack` is its stack pointer, and
+    /// `is_outermost` says that it is the function that its frame was made for.
+    #[inline]
+    pub fn gone_before(&self, new: &Call, stack: usize, is_outermost: bool) -> usize {
+        let callers = self.calls.iter().rposition(|call| call.frame > new.frame);
+        let others = &self.calls[callers.map_or(0, |index| index + 1)..];
+        if is_outermost && (others.first()).is_some_and(|call| call.function != new.function) {
+            return others.len();
+        }
+        let shares_frame = |call: &&Call| {
+            call.returns_to == new.returns_to && call.frame > stack && call.site != new.site
+        };
+        others.len() - others.iter().take_while(shares_frame).count()
+    }
+
+    /// Ends the innermost call, if it is the one that returns.
+    #[inline(always)]
+    pub fn try_exit(&mut self, exit: Exit) -> bool {
+        let Some(&top) = self.calls.last() else {
+            return false;
+        };
+        let is_top = top.function == exit.function
+            && match exit.is_tail_call {
+                true => top.frame == exit.stack,
+                false => top.frame > exit.stack,
+            };
+        if is_top {
+            self.calls.pop();
+            match self.owner.try_stop(top.timer) {
+                Ok(()) => {}
+                Err(Declined::At(now)) => probe::stop_innermost_at(now),
+                Err(Declined::Untouched) => stop_in_full(top.timer),
+            }
+        }
+        is_top
+    }
+
+    /// Ends the call that returns, and all inside it. Its entry may not have been seen.
+    pub fn exit(&mut self, exit: Exit) {
+        let mut found: Option<(usize, usize)> = None;
+        for (index, call) in self.calls.iter().enumerate().rev() {
+            if (call.function, call.returns_to) != (exit.function, exit.returns_to) {
+                continue;
+            }
+            // A frame's size is an estimate if the function aligns it, or has no unwind table.
+            let distance = call.frame.abs_diff(exit.stack);
+            if !exit.is_tail_call || found.is_none_or(|(_, least)| distance < least) {
+                found = Some((index, distance));
+            }
+            if call.frame > exit.stack {
+                break;
+            }
+        }
+        if let Some((index, _)) = found {
+            self.abandon(self.calls.len() - index - 1);
+            (self.calls.pop()).inspect(|call| stop_in_full(call.timer));
+        }
+    }
+
+    /// Stops the innermost calls, and without a message the timers that were started in them.
+    pub fn abandon(&mut self, count: usize) {
+        let kept = self.calls.len() - count;
+        for call in self.calls.drain(kept..).rev() {
+            probe::with_session(|session| {
+                if session.is_running(call.timer) {
+                    while session.innermost().is_some_and(|top| !top.is(call.timer)) {
+                        session.stop_innermost();
+                    }
+                    session.stop(call.timer);
+                }
+            });
+        }
+    }
+}
+
+/// The program may have stopped it already, with a timer outside it or with all timers.
+#[inline(never)]
+extern "C" fn stop_in_full(timer: &'static Timer) {
+    probe::with_session(|session| {
+        if session.is_running(timer) {
+            session.stop(timer);
+        }
+    });
+}
+
+impl super::Session {
+    /// Whether a stop of this timer has a start to pair with.
+    #[inline]
+    pub fn is_running(&self, timer: &Timer) -> bool {
+        let mut started = self.frames.running().iter().rev();
+        self.private.overflow > 0
+            || started.any(|frame| frame.key.get().0.is_some_and(|found| found.is(timer)))
+    }
+}
