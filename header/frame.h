@@ -17,6 +17,11 @@
 #define TAU_ENABLED
 #endif
 
+/* Room for one value of each metric. */
+#ifndef TAU_MAX_COUNTERS
+#define TAU_MAX_COUNTERS 25
+#endif
+
 #ifndef TAUDECL
 #define TAUDECL
 #endif
@@ -48,7 +53,27 @@ extern "C" {
 #endif
 #define TAU_EIGHTH_(a, b, c, d, e, f, g, h, ...) h
 
+#ifdef __cplusplus
+#define TAU_TEXT_(given) ::tau_detail::text(given)
+#define TAU_AROUND_(timer, statement) Tau_Profile_Wrapper tau_running_(timer); statement;
+#else
+#define TAU_TEXT_(given) given
+#define TAU_AROUND_(timer, statement) Tau_start_timer(timer, 0); statement; Tau_stop_timer(timer);
+#endif
+
+/* Today's TAU changed the arguments of these five. The functions keep the original's, and a call
+ * in either form compiles. */
+#define Tau_start_timer(...) TAU_EIGHTH_(__VA_ARGS__, 0, 0, 0, 0, Tau_start_timer_task, Tau_start_timer, 0, 0)(__VA_ARGS__)
+#define Tau_stop_timer(...) TAU_EIGHTH_(__VA_ARGS__, 0, 0, 0, 0, 0, Tau_stop_timer_task, Tau_stop_timer, 0)(__VA_ARGS__)
+#define Tau_dynamic_start(...) TAU_EIGHTH_(__VA_ARGS__, 0, 0, 0, 0, Tau_dynamic_start, Tau_start_numbered, 0, 0)(__VA_ARGS__)
+#define Tau_dynamic_stop(...) TAU_EIGHTH_(__VA_ARGS__, 0, 0, 0, 0, Tau_dynamic_stop, Tau_stop_numbered, 0, 0)(__VA_ARGS__)
+#define Tau_get_event_vals(...) TAU_EIGHTH_(__VA_ARGS__, Tau_get_event_statistics, Tau_get_event_vals, 0)(__VA_ARGS__)
+
 @MACROS_ON@
+
+#ifdef __cplusplus
+#include "TauCppAPI.h"
+#endif
 
 #else /* not TAU_ENABLED */
 

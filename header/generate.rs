@@ -4,8 +4,15 @@ use std::error::Error;
 use std::fs;
 
 pub fn header() -> Result<String, Box<dyn Error>> {
-    let prototypes = prototypes()?;
-    let (on, off) = both_forms(&fs::read_to_string("header/macros.h")?, &prototypes);
+    let (size_prototypes, size_macros) = sizes(&fs::read_to_string("src/capi/sizes.rs")?);
+    let prototypes = prototypes()? + &size_prototypes;
+    let table = [
+        fs::read_to_string("header/macros.h")?,
+        fs::read_to_string("header/additions.h")?,
+        size_macros,
+        fs::read_to_string("header/scopes.h")?,
+    ];
+    let (on, off) = both_forms(&table.concat(), &prototypes);
     Ok(fs::read_to_string("header/frame.h")?
         .replace("@PROTOTYPES@", prototypes.trim())
         .replace("@MACROS_ON@", on.trim())
@@ -33,6 +40,22 @@ fn prototypes() -> Result<String, Box<dyn Error>> {
         .generate()?
         .write(&mut text);
     Ok(String::from_utf8(text)?)
+}
+
+/// The prototypes and macros of the functions that a Rust macro makes, which cbindgen cannot see.
+fn sizes(source: &str) -> (String, String) {
+    let mut prototypes =
+        String::from("\n/* Each records the event \"Message size for\" its operation. */\n");
+    let mut macros = String::new();
+    let first_words = source
+        .lines()
+        .filter_map(|line| line.split_whitespace().next());
+    for function in first_words.filter(|word| word.starts_with("Tau_")) {
+        let name = function.replace("block", "_block").to_uppercase();
+        prototypes += &format!("void {function}(int bytes);\n");
+        macros += &format!("#define {name}(bytes) {function}(bytes)\n");
+    }
+    (prototypes, macros)
 }
 
 fn both_forms(table: &str, prototypes: &str) -> (String, String) {

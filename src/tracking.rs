@@ -1,4 +1,4 @@
-//! Memory use as events: on the spot, and periodically from the background thread.
+//! Memory use and load as events: on the spot, and periodically from the background thread.
 
 use std::cell::OnceCell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -38,8 +38,32 @@ pub static PEAK_RESIDENT: Gauge = Gauge::new(
     true,
     || Some(memory::status_bytes("VmHWM")? as f64 / KB),
 );
+pub static LOAD: Gauge = Gauge::new("System load", true, || {
+    memory::kernel_file("/proc/loadavg")
+        .split(' ')
+        .next()?
+        .parse()
+        .ok()
+});
 
-static GAUGES: [&Gauge; 4] = [&HEAP, &HEADROOM, &RESIDENT, &PEAK_RESIDENT];
+static GAUGES: [&Gauge; 5] = [&HEAP, &HEADROOM, &RESIDENT, &PEAK_RESIDENT, &LOAD];
+
+/// Recorded with a footprint that is taken on the spot. The switches are the calling thread's.
+pub static SCHEDULING: [Gauge; 3] = [
+    Gauge::new("Threads", true, || status_count("Threads")),
+    Gauge::new("Voluntary Context Switches", true, || {
+        status_count("voluntary_ctxt_switches")
+    }),
+    Gauge::new("Non-voluntary Context Switches", true, || {
+        status_count("nonvoluntary_ctxt_switches")
+    }),
+];
+
+fn status_count(key: &str) -> Option<f64> {
+    memory::field(&memory::kernel_file("/proc/thread-self/status"), key)?
+        .parse()
+        .ok()
+}
 
 /// Zero until the program sets it.
 static INTERVAL_SECONDS: AtomicU64 = AtomicU64::new(0);
@@ -69,7 +93,11 @@ impl Gauge {
     }
 
     fn value(&self) -> Option<f64> {
-        self.enabled.load(Relaxed).then_some(())?;
+        self.enabled.load(Relaxed).then(|| self.figure())?
+    }
+
+    /// Its value now, enabled or not.
+    pub fn figure(&self) -> Option<f64> {
         (self.read)().or_else(|| {
             let name = self.event.get().name();
             warn_once!("\"{name}\" is not recorded: the system does not give the figure");
@@ -98,6 +126,9 @@ pub fn start_from_settings() {
     if settings::get().track_footprint {
         RESIDENT.record_periodically();
         PEAK_RESIDENT.record_periodically();
+    }
+    if settings::get().track_load {
+        LOAD.record_periodically();
     }
 }
 

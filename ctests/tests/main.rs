@@ -2,9 +2,12 @@
 
 mod harness;
 
+mod current_c;
+mod cxx;
 mod dumps;
 mod events;
 mod files;
+mod fortran;
 mod function_hooks;
 mod groups;
 mod headers;
@@ -20,4 +23,5 @@ mod queries;
 mod readers;
 mod settings;
 mod statistics;
+mod tasks;
 mod timers;

@@ -1,2 +1,2 @@
 /* One of the names under which programs include TAU's interface. */
-#include "TauCAPI.h"
+#include "../TAU.h"

@@ -1,8 +1,8 @@
-//! Tracking memory.
+//! Tracking memory and load.
 
 use std::ffi::c_int;
 
-use crate::tracking::{self, HEADROOM, HEAP};
+use crate::tracking::{self, HEADROOM, HEAP, LOAD, PEAK_RESIDENT, RESIDENT, SCHEDULING};
 use crate::{guard, warn, warn_once};
 
 /// Records "Heap Memory Used (KB)" periodically, from a thread of the library's, in thread 0's profile.
@@ -51,6 +51,46 @@ pub extern "C" fn Tau_enable_tracking_memory_headroom() {
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_disable_tracking_memory_headroom() {
     guard::probe(|| HEADROOM.set_enabled(false));
+}
+
+/// Records the resident size and its peak periodically, as Tau_track_memory does the heap.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_track_memory_rss_and_hwm() {
+    guard::call(|| {
+        RESIDENT.record_periodically();
+        PEAK_RESIDENT.record_periodically();
+    });
+}
+
+/// Records the resident size, its peak, the number of threads and the caller's context switches now.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_track_memory_rss_and_hwm_here() {
+    let gauges = [&RESIDENT, &PEAK_RESIDENT].into_iter().chain(&SCHEDULING);
+    guard::call(|| gauges.for_each(|gauge| gauge.record_here()));
+}
+
+/// Records "System load", the average over a minute, periodically, as Tau_track_memory does the heap.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_track_load() {
+    guard::call(|| LOAD.record_periodically());
+}
+
+/// Records "System load" now.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_track_load_here() {
+    guard::call(|| LOAD.record_here());
+}
+
+/// Undoes Tau_disable_tracking_load.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_enable_tracking_load() {
+    guard::probe(|| LOAD.set_enabled(true));
+}
+
+/// Stops recording "System load", periodically and on the spot.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_disable_tracking_load() {
+    guard::probe(|| LOAD.set_enabled(false));
 }
 
 /// Sets the seconds between periodic samples.

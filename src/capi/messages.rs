@@ -3,9 +3,9 @@
 use std::ffi::c_int;
 
 use crate::measure::event::BuiltIn;
-use crate::measure::groups;
+use crate::measure::{groups, probe};
 use crate::traffic::{self, Message};
-use crate::warn;
+use crate::{guard, warn};
 
 /// A size that is negative has overflowed the caller's `int`, and cannot be recovered.
 fn size(bytes: c_int) -> Option<u64> {
@@ -14,7 +14,7 @@ fn size(bytes: c_int) -> Option<u64> {
         .ok()
 }
 
-fn collective(event: &BuiltIn, bytes: c_int) {
+pub(super) fn collective(event: &BuiltIn, bytes: c_int) {
     if let Some(bytes) = size(bytes) {
         traffic::collective(event, bytes);
     }
@@ -98,4 +98,13 @@ pub extern "C" fn Tau_reducescatter_data(bytes: c_int) {
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_scan_data(bytes: c_int) {
     collective(&traffic::SCAN, bytes);
+}
+
+/// Records the context event "Message size received in wait".
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_wait_data(bytes: c_int) {
+    static EVENT: BuiltIn = BuiltIn::new("Message size received in wait");
+    if let Some(bytes) = size(bytes) {
+        guard::probe(|| probe::record_in_context(EVENT.get(), bytes as f64));
+    }
 }

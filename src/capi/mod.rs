@@ -9,18 +9,25 @@
 
 #![allow(non_snake_case, non_camel_case_types, clippy::missing_safety_doc)]
 
-mod control;
+pub(crate) mod absent;
+pub(crate) mod allocations;
+pub(crate) mod control;
 pub mod convert;
-mod dumps;
-mod events;
-mod groups;
+pub(crate) mod dumps;
+pub(crate) mod events;
+mod exclusion;
+pub(crate) mod groups;
+mod labels;
 mod memchecker;
-mod memory;
-mod messages;
+pub(crate) mod memory;
+pub(crate) mod messages;
+mod metadata;
 mod phases;
 mod queries;
+mod running;
+mod sizes;
 mod tasks;
-mod timers;
+pub(crate) mod timers;
 
 /// A set of groups, one bit for each.
 pub type TauGroup_t = std::ffi::c_ulong;

@@ -43,3 +43,10 @@ pub unsafe extern "C" fn Tau_phase_enable_once(
         convert::lasting(&format!("{group} | TAU_PHASE")).cast_mut()
     })
 }
+
+/// Returns `group` with TAU_PHASE added. Do not free it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_phase_enable(group: *const c_char) -> *mut c_char {
+    // SAFETY: the interface's contract.
+    unsafe { Tau_phase_enable_once(group, ptr::null_mut()) }
+}

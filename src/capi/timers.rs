@@ -6,7 +6,7 @@ use std::ptr;
 use super::TauGroup_t;
 use super::convert::{self, Handled};
 use crate::guard;
-use crate::measure::timer::Description;
+use crate::measure::timer::{self, Description};
 use crate::measure::{Timer, probe};
 
 /// Returns the handle of the timer with this name and type, making it if it is new. `group` decides
@@ -78,16 +78,17 @@ pub unsafe extern "C" fn Tau_start_timer(handle: *mut c_void, phase: c_int) {
 /// Stops a timer or a phase. Any that were started inside it are stopped too, with a message.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_stop_timer(handle: *mut c_void) {
-    #[cold]
-    #[inline(never)]
-    unsafe extern "C" fn checked(handle: *mut c_void) {
-        // SAFETY: the interface's contract.
-        if let Some(timer) = unsafe { Timer::from_handle(handle) } {
-            probe::with_session(|session| session.stop(timer));
-        }
-    }
     // SAFETY: the interface's contract.
-    probe::stop_or(handle.cast(), || unsafe { checked(handle) });
+    probe::stop_or(handle.cast(), || unsafe { stop_checked(handle) });
+}
+
+#[cold]
+#[inline(never)]
+pub(crate) unsafe extern "C" fn stop_checked(handle: *mut c_void) {
+    // SAFETY: the interface's contract.
+    if let Some(timer) = unsafe { Timer::from_handle(handle) } {
+        probe::with_session(|session| session.stop(timer));
+    }
 }
 
 /// Stops the innermost running timer.
@@ -143,6 +144,20 @@ pub unsafe extern "C" fn Tau_dynamic_stop(
     }
 }
 
+/// Tau_dynamic_start, with the arguments that it has in today's TAU.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_start_numbered(name: *const c_char, is_phase: c_int) {
+    // SAFETY: the interface's contract.
+    unsafe { Tau_dynamic_start(name, ptr::null_mut(), is_phase) }
+}
+
+/// Tau_dynamic_stop, with the arguments that it has in today's TAU.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_stop_numbered(name: *const c_char, is_phase: c_int) {
+    // SAFETY: the interface's contract.
+    unsafe { Tau_dynamic_stop(name, ptr::null_mut(), is_phase) }
+}
+
 /// Counts the running call of the innermost timer in the row `timer [ <name> = <value> ]` too.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_profile_param1l(value: c_long, name: *const c_char) {
@@ -174,4 +189,65 @@ pub extern "C" fn Tau_profile_callstack() {
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_callstack() {
     Tau_profile_callstack();
+}
+
+/// The same as Tau_get_profiler.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_get_function_info(
+    name: *const c_char,
+    type_name: *const c_char,
+    group: TauGroup_t,
+    group_name: *const c_char,
+) -> *mut c_void {
+    // SAFETY: the interface's contract.
+    unsafe { Tau_get_profiler(name, type_name, group, group_name) }
+}
+
+/// Returns the timer that Tau_start would start. If it is new and `create` is 0, returns NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_pure_search_for_function(
+    name: *const c_char,
+    create: c_int,
+) -> *mut c_void {
+    // SAFETY: the interface's contract.
+    let name = unsafe { convert::required(name, "a timer's name") };
+    let found = guard::probe(|| match create {
+        0 => timer::find(name?),
+        _ => Some(convert::register(&Description::named(name?))),
+    });
+    found.map_or(ptr::null_mut(), Handled::handle)
+}
+
+/// The same as Tau_start.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_pure_start(name: *const c_char) {
+    // SAFETY: the interface's contract.
+    unsafe { Tau_start(name) }
+}
+
+/// The same as Tau_stop.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_pure_stop(name: *const c_char) {
+    // SAFETY: the interface's contract.
+    unsafe { Tau_stop(name) }
+}
+
+/// The same as Tau_start_timer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_lite_start_timer(handle: *mut c_void, phase: c_int) {
+    // SAFETY: the interface's contract.
+    unsafe { Tau_start_timer(handle, phase) }
+}
+
+/// The same as Tau_stop_timer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_lite_stop_timer(handle: *mut c_void) {
+    // SAFETY: the interface's contract.
+    unsafe { Tau_stop_timer(handle) }
+}
+
+/// The same as Tau_global_stop.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_stop_current_timer() {
+    Tau_global_stop();
 }

@@ -10,6 +10,7 @@ use crate::warn;
 pub const ALL: u64 = u64::MAX;
 pub const DEFAULT: u64 = 0xffff_ffff;
 pub const MESSAGE: u64 = 0x1;
+pub const EXCLUDE: u64 = 0x0400_0000;
 pub const USER: u64 = 0x8000_0000;
 
 /// Named groups take the bits that the built-in ones leave.
@@ -139,7 +140,8 @@ mod tests {
 
     #[test]
     fn the_masks_are_the_headers() {
-        let found = ["TAU_DEFAULT", "TAU_MESSAGE", "TAU_USER", "TAU_NO_SUCH"].map(built_in);
-        assert_eq!(found, [Some(DEFAULT), Some(MESSAGE), Some(USER), None]);
+        let found = ["TAU_DEFAULT", "TAU_MESSAGE", "TAU_USER", "TAU_EXCLUDE"].map(built_in);
+        assert_eq!(found, [DEFAULT, MESSAGE, USER, EXCLUDE].map(Some));
+        assert_eq!(built_in("TAU_NO_SUCH"), None);
     }
 }

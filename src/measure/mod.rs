@@ -3,11 +3,13 @@
 //! Timers and events are names shared by all threads. Everything measured lives in a thread's
 //! `Recorder`, which only that thread writes and any thread may read.
 
+mod boundaries;
 pub mod calls;
 pub mod clock;
 mod counting;
 mod durations;
 pub mod event;
+pub mod exclusion;
 mod fast;
 mod graph;
 pub mod groups;
@@ -18,6 +20,7 @@ mod paths;
 pub mod probe;
 mod reading;
 mod recorder;
+mod running;
 mod stack;
 mod table;
 pub mod tasks;
@@ -31,12 +34,14 @@ mod values;
 #[cfg(test)]
 mod model_test;
 
+pub use boundaries::Boundaries;
 pub use durations::Spread;
 pub use event::Event;
 pub use graph::Node;
 pub use paths::Path;
 pub use reading::{Detail, ParameterTotals, Reading, SeriesReading};
 pub use recorder::{Owner, Recorder, Rules, Session};
+pub use running::Call;
 pub use stack::DEEPEST_STACK;
 pub use throttle::ThrottleRule;
 pub use timer::Timer;

@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::timer::{self, Description};
-use super::{Event, Session, Timer, event};
+use super::{Event, Session, Timer, event, threads};
 use crate::sys::cell::Link;
 use crate::warn;
 
@@ -27,6 +27,28 @@ impl NameCache {
     pub fn entry(&self, name: *const c_char) -> &Link<Timer> {
         const GOLDEN_RATIO: u32 = 0x9e37_79b9;
         &self.0[((name.addr() as u32).wrapping_mul(GOLDEN_RATIO) >> (32 - CACHE_BITS)) as usize]
+    }
+}
+
+/// For names that come with a length and may be padded with blanks, as Fortran's do.
+impl Timer {
+    #[inline(always)]
+    fn is_spelt(&self, padded: &[u8]) -> bool {
+        let text = self.first_text().to_bytes();
+        (padded.strip_prefix(text))
+            .is_some_and(|rest| rest.iter().fold(0, |odd, byte| odd | (byte ^ b' ')) == 0)
+    }
+
+    /// The timer that this thread last gave to `Session::remember_at`, if it is still so named.
+    #[inline(always)]
+    pub fn remembered_at(padded: &[u8]) -> Option<&'static Self> {
+        let cache = &threads::current()?.recorder.name_cache;
+        (cache.entry(padded.as_ptr().cast()).get()).filter(|timer| timer.is_spelt(padded))
+    }
+
+    #[inline(always)]
+    pub fn innermost_if_named(padded: &[u8]) -> Option<&'static Self> {
+        (threads::current()?.try_innermost()).filter(|timer| timer.is_spelt(padded))
     }
 }
 
@@ -89,6 +111,10 @@ impl Session {
     /// The timer of this name, if the thread has asked for it before.
     pub fn known_timer(&self, name: &[u8]) -> Option<&'static Timer> {
         self.private.names.find(name)
+    }
+
+    pub fn remember_at(&self, name: &[u8], timer: &'static Timer) {
+        (self.recorder.name_cache.entry(name.as_ptr().cast())).set(Some(timer));
     }
 
     /// The event of this name, made if it is new.

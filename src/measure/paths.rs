@@ -23,6 +23,10 @@ impl Path {
         self.length
     }
 
+    pub fn split_last(&self) -> Option<(&'static Path, &'static Timer)> {
+        self.last
+    }
+
     /// Outermost first.
     pub fn timers(&self) -> Vec<&'static Timer> {
         let steps = std::iter::successors(self.last, |(path, _)| path.last);

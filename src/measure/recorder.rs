@@ -14,7 +14,7 @@ use super::parameters::{ParameterRow, Parameters};
 use super::stack::{Frames, Stack};
 use super::table::Table;
 use super::throttle::{Random, ThrottleRule};
-use super::{Arena, clock, timer};
+use super::{Arena, Boundaries, clock, timer};
 use crate::sys::cell::{Counter, Link, List, Listed};
 use crate::sys::host;
 use crate::sys::lock::Backoff;
@@ -27,6 +27,7 @@ pub struct Rules {
     /// Whether context events are also recorded by stack.
     pub context_rows: bool,
     pub throttle: ThrottleRule,
+    pub boundaries: Boundaries,
 }
 
 /// Only its owner writes it. Everything outside `private` can be read by any thread at any time:
@@ -71,6 +72,8 @@ pub(super) struct Private {
     pub random: Random,
     /// Starts that found the stack full, whose stops are still to come.
     pub overflow: u64,
+    /// One for each measured call that is running, if `boundaries` are tracked.
+    pub heap_at_entry: Vec<Option<f64>>,
 }
 
 impl Listed for Recorder {
@@ -105,7 +108,7 @@ impl Recorder {
             dropped: Counter::new(0),
             thread: AtomicU32::new(0),
             kernel_thread: Counter::new(host::thread_id()),
-            general_only: AtomicBool::new(!clock::uses_counter()),
+            general_only: AtomicBool::new(!clock::uses_counter() || rules.boundaries.are_tracked()),
             previous: Link::none(),
             private: UnsafeCell::new(Private {
                 arena,
@@ -114,6 +117,7 @@ impl Recorder {
                 parameters: Parameters::default(),
                 random: Random::seeded(now),
                 overflow: 0,
+                heap_at_entry: Vec::new(),
             }),
         }))
     }

@@ -70,17 +70,41 @@ impl Seat {
     }
 }
 
+/// The caller holds `REGISTRY`.
+fn add_task() -> u32 {
+    let recorder = Recorder::create(settings::get().rules);
+    Seat::add(threads::count(), recorder, true);
+    threads::add(recorder);
+    recorder.thread()
+}
+
 /// Makes a task, whose root starts now, and returns its number.
 pub fn create() -> Option<u32> {
     // The first thread is thread 0, even if this is its first call.
     probe::with_session(|_| ());
     guard::call(|| {
-        threads::current()?;
         let _held = REGISTRY.hold();
-        let recorder = Recorder::create(settings::get().rules);
-        Seat::add(threads::count(), recorder, true);
-        threads::add(recorder);
-        Some(recorder.thread())
+        threads::current().map(|_| add_task())
+    })
+}
+
+/// Programs also use numbers that they never created. Readers stop at a gap, so all below are made
+/// too; a number far ahead is taken for a mistake.
+#[cold]
+fn create_up_to(number: i32) -> bool {
+    const FURTHEST_AHEAD: u32 = 256;
+    if threads::count() == 0 {
+        probe::with_session(|_| ());
+    }
+    guard::call(|| {
+        let _held = REGISTRY.hold();
+        let (count, wanted) = (threads::count(), number.cast_unsigned());
+        if count == 0 || wanted >= count + FURTHEST_AHEAD {
+            warn!("there is no task or thread {number}: was it created? The call is ignored");
+            return false;
+        }
+        (count..=wanted).for_each(|_| _ = add_task());
+        true
     })
 }
 
@@ -97,20 +121,17 @@ enum Target {
 }
 
 fn target(number: i32) -> Option<Target> {
-    let is_caller = |owner: Owner| i64::from(owner.recorder().thread()) == i64::from(number);
-    if threads::current().is_some_and(is_caller) {
-        return Some(Target::Caller);
+    let thread = number.cast_unsigned();
+    if thread >= threads::count() && !create_up_to(number) {
+        return None;
     }
-    match u32::try_from(number) {
-        Ok(thread) if is_task(thread) => Seat::of(thread).map(Target::Task),
-        Ok(thread) if thread < threads::count() => Some(Target::OtherThread(thread)),
-        // A thread's first call may name the number that it is about to get.
-        _ if threads::current_or_new().is_some_and(is_caller) => Some(Target::Caller),
-        _ => {
-            warn!("there is no task or thread {number}: was it created? The call is ignored");
-            None
+    Some(match Seat::of(thread) {
+        Some(seat) if seat.is_task => Target::Task(seat),
+        _ if threads::current().is_some_and(|own| own.recorder().thread() == thread) => {
+            Target::Caller
         }
-    }
+        _ => Target::OtherThread(thread),
+    })
 }
 
 /// The recorder of any task or thread, to read it.

@@ -12,7 +12,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use tau_format::names;
 
-use super::{groups, table};
+use super::{exclusion, groups, table};
 use crate::sys::cell::Link;
 use crate::sys::heap;
 use crate::sys::lock::Shared;
@@ -78,6 +78,10 @@ impl Label {
         &self.text[..self.name_length as usize]
     }
 
+    pub fn type_name(&self) -> &'static str {
+        (self.text().get(self.name_length as usize + 1..)).unwrap_or_default()
+    }
+
     pub fn groups(&self) -> &'static Arc<str> {
         self.groups
     }
@@ -90,6 +94,8 @@ impl Timer {
     /// A compiler inserted it, so it is throttled by default.
     pub const INSERTED: u8 = 2;
     pub const NEVER_THROTTLED: u8 = 4;
+    /// As `PHASE`, but also where call paths make it a plain timer.
+    pub const BEGUN_AS_PHASE: u8 = 128;
 
     /// A timer that no name finds and no list shows.
     pub(super) fn unlisted() -> &'static Self {
@@ -232,6 +238,7 @@ impl Registry {
         });
         let hash = |timer: &&Timer| FxBuildHasher.hash_one(&*identity(timer));
         self.by_identity.insert_unique(hash(&timer), timer, hash);
+        exclusion::apply_to_new(timer);
         timer
     }
 }

@@ -23,6 +23,7 @@ impl Session {
     /// With call paths on, a phase is a plain timer: ParaProf reads one kind of path at a time.
     pub fn start_phase(&mut self, timer: &'static Timer) {
         timer.set_flag(Timer::NEVER_THROTTLED);
+        timer.set_flag(Timer::BEGUN_AS_PHASE);
         let runs = groups::lets_run(timer);
         let phase = runs && self.recorder.rules.call_path_depth.is_none();
         if phase && !timer.has_flag(Timer::PHASE) {
@@ -48,6 +49,7 @@ impl Session {
             frame.open(timer, Frame::SKIPPED, caller);
             return self.frames.push();
         }
+        let figures = self.recorder.rules.boundaries.read();
         let edge = self.private.builder.edge(caller.to, timer, phase);
         let (outermost, mut state) = edge.slot.state.get();
         if state == Slot::WATCHED
@@ -74,6 +76,9 @@ impl Session {
             frame.start.set(clock::now());
         }
         self.frames.push();
+        if let Some(figures) = figures {
+            self.record_entry(figures);
+        }
     }
 
     #[inline]
@@ -163,6 +168,9 @@ impl Session {
         }
         if let Some(running) = edge.nested_in_row() {
             running.sub(1);
+        }
+        if let Some(figures) = self.recorder.rules.boundaries.read() {
+            self.record_exit(figures);
         }
         ticks
     }

@@ -1,5 +1,6 @@
 //! From recorders to the profile model, and from there to files.
 
+pub mod call_metadata;
 mod dumps;
 pub mod files;
 mod final_profile;
@@ -64,11 +65,13 @@ fn selected_profile_of(recorder: &Recorder, selection: &Selection) -> Profile {
         events: rows::events(&reading),
     };
     drop(reading);
+    (profile.metadata).extend(call_metadata::of(recorder.thread()));
     profile.normalize();
     profile
 }
 
 pub fn restart_in_child() {
+    call_metadata::restart_in_child();
     metadata::restart_in_child();
     snapshots::restart_in_child();
 }

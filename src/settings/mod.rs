@@ -9,7 +9,7 @@ use std::time::Duration;
 
 pub use source::{Source, boolean};
 
-use crate::measure::{DEEPEST_STACK, Rules, ThrottleRule};
+use crate::measure::{Boundaries, DEEPEST_STACK, Rules, ThrottleRule};
 use crate::sys::lock::REGISTRY;
 use crate::{guard, message, process};
 
@@ -34,6 +34,7 @@ pub struct Settings {
     pub comm_matrix: bool,
     pub collective_sync: bool,
     pub track_footprint: bool,
+    pub track_load: bool,
     pub interrupt_interval: Duration,
     pub metadata: Vec<(String, String)>,
     pub memchecker: crate::diagnose::memchecker::Settings,
@@ -87,6 +88,7 @@ impl Settings {
             comm_matrix,
             collective_sync: source.switch("TAU_COLLECTIVE_SYNC", false),
             track_footprint: source.switch("TAU_TRACK_MEMORY_FOOTPRINT", false),
+            track_load: source.switch("TAU_TRACK_LOAD", false),
             interrupt_interval: Duration::from_secs_f64(interval),
             metadata: metadata_pairs(&source.text("TAU_METADATA").unwrap_or_default()),
             memchecker: crate::diagnose::memchecker::Settings::read(&mut source),
@@ -111,6 +113,10 @@ fn read_rules(source: &mut Source) -> Rules {
     Rules {
         call_path_depth: call_paths.then_some(depth),
         context_rows: depth > 0,
+        boundaries: Boundaries {
+            heap: source.switch("TAU_TRACK_HEAP", false),
+            headroom: source.switch("TAU_TRACK_HEADROOM", false),
+        },
         throttle: ThrottleRule {
             all_timers: source.switch("TAU_THROTTLE", false),
             inserted_timers: !refused,

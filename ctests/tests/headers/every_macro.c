@@ -4,7 +4,7 @@
 
 void *handle;
 const char **names, **counters;
-double **exclusive, **inclusive, *max, *min, *mean, *squares, value[1];
+double **exclusive, **inclusive, *greatest, *least, *mean, *squares, value[1];
 int count, counter_count, *calls, *children, statements;
 long number;
 
@@ -117,8 +117,8 @@ static void queries(void) {
   TAU_PROFILER_GET_COUNTER_INFO(&counters, &counter_count);
   TAU_GET_COUNTER_NAMES(counters, counter_count);
   TAU_GET_EVENT_NAMES(names, count);
-  TAU_GET_EVENT_VALS(names, count, calls, max, min, mean);
-  TAU_GET_EVENT_VALS(names, count, calls, max, min, mean, squares);
+  TAU_GET_EVENT_VALS(names, count, calls, greatest, least, mean);
+  TAU_GET_EVENT_VALS(names, count, calls, greatest, least, mean, squares);
   TAU_GET_FUNC_NAMES(names, count);
   TAU_GET_FUNC_VALS(names, count, exclusive, inclusive, calls, children, counters, counter_count);
   TAU_REPORT_STATISTICS();

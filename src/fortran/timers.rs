@@ -1,0 +1,184 @@
+//! Timers and phases.
+
+use std::ffi::c_int;
+
+use super::arguments::{Handle, Length, padded, tidy};
+use super::subroutines;
+use crate::capi::convert::{self, Handled};
+use crate::capi::timers::stop_checked;
+use crate::measure::timer::Description;
+use crate::measure::{Session, Timer, groups, probe};
+
+/// `group>name` puts the timer in that group. A path's `=>` and a `->` are part of the name.
+fn described(text: &[u8]) -> Description<'_> {
+    let mut parts = text.splitn(2, |&byte| byte == b'>').map(<[u8]>::trim_ascii);
+    match (parts.next(), parts.next()) {
+        (Some(group @ [.., last]), Some(name @ [_, ..])) if !b"=-".contains(last) => Description {
+            mask: groups::named(group),
+            groups: group,
+            ..Description::named(name)
+        },
+        _ => Description {
+            groups: b"TAU_DEFAULT",
+            ..Description::named(text)
+        },
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn create(handle: &Handle, name: *const u8, length: Length) {
+    // SAFETY: the interface's contract.
+    let name = unsafe { padded(name, length) };
+    handle.fill(|| Some(convert::register(&described(&tidy(name?)))));
+}
+
+#[inline(never)]
+unsafe fn with_name(name: *const u8, length: Length, work: fn(&mut Session, &[u8])) {
+    // SAFETY: the interface's contract.
+    if let Some(name) = unsafe { padded(name, length) } {
+        probe::with_session(|session| work(session, &tidy(name)));
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn start_in_full(name: *const u8, length: Length) {
+    // SAFETY: the interface's contract.
+    if let Some(given) = unsafe { padded(name, length) } {
+        probe::with_session(|session| {
+            let timer = session.timer(&Description::named(&tidy(given)));
+            session.remember_at(given, timer);
+            session.start(timer);
+        });
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn stop_in_full(name: *const u8, length: Length) {
+    // SAFETY: the interface's contract.
+    unsafe { with_name(name, length, Session::stop_named) }
+}
+
+subroutines! {
+    tau_profile_timer TAU_PROFILE_TIMER | tau_phase_create_static TAU_PHASE_CREATE_STATIC:
+    (handle: &Handle, name: *const u8, length: Length) {
+        if handle.is_empty() {
+            // SAFETY: the interface's contract.
+            unsafe { create(handle, name, length) }
+        }
+    }
+
+    tau_profile_timer_dynamic TAU_PROFILE_TIMER_DYNAMIC
+    | tau_phase_create_dynamic TAU_PHASE_CREATE_DYNAMIC:
+    (handle: &Handle, name: *const u8, length: Length) {
+        // SAFETY: the interface's contract.
+        unsafe { create(handle, name, length) }
+    }
+
+    tau_profile_dynamic_iter TAU_PROFILE_DYNAMIC_ITER
+    | tau_phase_dynamic_iter TAU_PHASE_DYNAMIC_ITER:
+    (iteration: &c_int, handle: &Handle, name: *const u8, length: Length) {
+        handle.fill(|| {
+            // SAFETY: the interface's contract.
+            let name = probe::numbered(&tidy(unsafe { padded(name, length) }?), iteration);
+            Some(convert::register(&described(&name)))
+        });
+    }
+
+    tau_profile_timer_group TAU_PROFILE_TIMER_GROUP:
+    (handle: &Handle, name: *const u8, group: &u32, length: Length) {
+        if handle.is_empty() {
+            handle.fill(|| {
+                // SAFETY: the interface's contract.
+                let name = tidy(unsafe { padded(name, length) }?);
+                Some(convert::register(&Description {
+                    mask: u64::from(*group),
+                    groups: &name,
+                    ..Description::named(&name)
+                }))
+            });
+        }
+    }
+
+    tau_profile_start TAU_PROFILE_START: (handle: &Handle) {
+        // SAFETY: the interface's contract.
+        if let Some(timer) = unsafe { Timer::from_handle(handle.get()) } {
+            probe::start(timer);
+        }
+    }
+
+    tau_phase_start TAU_PHASE_START: (handle: &Handle) {
+        // SAFETY: the interface's contract.
+        if let Some(timer) = unsafe { Timer::from_handle(handle.get()) } {
+            probe::start_phase(timer);
+        }
+    }
+
+    tau_profile_stop TAU_PROFILE_STOP | tau_phase_stop TAU_PHASE_STOP: (handle: &Handle) {
+        let timer = handle.get();
+        // SAFETY: the interface's contract.
+        probe::stop_or(timer.cast(), || unsafe { stop_checked(timer) });
+    }
+
+    tau_start TAU_START | tau_pure_start TAU_PURE_START
+    | tau_static_timer_start TAU_STATIC_TIMER_START:
+    (name: *const u8, length: Length) {
+        // SAFETY: the interface's contract.
+        unsafe {
+            match padded(name, length).map(Timer::remembered_at) {
+                Some(Some(timer)) => probe::start(timer),
+                Some(None) => start_in_full(name, length),
+                None => {}
+            }
+        }
+    }
+
+    tau_stop TAU_STOP | tau_pure_stop TAU_PURE_STOP | tau_static_timer_stop TAU_STATIC_TIMER_STOP
+    | tau_static_phase_stop TAU_STATIC_PHASE_STOP:
+    (name: *const u8, length: Length) {
+        // SAFETY: the interface's contract.
+        unsafe {
+            match padded(name, length).map(Timer::innermost_if_named) {
+                Some(Some(timer)) => probe::stop(timer),
+                Some(None) => stop_in_full(name, length),
+                None => {}
+            }
+        }
+    }
+
+    tau_static_phase_start TAU_STATIC_PHASE_START: (name: *const u8, length: Length) {
+        let start = |session: &mut Session, name: &[u8]| {
+            let timer = session.timer(&Description::named(name));
+            session.start_phase(timer);
+        };
+        // SAFETY: the interface's contract.
+        unsafe { with_name(name, length, start) }
+    }
+
+    // The count is kept by name, so the program's counter is not used.
+    tau_dynamic_timer_start TAU_DYNAMIC_TIMER_START:
+    (_: *const c_int, name: *const u8, length: Length) {
+        // SAFETY: the interface's contract.
+        unsafe { with_name(name, length, |session, name| session.start_dynamic(name, false)) }
+    }
+
+    tau_dynamic_phase_start TAU_DYNAMIC_PHASE_START:
+    (_: *const c_int, name: *const u8, length: Length) {
+        // SAFETY: the interface's contract.
+        unsafe { with_name(name, length, |session, name| session.start_dynamic(name, true)) }
+    }
+
+    tau_dynamic_timer_stop TAU_DYNAMIC_TIMER_STOP | tau_dynamic_phase_stop TAU_DYNAMIC_PHASE_STOP:
+    (_: *const c_int, name: *const u8, length: Length) {
+        // SAFETY: the interface's contract.
+        unsafe { with_name(name, length, Session::stop_dynamic) }
+    }
+
+    tau_profile_param_1l TAU_PROFILE_PARAM_1L: (name: *const u8, value: &c_int, length: Length) {
+        // SAFETY: the interface's contract.
+        if let Some(name) = unsafe { padded(name, length) } {
+            probe::with_session(|session| session.set_parameter(&tidy(name), (*value).into()));
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Telling the program about its running calls.
+
+use super::stack::Frame;
+use super::{Path, Session, Timer, clock};
+
+/// One running call of a timer.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub timer: &'static Timer,
+    /// How often the thread had started the timer, this time included.
+    pub number: u64,
+    pub started: u64,
+}
+
+impl Session {
+    /// The timers being measured, the root first. It lasts, and is the same for the same timers.
+    pub fn running_path(&mut self) -> &'static Path {
+        let running = self.running();
+        self.private.builder.paths.of(running)
+    }
+
+    /// The innermost measured call of a timer that is wanted; else the root's.
+    pub fn innermost_call(&self, is_wanted: impl Fn(&Timer) -> bool) -> Call {
+        let frames = self.frames.running();
+        let measured = || frames.iter().filter(|frame| !frame.has(Frame::SKIPPED));
+        let frame =
+            (measured().rfind(|frame| is_wanted(frame.edge.get().timer))).unwrap_or(&frames[0]);
+        let timer = frame.edge.get().timer;
+        let edges = (self.recorder.edges.newest_first()).filter(|edge| edge.timer.is(timer));
+        let finished: u64 = edges.map(|edge| edge.calls.get()).sum();
+        Call {
+            timer,
+            number: finished + self.running().filter(|other| other.is(timer)).count() as u64,
+            started: match frame.has(Frame::UNTIMED) {
+                true => clock::now(),
+                false => frame.start.get(),
+            },
+        }
+    }
+}
