@@ -47,6 +47,7 @@ pub fn prepare() {
         return;
     }
     process::note_start();
+    sys::copies::shared_counter();
     if !cfg!(test) {
         guard::install_panic_message();
     }

@@ -77,7 +77,7 @@ impl Settings {
         }
         unsupported::report(&source);
         let settings = Self {
-            profile_folder: source.folder("PROFILEDIR"),
+            profile_folder: crate::sys::copies::claim(source.folder("PROFILEDIR")),
             format: if profiling { format } else { Format::None },
             merged_prefix: (source.text("TAU_PROFILE_PREFIX"))
                 .inspect(|prefix| source.note("TAU_PROFILE_PREFIX", prefix)),

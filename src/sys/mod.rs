@@ -2,6 +2,7 @@
 
 pub mod arch;
 pub mod cell;
+pub mod copies;
 pub mod heap;
 pub mod host;
 pub mod lock;
