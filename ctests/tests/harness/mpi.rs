@@ -48,7 +48,7 @@ impl Mpi {
             Self::OpenMpi => {
                 "--allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1 \
                  --mca pml ob1 --mca btl self,vader --mca osc sm,pt2pt --mca oob_tcp_if_include lo \
-                 --mca plm_rsh_agent false --mca odls_base_sigkill_timeout 0"
+                 --mca btl_tcp_if_include lo --mca plm_rsh_agent false --mca odls_base_sigkill_timeout 0"
             }
             Self::Mpich => "-launcher fork -hosts 127.0.0.1 -iface lo -genv UCX_TLS self,sm",
         };

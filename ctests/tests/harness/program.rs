@@ -43,6 +43,14 @@ impl Program {
         }
     }
 
+    /// A program that is on the machine already.
+    pub fn installed(command: &str) -> Self {
+        Self {
+            source: command.into(),
+            ..Self::new("").compiler("").links(&[Link::Without])
+        }
+    }
+
     pub fn compiler(mut self, compiler: &str) -> Self {
         self.compiler = compiler.into();
         self
@@ -78,6 +86,9 @@ impl Program {
     pub fn build(&self, link: Link) -> PathBuf {
         static BUILT: LazyLock<Mutex<HashMap<PathBuf, Arc<OnceLock<()>>>>> =
             LazyLock::new(Mutex::default);
+        if self.compiler.is_empty() {
+            return self.source.clone();
+        }
         let mut hasher = DefaultHasher::new();
         (self, link).hash(&mut hasher);
         let stem = self.source.file_stem().unwrap().display();

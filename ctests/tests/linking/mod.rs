@@ -18,7 +18,7 @@ const PREFIXES: &[&str] = &[
     "kokkosp_",
 ];
 
-fn defined_symbols(library: &str, table: &str) -> BTreeSet<String> {
+pub fn defined_symbols(library: &str, table: &str) -> BTreeSet<String> {
     let library = stage().join("lib").join(library);
     let listing = output_of(
         Command::new("nm")

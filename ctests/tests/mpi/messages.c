@@ -232,4 +232,6 @@ MPI_CASE(huge) {
   MPI_Bcast(buffers[0], 1, all, 0, WORLD);
   MPI_Sendrecv(buffers[0], COUNT, mebibyte, 0, 0, buffers[1], 1, all, 0, 0, WORLD,
                MPI_STATUS_IGNORE);
+  MPI_Type_free(&mebibyte);
+  MPI_Type_free(&all);
 }

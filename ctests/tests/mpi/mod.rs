@@ -1,6 +1,9 @@
 //! `libtau_mpi`, under each MPI.
 
 mod binary_interface;
+mod collectives;
+mod files;
+mod job;
 mod messages;
 mod ways_in;
 

@@ -1,0 +1,156 @@
+//! Whole jobs: their ends, merged output, and a real application.
+
+use std::fs;
+
+use tau_format::Profile;
+
+use super::rank;
+use crate::harness::{Launch, Link, Mpi, ProfileExt, Program, Run, available, have, stage};
+
+fn merged(mpi: Mpi, name: &str, ranks: u32) -> Launch {
+    (mpi.case("mpi/job.c", name, ranks)).env("TAU_PROFILE_FORMAT", "merged")
+}
+
+fn is_varied(run: &Run, file: &str, ranks: i32) {
+    let threads: Vec<Profile> = run.xml(file).into_iter().map(|block| block.1).collect();
+    let ids = threads.iter().map(|one| (one.id.node, one.id.thread));
+    let mut expected: Vec<(i32, u32)> = (0..ranks).map(|node| (node, 0)).collect();
+    expected.insert(2, (1, 1));
+    assert_eq!(ids.collect::<Vec<_>>(), expected);
+    assert_eq!(threads[2].timer("helper").calls, 1);
+    for main in threads.iter().filter(|one| one.id.thread == 0) {
+        let node = main.id.node;
+        assert_eq!(
+            main.timer(&format!("only on <{node}>")).calls,
+            node as u64 + 1
+        );
+        assert_eq!(main.timers.len(), if node == 2 { 20005 } else { 5 });
+    }
+}
+
+#[test]
+fn merged_output_is_one_file_with_every_thread() {
+    for mpi in Mpi::each() {
+        merged(mpi, "varied", 5).check(|run| {
+            assert_eq!(run.files, ["tauprofile.xml"]);
+            is_varied(run, "tauprofile.xml", 5);
+        });
+    }
+}
+
+#[test]
+fn merged_output_is_rescued_from_a_bad_folder() {
+    for mpi in Mpi::each() {
+        let launch = merged(mpi, "varied", 2).file("tauprofile.xml/in the way", "");
+        launch.says(&["cannot write", "instead"]).check(|run| {
+            let [file] = &run.files[..] else {
+                panic!("{:?}", run.files)
+            };
+            is_varied(run, file, 2);
+        });
+    }
+}
+
+#[test]
+fn ranks_write_their_own_files_if_the_merged_one_cannot_be_written() {
+    for mpi in Mpi::each() {
+        let launch = mpi.program("mpi/job.c").case("varied");
+        // No folder can be made below a device, so there is no rescue either.
+        let launch = mpi.start_under(launch, 2, &["env", "TMPDIR=/dev/null"]);
+        (launch
+            .env("TAU_PROFILE_FORMAT", "merged")
+            .file("tauprofile.xml/in the way", ""))
+        .says(&["cannot write", "tauprofile.xml"])
+        .says(&["node 0", "writing profile.0.*"])
+        .says(&["node 1", "writing profile.1.*"])
+        .check(|run| {
+            assert_eq!(
+                run.files,
+                ["profile.0.0.0", "profile.1.0.0", "profile.1.0.1"]
+            )
+        });
+    }
+}
+
+#[test]
+fn a_rank_that_aborts_or_exits_leaves_its_profile() {
+    for mpi in Mpi::each() {
+        let failing = |name| mpi.case("mpi/job.c", name, 1).exits_with(7).any_stderr();
+        failing("aborts").check(|run| assert_eq!(run.main().timer("running").child_calls, 1));
+        failing("exits_early").check(|run| assert_eq!(run.main().timer("MPI_Barrier()").calls, 1));
+    }
+}
+
+#[test]
+fn a_job_finishes_with_only_some_ranks_profiled() {
+    let preload = format!("LD_PRELOAD={}/lib/libtau_mpi.so", stage().display());
+    for mpi in Mpi::each() {
+        let program = mpi.program("mpi/ring.c").links(&[Link::Without]);
+        let bare = program.build(Link::Without);
+        let others = [bare.to_str().unwrap(), ":", "-n", "1", "env", &preload];
+        let launch = mpi.start_under(program.launch(), 2, &others);
+        launch.env("TAU_COMM_MATRIX", "1").check(|run| {
+            assert_eq!(run.files, ["profile.2.0.0"]);
+            assert_eq!(rank(run, 2).event("Message size sent to node 0").max, 12.0);
+        });
+    }
+}
+
+/// MPICH cannot spawn over UCX, which Debian builds it with.
+#[test]
+fn a_spawned_job_does_not_overwrite_its_parent() {
+    if Mpi::OpenMpi.is_installed() {
+        let launch = Mpi::OpenMpi.program("mpi/job.c").case("spawns");
+        // Shared memory does not reach from one job to another.
+        let launcher = Mpi::OpenMpi.launcher(1).join(" ").replace("vader", "tcp");
+        let launch = launch.under(&launcher.split(' ').collect::<Vec<_>>());
+        launch.env("TAU_COMM_MATRIX", "1").check(|run| {
+            let [parent, child] = run.profiles_from("profile.0.")[..] else {
+                panic!("{:?}", run.files)
+            };
+            parent.has_events(&[("Message size sent to all nodes", &[4.0])]);
+            assert_eq!(child.timer("MPI_Recv()").calls, 1);
+        });
+    }
+}
+
+/// Debian builds it for Open MPI.
+#[test]
+fn hpcc_passes_its_own_checks_and_receives_what_it_sends() {
+    let example = fs::read_to_string("/usr/share/doc/hpcc/examples/_hpccinf.txt");
+    if !(Mpi::OpenMpi.is_installed() && have("hpcc") && available("its input", example.is_ok())) {
+        return;
+    }
+    let input = example.unwrap().replace("1000         Ns", "200 Ns");
+    let launch = Program::installed("hpcc")
+        .launch()
+        .file("hpccinf.txt", input);
+    let launch = Mpi::OpenMpi.start_preloaded(launch, 4);
+    launch.env("TAU_COMM_MATRIX", "1").check(|run| {
+        let report = run.text("hpccoutf.txt");
+        assert!(
+            report.contains("Success=1") && !report.contains("FAILED"),
+            "{report}"
+        );
+        let total = |is_wanted: &dyn Fn(&str) -> bool| {
+            let rows = (0..4).flat_map(|node| &rank(run, node).events);
+            rows.filter(|row| is_wanted(&row.name))
+                .fold((0, 0), |(count, bytes), row| {
+                    (
+                        count + row.count,
+                        bytes + (row.mean * row.count as f64).round() as u64,
+                    )
+                })
+        };
+        let sent = total(&|name| name == "Message size sent to all nodes");
+        assert!(sent.0 > 1000);
+        assert_eq!(
+            total(&|name| name == "Message size received from all nodes"),
+            sent
+        );
+        assert_eq!(
+            total(&|name| name.contains("sent to node") && !name.contains(':')),
+            sent
+        );
+    });
+}
