@@ -4,6 +4,7 @@
 
 mod hooks;
 mod library;
+mod mpi;
 mod probes;
 mod process;
 mod scale;
@@ -25,6 +26,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("hooks", hooks::run),
     ("scale", scale::run),
     ("startup", startup::run),
+    ("mpi", mpi::run),
 ];
 
 fn run() -> Result<()> {

@@ -26,7 +26,7 @@ pub struct Library {
     shared: PathBuf,
 }
 
-fn repository() -> &'static Path {
+pub fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
@@ -146,7 +146,7 @@ impl Library {
     }
 }
 
-fn finish(mut command: Command, name: &str) -> Result<PathBuf> {
+pub fn finish(mut command: Command, name: &str) -> Result<PathBuf> {
     let program = work_folder()?.join(name);
     command
         .args(["-lpthread", "-ldl", "-lm", "-o"])
