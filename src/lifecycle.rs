@@ -63,6 +63,7 @@ pub fn first_thread_registered() {
 
 extern "C" fn before_fork() {
     process::note_fork();
+    guard::probe(threads::read_meter);
     HELD_OVER_FORK.set(Some(ManuallyDrop::new(lock::hold_all())));
 }
 

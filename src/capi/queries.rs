@@ -9,32 +9,34 @@ use tau_format::{EventRow, names};
 
 use super::convert::{self, Handled, array, lasting, put};
 use super::dumps::own_recorder;
-use crate::measure::clock::Rate;
-use crate::measure::{Detail, Timer, Totals, event, threads, timer};
-use crate::output::{self, Selection, TIME};
-use crate::{guard, warn};
+use crate::guard;
+use crate::measure::{Detail, Timer, event, tasks, timer};
+use crate::output::{self, Figures, Selection};
 
 /// All zero for a timer that the thread has not run.
-unsafe fn totals(handle: *mut c_void, thread: c_int) -> Totals {
-    guard::call(|| {
+unsafe fn figures(handle: *mut c_void, thread: c_int) -> Figures {
+    let find = || {
         // SAFETY: the interface's contract.
         let timer = unsafe { Timer::from_handle(handle) }?;
         own_recorder();
-        let Some(recorder) = u32::try_from(thread).ok().and_then(threads::numbered) else {
-            warn!("{timer} was looked up on thread {thread}, which does not exist; giving 0");
-            return None;
-        };
-        let all = output::read(recorder, Detail::Totals).by_timer();
-        Some(all.iter().find(|(node, _)| ptr::eq(node.timer(), timer))?.1)
-    })
-    .unwrap_or_default()
+        output::timer_figures(tasks::recorder(thread)?, |known| ptr::eq(known, timer)).pop()
+    };
+    guard::call(|| find().map_or_else(Figures::zero, |found| found.1))
+}
+
+unsafe fn put_values(place: *mut f64, values: &[f64]) {
+    if place.is_null() {
+        return convert::report_null("the place for a result");
+    }
+    // SAFETY: the interface's contract: the array has room for each counter.
+    unsafe { place.copy_from_nonoverlapping(values.as_ptr(), values.len()) }
 }
 
 /// Gives how often the thread has called the timer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_get_calls(handle: *mut c_void, calls: *mut c_long, thread: c_int) {
     // SAFETY: the interface's contract.
-    unsafe { put(calls, || totals(handle, thread).calls as c_long) }
+    unsafe { put(calls, || figures(handle, thread).calls as c_long) }
 }
 
 /// Gives how many calls of other timers were made directly inside the timer, on the thread.
@@ -45,7 +47,7 @@ pub unsafe extern "C" fn Tau_get_child_calls(
     thread: c_int,
 ) {
     // SAFETY: the interface's contract.
-    unsafe { put(calls, || totals(handle, thread).child_calls as c_long) }
+    unsafe { put(calls, || figures(handle, thread).child_calls as c_long) }
 }
 
 /// Gives the timer's inclusive value on the thread, one for each counter. Times are microseconds.
@@ -56,7 +58,7 @@ pub unsafe extern "C" fn Tau_get_inclusive_values(
     thread: c_int,
 ) {
     // SAFETY: the interface's contract.
-    guard::call(|| unsafe { put(values, || micros(totals(handle, thread).inclusive)) });
+    unsafe { put_values(values, &figures(handle, thread).inclusive) }
 }
 
 /// As Tau_get_inclusive_values, without the timers that it called.
@@ -67,17 +69,13 @@ pub unsafe extern "C" fn Tau_get_exclusive_values(
     thread: c_int,
 ) {
     // SAFETY: the interface's contract.
-    guard::call(|| unsafe { put(values, || micros(totals(handle, thread).exclusive)) });
-}
-
-fn micros(ticks: u64) -> f64 {
-    Rate::measured().micros(ticks)
+    unsafe { put_values(values, &figures(handle, thread).exclusive) }
 }
 
 unsafe fn put_names(
     list: *mut *mut *const c_char,
     count: *mut c_int,
-    names: impl FnOnce() -> Vec<&'static str>,
+    names: impl FnOnce() -> Vec<String>,
 ) {
     guard::call(|| {
         let names = names();
@@ -93,7 +91,7 @@ unsafe fn put_names(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_get_counter_info(names: *mut *mut *const c_char, count: *mut c_int) {
     // SAFETY: the interface's contract.
-    unsafe { put_names(names, count, || vec![TIME]) }
+    unsafe { put_names(names, count, output::metric_names) }
 }
 
 /// The same as Tau_get_counter_info.
@@ -110,10 +108,9 @@ pub unsafe extern "C" fn Tau_the_counter_names(names: *mut *const c_char, room: 
         return convert::report_null("the place for a result");
     }
     guard::call(|| {
-        let padded = [TIME]
-            .into_iter()
-            .map(lasting)
-            .chain(std::iter::repeat(ptr::null()));
+        let counters = output::metric_names();
+        let padded =
+            (counters.iter().map(|name| lasting(name))).chain(std::iter::repeat(ptr::null()));
         for (index, name) in padded.take(room.max(0) as usize).enumerate() {
             // SAFETY: the interface's contract: the array has `room` entries.
             unsafe { names.add(index).write(name) };
@@ -127,7 +124,7 @@ pub unsafe extern "C" fn Tau_the_function_list(names: *mut *mut *const c_char, c
     let all = || {
         timer::all()
             .iter()
-            .map(|timer| timer.label().name())
+            .map(|timer| timer.label().name().into())
             .collect()
     };
     // SAFETY: the interface's contract.
@@ -141,25 +138,27 @@ pub unsafe extern "C" fn Tau_theFunctionList(names: *mut *mut *const c_char, cou
     unsafe { Tau_the_function_list(names, count) }
 }
 
-/// The calling thread's totals for each name. Timers that differ only in type are added up.
-fn totals_by_name(wanted: &[&[u8]]) -> Vec<Totals> {
+/// The calling thread's figures for each name. Timers that differ only in type are added up.
+fn figures_by_name(wanted: &[&[u8]]) -> Vec<Figures> {
     let keys: Vec<String> = wanted
         .iter()
         .map(|name| Selection::key_of_given(name))
         .collect();
-    let mut found: FxHashMap<&str, Totals> =
-        keys.iter().map(|key| (&**key, Totals::default())).collect();
-    let reading = own_recorder().map(|recorder| output::read(recorder, Detail::Totals));
-    for (node, totals) in reading.iter().flat_map(|reading| reading.by_timer()) {
-        let mut own_keys = Selection::keys_of(node.timer()).to_vec();
+    let mut found: FxHashMap<&str, Figures> =
+        keys.iter().map(|key| (&**key, Figures::zero())).collect();
+    let selection = Selection::named(wanted.iter().copied());
+    let own = own_recorder()
+        .map(|recorder| output::timer_figures(recorder, |timer| selection.has(timer)));
+    for (timer, figures) in own.unwrap_or_default() {
+        let mut own_keys = Selection::keys_of(timer).to_vec();
         own_keys.dedup();
         for key in own_keys {
             if let Some(sum) = found.get_mut(&*key) {
-                *sum += totals;
+                sum.add(&figures);
             }
         }
     }
-    keys.iter().map(|key| found[&**key]).collect()
+    keys.iter().map(|key| found[&**key].clone()).collect()
 }
 
 /// Gives the calling thread's figures for the named timers: `exclusive[timer][counter]` and so on.
@@ -177,12 +176,12 @@ pub unsafe extern "C" fn Tau_get_function_values(
 ) {
     // SAFETY: the interface's contract.
     guard::call(|| unsafe {
-        let all = totals_by_name(&convert::names(names, count)?);
+        let all = figures_by_name(&convert::names(names, count)?);
         put(exclusive, || {
-            array(all.iter().map(|one| array([micros(one.exclusive)])))
+            array(all.iter().map(|one| array(one.exclusive.iter().copied())))
         });
         put(inclusive, || {
-            array(all.iter().map(|one| array([micros(one.inclusive)])))
+            array(all.iter().map(|one| array(one.inclusive.iter().copied())))
         });
         put(calls, || {
             array(all.iter().map(|one| convert::int(one.calls)))
@@ -198,7 +197,7 @@ pub unsafe extern "C" fn Tau_get_function_values(
 fn own_event_rows() -> Vec<EventRow> {
     let reading = own_recorder().map(|recorder| output::read(recorder, Detail::Everything));
     reading
-        .map(|reading| output::rows::events(&reading))
+        .map(|reading| output::event_rows(&reading))
         .unwrap_or_default()
 }
 

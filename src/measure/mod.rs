@@ -4,8 +4,10 @@
 //! `Recorder`, which only that thread writes and any thread may read.
 
 mod boundaries;
+mod builder;
 pub mod calls;
 pub mod clock;
+mod columns;
 mod counting;
 mod durations;
 pub mod event;
@@ -13,6 +15,8 @@ pub mod exclusion;
 mod fast;
 mod graph;
 pub mod groups;
+mod ledger;
+pub mod metrics;
 mod names;
 pub mod overhead;
 mod parameters;
@@ -39,7 +43,7 @@ pub use durations::Spread;
 pub use event::Event;
 pub use graph::Node;
 pub use paths::Path;
-pub use reading::{Detail, ParameterTotals, Reading, SeriesReading};
+pub use reading::{Detail, Parameter, Reading, SeriesReading};
 pub use recorder::{Owner, Recorder, Rules, Session};
 pub use running::Call;
 pub use stack::DEEPEST_STACK;

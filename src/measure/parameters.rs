@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use super::ledger::{Account, Accounts};
 use super::stack::Frame;
 use super::{Session, Timer, clock};
 use crate::sys::cell::{Counter, Link, Listed};
@@ -17,8 +18,8 @@ pub(super) struct ParameterRow {
     pub value: i64,
     pub calls: Counter,
     pub child_calls: Counter,
-    pub exclusive: Counter,
-    pub inclusive: Counter,
+    pub ticks: Account,
+    pub accounts: Accounts,
     running: Counter,
     previous: Link<ParameterRow>,
 }
@@ -27,22 +28,23 @@ impl ParameterRow {
     pub fn finish(&self, frame: &Frame, ticks: u64) {
         self.calls.add(1);
         self.child_calls.add(frame.child_calls.get());
-        self.exclusive.add(ticks - frame.child_ticks.get());
-        self.running.sub(1);
-        if self.running.get() == 0 {
-            self.inclusive.add(ticks);
+        self.ticks.exclusive.add(ticks - frame.child_ticks.get());
+        if self.is_outermost() {
+            self.ticks.inclusive.add(ticks);
         }
+        self.running.sub(1);
+    }
+
+    /// Whether its one running call is no recursive one.
+    pub fn is_outermost(&self) -> bool {
+        self.running.get() == 1
     }
 
     pub fn forget(&self) {
-        for counter in [
-            &self.calls,
-            &self.child_calls,
-            &self.exclusive,
-            &self.inclusive,
-        ] {
-            counter.set(0);
-        }
+        self.calls.set(0);
+        self.child_calls.set(0);
+        self.ticks.forget();
+        self.accounts.forget();
     }
 
     fn key(&self) -> (u32, &[u8], i64) {
@@ -83,6 +85,7 @@ impl Session {
         let state = &frame.edge.get().slot.state;
         state.set(state.get().0, 0);
         if frame.has(Frame::UNTIMED) {
+            self.recorder.ledger.inspect(|ledger| ledger.start_late());
             (frame.start).set(clock::now().saturating_sub(frame.child_ticks.get()));
         }
         row.running.add(1);
@@ -108,8 +111,8 @@ impl Session {
                 value,
                 calls: Counter::new(0),
                 child_calls: Counter::new(0),
-                exclusive: Counter::new(0),
-                inclusive: Counter::new(0),
+                ticks: Account::default(),
+                accounts: Accounts::default(),
                 running: Counter::new(0),
                 previous: Link::none(),
             });

@@ -11,10 +11,12 @@ use std::sync::atomic::fence;
 
 use rustc_hash::FxHashMap;
 
-use super::graph::{Edge, Nesting};
+use super::columns::{Column, OpenEdges, Running, running_calls};
+use super::graph::Edge;
+use super::metrics::WALL_CLOCK;
 use super::parameters::ParameterRow;
 use super::stack::Frame;
-use super::{Event, Path, Recorder, Spread, Summary, Timer, Totals, clock, threads, timing};
+use super::{Event, Path, Recorder, Spread, Summary, Timer, clock, threads, timing};
 use crate::sys::host;
 use crate::sys::lock::Backoff;
 
@@ -35,20 +37,15 @@ pub struct Reading {
     /// Whether rows for phases are wanted.
     pub has_phases: bool,
     /// Oldest first, so a node's first edge comes before any edge out of it.
-    pub(super) edges: Vec<EdgeReading>,
-    /// Places in `edges`, each with its untimed calls and the mean ticks of its samples.
-    pub(super) sampled: Vec<(usize, u64, f64)>,
+    pub(super) edges: Vec<&'static Edge>,
+    /// For each edge, finished and running calls together.
+    pub(super) calls: Vec<u64>,
+    /// The wall clock's first.
+    pub(super) columns: Vec<Column>,
     /// By timer index, for timers with more than one call.
     spreads: FxHashMap<u32, Spread>,
     pub series: Vec<SeriesReading>,
-    pub parameters: Vec<ParameterTotals>,
-}
-
-/// Finished and running calls together.
-pub(super) struct EdgeReading {
-    pub edge: &'static Edge,
-    pub calls: u64,
-    pub ticks: u64,
+    pub parameters: Vec<Parameter>,
 }
 
 pub struct SeriesReading {
@@ -57,19 +54,11 @@ pub struct SeriesReading {
     pub summary: Summary,
 }
 
-pub struct ParameterTotals {
+/// What a parameter's row is of. Its figures come from `Reading::by_parameter`.
+pub struct Parameter {
     pub timer: &'static Timer,
     pub name: &'static [u8],
     pub value: i64,
-    pub totals: Totals,
-}
-
-/// A call that is still running.
-struct Running {
-    edge: &'static Edge,
-    parameter: Option<&'static ParameterRow>,
-    /// Its own figures, as if it stopped now.
-    totals: Totals,
 }
 
 impl Recorder {
@@ -127,143 +116,86 @@ impl Recorder {
         let ended = Some(self.ended_at.get())
             .filter(|&at| at != 0)
             .unwrap_or_else(clock::now);
-        let mut edges = Vec::with_capacity(self.edges.newest_first().count());
-        edges.extend(self.edges.newest_first().map(|edge| EdgeReading {
-            edge,
-            calls: edge.calls.get(),
-            ticks: edge.ticks.get(),
-        }));
-        edges.reverse();
-        let sampled = (edges.iter().enumerate()).filter_map(|(index, read)| {
-            let (untimed, mean) = read.edge.extra.get()?.sampling.observed()?;
-            Some((index, untimed, mean))
+        let everything = detail == Detail::Everything;
+        let edges = self.edges.oldest_first();
+        let rows = if everything {
+            self.parameter_rows.oldest_first()
+        } else {
+            Vec::new()
+        };
+        let running = running_calls(frames, ended, |frame, _| {
+            (frame.start.get(), frame.child_ticks.get())
         });
-        let mut reading = Reading {
+        let mut columns = vec![Column::copy(WALL_CLOCK, &edges, &rows, &running)];
+        if let Some(ledger) = self.ledger {
+            for (lane, now) in ledger.totals_now().into_iter().enumerate() {
+                let measured = |_: &Frame, depth: Option<usize>| {
+                    depth.map_or((0, 0), |at| ledger.running(at, lane))
+                };
+                columns.push(Column::copy(
+                    lane + 1,
+                    &edges,
+                    &rows,
+                    &running_calls(frames, now, measured),
+                ));
+            }
+        }
+        let open = OpenEdges::of(&running);
+        let parameter = |row: &&ParameterRow| Parameter {
+            timer: row.timer,
+            name: row.name,
+            value: row.value,
+        };
+        Reading {
             started: frames[0].start.get(),
             ended,
             has_phases: timing::any_phase_started() && self.rules.call_path_depth.is_none(),
-            sampled: sampled.collect(),
+            calls: (edges
+                .iter()
+                .map(|edge| edge.calls.get() + open.along(edge).0))
+            .collect(),
+            columns,
+            spreads: if everything {
+                spreads(&edges, &running)
+            } else {
+                FxHashMap::default()
+            },
+            series: if everything {
+                self.copy_series()
+            } else {
+                Vec::new()
+            },
+            parameters: rows.iter().map(parameter).collect(),
             edges,
-            spreads: FxHashMap::default(),
-            series: Vec::new(),
-            parameters: Vec::new(),
-        };
-        let running = running_calls(frames, ended);
-        reading.add_running(&running);
-        if detail == Detail::Everything {
-            reading.copy_spreads(&running);
-            reading.series = self.copy_series();
-            reading.parameters = self.copy_parameters(&running);
         }
-        reading
     }
 
     fn copy_series(&self) -> Vec<SeriesReading> {
-        let mut all: Vec<SeriesReading> = (self.series.newest_first())
+        (self.series.oldest_first().into_iter())
             .map(|series| SeriesReading {
                 event: series.event,
                 context: series.context,
                 summary: series.values.summary(),
             })
-            .collect();
-        all.reverse();
-        all
-    }
-
-    fn copy_parameters(&self, running: &[Running]) -> Vec<ParameterTotals> {
-        let mut open: FxHashMap<*const ParameterRow, Totals> = FxHashMap::default();
-        for call in running {
-            if let Some(row) = call.parameter {
-                let totals = open.entry(row).or_default();
-                totals.calls += 1;
-                totals.child_calls += call.totals.child_calls;
-                totals.exclusive += call.totals.exclusive;
-                totals.inclusive = totals.inclusive.max(call.totals.inclusive);
-            }
-        }
-        let mut all: Vec<ParameterTotals> = (self.parameter_rows.newest_first())
-            .map(|row| {
-                let open = open.remove(&ptr::from_ref(row)).unwrap_or_default();
-                ParameterTotals {
-                    timer: row.timer,
-                    name: row.name,
-                    value: row.value,
-                    totals: Totals {
-                        calls: row.calls.get() + open.calls,
-                        child_calls: row.child_calls.get() + open.child_calls,
-                        exclusive: row.exclusive.get() + open.exclusive,
-                        inclusive: row.inclusive.get() + open.inclusive,
-                    },
-                }
-            })
-            .collect();
-        all.reverse();
-        all
+            .collect()
     }
 }
 
-/// Innermost first.
-fn running_calls(frames: &[Frame], now: u64) -> Vec<Running> {
-    let (mut calls_above, mut ticks_above) = (0, 0);
-    let mut running = Vec::with_capacity(frames.len());
-    for frame in frames.iter().rev() {
-        let child_calls = frame.child_calls.get() + calls_above;
-        let child_ticks = frame.child_ticks.get() + ticks_above;
-        (calls_above, ticks_above) = (child_calls, child_ticks);
-        if frame.has(Frame::SKIPPED) {
-            continue;
-        }
-        calls_above = 1;
-        if !frame.has(Frame::UNTIMED) {
-            ticks_above = child_ticks.max(now.saturating_sub(frame.start.get()));
-        }
-        running.push(Running {
-            edge: frame.edge.get(),
-            parameter: frame.parameter.get().filter(|_| frame.has(Frame::DETAILED)),
-            totals: Totals {
-                calls: 1,
-                child_calls,
-                exclusive: ticks_above - child_ticks,
-                inclusive: ticks_above,
-            },
-        });
+fn spreads(edges: &[&'static Edge], running: &[Running]) -> FxHashMap<u32, Spread> {
+    let mut spreads = FxHashMap::default();
+    let several = (edges.iter().copied()).filter(|edge| edge.slot.durations.has_several());
+    for edge in several.chain(running.iter().map(|call| call.edge)) {
+        (spreads.entry(edge.to.timer_index)).or_insert_with(|| edge.slot.durations.spread());
     }
-    running
+    for call in running {
+        if let Some(spread) = spreads.get_mut(&call.edge.to.timer_index) {
+            spread.add(call.totals.inclusive);
+        }
+    }
+    spreads
 }
 
 impl Reading {
-    fn add_running(&mut self, running: &[Running]) {
-        let mut open: FxHashMap<*const Edge, (u64, u64)> = FxHashMap::default();
-        for call in running {
-            let (calls, ticks) = open.entry(call.edge).or_default();
-            *calls += 1;
-            *ticks = ticks.wrapping_add(call.totals.inclusive);
-        }
-        // Only a timer that has a running call can have a running edge.
-        let candidates =
-            (self.edges.iter_mut()).filter(|read| read.edge.slot.state.get().0.is_some());
-        for read in candidates {
-            if let Some((calls, ticks)) = open.get(&ptr::from_ref(read.edge)) {
-                read.calls += calls;
-                read.ticks = read.ticks.wrapping_add(*ticks);
-            }
-        }
-    }
-
-    fn copy_spreads(&mut self, running: &[Running]) {
-        let several = (self.edges.iter().map(|read| read.edge))
-            .filter(|edge| edge.nesting == Nesting::Outermost && edge.slot.durations.has_several());
-        for edge in several.chain(running.iter().map(|call| call.edge)) {
-            (self.spreads.entry(edge.to.timer_index))
-                .or_insert_with(|| edge.slot.durations.spread());
-        }
-        for call in running {
-            if let Some(spread) = self.spreads.get_mut(&call.edge.to.timer_index) {
-                spread.add(call.totals.inclusive);
-            }
-        }
-    }
-
     /// The durations of the timer's calls. A timer with one call needs none, and may have none.
     pub fn spread(&self, node: &super::Node) -> Option<&Spread> {
         self.spreads

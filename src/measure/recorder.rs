@@ -7,8 +7,10 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use bumpalo::Bump;
 
+use super::builder::Builder;
 use super::counting::Series;
-use super::graph::{Builder, Edge};
+use super::graph::Edge;
+use super::ledger::Ledger;
 use super::names::{NameCache, Names};
 use super::parameters::{ParameterRow, Parameters};
 use super::stack::{Frames, Stack};
@@ -28,6 +30,8 @@ pub struct Rules {
     pub context_rows: bool,
     pub throttle: ThrottleRule,
     pub boundaries: Boundaries,
+    /// How many metrics there are besides the wall clock.
+    pub metered: usize,
 }
 
 /// Only its owner writes it. Everything outside `private` can be read by any thread at any time:
@@ -41,6 +45,7 @@ pub struct Recorder {
     pub(super) edges: &'static List<Edge>,
     pub(super) series: List<Series>,
     pub(super) parameter_rows: List<ParameterRow>,
+    pub(super) ledger: Option<&'static Ledger>,
     pub rules: Rules,
     /// When the thread ended, or zero.
     pub(super) ended_at: Counter,
@@ -92,6 +97,7 @@ impl Recorder {
         let mut builder = Builder::new(arena, rules, edges);
         let root = builder.root_edge(timer::root());
         root.slot.state.set(Some(root), 0);
+        let ledger = (rules.metered > 0).then(|| &*arena.alloc(Ledger::new(arena, rules.metered)));
         let now = clock::now();
         Box::leak(Box::new(Self {
             stack: Stack::new(arena, root, now),
@@ -101,6 +107,7 @@ impl Recorder {
             edges,
             series: List::new(),
             parameter_rows: List::new(),
+            ledger,
             rules,
             ended_at: Counter::new(0),
             forked_at: Counter::new(0),
@@ -108,7 +115,9 @@ impl Recorder {
             dropped: Counter::new(0),
             thread: AtomicU32::new(0),
             kernel_thread: Counter::new(host::thread_id()),
-            general_only: AtomicBool::new(!clock::uses_counter() || rules.boundaries.are_tracked()),
+            general_only: AtomicBool::new(
+                !clock::uses_counter() || rules.boundaries.are_tracked() || ledger.is_some(),
+            ),
             previous: Link::none(),
             private: UnsafeCell::new(Private {
                 arena,
@@ -246,6 +255,7 @@ impl Session {
     /// Stops every timer, the root too. Another probe starts the root again where it left off.
     pub fn end(&mut self) {
         self.stop_all();
+        self.recorder.ledger.inspect(|ledger| ledger.pause());
         self.recorder.ended_at.set(clock::now());
         self.recorder.stack.close_quick_path();
     }
@@ -258,10 +268,18 @@ impl Session {
             edge.slot.durations.forget();
             if let Some(extra) = edge.extra.get() {
                 extra.sampling.forget();
+                extra.accounts.forget();
             }
         }
         (self.recorder.series.newest_first()).for_each(|series| series.values.forget());
         (self.recorder.parameter_rows.newest_first()).for_each(ParameterRow::forget);
+        if let Some(ledger) = self.recorder.ledger {
+            // What a child has counted since its fork is its own.
+            if !self.recorder.is_inherited() {
+                ledger.advance();
+            }
+            ledger.forget();
+        }
         for frame in self.frames.running() {
             frame.start.set(moment);
             frame.child_calls.set(0);

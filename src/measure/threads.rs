@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Owner, Recorder, clock, groups};
+use super::{Owner, Recorder, clock, groups, metrics};
 use crate::sys::cell::List;
 use crate::sys::lock::REGISTRY;
 use crate::sys::{arch, host};
@@ -102,6 +102,7 @@ pub fn end_current() {
     {
         session.end();
     }
+    metrics::close_meter();
 }
 
 pub fn count() -> u32 {
@@ -110,14 +111,19 @@ pub fn count() -> u32 {
 
 /// In order of their numbers.
 pub fn all() -> Vec<&'static Recorder> {
-    let mut all: Vec<&Recorder> = RECORDERS.newest_first().collect();
-    all.reverse();
-    all
+    RECORDERS.oldest_first()
 }
 
 pub fn numbered(thread: u32) -> Option<&'static Recorder> {
     let own = current().map(Owner::recorder);
     (own.into_iter().chain(RECORDERS.newest_first())).find(|recorder| recorder.thread() == thread)
+}
+
+/// Brings the calling thread's metrics up to now, on either side of a fork.
+pub fn read_meter() {
+    if let Some(session) = current().and_then(Owner::enter_to_tidy) {
+        session.recorder.ledger.inspect(|ledger| ledger.advance());
+    }
 }
 
 /// In the child of a fork only the calling thread lives on, as thread 0. What it has measured is
@@ -132,6 +138,9 @@ pub fn restart_in_child() {
         recorder.forked_at.set(clock::now());
         recorder.stack.close_quick_path();
     }
+    // The inherited counters are the parent's thread's.
+    metrics::close_meter();
+    read_meter();
 }
 
 /// Keeps what the parent measured on this thread. `false` if that is gone already.

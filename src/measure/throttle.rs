@@ -114,11 +114,13 @@ impl Sampling {
         }
     }
 
-    /// The untimed calls, and the mean ticks of a sample.
-    pub fn observed(&self) -> Option<(u64, f64)> {
-        let (untimed, samples) = (self.untimed.get(), self.samples.get());
-        (untimed > 0 && samples > 0)
-            .then(|| (untimed, self.sample_ticks.get() as f64 / samples as f64))
+    /// The untimed calls and the samples, if there are both.
+    pub fn counts(&self) -> Option<(u64, u64)> {
+        Some((self.untimed.get(), self.samples.get())).filter(|counts| counts.0 > 0 && counts.1 > 0)
+    }
+
+    pub fn ticks(&self) -> u64 {
+        self.sample_ticks.get()
     }
 }
 

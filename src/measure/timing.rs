@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::graph::Slot;
+use super::ledger::Timing;
 use super::stack::{DEEPEST_STACK, Frame};
 use super::{Session, Timer, clock, groups};
 use crate::{warn, warn_once};
@@ -50,7 +51,7 @@ impl Session {
             return self.frames.push();
         }
         let figures = self.recorder.rules.boundaries.read();
-        let edge = self.private.builder.edge(caller.to, timer, phase);
+        let edge = self.private.builder.edge(caller, timer, phase);
         let (outermost, mut state) = edge.slot.state.get();
         if state == Slot::WATCHED
             && !edge.slot.watch.count_call()
@@ -72,6 +73,9 @@ impl Session {
             frame.parameter.set(None);
         }
         frame.open(timer, tags, edge);
+        if let Some(ledger) = self.recorder.ledger {
+            ledger.start(arena, Timing::of(!untimed, state));
+        }
         if !untimed {
             frame.start.set(clock::now());
         }
@@ -153,6 +157,10 @@ impl Session {
         }
         let (arena, edge) = (self.private.arena, frame.edge.get());
         let state = edge.slot.state.get().1;
+        let parameter = frame.parameter.get().filter(|_| frame.has(Frame::DETAILED));
+        if let Some(ledger) = self.recorder.ledger {
+            ledger.stop(arena, Timing::of(timed, state), edge, parameter);
+        }
         if timed && state == Slot::THROTTLED {
             (edge.extra(arena).sampling).add_sample(ticks - frame.child_ticks.get());
         } else if timed {
@@ -161,9 +169,7 @@ impl Session {
         edge.slot.leave(edge);
         edge.calls.add(1);
         edge.ticks.add(ticks);
-        if frame.has(Frame::DETAILED)
-            && let Some(row) = frame.parameter.get()
-        {
+        if let Some(row) = parameter {
             row.finish(frame, ticks);
         }
         if let Some(running) = edge.nested_in_row() {

@@ -1,9 +1,10 @@
 //! From a reading's edges to the figures of rows.
 
 use super::graph::{Edge, Nesting};
+use super::metrics::WALL_CLOCK;
 use super::{Node, Reading};
 
-/// A row's figures. Times are in ticks.
+/// A row's figures. The amounts are of one metric, as measured: ticks, for the wall clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
     pub calls: u64,
@@ -32,29 +33,53 @@ impl Reading {
     /// By index.
     fn nodes(&self) -> Vec<&'static Node> {
         let mut nodes = Vec::new();
-        for read in &self.edges {
-            if read.edge.to.index as usize == nodes.len() {
-                nodes.push(read.edge.to);
+        for edge in &self.edges {
+            if edge.to.index as usize == nodes.len() {
+                nodes.push(edge.to);
             }
         }
         nodes
     }
 
-    /// One node for each timer, and the timer's totals. The root comes first.
+    /// As `by_timer_in`, for the wall clock.
     pub fn by_timer(&self) -> Vec<(&'static Node, Totals)> {
+        self.by_timer_in(WALL_CLOCK)
+    }
+
+    /// One node for each timer, and the timer's totals in a metric's column. The root comes first.
+    pub fn by_timer_in(&self, column: usize) -> Vec<(&'static Node, Totals)> {
         self.totals(
+            column,
             |node| node.timer_index,
             |edge| edge.nesting == Nesting::Outermost,
         )
     }
 
-    /// Each node's totals. Nodes that share a row can be added up.
-    pub fn by_node(&self) -> Vec<(&'static Node, Totals)> {
-        self.totals(|node| node.index, |edge| edge.nesting != Nesting::InRow)
+    /// One node for each row of a call path or a phase, and the row's totals.
+    pub fn by_node(&self, column: usize) -> Vec<(&'static Node, Totals)> {
+        self.totals(
+            column,
+            |node| node.index,
+            |edge| edge.nesting != Nesting::InRow,
+        )
+    }
+
+    /// The totals of each of `parameters`.
+    pub fn by_parameter(&self, column: usize) -> &[Totals] {
+        &self.columns[column].parameters
+    }
+
+    /// Frees what `by_timer` and `by_node` work from, which for many timers is much.
+    pub fn release_edges(&mut self) {
+        (self.edges, self.calls) = (Vec::new(), Vec::new());
+        self.columns
+            .iter_mut()
+            .for_each(|column| column.amounts = Vec::new());
     }
 
     fn totals(
         &self,
+        column: usize,
         row_of: impl Fn(&Node) -> u32,
         is_inclusive: impl Fn(&Edge) -> bool,
     ) -> Vec<(&'static Node, Totals)> {
@@ -67,17 +92,18 @@ impl Reading {
             }
         }
         // Deep recursion can carry the sums past 64 bits, but not their difference.
-        for read in &self.edges {
-            let row = &mut rows[row_of(read.edge.to) as usize].1;
-            row.calls += read.calls;
-            row.exclusive = row.exclusive.wrapping_add(read.ticks);
-            if is_inclusive(read.edge) {
-                row.inclusive += read.ticks;
+        let figures = self.calls.iter().zip(&self.columns[column].amounts);
+        for (edge, (&calls, &amount)) in self.edges.iter().zip(figures) {
+            let row = &mut rows[row_of(edge.to) as usize].1;
+            row.calls += calls;
+            row.exclusive = row.exclusive.wrapping_add(amount);
+            if is_inclusive(edge) {
+                row.inclusive += amount;
             }
-            if let Some(caller) = nodes.get(read.edge.from as usize) {
+            if let Some(caller) = nodes.get(edge.from as usize) {
                 let row = &mut rows[row_of(caller) as usize].1;
-                row.child_calls += read.calls;
-                row.exclusive = row.exclusive.wrapping_sub(read.ticks);
+                row.child_calls += calls;
+                row.exclusive = row.exclusive.wrapping_sub(amount);
             }
         }
         let whole = rows[0].1.inclusive;
@@ -90,20 +116,28 @@ impl Reading {
         rows
     }
 
-    /// Gives untimed calls the mean time of their samples, less `clock_cost`. Where a caller's own
-    /// time is too little for that, its children's estimates shrink to fit.
+    /// Gives untimed calls the mean amount of their samples, less the cost of reading the clock.
     pub fn estimate_untimed(&mut self, clock_cost: impl FnOnce() -> f64) {
-        const MOST_ROUNDS: usize = 200;
-        let sampled = std::mem::take(&mut self.sampled);
-        if sampled.is_empty() {
-            return;
+        if !self.columns[WALL_CLOCK].sampled.is_empty() {
+            self.estimate_in(WALL_CLOCK, clock_cost());
+            // A meter's cost is taken out of each sample as it is made.
+            (WALL_CLOCK + 1..self.columns.len()).for_each(|column| self.estimate_in(column, 0.0));
         }
-        let clock_cost = clock_cost();
-        let measured: Vec<u64> = self.by_node().iter().map(|row| row.1.exclusive).collect();
+    }
+
+    /// Where a caller's own amount is too little for its children's estimates, they shrink to fit.
+    fn estimate_in(&mut self, column: usize, clock_cost: f64) {
+        const MOST_ROUNDS: usize = 200;
+        let sampled = std::mem::take(&mut self.columns[column].sampled);
+        let measured: Vec<u64> = self
+            .by_node(column)
+            .iter()
+            .map(|row| row.1.exclusive)
+            .collect();
         let mut estimates: Vec<(usize, &Edge, u64)> = (sampled.iter())
             .map(|&(index, untimed, mean)| {
                 let ticks = (mean - clock_cost).max(0.0) * untimed as f64;
-                (index, self.edges[index].edge, ticks as u64)
+                (index, self.edges[index], ticks as u64)
             })
             .collect();
         // Shrinking an edge leaves its target less to hand on, so this repeats until all fits.
@@ -134,7 +168,8 @@ impl Reading {
             }
         }
         for (index, _, ticks) in estimates {
-            self.edges[index].ticks = self.edges[index].ticks.wrapping_add(ticks);
+            let amount = &mut self.columns[column].amounts[index];
+            *amount = amount.wrapping_add(ticks);
         }
     }
 }

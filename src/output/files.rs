@@ -35,11 +35,31 @@ pub fn stem(usual: impl AsRef<OsStr>) -> OsString {
     usual.with_file_name(stem).into()
 }
 
-/// Writes `<stem>.N.C.T`.
+/// The folder of one metric among several.
+pub fn metric_folder(metric: &str) -> String {
+    format!("MULTI__{metric}")
+}
+
+/// Writes `<stem>.N.C.T`: with several metrics, one in each `MULTI__` folder. Returns the last.
 pub fn save_text(usual_stem: &OsStr, profile: &Profile) -> Option<PathBuf> {
     let mut name = stem(usual_stem);
     name.push(format!(".{}", profile.id));
-    save(name.as_ref(), &mut |out| text::write(out, profile, 0))
+    let name = Path::new(&name);
+    let save_metric = |(index, metric): (usize, &String)| {
+        let mut path = name.to_owned();
+        if profile.metrics.len() > 1 {
+            path.set_file_name(metric_folder(metric));
+            path.push(name.file_name()?);
+        }
+        save(&path, &mut |out| text::write(out, profile, index))
+    };
+    let saved: Vec<Option<PathBuf>> = profile
+        .metrics
+        .iter()
+        .enumerate()
+        .map(save_metric)
+        .collect();
+    saved.into_iter().collect::<Option<Vec<_>>>()?.pop()
 }
 
 /// Writes a file below `PROFILEDIR`, and returns where it is. A failure is reported to the user.

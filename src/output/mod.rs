@@ -2,26 +2,27 @@
 
 pub mod call_metadata;
 mod dumps;
+mod event_rows;
+mod figures;
 pub mod files;
 mod final_profile;
 mod host_facts;
 pub mod metadata;
 pub mod report;
-pub mod rows;
 mod snapshots;
 mod stale;
+mod timer_rows;
 
 pub use dumps::{Selection, Threads, dated, dump, dump_timer_names};
+pub use event_rows::event_rows;
+pub use figures::{Figures, timer_figures};
 pub use final_profile::{merged_name, note_merged, write_final, write_thread};
 pub use snapshots::take as take_snapshot;
 
 use tau_format::{Profile, ThreadId};
 
-use crate::measure::{Detail, Reading, Recorder, overhead, tasks};
+use crate::measure::{Detail, Reading, Recorder, metrics, overhead, tasks};
 use crate::{process, tracking};
-
-/// The name of the one metric.
-pub const TIME: &str = "TIME";
 
 pub fn thread_id(recorder: &Recorder) -> ThreadId {
     ThreadId {
@@ -50,6 +51,14 @@ pub fn read(recorder: &Recorder, detail: Detail) -> Reading {
     reading
 }
 
+/// The metrics of every profile and query, in the order of their values.
+pub fn metric_names() -> Vec<String> {
+    metrics::in_force()
+        .into_iter()
+        .map(|metric| metric.name)
+        .collect()
+}
+
 /// A thread's whole profile, with running timers counted up to now.
 pub fn profile_of(recorder: &Recorder) -> Profile {
     selected_profile_of(recorder, &Selection::All)
@@ -57,14 +66,14 @@ pub fn profile_of(recorder: &Recorder) -> Profile {
 
 fn selected_profile_of(recorder: &Recorder, selection: &Selection) -> Profile {
     let reading = read(recorder, Detail::Everything);
+    let metrics = metrics::in_force();
     let mut profile = Profile {
         id: thread_id(recorder),
-        metrics: vec![TIME.into()],
+        metrics: metrics.iter().map(|metric| metric.name.clone()).collect(),
         metadata: metadata::of(recorder, &reading),
-        timers: rows::timers(&reading, recorder.rules, selection),
-        events: rows::events(&reading),
+        events: event_rows(&reading),
+        timers: timer_rows::timer_rows(reading, recorder.rules, &metrics, selection),
     };
-    drop(reading);
     (profile.metadata).extend(call_metadata::of(recorder.thread()));
     profile.normalize();
     profile

@@ -1,9 +1,10 @@
 //! Files of an earlier run that readers would mix into this one's, or show in its place.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::files;
 use crate::settings::{self, Format};
 use crate::{process, warn_once};
 
@@ -16,18 +17,35 @@ pub(super) fn report(format: Format, threads: u32) {
         return;
     }
     let (folder, node) = (&settings::get().profile_folder, process::node());
-    let candidates: Vec<String> = if node == 0 {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let metrics = super::metric_names();
+    let own_folders: Vec<String> = match (format, &metrics[..]) {
+        (Format::Profile, [_, _, ..]) => metrics
+            .iter()
+            .map(|name| files::metric_folder(name))
+            .collect(),
+        _ => Vec::new(),
+    };
+    let inner = Path::new(own_folders.first().map_or("", String::as_str));
+    let list = |below: &Path, has_profiles: bool| {
+        let entries = fs::read_dir(folder.join(below))
+            .into_iter()
+            .flatten()
+            .flatten();
         (entries.filter_map(|entry| entry.file_name().into_string().ok()))
-            .filter(|name| is_foreign(name, format, threads))
-            .collect()
-    } else {
-        vec![format!("profile.{node}.{}.{threads}", process::context())]
+            .filter(|name| !own_folders.contains(name) && is_foreign(name, has_profiles, threads))
+            .map(|name| below.join(name))
+            .collect::<Vec<PathBuf>>()
+    };
+    let candidates = match (node, own_folders.is_empty()) {
+        (0, true) => list(inner, format != Format::Merged),
+        (0, false) => [list(Path::new(""), false), list(inner, true)].concat(),
+        _ => vec![inner.join(format!("profile.{node}.{}.{threads}", process::context()))],
     };
     if let Some(name) = candidates
         .iter()
         .find(|name| is_older_than_run(&folder.join(name)))
     {
+        let name = name.display();
         warn_once!(
             "{} holds files of an earlier run, such as {name}, which readers will mix with this \
              one's; remove them, or set PROFILEDIR to an empty folder",
@@ -37,7 +55,8 @@ pub(super) fn report(format: Format, threads: u32) {
 }
 
 /// Whether readers take the file for part of a profile, though this job will not replace it.
-fn is_foreign(name: &str, format: Format, threads: u32) -> bool {
+/// `has_profiles` tells whether this job puts `profile.*` files beside it.
+fn is_foreign(name: &str, has_profiles: bool, threads: u32) -> bool {
     let parts: Vec<&str> = name.split('.').collect();
     let [stem @ ("profile" | "snapshot"), node, context, thread] = parts[..] else {
         return name.starts_with("MULTI__");
@@ -48,10 +67,10 @@ fn is_foreign(name: &str, format: Format, threads: u32) -> bool {
     };
     let is_ours = (node, context) == (process::node(), process::context());
     let in_job = process::node_count().is_none_or(|count| (0..count).contains(&node));
-    match (stem, format) {
+    match stem {
         // Whether it is this run's is for its time to tell.
-        ("snapshot", _) if is_ours => true,
-        ("profile", Format::Merged) => true,
+        "snapshot" if is_ours => true,
+        "profile" if !has_profiles => true,
         _ if is_ours => threads <= thread,
         _ => !in_job,
     }

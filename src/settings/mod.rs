@@ -9,7 +9,7 @@ use std::time::Duration;
 
 pub use source::{Source, boolean};
 
-use crate::measure::{Boundaries, DEEPEST_STACK, Rules, ThrottleRule};
+use crate::measure::{Boundaries, DEEPEST_STACK, Rules, ThrottleRule, metrics};
 use crate::sys::lock::REGISTRY;
 use crate::{guard, message, process};
 
@@ -28,6 +28,7 @@ pub struct Settings {
     /// Goes before `tauprofile.xml`.
     pub merged_prefix: Option<String>,
     pub rules: Rules,
+    pub metrics: metrics::Chosen,
     pub start_disabled: bool,
     pub monotonic_clock: bool,
     pub track_message: bool,
@@ -75,13 +76,15 @@ impl Settings {
             let node = source.count("TAU_SET_NODE", process::node() as u64, i32::MAX as u64);
             process::set_node(node as i32);
         }
+        let metrics = metrics::Chosen::read(&mut source);
         unsupported::report(&source);
         let settings = Self {
             profile_folder: crate::sys::copies::claim(source.folder("PROFILEDIR")),
             format: if profiling { format } else { Format::None },
             merged_prefix: (source.text("TAU_PROFILE_PREFIX"))
                 .inspect(|prefix| source.note("TAU_PROFILE_PREFIX", prefix)),
-            rules: read_rules(&mut source),
+            rules: read_rules(&mut source, metrics.metered_count()),
+            metrics,
             start_disabled: source.switch("TAU_DISABLE_INSTRUMENTATION", false),
             monotonic_clock: source.choice("TAU_CLOCK", &[("auto", false), ("monotonic", true)]),
             track_message: source.switch("TAU_TRACK_MESSAGE", comm_matrix) || comm_matrix,
@@ -105,7 +108,7 @@ impl Settings {
     }
 }
 
-fn read_rules(source: &mut Source) -> Rules {
+fn read_rules(source: &mut Source, metered: usize) -> Rules {
     let call_paths = source.switch("TAU_CALLPATH", false);
     let depth = source.count("TAU_CALLPATH_DEPTH", 2, DEEPEST_STACK as u64) as u32;
     // Timers that a compiler inserted are throttled unless the user says no.
@@ -117,6 +120,7 @@ fn read_rules(source: &mut Source) -> Rules {
             heap: source.switch("TAU_TRACK_HEAP", false),
             headroom: source.switch("TAU_TRACK_HEADROOM", false),
         },
+        metered,
         throttle: ThrottleRule {
             all_timers: source.switch("TAU_THROTTLE", false),
             inserted_timers: !refused,

@@ -18,7 +18,6 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("TAU_MEMDBG_PROTECT_ABOVE", ""),
     ("TAU_MEMDBG_PROTECT_BELOW", ""),
     ("TAU_MEMDBG_PROTECT_FREE", ""),
-    ("TAU_METRICS", "TIME"),
     ("TAU_PLUGINS", ""),
     ("TAU_RECYCLE_THREADS", ""),
     ("TAU_SAMPLING", ""),

@@ -144,6 +144,13 @@ impl<T: Listed> List<T> {
         self.0.set(None);
     }
 
+    pub fn oldest_first(&self) -> Vec<&'static T> {
+        let mut all = Vec::with_capacity(self.newest_first().count());
+        all.extend(self.newest_first());
+        all.reverse();
+        all
+    }
+
     pub fn newest_first(&self) -> impl Iterator<Item = &'static T> + use<T> {
         std::iter::successors(self.0.get(), |item| item.previous().get())
     }
