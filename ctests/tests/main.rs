@@ -16,6 +16,7 @@ mod lifetime;
 mod linking;
 mod memchecker;
 mod memory;
+mod metrics;
 mod misuse;
 mod mpi;
 mod paths;

@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 use std::sync::RwLock;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use tau_metrics::{MOST_METRICS, Meter, Source};
 
@@ -140,8 +140,6 @@ pub(super) struct ThreadMeter {
     metrics: Vec<&'static Metric>,
     /// Never waited for by a reader, which may be a signal handler. `None` after the thread's end.
     meter: RwLock<Option<Meter>>,
-    /// The host may have closed our descriptors, and their numbers may now be its own.
-    broken: AtomicBool,
 }
 
 thread_local! {
@@ -166,7 +164,6 @@ impl ThreadMeter {
         let opened = &*Box::leak(Box::new(Self {
             metrics,
             meter: RwLock::new(Some(meter)),
-            broken: AtomicBool::new(false),
         }));
         METER.set(Some(opened));
         opened
@@ -200,7 +197,6 @@ impl ThreadMeter {
             None if metric.source == Source::LogicalClock => Sample::Step,
             None if has_failed(metric.column) => Sample::Nothing,
             None => {
-                self.broken.store(true, Relaxed);
                 fail(
                     metric,
                     "it stopped counting: another profiler took the processor's counters, or the \
@@ -214,11 +210,8 @@ impl ThreadMeter {
 
 /// Gives back the calling thread's file descriptors. Its next probe opens new ones.
 pub(super) fn close_meter() {
-    let Some(own) = METER.take() else { return };
-    if !own.broken.load(Relaxed)
-        && let Ok(mut meter) = own.meter.try_write()
-    {
-        guard::call(|| *meter = None);
+    if let Some(Ok(mut meter)) = METER.take().map(|own| own.meter.try_write()) {
+        guard::call(|| meter.take().map(Meter::close));
     }
 }
 

@@ -57,7 +57,7 @@ impl Counters {
             .enabled(true)
             .exclude_kernel(!event.in_kernel)
             .pinned(self.handles.is_empty());
-        builder.read_format(ReadFormat::GROUP | ReadFormat::ID);
+        builder.read_format(ReadFormat::GROUP);
         let mut open = || match self.handles.first_mut() {
             None => builder.build(),
             Some(leader) => builder.build_with_group(leader.counter()),
@@ -99,6 +99,11 @@ impl Counters {
             && (0..self.handles.len()).all(|at| (before[at]..=after[at]).contains(&direct[at]))
     }
 
+    /// Whether the descriptors are still ours to close.
+    pub fn is_intact(&self) -> bool {
+        self.read_from_kernel(&mut [0; MOST_METRICS])
+    }
+
     /// Gives the counts in the order they were added. Only the counted thread may pass `own`.
     pub fn read(&self, own: bool, counts: &mut [u64; MOST_METRICS]) -> bool {
         (own && self.in_user_space && self.read_directly(counts)) || self.read_from_kernel(counts)
@@ -118,9 +123,18 @@ impl Counters {
         let Some(leader) = self.handles.first() else {
             return true;
         };
-        // The number of members, then each one's count and id.
-        let mut words = [0u64; 1 + 2 * MOST_METRICS];
-        let wanted = size_of::<u64>() * (1 + 2 * self.handles.len().min(MOST_METRICS));
+        // A program that closed our descriptor may have its own data behind that number by now.
+        // Reading would take that away; asking for the counter's id does no harm.
+        const GET_ID: libc::c_ulong = 0x8008_2407;
+        let mut id = 0u64;
+        // SAFETY: the request writes one 64-bit word.
+        if unsafe { libc::ioctl(leader.descriptor(), GET_ID, &mut id) } != 0 || id != self.leader_id
+        {
+            return false;
+        }
+        // The number of members, then each one's count.
+        let mut words = [0u64; 1 + MOST_METRICS];
+        let wanted = size_of::<u64>() * (1 + self.handles.len().min(MOST_METRICS));
         // SAFETY: the buffer holds `wanted` bytes. The bare call is no cancellation point.
         let read = unsafe {
             libc::syscall(
@@ -130,10 +144,8 @@ impl Counters {
                 wanted,
             )
         };
-        for (count, member) in counts.iter_mut().zip(words[1..].chunks(2)) {
-            *count = member[0];
-        }
-        read == wanted as libc::c_long && words[2] == self.leader_id
+        counts.copy_from_slice(&words[1..]);
+        read == wanted as libc::c_long
     }
 }
 

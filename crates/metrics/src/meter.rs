@@ -59,6 +59,13 @@ impl Meter {
         meter
     }
 
+    /// Closes its descriptors, unless the program has closed them and may be using their numbers.
+    pub fn close(self) {
+        if !self.counters.is_intact() {
+            std::mem::forget(self);
+        }
+    }
+
     /// Reads on the thread that opened it, without allocating. `None` for a source that a meter
     /// does not read, or that has failed.
     pub fn read(&self, each: impl FnMut(usize, Option<u64>)) {

@@ -1,0 +1,207 @@
+//! `TAU_METRICS`: other clocks, and `perf_event` counters against known numbers of page faults.
+
+use tau_format::{Profile, Values};
+
+use crate::harness::{Launch, ProfileExt, Program, ROOT, Run, available};
+
+/// The faults that starting a thread, copying pages after a fork or our own first calls may add.
+const STRAY_FAULTS: f64 = 400.0;
+
+fn case(name: &str, metrics: &str) -> Launch {
+    let program = Program::new("metrics/metrics.c").flags(&["-DTAU_PROFILEPARAM"]);
+    program.case(name).env("TAU_METRICS", metrics)
+}
+
+fn can_count(metric: &str) -> bool {
+    let mut opens = true;
+    tau_metrics::Meter::open(&[tau_metrics::find(metric).unwrap().1], |_, _| {
+        opens = false
+    });
+    opens
+}
+
+fn have_perf() -> bool {
+    available("perf_event", can_count("page-faults"))
+}
+
+fn of<'a>(run: &'a Run, metric: &str, file: &str) -> &'a Profile {
+    let profile = run.profile(&format!("MULTI__{metric}/{file}"));
+    assert_eq!(profile.metrics, [metric]);
+    profile
+}
+
+fn values(profile: &Profile, timer: &str) -> Values {
+    profile.timer(timer).values[0]
+}
+
+#[track_caller]
+fn assert_faults(profile: &Profile, timer: &str, exclusive: f64, inclusive: f64) {
+    let found = values(profile, timer);
+    let is_near = |found: f64, made: f64| (made..made + STRAY_FAULTS).contains(&found);
+    assert!(
+        is_near(found.exclusive, exclusive) && is_near(found.inclusive, inclusive),
+        "{timer}: {found:?}"
+    );
+}
+
+#[test]
+fn page_faults_go_to_the_timer_that_caused_them() {
+    if !have_perf() {
+        return;
+    }
+    case("nested_faults", "TIME,page-faults")
+        .env("TAU_CALLPATH", "1")
+        .check(|run| {
+            let faults = of(run, "page-faults", "profile.0.0.0");
+            assert_faults(faults, "outer", 5000.0, 8000.0);
+            assert_faults(faults, "outer => inner", 3000.0, 3000.0);
+            assert_faults(faults, "inner [ <round> = <1> ]", 2000.0, 2000.0);
+            assert_faults(
+                of(run, "page-faults", "dump.0.0.0"),
+                "outer",
+                3000.0,
+                6000.0,
+            );
+            let names = |profile: &Profile| -> Vec<String> {
+                profile.timers.iter().map(|row| row.name.clone()).collect()
+            };
+            assert_eq!(names(faults), names(of(run, "TIME", "profile.0.0.0")));
+            assert_eq!(run.files.len(), 4, "{:?}", run.files);
+        });
+}
+
+#[test]
+fn each_clock_measures_its_own_kind_of_time() {
+    case(
+        "clocks",
+        "linux_timers:CPU_TIME:LOGICAL_CLOCK:context-switches",
+    )
+    .check(|run| {
+        let value = |metric, timer| values(of(run, metric, "profile.0.0.0"), timer);
+        assert!(value("LINUX_TIMERS", "sleep").inclusive >= 100_000.0);
+        assert!(value("CPU_TIME", "sleep").inclusive < 30_000.0);
+        assert!((30_000.0..60_000.0).contains(&value("CPU_TIME", "burn").exclusive));
+        assert!(value("context-switches", "sleep").inclusive >= 20.0);
+        let steps = ["sleep", "burn", "leaf"].map(|timer| value("LOGICAL_CLOCK", timer));
+        assert_eq!(
+            steps.map(|v| (v.exclusive, v.inclusive)),
+            [(1.0, 1.0), (2.0, 3.0), (1.0, 1.0)]
+        );
+    });
+}
+
+#[test]
+fn one_metric_needs_no_folder_and_numbered_counters_name_it_too() {
+    case("clocks", "").env("COUNTER1", "CPU_TIME").check(|run| {
+        assert_eq!(run.files, ["profile.0.0.0"]);
+        assert_eq!(run.main().metrics, ["CPU_TIME"]);
+    });
+}
+
+#[test]
+fn each_thread_counts_its_own_even_if_it_is_still_running_at_exit() {
+    if have_perf() {
+        case("threads", "page-faults").check(|run| {
+            assert_faults(run.main(), "main", 0.0, 0.0);
+            assert_faults(run.profile("profile.0.0.1"), "worker", 2000.0, 2000.0);
+            assert_faults(run.profile("profile.0.0.2"), "worker", 4000.0, 4000.0);
+        });
+    }
+}
+
+#[test]
+fn a_thread_that_ends_gives_its_descriptors_back() {
+    if have_perf() {
+        case("many_threads", "page-faults").check(|run| {
+            assert_faults(run.profile("profile.0.0.60"), ROOT, 0.0, 2000.0);
+        });
+    }
+}
+
+#[test]
+fn counts_stay_right_across_a_fork() {
+    if have_perf() {
+        case("forks", "page-faults").check(|run| {
+            assert_faults(run.main(), "main", 5000.0, 5000.0);
+            assert_faults(run.profile("profile.1.0.0"), "main", 3000.0, 3000.0);
+            assert_faults(run.profile("profile.2.0.0"), "main", 8000.0, 8000.0);
+        });
+    }
+}
+
+#[test]
+fn a_purge_forgets_counts_too() {
+    if have_perf() {
+        case("purge", "page-faults").check(|run| assert_faults(run.main(), "main", 1000.0, 1000.0));
+    }
+}
+
+#[test]
+fn a_throttled_timers_counts_are_estimated_from_its_samples() {
+    if !have_perf() {
+        return;
+    }
+    (case("throttled", "page-faults").env("TAU_THROTTLE", "1"))
+        .env("TAU_THROTTLE_NUMCALLS", "100")
+        .env("TAU_THROTTLE_PERCALL", "1e6")
+        .check(|run| {
+            let tiny = values(run.main(), "tiny [THROTTLED]");
+            assert!((4000.0..6000.0).contains(&tiny.inclusive), "{tiny:?}");
+            assert_faults(run.main(), ROOT, 0.0, 9000.0);
+        });
+}
+
+#[test]
+fn queries_and_snapshots_have_every_metric() {
+    case("queries", "TIME:LOGICAL_CLOCK").check(|run| {
+        assert_eq!(run.stdout, "2 TIME LOGICAL_CLOCK: 3 2, 3 2\n");
+        let (_, snapshot) = &run.xml("snapshot.0.0.0")[0];
+        assert_eq!(snapshot.metrics, ["TIME", "LOGICAL_CLOCK"]);
+        assert_eq!(snapshot.timer("work").values[1].inclusive, 3.0);
+    });
+}
+
+#[test]
+fn an_unknown_metric_is_left_out_with_a_message() {
+    (case("clocks", "PAPI_NO_SUCH").says(&["PAPI_NO_SUCH", "tauprof metrics"]))
+        .check(|run| assert_eq!(run.main().metrics, ["TIME"]));
+}
+
+#[test]
+fn a_counter_that_one_thread_cannot_open_is_left_out_for_all() {
+    if have_perf() {
+        (case("no_descriptors_left", "TIME:page-faults").says(&["page-faults", "ulimit -n"]))
+            .check(|run| assert_eq!(run.files, ["profile.0.0.0", "profile.0.0.1"]));
+    }
+}
+
+#[test]
+fn a_descriptor_that_the_program_has_reused_is_not_read() {
+    if have_perf() {
+        (case("descriptors_closed", "TIME:page-faults").says(&["page-faults", "closed"]))
+            .check(|run| assert_eq!(run.main().metrics, ["TIME"]));
+    }
+}
+
+/// Both outcomes are the product's behaviour; which one applies is the machine's.
+#[test]
+fn a_hardware_counter_counts_or_is_left_out_but_is_never_zero() {
+    let launch = case("instructions", "TIME:PAPI_TOT_INS");
+    if can_count("PAPI_TOT_INS") {
+        launch.check(|run| {
+            let counted = values(of(run, "PAPI_TOT_INS", "profile.0.0.0"), "loop").inclusive;
+            assert!((3e7..1e8).contains(&counted), "{counted}");
+        });
+    } else {
+        (launch.says(&["PAPI_TOT_INS", "left out"]))
+            .check(|run| assert_eq!(run.files, ["profile.0.0.0"]));
+    }
+}
+
+#[test]
+fn files_that_would_hide_the_metric_folders_are_pointed_out() {
+    let earlier = "1 templated_functions_MULTI_TIME\n";
+    (case("clocks", "TIME:CPU_TIME").file("profile.0.0.0", earlier))
+        .says(&["earlier run", "profile.0.0.0"])
+        .check(|run| assert_eq!(run.files.len(), 2));
+}
