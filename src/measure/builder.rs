@@ -154,7 +154,9 @@ impl Builder {
     }
 
     fn node(&mut self, prefix: &'static Path, timer: &'static Timer) -> &'static Node {
-        let hash_of = |timer: &Timer| FxBuildHasher.hash_one(timer.hash);
+        // Low bits in order keep timers that were made together close together in the table.
+        let hash_of =
+            |timer: &Timer| FxBuildHasher.hash_one(timer.hash) << 32 | u64::from(timer.hash);
         let first = (self
             .first_nodes
             .find(hash_of(timer), |n| n.timer().is(timer)))

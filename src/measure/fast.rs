@@ -13,7 +13,7 @@ use super::{Event, Owner, Timer, clock};
 /// Why the quick path did not stop a timer.
 pub(super) enum Declined {
     Untouched,
-    /// It is the right timer, and the clock was read: this call is its longest or shortest yet.
+    /// It is the right timer, and the clock was read, so that the rest is not part of its time.
     At(u64),
 }
 
@@ -90,6 +90,8 @@ impl Owner {
                     return Err(Declined::At(now));
                 }
                 ticks
+            } else if tags == Frame::DETAILED {
+                return Err(Declined::At(clock::counter()));
             } else {
                 return Err(Declined::Untouched);
             };

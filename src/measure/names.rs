@@ -82,7 +82,7 @@ impl Names {
     fn add(&mut self, spelling: &[u8], timer: &'static Timer) {
         let hash = |timer: &&Timer| FxBuildHasher.hash_one(timer.first_text().to_bytes());
         if timer.first_text().to_bytes() == spelling {
-            self.as_registered.insert_unique(hash(&timer), timer, hash);
+            super::table::insert_new(&mut self.as_registered, timer, hash);
         } else {
             self.respelt.insert(spelling.into(), timer);
         }

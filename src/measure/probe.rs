@@ -86,7 +86,7 @@ extern "C" fn stop_in_full(timer: &'static Timer) {
 #[cold]
 #[inline(never)]
 pub(super) extern "C" fn stop_innermost_at(now: u64) {
-    with_session(|session| session.stop_top(Some(now)));
+    with_session(|session| session.stop_innermost_at(now));
 }
 
 /// # Safety

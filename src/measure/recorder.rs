@@ -60,7 +60,7 @@ pub struct Recorder {
     /// The kernel's number for the thread.
     pub(super) kernel_thread: Counter,
     /// Whether a probe needs more than the quick path does.
-    general_only: AtomicBool,
+    pub(super) general_only: AtomicBool,
     previous: Link<Recorder>,
     private: UnsafeCell<Private>,
 }

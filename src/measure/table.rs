@@ -5,6 +5,9 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU32};
 
+use hashbrown::HashTable;
+use smallvec::SmallVec;
+
 use super::Arena;
 use crate::sys::cell::Link;
 
@@ -83,4 +86,22 @@ impl<T: Chained> Table<T> {
 fn link<T: Chained>(bucket: &Link<T>, entry: &'static T) {
     entry.next_in_bucket().set(bucket.get());
     bucket.set(Some(entry));
+}
+
+/// Adds to a table of references whose hashes must be fetched from far apart. When it grows, they
+/// are fetched in batches, so that the cache misses overlap.
+pub(super) fn insert_new<T: Copy>(table: &mut HashTable<T>, item: T, hash: impl Fn(&T) -> u64) {
+    const BATCH: usize = 32;
+    if table.len() == table.capacity() && table.len() > BATCH {
+        let mut old =
+            std::mem::replace(table, HashTable::with_capacity(table.len() * 2)).into_iter();
+        while old.len() > 0 {
+            let items: SmallVec<[T; BATCH]> = old.by_ref().take(BATCH).collect();
+            let hashes: SmallVec<[u64; BATCH]> = items.iter().map(&hash).collect();
+            for (item, known) in items.into_iter().zip(hashes) {
+                table.insert_unique(known, item, &hash);
+            }
+        }
+    }
+    table.insert_unique(hash(&item), item, hash);
 }

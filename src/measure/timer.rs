@@ -237,7 +237,7 @@ impl Registry {
             later_label: Link::none(),
         });
         let hash = |timer: &&Timer| FxBuildHasher.hash_one(&*identity(timer));
-        self.by_identity.insert_unique(hash(&timer), timer, hash);
+        table::insert_new(&mut self.by_identity, timer, hash);
         exclusion::apply_to_new(timer);
         timer
     }

@@ -106,6 +106,15 @@ impl Session {
         }
     }
 
+    /// For a stop that the quick path has matched with the top frame, which may be the root's.
+    #[inline]
+    pub(super) fn stop_innermost_at(&mut self, now: u64) {
+        match self.frames.depth() {
+            0 => self.stop_out_of_order(super::timer::root()),
+            _ => self.stop_top(Some(now)),
+        }
+    }
+
     /// The innermost timer that was started and not stopped, even if its group was off.
     #[inline]
     pub fn innermost(&self) -> Option<&'static Timer> {

@@ -116,7 +116,7 @@ fn report_dropped_probes(recorders: &[&Recorder]) {
         .sum();
     if dropped > 0 {
         warn_once!(
-            "{dropped} calls are not in the profile: they came from a signal handler or a hook \
+            "{dropped} starts, stops or values are not in the profile: they came from a signal handler or a hook \
              that interrupted another call on the same thread"
         );
     }

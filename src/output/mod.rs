@@ -36,7 +36,7 @@ pub fn thread_id(recorder: &Recorder) -> ThreadId {
 pub fn read(recorder: &Recorder, detail: Detail) -> Reading {
     let mut reading = recorder.read(detail);
     crate::hooks::name_pending_functions();
-    reading.estimate_untimed(|| overhead::measured().inside);
+    reading.estimate_untimed(|| overhead::of_sample(recorder));
     if recorder.thread() == 0
         && detail == Detail::Everything
         && let Some(samples) = tracking::samples()

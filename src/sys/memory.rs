@@ -2,6 +2,7 @@
 
 use std::arch::global_asm;
 use std::fs;
+use std::io::Read;
 use std::path::Path;
 
 // Weak references: `mallinfo2` came with glibc 2.33, and clusters run older ones.
@@ -30,7 +31,10 @@ pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 
 /// A file's text, or nothing if it cannot be read.
 pub fn kernel_file(path: impl AsRef<Path>) -> String {
-    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
+    // These files claim to be empty, so `fs::read` would take them in many small steps.
+    let mut bytes = Vec::with_capacity(4096);
+    _ = fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes));
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 fn bytes_in(text: &str, key: &str) -> Option<u64> {
