@@ -2,8 +2,10 @@
 
 mod harness;
 
+mod buffer_checks;
 mod current_c;
 mod cxx;
+mod datatypes;
 mod dumps;
 mod events;
 mod files;

@@ -1,5 +1,7 @@
 //! One call of a wrapped function: whether it is the program's, its timer, and its way on to MPI.
 
+mod checked;
+
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::mem::transmute;
@@ -217,6 +219,24 @@ impl Drop for Inside<'_> {
 /// `entry` is the address of a `Function`, plus one for a call by its `PMPI_` name. The other
 /// parameters describe a call of that function.
 pub(crate) unsafe extern "C-unwind" fn dispatch(
+    entry: *const Function,
+    in_registers: &[Word; IN_REGISTERS],
+    on_stack: *const Word,
+    return_address: usize,
+) -> c_int {
+    // SAFETY: the caller vouches for the call.
+    unsafe {
+        match crate::check::may_be_on() {
+            true => checked::dispatch(entry, in_registers, on_stack, return_address),
+            false => dispatch_unchecked(entry, in_registers, on_stack, return_address),
+        }
+    }
+}
+
+/// # Safety
+/// As for `dispatch`.
+#[inline(always)]
+unsafe fn dispatch_unchecked(
     entry: *const Function,
     in_registers: &[Word; IN_REGISTERS],
     on_stack: *const Word,

@@ -6,9 +6,11 @@
 pub mod abi;
 pub mod buffers;
 pub mod call;
+mod check;
 mod collective;
 mod communicators;
 mod completion;
+mod datatype;
 mod entry;
 mod file_io;
 mod job;

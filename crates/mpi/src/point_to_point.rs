@@ -11,6 +11,7 @@ use crate::abi::SUCCESS;
 use crate::buffers::Data;
 use crate::call::{Call, Word};
 use crate::communicators::Communicator;
+use crate::datatype;
 use crate::mpi::{Handle, Mpi};
 use crate::requests::{Pending, Transfer};
 use crate::shared_map::SharedMap;
@@ -62,6 +63,7 @@ impl Envelope {
 /// All that is recorded of a send. A persistent request may outlive its datatype and communicator.
 pub struct Outgoing {
     message: Message,
+    fragments: u64,
 }
 
 impl Outgoing {
@@ -75,13 +77,15 @@ impl Outgoing {
             bytes: data.bytes(mpi),
             is_late: true,
         };
-        Some(Self { message })
+        let fragments = datatype::fragments(mpi, data);
+        Some(Self { message, fragments })
     }
 
     #[inline]
     pub fn record(&self, call: &Call) {
         if call.is_recorded && groups::any_enabled() {
             traffic::sent(self.message);
+            datatype::record_sent(self.fragments);
         }
     }
 }

@@ -185,7 +185,7 @@ wrap! {
     Type_create_f90_integer/2;
     Type_dup/2;
     Type_commit/1 padded;
-    Type_free/1 padded;
+    Type_free/1 padded => Follows(crate::datatype::free);
     Pack/7 padded;
     Unpack/7 padded;
     Pack_external/7;
