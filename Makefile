@@ -17,6 +17,8 @@ all: $(foreach name,$(LIBRARIES),$(addprefix $(STAGE)/lib/lib$(name),.a .so .so.
      $(addprefix $(STAGE)/bin/,$(PROGRAMS)) \
      $(addprefix $(STAGE)/,$(HEADERS))
 
+include packaging/tree.mk
+
 header:
 	TAU_REFRESH_HEADER=1 $(CARGO) test --locked --package tau --test header
 
@@ -33,7 +35,7 @@ test: all
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run scripts/* packaging/copy-tree
 	ruff check --no-cache .
 
 # make bench [ONLY=probes,scale] [TAU_PREFIX=DIR] [GPTL_PREFIX=DIR]

@@ -8,6 +8,7 @@ pub mod diagnose;
 mod fortran;
 pub mod guard;
 pub mod hooks;
+mod launch;
 mod lifecycle;
 pub mod measure;
 pub mod message;

@@ -37,6 +37,7 @@ extern "C" fn on_load() {
     guard::call(|| {
         prepare();
         sys::module::pin();
+        crate::launch::on_load();
     });
 }
 
@@ -98,5 +99,8 @@ extern "C" fn at_exit(_: *mut c_void) {
         return;
     }
     guard::call(background::stop);
+    if guard::call(crate::launch::has_nothing_to_write) {
+        return;
+    }
     guard::call(output::write_final);
 }

@@ -10,14 +10,15 @@ pub(super) extern "C" fn enter(function: usize, returns_to: usize, stack: usize,
     let quickly = || {
         let known = sites::find(site, function)?;
         let call = known.call(returns_to, stack);
-        threads::current()?.calls()?.try_enter(call).then_some(())
+        (threads::current()?.calls()?).try_enter(call, || known.is_outermost)
     };
     if quickly().is_none() {
         enter_in_full(function, returns_to, stack, site);
     }
 }
 
-/// For a first call, an inlined one, and one that follows a jump.
+/// For a first call, and one that may follow a jump.
+#[cold]
 #[inline(never)]
 extern "C" fn enter_in_full(function: usize, returns_to: usize, stack: usize, site: usize) {
     guard::probe(|| {
@@ -72,15 +73,14 @@ fn after_jump(calls: &mut Calls, mut site: Site, returns_to: usize, stack: usize
 }
 
 pub(super) extern "C" fn exit(function: usize, returns_to: usize, stack: usize, site: usize) {
-    let Some(mut calls) = threads::current().and_then(|owner| owner.calls()) else {
-        return;
-    };
-    if !calls.try_exit(describe_exit(function, returns_to, stack, site)) {
-        drop(calls);
+    let exit = describe_exit(function, returns_to, stack, site);
+    let quickly = || threads::current()?.calls()?.try_exit(exit);
+    if quickly().is_none() {
         exit_in_full(function, returns_to, stack, site);
     }
 }
 
+#[cold]
 #[inline(never)]
 extern "C" fn exit_in_full(function: usize, returns_to: usize, stack: usize, site: usize) {
     let exit = describe_exit(function, returns_to, stack, site);

@@ -1,12 +1,12 @@
 //! The places that call the entry hook. Any thread finds one with no lock and no write.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 
 use crate::measure::Timer;
 use crate::measure::calls::Call;
-use crate::sys::cell::{Link, Tagged};
+use crate::sys::cell::Link;
 use crate::sys::heap;
 use crate::sys::lock::Shared;
 
@@ -41,109 +41,133 @@ impl Site {
 struct Slot {
     address: AtomicUsize,
     function: AtomicUsize,
-    timer: Tagged<Timer>,
-    frame_bytes: AtomicUsize,
+    timer: Link<Timer>,
+    frame_bytes: AtomicU32,
+    is_outermost: AtomicBool,
 }
 
 impl Slot {
+    const fn empty() -> Self {
+        Self {
+            address: AtomicUsize::new(0),
+            function: AtomicUsize::new(0),
+            timer: Link::none(),
+            frame_bytes: AtomicU32::new(0),
+            is_outermost: AtomicBool::new(false),
+        }
+    }
+
     #[inline(always)]
-    fn site(&self, address: usize, function: usize) -> Option<Site> {
-        let (timer, tags) = self.timer.get();
+    fn site(&self, (address, function): Key) -> Option<Site> {
         Some(Site {
             address,
             function,
-            timer: timer?,
-            frame_bytes: self.frame_bytes.load(Relaxed),
-            is_outermost: tags != 0,
+            timer: self.timer.get()?,
+            frame_bytes: self.frame_bytes.load(Relaxed) as usize,
+            is_outermost: self.is_outermost.load(Relaxed),
         })
     }
 
-    fn key(&self) -> (usize, usize) {
+    #[inline(always)]
+    fn key(&self) -> Key {
         (self.address.load(Acquire), self.function.load(Relaxed))
     }
 
     fn fill(&self, site: Site) {
         self.function.store(site.function, Relaxed);
-        self.frame_bytes.store(site.frame_bytes, Relaxed);
-        self.timer.set(Some(site.timer), site.is_outermost.into());
+        (self.frame_bytes).store(site.frame_bytes.try_into().unwrap_or(u32::MAX), Relaxed);
+        self.is_outermost.store(site.is_outermost, Relaxed);
+        self.timer.set(Some(site.timer));
         self.address.store(site.address, Release);
     }
 }
 
-/// Open addressing, at most half full. An outgrown table stays, for threads that are reading it.
-struct Table(Box<[Slot]>);
+/// A site's address and function.
+type Key = (usize, usize);
 
-static TABLE: Link<Table> = Link::none();
+/// The table: open addressing, at most half full. An outgrown one stays, for threads that are
+/// reading it, and none is smaller than the one before.
+static SLOTS: AtomicPtr<Slot> = AtomicPtr::new((&raw const NO_SLOTS).cast_mut());
+static MASK: AtomicUsize = AtomicUsize::new(0);
+static NO_SLOTS: Slot = Slot::empty();
 /// How many slots are taken. Its lock is the writers'.
 static TAKEN: Shared<usize> = Shared::new(0);
 
-impl Table {
-    fn with_slots(count: usize) -> &'static Self {
-        heap::require_room();
-        let empty = |_| Slot {
-            address: AtomicUsize::new(0),
-            function: AtomicUsize::new(0),
-            timer: Tagged::empty(),
-            frame_bytes: AtomicUsize::new(0),
-        };
-        Box::leak(Box::new(Self((0..count).map(empty).collect())))
-    }
+/// While the table grows, a reader may get only a part of it, and miss a site or find it full.
+#[inline(always)]
+fn slots() -> &'static [Slot] {
+    let mask = MASK.load(Acquire);
+    // SAFETY: `rebuild` publishes a table before its mask, and never frees one.
+    unsafe { std::slice::from_raw_parts(SLOTS.load(Acquire), mask + 1) }
+}
 
-    /// The site's slot, or as the error the empty one where it belongs.
-    #[inline(always)]
-    fn slot(&self, address: usize, function: usize) -> Result<&Slot, &Slot> {
-        const GOLDEN_RATIO: usize = 0x9e37_79b9_7f4a_7c15;
-        let mut index = address.wrapping_mul(GOLDEN_RATIO) >> 32;
-        loop {
-            // SAFETY: the length is a power of two.
-            let slot = unsafe { self.0.get_unchecked(index & (self.0.len() - 1)) };
-            match slot.key() {
-                key if key == (address, function) => return Ok(slot),
-                (0, _) => return Err(slot),
-                _ => index += 1,
-            }
-        }
-    }
+#[inline(always)]
+fn home(slots: &[Slot], address: usize) -> usize {
+    const GOLDEN_RATIO: usize = 0x9e37_79b9_7f4a_7c15;
+    (address.wrapping_mul(GOLDEN_RATIO) >> 32) & (slots.len() - 1)
+}
 
-    /// Returns whether the site took a new slot.
-    fn put(&self, site: Site) -> bool {
-        let found = self.slot(site.address, site.function);
-        found.unwrap_or_else(|empty| empty).fill(site);
-        found.is_err()
-    }
+/// The key's slot, or the empty one where it belongs.
+fn place(slots: &[Slot], key: Key) -> Option<&Slot> {
+    let home = home(slots, key.0);
+    (slots[home..].iter().chain(slots)).find(|slot| slot.key() == key || slot.key().0 == 0)
 }
 
 #[inline(always)]
 pub(super) fn find(address: usize, function: usize) -> Option<Site> {
-    (TABLE.get()?.slot(address, function).ok()?).site(address, function)
+    let (slots, key) = (slots(), (address, function));
+    let first = home(slots, address);
+    let mut index = first;
+    loop {
+        // SAFETY: the index is masked by the length, a power of two.
+        let slot = unsafe { slots.get_unchecked(index) };
+        if slot.key() == key {
+            return slot.site(key);
+        }
+        index = (index + 1) & (slots.len() - 1);
+        if slot.key().0 == 0 || index == first {
+            return None;
+        }
+    }
+}
+
+/// Returns whether the site took a new slot.
+fn put_in(slots: &[Slot], site: Site) -> bool {
+    place(slots, (site.address, site.function)).is_some_and(|slot| {
+        let is_new = slot.key().0 == 0;
+        slot.fill(site);
+        is_new
+    })
 }
 
 pub(super) fn put(site: Site) {
     TAKEN.with(|taken| {
-        let table = TABLE.get().filter(|table| *taken < table.0.len() / 2);
-        let table = table.unwrap_or_else(|| rebuild(taken));
-        *taken += usize::from(table.put(site));
+        if *taken >= slots().len() / 2 {
+            *taken = rebuild();
+        }
+        *taken += usize::from(put_in(slots(), site));
     });
 }
 
-fn slots() -> impl Iterator<Item = &'static Slot> {
-    TABLE.get().into_iter().flat_map(|table| &table.0)
-}
-
-fn rebuild(taken: &mut usize) -> &'static Table {
-    let live = || slots().filter_map(|slot| slot.site(slot.key().0, slot.key().1));
+/// Returns how many sites are left.
+fn rebuild() -> usize {
+    heap::require_room();
+    let live = || slots().iter().filter_map(|slot| slot.site(slot.key()));
     let count = live().count();
-    let table = Table::with_slots((count * 4).next_power_of_two().max(FIRST_SLOTS));
-    live().for_each(|site| _ = table.put(site));
-    TABLE.set(Some(table));
-    *taken = count;
-    table
+    let length = ((count * 4).next_power_of_two()).max(FIRST_SLOTS.max(slots().len()));
+    let table = Vec::leak((0..length).map(|_| Slot::empty()).collect());
+    live().for_each(|site| _ = put_in(table, site));
+    SLOTS.store(table.as_mut_ptr(), Release);
+    MASK.store(length - 1, Release);
+    count
 }
 
 /// Forgets the sites of a module, whose addresses may go to another.
 pub(super) fn forget(addresses: &Range<usize>) {
     TAKEN.with(|_| {
-        (slots().filter(|slot| addresses.contains(&slot.key().0)))
-            .for_each(|slot| slot.timer.set(None, 0));
+        (slots()
+            .iter()
+            .filter(|slot| addresses.contains(&slot.key().0)))
+        .for_each(|slot| slot.timer.set(None));
     });
 }

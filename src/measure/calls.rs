@@ -76,20 +76,31 @@ impl Drop for Calls {
 }
 
 impl Calls {
-    /// Starts the call, unless there is no room for it or the innermost one may be gone.
+    /// Starts the call, unless there is no room for it or an earlier one may be gone.
+    /// `is_outermost` says that it is the function that its frame was made for.
     #[inline(always)]
-    pub fn try_enter(&mut self, call: Call) -> bool {
-        let is_plain = (self.calls.last()).is_some_and(|top| top.frame > call.frame);
-        let fits = is_plain && self.calls.len() < self.calls.capacity();
-        if fits {
-            self.push(call);
-        }
-        fits
+    pub fn try_enter(self, call: Call, is_outermost: impl FnOnce() -> bool) -> Option<()> {
+        let is_plain =
+            self.calls.last()?.frame > call.frame || (!is_outermost() && self.hosts(&call));
+        (is_plain && self.calls.len() < self.calls.capacity()).then(|| self.push(call))
+    }
+
+    /// Whether the innermost calls are those that this one was inlined into.
+    #[inline(always)]
+    fn hosts(&self, new: &Call) -> bool {
+        let mut same_frame = self
+            .calls
+            .iter()
+            .rev()
+            .take_while(|call| call.frame <= new.frame);
+        same_frame.all(|call| {
+            call.frame == new.frame && call.returns_to == new.returns_to && call.site != new.site
+        })
     }
 
     /// Past the limit, the timers' own stack has told the user.
     #[inline]
-    pub fn enter(&mut self, call: Call) {
+    pub fn enter(self, call: Call) {
         if self.calls.len() == self.calls.capacity() {
             heap::require_room();
         }
@@ -98,20 +109,18 @@ impl Calls {
         }
     }
 
+    /// Lets go before the probe, which guards itself and can then be jumped to.
     #[inline(always)]
-    fn push(&mut self, call: Call) {
+    fn push(self, call: Call) {
+        let (owner, timer) = (self.owner, call.timer);
         self.calls.push(call);
-        if (self
-            .owner
-            .try_start(call.timer, groups::lets_run(call.timer)))
-        .is_none()
-        {
-            probe::start_again(call.timer);
+        drop(self);
+        if owner.try_start(timer, groups::lets_run(timer)).is_none() {
+            probe::start_again(timer);
         }
     }
 
-    /// How many calls are gone, seeing that `new` has begun. `stack` is its stack pointer, and
-    /// `is_outermost` says that it is the function that its frame was made for.
+    /// How many calls are gone, seeing that `new` has begun. `stack` is its stack pointer.
     #[inline]
     pub fn gone_before(&self, new: &Call, stack: usize, is_outermost: bool) -> usize {
         let callers = self.calls.iter().rposition(|call| call.frame > new.frame);
@@ -127,24 +136,18 @@ impl Calls {
 
     /// Ends the innermost call, if it is the one that returns.
     #[inline(always)]
-    pub fn try_exit(&mut self, exit: Exit) -> bool {
-        let Some(&top) = self.calls.last() else {
-            return false;
-        };
-        let is_top = top.function == exit.function
-            && match exit.is_tail_call {
-                true => top.frame == exit.stack,
-                false => top.frame > exit.stack,
-            };
-        if is_top {
-            self.calls.pop();
-            match self.owner.try_stop(top.timer) {
-                Ok(()) => {}
-                Err(Declined::At(now)) => probe::stop_innermost_at(now),
-                Err(Declined::Untouched) => stop_in_full(top.timer),
-            }
+    pub fn try_exit(self, exit: Exit) -> Option<()> {
+        let (owner, top) = (self.owner, *self.calls.last()?);
+        let lowest_frame = exit.stack - usize::from(exit.is_tail_call);
+        (top.function == exit.function && top.frame > lowest_frame).then_some(())?;
+        self.calls.pop();
+        drop(self);
+        match owner.try_stop(top.timer) {
+            Ok(()) => {}
+            Err(Declined::At(now)) => probe::stop_innermost_at(now),
+            Err(Declined::Untouched) => stop_in_full(top.timer),
         }
-        is_top
+        Some(())
     }
 
     /// Ends the call that returns, and all inside it. Its entry may not have been seen.
@@ -186,6 +189,7 @@ impl Calls {
 }
 
 /// The program may have stopped it already, with a timer outside it or with all timers.
+#[cold]
 #[inline(never)]
 extern "C" fn stop_in_full(timer: &'static Timer) {
     probe::with_session(|session| {

@@ -248,6 +248,9 @@ pub fn register(description: &Description) -> &'static Timer {
     let spelling = description.spelling();
     let text = names::timer(&spelling);
     let key = names::identity(&text);
+    if text != names::ROOT {
+        crate::launch::note_timer();
+    }
     let mut description = *description;
     if !crate::hooks::select::admits(&text) {
         description.mask = 0;

@@ -24,6 +24,7 @@ pub type Contents<'a> = &'a mut dyn FnMut(&mut BufWriter<File>) -> io::Result<()
 /// The start of a file's name. The child of a fork must not overwrite its parent's files.
 pub fn stem(usual: impl AsRef<OsStr>) -> OsString {
     let usual = Path::new(&usual);
+    crate::launch::settle_names();
     if !process::is_unregistered_child() {
         return usual.into();
     }
@@ -64,6 +65,9 @@ pub fn save_text(usual_stem: &OsStr, profile: &Profile) -> Option<PathBuf> {
 
 /// Writes a file below `PROFILEDIR`, and returns where it is. A failure is reported to the user.
 pub fn save(name: &Path, contents: Contents) -> Option<PathBuf> {
+    if crate::launch::has_nothing_to_write() {
+        return None;
+    }
     let _held = OUTPUT.hold();
     let path = settings::get().profile_folder.join(name);
     let Err(error) = write_whole(&path, contents) else {

@@ -74,11 +74,15 @@ fn format() -> Format {
 
 /// The name of the file that holds all threads.
 pub fn merged_name() -> PathBuf {
+    files::stem(usual_merged_name()).into()
+}
+
+pub fn usual_merged_name() -> String {
     let prefix = settings::get().merged_prefix.as_deref();
     let prefix = prefix
         .map(|prefix| format!("{prefix}-"))
         .unwrap_or_default();
-    files::stem(format!("{prefix}tauprofile.xml")).into()
+    format!("{prefix}tauprofile.xml")
 }
 
 /// These profiles have gone into the merged file of a job with several ranks.

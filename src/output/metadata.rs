@@ -51,6 +51,9 @@ pub(super) fn of(recorder: &Recorder, reading: &Reading) -> Vec<Attribute> {
     if recorder.dropped_probes() > 0 {
         put("TAU Dropped Probes", &recorder.dropped_probes());
     }
+    if let Some(id) = crate::launch::run_id() {
+        put("TAU Run", &id);
+    }
     put("pid", &std::process::id());
     put("tid", &recorder.kernel_thread());
     for (name, value) in &settings.metadata {

@@ -16,7 +16,7 @@ mod timer_rows;
 pub use dumps::{Selection, Threads, dated, dump, dump_timer_names};
 pub use event_rows::event_rows;
 pub use figures::{Figures, timer_figures};
-pub use final_profile::{merged_name, note_merged, write_final, write_thread};
+pub use final_profile::{merged_name, note_merged, usual_merged_name, write_final, write_thread};
 pub use snapshots::take as take_snapshot;
 
 use tau_format::{Profile, ThreadId};

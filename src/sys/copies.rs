@@ -44,6 +44,11 @@ pub fn claim(folder: PathBuf) -> PathBuf {
     folder
 }
 
+/// Whether this is the copy that the loader lists first, and so the one whose functions are found.
+pub fn is_first() -> bool {
+    std::ptr::eq(shared_counter(), &OWN_COUNTER)
+}
+
 /// First called at load time, since the search takes a lock that a fork can leave held.
 pub fn shared_counter() -> &'static AtomicU32 {
     static FOUND: Link<AtomicU32> = Link::none();

@@ -8,7 +8,7 @@ use pattern::{FilePattern, Function, FunctionPattern};
 
 /// The owner's name and the type of the ELF note in which a module carries its select file.
 pub const NOTE_NAME: &str = "TAU";
-pub const NOTE_TYPE: u32 = 1;
+pub const NOTE_TYPE: u32 = 2;
 
 #[derive(Default)]
 pub struct Selection {

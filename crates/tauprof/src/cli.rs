@@ -8,7 +8,18 @@ use clap::Parser;
 use crate::commands::Command;
 
 /// Run under the first name, the program is the command of the second.
-const ALIASES: &[(&str, &str)] = &[("pprof", "pprof")];
+const ALIASES: &[(&str, &str)] = &[
+    ("pprof", "pprof"),
+    ("tau_cc.sh", "cc"),
+    ("taucc", "cc"),
+    ("tau_cxx.sh", "c++"),
+    ("taucxx", "c++"),
+    ("tau_f90.sh", "fortran"),
+    ("tau_f77.sh", "fortran"),
+    ("tauf90", "fortran"),
+    ("tau_compiler.sh", "tau-compiler"),
+    ("tau_exec", "tau-exec"),
+];
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod error;
+mod installation;
 mod output;
 
 use std::io::{self, Write};

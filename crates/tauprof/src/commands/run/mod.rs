@@ -1,0 +1,174 @@
+//! `tauprof run`: starts a program with the library preloaded.
+
+pub mod tau_exec;
+
+use std::env;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{self, Path, PathBuf};
+use std::process::{self, Command, ExitCode};
+use std::time::SystemTime;
+
+use crate::error::Result;
+use crate::installation::{
+    Installation, become_command, library, print_line, shell_line, words_of,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  tauprof run -- ./solver input.dat
+  mpirun -n 4 tauprof run --callpath -o run1 -- ./solver";
+
+/// Kokkos 4 reads the first, and Kokkos 3 the second.
+const KOKKOS_VARIABLES: [&str; 2] = ["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"];
+
+#[derive(clap::Args, Default)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The folder for the profile (PROFILEDIR, and TRACEDIR with --trace)
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Record call paths, of this many frames (TAU_CALLPATH, TAU_CALLPATH_DEPTH)
+    #[arg(long, value_name = "DEPTH", num_args = 0..=1, require_equals = true)]
+    callpath: Option<Option<u32>>,
+    /// The kind of files to write (TAU_PROFILE_FORMAT)
+    #[arg(long, value_parser = ["profile", "merged", "snapshot", "none"])]
+    format: Option<String>,
+    /// What to measure, such as TIME,PAPI_TOT_INS (TAU_METRICS)
+    #[arg(long, value_name = "LIST")]
+    metrics: Option<String>,
+    /// A selective-instrumentation file (TAU_SELECT_FILE)
+    #[arg(long, value_name = "FILE")]
+    select: Option<PathBuf>,
+    /// Write a trace as well as the profile (TAU_TRACE, TAU_PROFILE)
+    #[arg(long)]
+    trace: bool,
+    /// Record the messages between each pair of ranks (TAU_COMM_MATRIX)
+    #[arg(long)]
+    comm_matrix: bool,
+    /// Write the profile and a backtrace on a crash (TAU_TRACK_SIGNALS)
+    #[arg(long)]
+    track_signals: bool,
+    /// Time every call of even the smallest functions (TAU_THROTTLE=0)
+    #[arg(long)]
+    no_throttle: bool,
+    /// Preload the library that has no MPI wrappers
+    #[arg(long)]
+    no_mpi: bool,
+    /// Do not offer the library to Kokkos, which adds fences for a tool
+    #[arg(long)]
+    no_kokkos: bool,
+    /// tau_exec's tags; serial is --no-mpi, and the rest make no difference
+    #[arg(short = 'T', value_name = "TAGS", value_delimiter = ',')]
+    tags: Vec<String>,
+    /// Preload this library too
+    #[arg(long, value_name = "LIBRARY")]
+    preload: Vec<OsString>,
+    /// Print the settings in force and the files written (TAU_VERBOSE)
+    #[arg(short, long)]
+    verbose: bool,
+    /// Print the environment and the command, and do not run it
+    #[arg(long)]
+    dry_run: bool,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let tree = Installation::find()?;
+    let mut command = Command::new(&args.command[0]);
+    command.args(&args.command[1..]);
+    apply_settings(&args, &mut command)?;
+
+    // The MPI wrappers cost nothing until they are called, and a script or an interpreter gives no
+    // sign that it will load MPI.
+    let is_serial = args.no_mpi
+        || args
+            .tags
+            .iter()
+            .any(|tag| tag.eq_ignore_ascii_case("serial"));
+    let runtime = tree.lib.join(format!("lib{}.so.0", library(!is_serial)));
+    preload(&runtime, &args.preload, &mut command);
+    if !args.no_kokkos
+        && KOKKOS_VARIABLES
+            .iter()
+            .all(|name| env::var_os(name).is_none())
+    {
+        command.envs(KOKKOS_VARIABLES.map(|name| (name, &runtime)));
+    }
+    if args.dry_run {
+        let settings = command
+            .get_envs()
+            .map(|(name, value)| format!("{}={} ", name.display(), shell_line(value)));
+        return print_line(&(settings.collect::<String>() + &shell_line(words_of(&command))));
+    }
+    Ok(become_command(command.env("TAUPROF_RUN", launch_record())))
+}
+
+/// Paths are made absolute, for a script that changes its folder.
+fn apply_settings(args: &Args, command: &mut Command) -> Result<()> {
+    let switches = [
+        (args.callpath.is_some(), "TAU_CALLPATH", "1"),
+        (args.trace, "TAU_TRACE", "1"),
+        (args.trace, "TAU_PROFILE", "1"),
+        (args.comm_matrix, "TAU_COMM_MATRIX", "1"),
+        (args.track_signals, "TAU_TRACK_SIGNALS", "1"),
+        (args.no_throttle, "TAU_THROTTLE", "0"),
+        (args.verbose, "TAU_VERBOSE", "1"),
+    ];
+    command.envs((switches.iter().filter(|switch| switch.0)).map(|switch| (switch.1, switch.2)));
+    for (name, text) in [
+        (
+            "TAU_CALLPATH_DEPTH",
+            &args.callpath.flatten().map(|depth| depth.to_string()),
+        ),
+        ("TAU_PROFILE_FORMAT", &args.format),
+        ("TAU_METRICS", &args.metrics),
+    ] {
+        command.envs(text.as_ref().map(|text| (name, text)));
+    }
+    for (name, given) in [
+        ("PROFILEDIR", args.output.as_ref()),
+        ("TRACEDIR", args.output.as_ref().filter(|_| args.trace)),
+        ("TAU_SELECT_FILE", args.select.as_ref()),
+    ] {
+        command.envs(
+            given
+                .map(path::absolute)
+                .transpose()?
+                .map(|path| (name, path)),
+        );
+    }
+    Ok(())
+}
+
+/// What is there already stays first: a sanitizer's library insists on that.
+fn preload(runtime: &Path, others: &[OsString], command: &mut Command) {
+    let after_existing = |variable, added: &[OsString]| {
+        let existing = env::var_os(variable).filter(|value| !value.is_empty());
+        [existing.as_slice(), added].concat().join(":".as_ref())
+    };
+    let mut ours = runtime.as_os_str();
+    // LD_PRELOAD is split at blanks, and the search path is not.
+    if ours.as_bytes().contains(&b' ')
+        && let (Some(folder), Some(name)) = (runtime.parent(), runtime.file_name())
+    {
+        command.env(
+            "LD_LIBRARY_PATH",
+            after_existing("LD_LIBRARY_PATH", &[folder.into()]),
+        );
+        ours = name;
+    }
+    command.env(
+        "LD_PRELOAD",
+        after_existing("LD_PRELOAD", &[others, &[ours.into()]].concat()),
+    );
+}
+
+/// What the runtime's `launch` module reads: our process, which becomes the program; the time,
+/// which sets this run apart; and room for the id of the process that measures.
+fn launch_record() -> String {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    format!("{}-{:x}:{:010}", process::id(), now.as_nanos(), 0)
+}

@@ -1,0 +1,10 @@
+include $(TAU_MAKEFILE)
+
+COMPILE = $(TAU_CC) $(CFLAGS) $(TAU_INCLUDE) $(TAU_MPI_INCLUDE) $(TAU_DEFS) timed.c
+
+static:
+	$(COMPILE) $(TAU_MPI_LIBS) $(TAU_LIBS)
+shared:
+	$(COMPILE) $(TAU_SHLIBS) $(TAU_MPI_LIBS)
+instrumented:
+	$(TAU_COMPILER) $(TAU_CC) timed.c

@@ -1,0 +1,165 @@
+//! `tauprof run` and `tau_exec`.
+
+use crate::function_hooks::assert_calls;
+use crate::harness::{Mpi, ProfileExt, ROOT, Workshop, stage, suite_file};
+
+/// Its `program` is instrumented, and linked with nothing of ours.
+fn workshop() -> Workshop {
+    let shop = Workshop::new("launcher");
+    shop.sh("cc -finstrument-functions program.c -o program");
+    shop
+}
+
+#[test]
+fn the_program_is_profiled_however_it_is_started() {
+    let shop = workshop();
+    shop.sh(
+        "printf '#!/bin/bash\\nls >/dev/null\\n./program\\nls >/dev/null\\n' >job; chmod +x job",
+    );
+    for command in [
+        "tauprof run -- ./program",
+        "tauprof run --no-mpi ./program",
+        "tau_exec -T serial,pthread ./program",
+        "tauprof run -- env ./program",
+        "tauprof run -- ./job",
+        "tauprof run -- tau_exec ./job",
+        "cp -R $TAU 'my tools'; 'my tools/bin/tau_exec' ./program",
+    ] {
+        assert_calls(&shop.profile_from(command), &[("alone", 1)]);
+        assert!(shop.profiles("child_").is_empty(), "{command}");
+    }
+}
+
+#[test]
+fn a_program_that_makes_no_call_is_timed() {
+    workshop()
+        .profile_from("tau_exec true")
+        .has_timers(&[(ROOT, 1, 0)]);
+}
+
+#[test]
+fn a_program_with_its_own_copy_of_the_library_leaves_one_profile() {
+    let shop = workshop();
+    for library in [
+        "$TAU/lib/libtau.a -lpthread -ldl -lm",
+        "$(tau_cc.sh -tau:showlibs)",
+    ] {
+        let script = format!("cc -finstrument-functions program.c {library}; tau_exec ./a.out");
+        assert_calls(&shop.profile_from(&script), &[("alone", 1)]);
+        assert!(shop.profiles("child_").is_empty());
+    }
+}
+
+#[test]
+fn children_keep_off_the_programs_profile() {
+    let shop = workshop();
+    for command in [
+        "tau_exec ./program ./program",
+        "tau_exec bash -c './program ./program; true'",
+        "MEASURE_LATE=1 tau_exec ./program ./program",
+        // The child waits for its parent's profile, and the pipe waits for the child.
+        "tau_exec ./program '(until [ -e profile.0.0.0 ]; do sleep 0.05; done; ./program) &' | cat",
+    ] {
+        assert_calls(&shop.profile_from(command), &[("parent", 1)]);
+        let [child] = &shop.profiles("child_")[..] else {
+            panic!("{command} did not leave one child's profile");
+        };
+        assert_calls(child, &[("alone", 1)]);
+    }
+}
+
+#[test]
+fn a_scripts_second_program_keeps_off_the_first_ones_profile() {
+    let shop = workshop();
+    // The profile of an earlier run is replaced as usual.
+    let said = shop.sh("tau_exec ./program; tau_exec bash -c './program true; ./program; true'");
+    assert!(said.contains("has written profile.0.0.0") && said.lines().count() == 1);
+    assert_calls(&shop.profile("profile.0.0.0"), &[("parent", 1)]);
+    assert_calls(&shop.profiles("child_")[0], &[("alone", 1)]);
+}
+
+#[test]
+fn mpirun_can_be_outside_or_inside() {
+    for mpi in Mpi::each() {
+        let shop = Workshop::new("launcher").with_mpi(mpi);
+        shop.sh(&format!(
+            "mpicc '{}' -o ring",
+            suite_file("mpi/ring.c").display()
+        ));
+        for command in [
+            "$MPIRUN tau_exec -T mpi ./ring",
+            "tauprof run -- $MPIRUN ./ring",
+        ] {
+            shop.profile_from(command);
+            let ranks = shop.profiles("profile.");
+            assert!(
+                ranks.len() == 2 && shop.profiles("child_").is_empty(),
+                "{command}"
+            );
+            (ranks.iter()).for_each(|rank| assert_eq!(rank.timer("MPI_Allreduce()").calls, 1));
+        }
+    }
+}
+
+#[test]
+fn arguments_signals_and_status_pass_through() {
+    let shop = Workshop::new("launcher");
+    for launcher in ["tauprof run --", "tauprof run", "tau_exec"] {
+        let printed = shop.sh(&format!(
+            "{launcher} printf '[%s]' -v '' 'a b' -- --help -T"
+        ));
+        assert_eq!(printed, "[-v][][a b][--][--help][-T]");
+    }
+    for (script, end) in [
+        ("tau_exec sh -c 'exit 7' || echo $?", "7\n"),
+        ("tau_exec sh -c 'kill -TERM $$' || echo $?", "143\n"),
+        ("tau_exec ./none || echo $?", "127\n"),
+        ("tau_exec ./program.c || echo $?", "126\n"),
+        (
+            "mkfifo up; tau_exec sh -c 'trap \"exit 9\" USR1; echo >up; while :; do sleep 0.05; done' &
+             read line <up; kill -USR1 $!; wait $! || echo $?",
+            "9\n",
+        ),
+    ] {
+        assert!(shop.sh(script).ends_with(end), "{script}");
+    }
+}
+
+#[test]
+fn what_is_preloaded_already_stays() {
+    let shop = Workshop::new("launcher");
+    for (tags, library) in [("mpi", "libtau_mpi"), ("SERIAL", "libtau")] {
+        let list = shop.sh(&format!(
+            "LD_PRELOAD=libm.so.6 tau_exec -T {tags} printenv LD_PRELOAD"
+        ));
+        assert_eq!(
+            list,
+            format!("libm.so.6:{}/lib/{library}.so.0\n", stage().display())
+        );
+    }
+}
+
+#[test]
+fn flags_become_settings() {
+    let shop = workshop();
+    shop.sh(
+        "printf 'BEGIN_EXCLUDE_LIST\\nparent\\nEND_EXCLUDE_LIST' >list; mkdir sub
+             tauprof run -o out --callpath=5 --select list -- sh -c 'cd sub; ../program true'",
+    );
+    let profile = shop.profile("out/profile.0.0.0");
+    assert_eq!(profile.attribute("TAU_CALLPATH_DEPTH"), "5");
+    assert_eq!(profile.attribute("TAU_CALLPATH"), "on");
+    assert_calls(&profile, &[]);
+    assert_eq!(
+        shop.sh("tauprof run --format merged ./program; ls *.xml"),
+        "tauprofile.xml\n"
+    );
+    assert!(
+        shop.sh("tauprof run --dry-run --no-throttle ./none")
+            .contains("TAU_THROTTLE=0 ./none")
+    );
+    assert!(
+        shop.sh("tau_exec -ebs ./program; ls profile.*")
+            .contains("-ebs is not supported")
+    );
+}

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.13)
+project(program C CXX Fortran)
+add_library(work SHARED work.c)
+add_executable(program main.c)
+target_link_libraries(program work)
+add_executable(shapes shapes.cpp)
+add_executable(sums sums.f90)

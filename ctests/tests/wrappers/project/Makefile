@@ -1,0 +1,3 @@
+CFLAGS = -O2 -Wall -Wextra -Werror -MMD
+program: main.o work.o
+	$(CC) $(CFLAGS) $^ -o $@
