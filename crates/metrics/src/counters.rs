@@ -57,7 +57,7 @@ impl Counters {
             .enabled(true)
             .exclude_kernel(!event.in_kernel)
             .pinned(self.handles.is_empty());
-        builder.read_format(ReadFormat::GROUP);
+        builder.read_format(ReadFormat::GROUP | ReadFormat::ID);
         let mut open = || match self.handles.first_mut() {
             None => builder.build(),
             Some(leader) => builder.build_with_group(leader.counter()),
@@ -132,9 +132,9 @@ impl Counters {
         {
             return false;
         }
-        // The number of members, then each one's count.
-        let mut words = [0u64; 1 + MOST_METRICS];
-        let wanted = size_of::<u64>() * (1 + self.handles.len().min(MOST_METRICS));
+        // The number of members, then each one's count and id.
+        let mut words = [0u64; 1 + 2 * MOST_METRICS];
+        let wanted = size_of::<u64>() * (1 + 2 * self.handles.len().min(MOST_METRICS));
         // SAFETY: the buffer holds `wanted` bytes. The bare call is no cancellation point.
         let read = unsafe {
             libc::syscall(
@@ -144,7 +144,9 @@ impl Counters {
                 wanted,
             )
         };
-        counts.copy_from_slice(&words[1..]);
+        for (count, member) in counts.iter_mut().zip(words[1..].chunks(2)) {
+            *count = member[0];
+        }
         read == wanted as libc::c_long
     }
 }

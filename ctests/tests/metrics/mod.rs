@@ -1,5 +1,7 @@
 //! `TAU_METRICS`: other clocks, and `perf_event` counters against known numbers of page faults.
 
+use perf_event::Builder;
+use perf_event::events::{Event, Hardware, Software};
 use tau_format::{Profile, Values};
 
 use crate::harness::{Launch, ProfileExt, Program, ROOT, Run, available};
@@ -12,16 +14,13 @@ fn case(name: &str, metrics: &str) -> Launch {
     program.case(name).env("TAU_METRICS", metrics)
 }
 
-fn can_count(metric: &str) -> bool {
-    let mut opens = true;
-    tau_metrics::Meter::open(&[tau_metrics::find(metric).unwrap().1], |_, _| {
-        opens = false
-    });
-    opens
+/// Asks the kernel directly, so that a fault in the library cannot pass for a missing counter.
+fn can_count(event: impl Event) -> bool {
+    Builder::new(event).build().is_ok()
 }
 
 fn have_perf() -> bool {
-    available("perf_event", can_count("page-faults"))
+    available("perf_event", can_count(Software::PAGE_FAULTS))
 }
 
 fn of<'a>(run: &'a Run, metric: &str, file: &str) -> &'a Profile {
@@ -187,7 +186,7 @@ fn a_descriptor_that_the_program_has_reused_is_not_read() {
 #[test]
 fn a_hardware_counter_counts_or_is_left_out_but_is_never_zero() {
     let launch = case("instructions", "TIME:PAPI_TOT_INS");
-    if can_count("PAPI_TOT_INS") {
+    if can_count(Hardware::INSTRUCTIONS) {
         launch.check(|run| {
             let counted = values(of(run, "PAPI_TOT_INS", "profile.0.0.0"), "loop").inclusive;
             assert!((3e7..1e8).contains(&counted), "{counted}");
