@@ -61,7 +61,9 @@ pub(crate) fn write_distributions(out: &mut impl Write, profile: &Profile) -> io
     let events = (profile.events.iter()).map(|row| (EVENT_KEY, &row.name, &row.values));
     for (key, name, distribution) in timers.chain(events) {
         if let Some(distribution) = distribution {
-            write_pair(out, &[key, name].concat(), &distribution.encode())?;
+            // ParaProf also shows thread 0's pairs under threads that have none of that name.
+            let value = format!("thread={} {}", profile.id, distribution.encode());
+            write_pair(out, &[key, name].concat(), &value)?;
         }
     }
     Ok(())

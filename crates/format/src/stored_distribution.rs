@@ -49,10 +49,11 @@ impl Distribution {
     pub(crate) fn encode(&self) -> String {
         let mut text = format!("n={} min={}", self.count(), Number(self.min()));
         for (name, fraction) in [("p50", 0.5), ("p90", 0.9), ("p99", 0.99)] {
+            let rounded = Number::rounded(self.quantile(fraction), 4).0;
             _ = write!(
                 text,
                 " {name}={}",
-                Number::rounded(self.quantile(fraction), 4)
+                Number(rounded.max(self.min()).min(self.max()))
             );
         }
         _ = write!(text, " max={}", Number(self.max()));
