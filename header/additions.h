@@ -137,6 +137,16 @@
 #define TAU_MEMDBG_PROTECT_ABOVE(on) Tau_memdbg_protect(on);
 #define TAU_MEMDBG_PROTECT_BELOW(on) Tau_memdbg_protect(on);
 #define TAU_MEMDBG_PROTECT_FREE(on) Tau_memdbg_protect(on);
+#define TAU_DB_MERGED_DUMP() Tau_not_offered("merged dumps");
+#define TAU_ONLINE_DUMP() Tau_not_offered("online monitoring")
+#define TAU_SET_USER_CLOCK(value) Tau_not_offered("the user clock");
+#define TAU_SET_USER_CLOCK_THREAD(value, thread) Tau_not_offered("the user clock");
+#define TAU_TRACE_SENDMSG_REMOTE(tag, destination, bytes, remote) Tau_not_offered("one-sided trace records");
+#define TAU_TRACE_RECVMSG_REMOTE(tag, source, bytes, remote) Tau_not_offered("one-sided trace records");
+#define TAU_TRACE_BARRIER_ALL_START(tag) Tau_not_offered("one-sided trace records");
+#define TAU_TRACE_BARRIER_ALL_END(tag) Tau_not_offered("one-sided trace records");
+#define TAU_TRACE_RMA_COLLECTIVE_BEGIN(...) Tau_not_offered("one-sided trace records");
+#define TAU_TRACE_RMA_COLLECTIVE_END(...) Tau_not_offered("one-sided trace records");
 
 /* More message sizes. */
 #define TAU_WAIT_DATA(bytes) Tau_wait_data(bytes)

@@ -17,6 +17,9 @@
 #define TAU_ENABLED
 #endif
 
+/* The release of TAU whose interface this is. */
+#define TAU_VERSION "2.35"
+
 /* Room for one value of each metric. */
 #ifndef TAU_MAX_COUNTERS
 #define TAU_MAX_COUNTERS 25

@@ -17,10 +17,21 @@
 #if defined(__cplusplus) && !defined(TAU_USE_C_API)
 extern "C++" {
 
+#include <cstdlib>
+#include <cstring>
 #include <list>
 #include <map>
 #include <utility>
 #include <vector>
+#if __cplusplus >= 201103L
+#include <atomic>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+#include <unordered_set>
+#endif
 
 /* Many programs say `string` or `cout` on the strength of this. -DTAU_USE_C_API leaves it out. */
 #ifdef __clang__

@@ -3,6 +3,7 @@
 //! Each section prints one table. Contenders take turns, and each keeps its best run.
 
 mod hooks;
+mod languages;
 mod library;
 mod mpi;
 mod probes;
@@ -23,6 +24,7 @@ type Section = fn(&[Library]) -> Result<()>;
 
 const SECTIONS: &[(&str, Section)] = &[
     ("probes", probes::run),
+    ("languages", languages::run),
     ("hooks", hooks::run),
     ("scale", scale::run),
     ("startup", startup::run),

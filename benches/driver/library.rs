@@ -1,5 +1,6 @@
 //! The libraries under test, and building a program against each.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -107,6 +108,19 @@ impl Library {
     pub fn build_with(&self, name: &str, link: Link, flags: &[&str]) -> Result<PathBuf> {
         let mut command = self.compile_command(name);
         command.args(flags);
+        self.link(command, name, link)
+    }
+
+    /// Builds a file of `programs` that is not C, against the archive.
+    pub fn build_by(&self, compiler: &str, file: &str) -> Result<PathBuf> {
+        self.link(
+            self.command_for(compiler.as_ref(), file),
+            file,
+            Link::Static,
+        )
+    }
+
+    fn link(&self, mut command: Command, name: &str, link: Link) -> Result<PathBuf> {
         match link {
             Link::Static => command.arg(&self.archive),
             Link::Shared => command
@@ -137,11 +151,18 @@ impl Library {
     }
 
     fn compile_command(&self, name: &str) -> Command {
-        let mut command = Command::new(env::var_os("CC").unwrap_or("cc".into()));
+        self.command_for(
+            &env::var_os("CC").unwrap_or("cc".into()),
+            &format!("{name}.c"),
+        )
+    }
+
+    fn command_for(&self, compiler: &OsStr, file: &str) -> Command {
+        let mut command = Command::new(compiler);
         command
             .args(["-O2", "-I"])
             .arg(&self.include)
-            .arg(repository().join(format!("benches/programs/{name}.c")));
+            .arg(repository().join("benches/programs").join(file));
         command
     }
 }

@@ -17,6 +17,9 @@
 #define TAU_ENABLED
 #endif
 
+/* The release of TAU whose interface this is. */
+#define TAU_VERSION "2.35"
+
 /* Room for one value of each metric. */
 #ifndef TAU_MAX_COUNTERS
 #define TAU_MAX_COUNTERS 25
@@ -36,6 +39,11 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/*
+ Says, once for each, that a feature is not offered. Returns 0.
+ */
+int Tau_not_offered(const char *feature);
 
 /*
  Says, once, that power tracking is not offered.
@@ -834,6 +842,26 @@ const char *Tau_get_current_timer_name(int task);
 int Tau_get_current_stack_depth(int task);
 
 /*
+ Sets the calls in a timer's own row, on a task or the calling thread. Later calls add to them.
+ */
+void Tau_set_calls(void *handle, long calls, int task);
+
+/*
+ As Tau_set_calls, for the calls that the timer made.
+ */
+void Tau_set_child_calls(void *handle, long calls, int task);
+
+/*
+ As Tau_set_calls, for the inclusive values, one for each counter. Times are microseconds.
+ */
+void Tau_set_inclusive_values(void *handle, const double *values, int task);
+
+/*
+ As Tau_set_inclusive_values, for the exclusive ones.
+ */
+void Tau_set_exclusive_values(void *handle, const double *values, int task);
+
+/*
  Returns the number of a new task: a profile of its own, `profile.N.C.<number>`, that any thread
  may record into. Returns -1 if there is no memory for it.
  */
@@ -1464,6 +1492,16 @@ void Tau_inalltoallwc_data(int bytes);
 #define TAU_MEMDBG_PROTECT_ABOVE(on) Tau_memdbg_protect(on);
 #define TAU_MEMDBG_PROTECT_BELOW(on) Tau_memdbg_protect(on);
 #define TAU_MEMDBG_PROTECT_FREE(on) Tau_memdbg_protect(on);
+#define TAU_DB_MERGED_DUMP() Tau_not_offered("merged dumps");
+#define TAU_ONLINE_DUMP() Tau_not_offered("online monitoring")
+#define TAU_SET_USER_CLOCK(value) Tau_not_offered("the user clock");
+#define TAU_SET_USER_CLOCK_THREAD(value, thread) Tau_not_offered("the user clock");
+#define TAU_TRACE_SENDMSG_REMOTE(tag, destination, bytes, remote) Tau_not_offered("one-sided trace records");
+#define TAU_TRACE_RECVMSG_REMOTE(tag, source, bytes, remote) Tau_not_offered("one-sided trace records");
+#define TAU_TRACE_BARRIER_ALL_START(tag) Tau_not_offered("one-sided trace records");
+#define TAU_TRACE_BARRIER_ALL_END(tag) Tau_not_offered("one-sided trace records");
+#define TAU_TRACE_RMA_COLLECTIVE_BEGIN(...) Tau_not_offered("one-sided trace records");
+#define TAU_TRACE_RMA_COLLECTIVE_END(...) Tau_not_offered("one-sided trace records");
 
 /* More message sizes. */
 #define TAU_WAIT_DATA(bytes) Tau_wait_data(bytes)
@@ -1830,6 +1868,16 @@ static __inline__ __attribute__((__unused__)) int Tau_off_value_(int value) { re
 #define TAU_MEMDBG_PROTECT_ABOVE(on) (void)0;
 #define TAU_MEMDBG_PROTECT_BELOW(on) (void)0;
 #define TAU_MEMDBG_PROTECT_FREE(on) (void)0;
+#define TAU_DB_MERGED_DUMP() (void)0;
+#define TAU_ONLINE_DUMP() TAU_VALUE_(0)
+#define TAU_SET_USER_CLOCK(value) (void)0;
+#define TAU_SET_USER_CLOCK_THREAD(value, thread) (void)0;
+#define TAU_TRACE_SENDMSG_REMOTE(tag, destination, bytes, remote) (void)0;
+#define TAU_TRACE_RECVMSG_REMOTE(tag, source, bytes, remote) (void)0;
+#define TAU_TRACE_BARRIER_ALL_START(tag) (void)0;
+#define TAU_TRACE_BARRIER_ALL_END(tag) (void)0;
+#define TAU_TRACE_RMA_COLLECTIVE_BEGIN(...) (void)0;
+#define TAU_TRACE_RMA_COLLECTIVE_END(...) (void)0;
 #define TAU_WAIT_DATA(bytes) ((void)0)
 #define TAU_SCATTERV_DATA(bytes) ((void)0)
 #define TAU_GATHERV_DATA(bytes) ((void)0)

@@ -105,6 +105,7 @@ pub extern "C" fn Tau_purge() {
             tracking::forget_samples();
         }
         tasks::forget_stand_in(session.recorder().thread());
+        output::offsets::forget(session.recorder().thread());
     });
 }
 

@@ -25,6 +25,7 @@ mod metadata;
 mod phases;
 mod queries;
 mod running;
+mod setters;
 mod sizes;
 mod tasks;
 pub(crate) mod timers;

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use super::arguments::{Length, as_c_string};
 use super::subroutines;
-use crate::capi::{control, dumps, groups};
+use crate::capi::{absent, control, dumps, groups};
 
 subroutines! {
     tau_profile_init TAU_PROFILE_INIT | tau_register_thread TAU_REGISTER_THREAD: () {
@@ -83,6 +83,7 @@ subroutines! {
     tau_disable_all_groups TAU_DISABLE_ALL_GROUPS: () { _ = groups::Tau_disable_all_groups() }
     tau_db_dump TAU_DB_DUMP: () { _ = dumps::Tau_dump() }
     tau_db_dump_incr TAU_DB_DUMP_INCR: () { _ = dumps::Tau_dump_incr() }
+    tau_online_dump TAU_ONLINE_DUMP: () { absent::report(b"online monitoring") }
     tau_db_purge TAU_DB_PURGE: () { dumps::Tau_purge() }
     tau_report_statistics TAU_REPORT_STATISTICS: () { dumps::Tau_report_statistics() }
     tau_report_thread_statistics TAU_REPORT_THREAD_STATISTICS: () {

@@ -10,14 +10,15 @@ mod events;
 mod timers;
 
 /// Exports each subroutine under the names that compilers give it: in lower case with no
-/// underscore, one or two, and in upper case. Each name gets the whole body, so that none costs a
-/// further jump; the compiler folds them into one.
+/// underscore, one or two, and in upper case with none or one. Each name gets the whole body, so
+/// that none costs a further jump; the compiler folds them into one.
 macro_rules! subroutines {
     ($($($lower:ident $upper:ident)|+: $parameters:tt $body:block)*) => {$($(
         subroutines!(@as stringify!($lower), $parameters $body);
         subroutines!(@as concat!(stringify!($lower), "_"), $parameters $body);
         subroutines!(@as concat!(stringify!($lower), "__"), $parameters $body);
         subroutines!(@as stringify!($upper), $parameters $body);
+        subroutines!(@as concat!(stringify!($upper), "_"), $parameters $body);
     )+)*};
     (@as $symbol:expr, $parameters:tt $body:block) => {
         const _: () = {

@@ -19,6 +19,11 @@ impl Session {
         self.private.builder.paths.of(running)
     }
 
+    /// Gives the timer a row, with no calls, if it has none.
+    pub fn reserve_row(&mut self, timer: &'static Timer) {
+        (self.private.builder).edge(self.frames.top().edge.get(), timer, false);
+    }
+
     /// The innermost measured call of a timer that is wanted; else the root's.
     pub fn innermost_call(&self, is_wanted: impl Fn(&Timer) -> bool) -> Call {
         let frames = self.frames.running();

@@ -1,6 +1,6 @@
 //! Timers' figures for a program that asks for them, in the units of its profile.
 
-use super::read;
+use super::{offsets, read};
 use crate::measure::clock::Rate;
 use crate::measure::{Detail, Recorder, Timer, metrics};
 
@@ -36,6 +36,18 @@ impl Figures {
 
 /// The figures of those of the recorder's timers that are `wanted`, counted up to now.
 pub fn timer_figures(
+    recorder: &Recorder,
+    wanted: impl Fn(&Timer) -> bool,
+) -> Vec<(&'static Timer, Figures)> {
+    let mut all = measured_figures(recorder, wanted);
+    for (timer, figures) in &mut all {
+        offsets::apply(recorder, timer, figures);
+    }
+    all
+}
+
+/// Without what the program has set.
+pub(super) fn measured_figures(
     recorder: &Recorder,
     wanted: impl Fn(&Timer) -> bool,
 ) -> Vec<(&'static Timer, Figures)> {

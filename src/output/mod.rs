@@ -8,6 +8,7 @@ pub mod files;
 mod final_profile;
 mod host_facts;
 pub mod metadata;
+pub mod offsets;
 pub mod report;
 mod snapshots;
 mod stale;
@@ -75,6 +76,7 @@ fn selected_profile_of(recorder: &Recorder, selection: &Selection) -> Profile {
         timers: timer_rows::timer_rows(reading, recorder.rules, &metrics, selection),
     };
     (profile.metadata).extend(call_metadata::of(recorder.thread()));
+    offsets::apply_to_rows(recorder, &mut profile.timers);
     profile.normalize();
     profile
 }
@@ -82,5 +84,6 @@ fn selected_profile_of(recorder: &Recorder, selection: &Selection) -> Profile {
 pub fn restart_in_child() {
     call_metadata::restart_in_child();
     metadata::restart_in_child();
+    offsets::restart_in_child();
     snapshots::restart_in_child();
 }

@@ -223,6 +223,7 @@ CASE(not_offered) {
     TAU_TRACK_POWER();
     TAU_TRACK_MPI_T_HERE();
     TAU_MEMDBG_PROTECT_ABOVE(1);
+    TAU_SET_USER_CLOCK(1.5);
   }
   call("goes on");
 }

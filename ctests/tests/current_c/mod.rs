@@ -1,6 +1,10 @@
 //! What TAU has added to its C interface since the original header.
 
-use crate::harness::{Launch, Link, ProfileExt, ROOT, assert_close};
+use std::process::Command;
+
+use crate::harness::{
+    Launch, Link, ProfileExt, ROOT, assert_close, have, output_of, stage, suite_file,
+};
 
 fn case(name: &str) -> Launch {
     crate::harness::case("current_c/additions.c", name)
@@ -190,8 +194,36 @@ fn what_is_not_offered_says_so_once() {
         .says(&["power"])
         .says(&["MPI_T"])
         .says(&["memory debugger"])
+        .says(&["user clock"])
         .check(|run| {
             run.main().has_timers(&[(ROOT, 1, 1), ("goes on", 1, 0)]);
             run.main().has_events(&[]);
         });
+}
+
+#[test]
+fn the_other_additions_compile_with_profiling_on_and_off() {
+    for (compiler, language, standard) in [("cc", "c", "-std=c89"), ("c++", "c++", "-std=c++11")] {
+        for switch in ["-DPROFILING_ON", "-UPROFILING_ON"] {
+            if have(compiler) {
+                let mut command = Command::new(compiler);
+                command.args([
+                    "-fsyntax-only",
+                    "-Wall",
+                    "-Wextra",
+                    "-Werror",
+                    switch,
+                    standard,
+                    "-x",
+                    language,
+                    "-I",
+                ]);
+                output_of(
+                    command
+                        .arg(stage().join("include"))
+                        .arg(suite_file("current_c/every_addition.c")),
+                );
+            }
+        }
+    }
 }

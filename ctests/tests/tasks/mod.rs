@@ -107,3 +107,16 @@ fn the_child_of_a_fork_has_tasks_of_its_own() {
 fn a_purge_forgets_what_other_threads_reported() {
     case("purged").check(|run| run.main().has_events(&[("reported", &[2.0])]));
 }
+
+#[test]
+fn figures_that_are_set_are_written_and_later_calls_add_to_them() {
+    // Times that were set need not add up, and the harness checks that of text profiles.
+    let case = case("set_by_hand").env("TAU_PROFILE_FORMAT", "merged");
+    case.says(&["cannot be set to -1"]).check(|run| {
+        let threads = tau_format::xml::read_file(&run.path("tauprofile.xml")).unwrap();
+        let task = &threads[1].profile;
+        task.has_timers(&[(ROOT, 1, 5), ("run", 102, 0), ("imported", 7, 3)]);
+        let values = task.timer("imported").values[0];
+        assert_eq!((values.exclusive, values.inclusive), (5e7, 2e8));
+    });
+}

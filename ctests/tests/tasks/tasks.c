@@ -135,3 +135,28 @@ CASE(purged) {
   TAU_DB_PURGE();
   join_thread(start_thread(report_to_main, &after));
 }
+
+CASE(set_by_hand) {
+  void *run, *imported;
+  long calls;
+  double values[TAU_MAX_COUNTERS] = {2e8};
+  TAU_CREATE_TASK(task);
+  TAU_PROFILER_CREATE(run, "run", "", TAU_USER);
+  TAU_PROFILER_CREATE(imported, "imported", "", TAU_USER);
+  REPEAT(5) {
+    TAU_PROFILER_START_TASK(run, task);
+    TAU_PROFILER_STOP_TASK(run, task);
+    if (repeat == 2) TAU_PROFILER_SET_CALLS_TASK(run, 100, task);
+  }
+  TAU_PROFILER_GET_CALLS_TASK(run, &calls, task);
+  CHECK(calls == 102);
+  TAU_PROFILER_SET_CALLS_TASK(imported, 7, task);
+  TAU_PROFILER_SET_CHILD_CALLS_TASK(imported, 3, task);
+  TAU_PROFILER_SET_INCLUSIVE_VALUES_TASK(imported, values, task);
+  values[0] = 5e7;
+  TAU_PROFILER_SET_EXCLUSIVE_VALUES_TASK(imported, values, task);
+  values[0] = -1;
+  TAU_PROFILER_SET_EXCLUSIVE_VALUES_TASK(imported, values, task);
+  TAU_PROFILER_GET_EXCLUSIVE_VALUES_TASK(imported, values, task);
+  CHECK(values[0] == 5e7);
+}
