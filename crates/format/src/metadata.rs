@@ -10,6 +10,8 @@ pub const FORMAT_VERSION: u32 = 1;
 
 pub(crate) const METRIC_KEY: &str = "Metric Name";
 pub(crate) const VERSION_KEY: &str = "TAU Profile Format Version";
+/// In a text profile with events, which could otherwise lose them all to a cut unnoticed.
+pub(crate) const EVENT_COUNT_KEY: &str = "TAU Profile Event Rows";
 /// Each is followed by the row's name.
 pub(crate) const TIMER_KEY: &str = "TAU Distribution (TIME): ";
 pub(crate) const EVENT_KEY: &str = "TAU Distribution (event): ";
@@ -29,7 +31,7 @@ pub(crate) fn write_attributes<'a>(
 ) -> io::Result<()> {
     write_pair(out, VERSION_KEY, &FORMAT_VERSION.to_string())?;
     let is_reserved = |name: &str| {
-        [METRIC_KEY, VERSION_KEY].contains(&name.trim())
+        [METRIC_KEY, VERSION_KEY, EVENT_COUNT_KEY].contains(&name.trim())
             || [TIMER_KEY, EVENT_KEY]
                 .iter()
                 .any(|key| name.trim_start().starts_with(key))

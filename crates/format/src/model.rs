@@ -34,8 +34,16 @@ pub struct Profile {
     pub events: Vec<EventRow>,
 }
 
+impl Profile {
+    /// The value of the metadata pair of this name that is tied to no timer.
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        let is_it = |pair: &&Attribute| pair.name == name && pair.context.is_none();
+        self.metadata.iter().rfind(is_it).map(|pair| &*pair.value)
+    }
+}
+
 /// One metadata pair.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Attribute {
     pub name: String,
     pub value: String,
@@ -61,7 +69,7 @@ pub struct TimerContext {
     pub timestamp: u64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TimerRow {
     pub name: String,
     /// Joined by `|`.

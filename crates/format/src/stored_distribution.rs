@@ -106,8 +106,10 @@ impl Distribution {
     }
 }
 
+/// The library's own reader allocates whatever a header asks for, and visits every empty step.
 #[cfg(feature = "read")]
 fn decode_band(band: &str, bins: &mut Vec<(f64, u64)>) -> Option<()> {
+    const HEADER_BYTES: usize = 40;
     let (factor, encoded) = band.split_once(':')?;
     let (sign, scale) = match factor.split_once("2^")? {
         ("+", scale) => (1.0, scale),
@@ -119,26 +121,45 @@ fn decode_band(band: &str, bins: &mut Vec<(f64, u64)>) -> Option<()> {
         .ok()
         .filter(|scale| (-1100..=1024).contains(scale))?;
     let bytes = BASE64.decode(encoded).ok()?;
-    // The library allocates whatever the header asks for.
-    let field = |at: usize, size: usize| {
-        Some(
-            (bytes.get(at..at + size)?.iter())
-                .fold(0u64, |word, &byte| word << 8 | u64::from(byte)),
-        )
+    let (header, mut counts) = bytes.split_at_checked(HEADER_BYTES)?;
+    let word = |at: usize, size: usize| {
+        (header[at..at + size].iter()).fold(0u64, |word, &byte| word << 8 | u64::from(byte))
     };
-    let is_ours = field(4, 4)? <= bytes.len() as u64
-        && (field(0, 4)?, field(12, 4)?, field(16, 8)?) == (0x1c84_9313, DIGITS.into(), 1)
-        && field(24, 8)? <= 1 << (STEP_BITS + BAND_OCTAVES);
-    let mut deserializer = is_ours.then(hdrhistogram::serialization::Deserializer::new)?;
-    let histogram: Histogram<u64> = deserializer.deserialize(&mut &bytes[..]).ok()?;
-    bins.extend(histogram.iter_recorded().map(|step| {
-        let size = histogram.median_equivalent(step.value_iterated_to()) as f64;
-        (
-            sign * scaled(size, scale).min(f64::MAX),
-            step.count_at_value(),
-        )
-    }));
+    // The cookie, the length of the counts, the digits and the lowest value.
+    let expected = (0x1c84_9313, counts.len() as u64, DIGITS.into(), 1);
+    ((word(0, 4), word(4, 4), word(12, 4), word(16, 8)) == expected).then_some(())?;
+    let mut index = 0u64;
+    while !counts.is_empty() {
+        // A negative count stands for that many empty steps.
+        let count = next_count(&mut counts)?;
+        if count > 0 {
+            let size = scaled(middle_of_step(index)? as f64, scale).min(f64::MAX);
+            bins.push((sign * size, count as u64));
+        }
+        index = index.checked_add(if count < 0 { count.unsigned_abs() } else { 1 })?;
+    }
     Some(())
+}
+
+/// A zigzag LEB128 number, whose ninth byte has eight bits.
+#[cfg(feature = "read")]
+fn next_count(bytes: &mut &[u8]) -> Option<i64> {
+    let mut word = 0u64;
+    for shift in (0..=56).step_by(7) {
+        let byte = *bytes.split_off_first()?;
+        word |= u64::from(if shift < 56 { byte & 0x7f } else { byte }) << shift;
+        if byte < 0x80 {
+            break;
+        }
+    }
+    Some((word >> 1) as i64 ^ -((word & 1) as i64))
+}
+
+#[cfg(feature = "read")]
+fn middle_of_step(index: u64) -> Option<u64> {
+    let octave = (index >> STEP_BITS).saturating_sub(1);
+    (octave <= BAND_OCTAVES as u64)
+        .then(|| ((index - (octave << STEP_BITS)) << octave) + (1 << octave) / 2)
 }
 
 #[cfg(all(test, feature = "read"))]
@@ -172,6 +193,27 @@ mod tests {
             );
             assert_eq!(read.1, stored.1);
         }
+    }
+
+    #[test]
+    fn a_band_reads_as_the_library_reads_it() {
+        let counts: Vec<_> = (0..63)
+            .map(|bit| (128 + bit * bit * 2100, 1 << bit))
+            .collect();
+        let bytes = serialize(&counts).unwrap();
+        let mut library = hdrhistogram::serialization::Deserializer::new();
+        let histogram: Histogram<u64> = library.deserialize(&mut &bytes[..]).unwrap();
+        let expected: Vec<_> = (histogram.iter_recorded())
+            .map(|step| {
+                (
+                    histogram.median_equivalent(step.value_iterated_to()) as f64,
+                    step.count_at_value(),
+                )
+            })
+            .collect();
+        let mut bins = Vec::new();
+        decode_band(&format!("+2^0:{}", BASE64.encode(bytes)), &mut bins).unwrap();
+        assert_eq!((bins.len(), bins), (63, expected));
     }
 
     #[test]

@@ -2,9 +2,20 @@
 
 mod cli;
 mod commands;
+mod diff;
 mod error;
+mod export;
+mod html;
+mod input;
 mod installation;
 mod output;
+mod places;
+mod pprof;
+mod records;
+mod report;
+mod summary;
+mod terminal;
+mod units;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

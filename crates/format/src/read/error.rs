@@ -28,3 +28,29 @@ impl fmt::Display for ReadError {
 }
 
 impl std::error::Error for ReadError {}
+
+/// A cause and its line, from code that does not know the file.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub line: u64,
+    pub cause: String,
+}
+
+impl Fault {
+    pub fn new(line: u64, cause: impl ToString) -> Self {
+        let cause = cause.to_string();
+        Self { line, cause }
+    }
+
+    pub fn in_file(self, path: &Path) -> ReadError {
+        ReadError::new(path, Some(self.line), self.cause)
+    }
+}
+
+/// Text from a file, short and harmless enough for a message.
+pub(crate) fn quoted(text: impl AsRef<[u8]>) -> String {
+    const LONGEST: usize = 80;
+    let text = text.as_ref();
+    let start = String::from_utf8_lossy(&text[..text.len().min(LONGEST)]);
+    format!("{start:?}{}", if text.len() > LONGEST { "..." } else { "" })
+}

@@ -1,76 +1,174 @@
 //! Reading metadata, and handing the distributions in it to their rows.
 
-use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 
-use super::tree::Element;
-use crate::metadata::{EVENT_KEY, METRIC_KEY, TIMER_KEY, VERSION_KEY};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::fields::set_text;
+use super::tree::{Children, Element, Item};
+use super::{Fault, Options, quoted};
+use crate::metadata::{EVENT_COUNT_KEY, EVENT_KEY, METRIC_KEY, TIMER_KEY, VERSION_KEY};
 use crate::{Attribute, Distribution, FORMAT_VERSION, Profile, TimerContext, names};
 
+type Stored = Vec<(String, Box<Distribution>)>;
+
+/// What the pairs that belong to the format itself have said.
 #[derive(Default)]
-pub(crate) struct Metadata {
+pub(crate) struct Reserved {
+    options: Options,
     pub metric: Option<String>,
-    pub pairs: Vec<Attribute>,
-    timers: FxHashMap<String, Distribution>,
-    events: FxHashMap<String, Distribution>,
+    pub event_count: usize,
+    timers: Stored,
+    events: Stored,
 }
 
-impl Metadata {
-    /// Takes in a `<metadata>`. Its pairs replace earlier ones of the same name.
-    pub fn add(&mut self, element: &Element) -> Result<(), String> {
-        let mut added = Vec::new();
-        for pair in element
-            .children
-            .iter()
-            .filter(|child| child.tag == "attribute")
-        {
-            let (name, value) = (pair.text_of("name"), pair.text_of("value"));
-            let decoded = |row: &str| match Distribution::decode(value) {
-                Some(distribution) => Ok((names::identity(row).into_owned(), distribution)),
-                None => Err(format!("the stored distribution of \"{row}\" is damaged")),
+impl Reserved {
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            ..Self::default()
+        }
+    }
+
+    /// Whether the pair was one of those.
+    fn take(&mut self, pair: &Attribute) -> Result<bool, String> {
+        let (name, value) = (&*pair.name, &*pair.value);
+        let store = |row: &str, stored: &mut Stored| {
+            if !self.options.skip_distributions {
+                let damaged = || format!("the stored distribution of {} is damaged", quoted(row));
+                stored.push((
+                    row.into(),
+                    Box::new(Distribution::decode(value).ok_or_else(damaged)?),
+                ));
+            }
+            Ok(true)
+        };
+        if let Some(row) = name.strip_prefix(TIMER_KEY) {
+            return store(row, &mut self.timers);
+        } else if let Some(row) = name.strip_prefix(EVENT_KEY) {
+            return store(row, &mut self.events);
+        }
+        let number = || {
+            (value.parse::<u32>())
+                .map_err(|_| format!("{name}, {}, is not a number", quoted(value)))
+        };
+        match name {
+            METRIC_KEY => self.metric = Some(value.into()),
+            EVENT_COUNT_KEY => self.event_count = number()? as usize,
+            VERSION_KEY if number()? <= FORMAT_VERSION => {}
+            VERSION_KEY => return Err(format!("format version {value} needs a newer reader")),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Replaces `pairs` with those of a text profile's `<metadata>...</metadata>`.
+    pub fn read_line(&mut self, xml: &[u8], pairs: &mut Vec<Attribute>) -> Result<(), String> {
+        let (mut rest, mut kept) = (xml.strip_prefix(b"<metadata>").unwrap_or(xml), 0);
+        loop {
+            if kept == pairs.len() {
+                pairs.push(Attribute::default());
+            }
+            let Some(after) = plain_pair(rest, &mut pairs[kept]) else {
+                break;
             };
-            if let Some(row) = name.strip_prefix(TIMER_KEY) {
-                self.timers.extend([decoded(row)?]);
-            } else if let Some(row) = name.strip_prefix(EVENT_KEY) {
-                self.events.extend([decoded(row)?]);
-            } else if name == METRIC_KEY {
-                self.metric = Some(value.into());
-            } else if name != VERSION_KEY {
-                let context = pair.child("timer_context").map(|timer| TimerContext {
-                    timer: timer.text.clone(),
-                    call_number: pair.text_of("call_number").trim().parse().unwrap_or(0),
-                    timestamp: pair.text_of("timestamp").trim().parse().unwrap_or(0),
-                });
-                added.push(Attribute {
-                    context: context.map(Box::new),
-                    ..Attribute::new(name, value)
-                });
-            } else if !value
-                .parse()
-                .is_ok_and(|version: u32| version <= FORMAT_VERSION)
-            {
-                return Err(format!("its format version, {value}, needs a newer reader"));
+            rest = after;
+            kept += usize::from(!self.take(&pairs[kept])?);
+        }
+        pairs.truncate(kept);
+        if rest == b"</metadata>" {
+            return Ok(());
+        }
+        let rest = std::io::Read::chain(&b"<metadata>"[..], rest);
+        let mut children = Children::new(rest, "metadata", |_| 0);
+        loop {
+            match children.next().map_err(|fault| fault.cause)? {
+                Item::Element(element) => {
+                    pairs.extend(self.read_pair(&element).map_err(|fault| fault.cause)?)
+                }
+                Item::OuterEnd => {}
+                Item::InputEnd => return Ok(()),
             }
         }
-        let replaced: rustc_hash::FxHashSet<_> =
-            added.iter().map(|a| (&a.name, &a.context)).collect();
-        self.pairs
-            .retain(|pair| !replaced.contains(&(&pair.name, &pair.context)));
-        self.pairs.append(&mut added);
+    }
+
+    /// Takes in a `<metadata>`. Its pairs replace earlier ones of the same name.
+    pub fn read_element(
+        &mut self,
+        element: &Element,
+        pairs: &mut Vec<Attribute>,
+    ) -> Result<(), Fault> {
+        let mut added = Vec::new();
+        for child in &element.children {
+            added.extend(self.read_pair(child)?);
+        }
+        if !pairs.is_empty() {
+            let replaced: FxHashSet<_> = added.iter().map(|a| (&a.name, &a.context)).collect();
+            pairs.retain(|pair| !replaced.contains(&(&pair.name, &pair.context)));
+        }
+        pairs.append(&mut added);
         Ok(())
     }
 
-    /// Gives the profile the pairs, and its rows the distributions read since the last profile.
-    pub fn apply_to(&mut self, profile: &mut Profile) {
-        profile.metadata = self.pairs.clone();
-        let (mut timers, mut events) = (
-            std::mem::take(&mut self.timers),
-            std::mem::take(&mut self.events),
-        );
-        for row in &mut profile.timers {
-            row.durations = timers.remove(&*names::identity(&row.name)).map(Box::new);
+    fn read_pair(&mut self, element: &Element) -> Result<Option<Attribute>, Fault> {
+        if element.tag != "attribute" {
+            return Ok(None);
         }
-        for row in &mut profile.events {
-            row.values = events.remove(&*names::identity(&row.name)).map(Box::new);
-        }
+        let context = element.child("timer_context").map(|timer| TimerContext {
+            timer: timer.text.clone(),
+            call_number: element.text_of("call_number").trim().parse().unwrap_or(0),
+            timestamp: element.text_of("timestamp").trim().parse().unwrap_or(0),
+        });
+        let pair = Attribute {
+            context: context.map(Box::new),
+            ..Attribute::new(element.text_of("name"), element.text_of("value"))
+        };
+        let is_reserved = self.take(&pair).map_err(|cause| element.fault(cause))?;
+        Ok((!is_reserved).then_some(pair))
     }
+
+    /// Gives the rows the distributions read since the last profile.
+    pub fn apply_to(&mut self, profile: &mut Profile) {
+        let timers = (profile.timers.iter_mut()).map(|row| (&*row.name, &mut row.durations));
+        hand_out(std::mem::take(&mut self.timers), timers);
+        let events = (profile.events.iter_mut()).map(|row| (&*row.name, &mut row.values));
+        hand_out(std::mem::take(&mut self.events), events);
+    }
+}
+
+fn hand_out<'a>(
+    stored: Stored,
+    rows: impl Iterator<Item = (&'a str, &'a mut Option<Box<Distribution>>)>,
+) {
+    if stored.is_empty() {
+        return;
+    }
+    let (owners, distributions): (Vec<_>, Vec<_>) = stored.into_iter().unzip();
+    let mut by_name: FxHashMap<Cow<str>, _> = (owners.iter().map(|name| names::identity(name)))
+        .zip(distributions)
+        .collect();
+    for (name, place) in rows {
+        *place = by_name.remove(&*names::identity(name));
+    }
+}
+
+/// Reads a pair spelt as the writers spell nearly all, and returns what follows it. A third of a
+/// typical profile is such pairs; the XML parser, ten times slower, takes over at any other.
+fn plain_pair<'a>(xml: &'a [u8], pair: &mut Attribute) -> Option<&'a [u8]> {
+    let text = |xml: &'a [u8], into: &mut String| {
+        let mut end = memchr::memchr2(b'<', b'&', xml)?;
+        if xml[end] == b'<' {
+            set_text(into, &xml[..end]);
+        } else {
+            end = memchr::memchr(b'<', xml)?;
+            *into = quick_xml::escape::unescape(&String::from_utf8_lossy(&xml[..end]))
+                .ok()?
+                .into();
+        }
+        Some(&xml[end..])
+    };
+    pair.context = None;
+    let rest = text(xml.strip_prefix(b"<attribute><name>")?, &mut pair.name)?;
+    let rest = text(rest.strip_prefix(b"</name><value>")?, &mut pair.value)?;
+    rest.strip_prefix(b"</value></attribute>")
 }

@@ -1,4 +1,4 @@
-//! XML, one top-level element at a time.
+//! XML, one element at a time.
 
 use std::io::BufRead;
 
@@ -6,31 +6,46 @@ use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
+use super::{Fault, quoted};
+
 /// Far deeper than any of TAU's files.
 const DEEPEST: usize = 64;
+/// Inside one element. Bounds the memory that tiny elements can take.
+const MOST_ELEMENTS: usize = 10_000_000;
 
 #[derive(Default)]
 pub(crate) struct Element {
     pub tag: String,
+    /// Where the opening tag ends.
+    pub line: u64,
     pub attributes: Vec<(String, String)>,
     pub text: String,
     pub children: Vec<Element>,
 }
 
 impl Element {
-    pub fn attribute(&self, key: &str) -> Result<&str, String> {
+    pub fn fault(&self, cause: impl ToString) -> Fault {
+        Fault::new(self.line, cause)
+    }
+
+    pub fn attribute(&self, key: &str) -> Result<&str, Fault> {
         (self
             .attributes
             .iter()
             .find(|pair| pair.0 == key)
             .map(|pair| &*pair.1))
-        .ok_or_else(|| format!("<{}> has no {key}", self.tag))
+        .ok_or_else(|| self.fault(format!("<{}> has no {key}", self.tag)))
     }
 
-    pub fn number<T: std::str::FromStr>(&self, key: &str) -> Result<T, String> {
+    pub fn number<T: std::str::FromStr>(&self, key: &str) -> Result<T, Fault> {
         let text = self.attribute(key)?;
-        (text.trim().parse())
-            .map_err(|_| format!("the {key} of <{}>, \"{text}\", is not a number", self.tag))
+        (text.trim().parse()).map_err(|_| {
+            self.fault(format!(
+                "the {key} of <{}>, {}, is not a number",
+                self.tag,
+                quoted(text)
+            ))
+        })
     }
 
     pub fn child(&self, tag: &str) -> Option<&Self> {
@@ -41,49 +56,138 @@ impl Element {
         self.child(tag).map_or("", |child| &child.text)
     }
 
-    fn open(start: &BytesStart) -> Result<Self, quick_xml::Error> {
+    fn open(start: &BytesStart, line: u64) -> Result<Self, quick_xml::Error> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let attributes = (start.attributes())
             .map(|pair| pair.map(|pair| (text(pair.key.as_ref()), text(&pair.value))));
         Ok(Self {
             tag: text(start.name().as_ref()),
             attributes: attributes.collect::<Result<_, _>>()?,
+            line,
             ..Self::default()
         })
     }
 }
 
-/// `None` at the end of the input.
-pub(crate) fn next_element(reader: &mut Reader<impl BufRead>) -> Result<Option<Element>, String> {
-    reader.config_mut().expand_empty_elements = true;
-    let (mut open, mut buffer) = (Vec::<Element>::new(), Vec::new());
-    loop {
-        buffer.clear();
-        let event = reader
-            .read_event_into(&mut buffer)
-            .map_err(|error| error.to_string())?;
-        match (event, open.last_mut()) {
-            (Event::Start(start), _) => {
-                open.push(Element::open(&start).map_err(|e| e.to_string())?)
-            }
-            (Event::End(_), _) => match (open.pop(), open.last_mut()) {
-                (Some(child), Some(parent)) => parent.children.push(child),
-                (whole, _) => return Ok(whole),
-            },
-            (Event::Text(text), Some(element)) => element.text += &String::from_utf8_lossy(&text),
-            (Event::CData(text), Some(element)) => element.text += &String::from_utf8_lossy(&text),
-            (Event::GeneralRef(name), Some(element)) => {
-                let reference = format!("&{};", String::from_utf8_lossy(&name));
-                element.text += &unescape(&reference).map_err(|error| error.to_string())?;
-            }
-            (Event::Eof, Some(element)) => {
-                return Err(format!("cut short inside <{}>", element.tag));
-            }
-            (Event::Eof, None) => return Ok(None),
-            _ => {}
+pub(crate) enum Item {
+    /// A child of the outer element, whole.
+    Element(Element),
+    OuterEnd,
+    InputEnd,
+}
+
+/// Reads a series of `<outer>` elements, without ever holding a whole one.
+pub(crate) struct Children<R> {
+    reader: Reader<R>,
+    line_of: fn(&R) -> u64,
+    outer: &'static str,
+    is_inside: bool,
+    buffer: Vec<u8>,
+}
+
+impl<R: BufRead> Children<R> {
+    pub fn new(source: R, outer: &'static str, line_of: fn(&R) -> u64) -> Self {
+        let mut reader = Reader::from_reader(source);
+        reader.config_mut().expand_empty_elements = true;
+        Self {
+            reader,
+            line_of,
+            outer,
+            is_inside: false,
+            buffer: Vec::new(),
         }
-        if open.len() > DEEPEST {
-            return Err(format!("elements are nested more than {DEEPEST} deep"));
+    }
+
+    pub fn source(&mut self) -> &mut R {
+        self.reader.get_mut()
+    }
+
+    pub fn next(&mut self) -> Result<Item, Fault> {
+        let (mut open, mut count) = (Vec::<Element>::new(), 0);
+        loop {
+            self.buffer.clear();
+            let first_line = (self.line_of)(self.reader.get_ref());
+            let event = self.reader.read_event_into(&mut self.buffer);
+            let line = (self.line_of)(self.reader.get_ref());
+            let fault = |cause: &dyn ToString| Fault::new(line, cause.to_string());
+            match (
+                event.map_err(|error| fault(&explain(error)))?,
+                open.last_mut(),
+            ) {
+                (Event::Start(start), _) if self.is_inside => {
+                    open.push(Element::open(&start, line).map_err(|error| fault(&error))?);
+                    count += 1;
+                    if open.len() > DEEPEST || count > MOST_ELEMENTS {
+                        return Err(fault(&format!(
+                            "elements are over the limit of {DEEPEST} deep or {MOST_ELEMENTS} in one"
+                        )));
+                    }
+                }
+                (Event::Start(start), _) if start.name().as_ref() == self.outer.as_bytes() => {
+                    self.is_inside = true;
+                }
+                (Event::Start(start), _) => {
+                    return Err(fault(&format!(
+                        "expected <{}>, not {}",
+                        self.outer,
+                        quoted(start.name())
+                    )));
+                }
+                (Event::End(_), _) => match (open.pop(), open.last_mut()) {
+                    (Some(child), Some(parent)) => parent.children.push(child),
+                    (Some(whole), None) => return Ok(Item::Element(whole)),
+                    (None, _) => {
+                        self.is_inside = false;
+                        return Ok(Item::OuterEnd);
+                    }
+                },
+                (Event::Text(text), Some(element)) => {
+                    element.text += &String::from_utf8_lossy(&text)
+                }
+                (Event::CData(text), Some(element)) => {
+                    element.text += &String::from_utf8_lossy(&text)
+                }
+                (Event::GeneralRef(name), Some(element)) => {
+                    let reference = format!("&{};", String::from_utf8_lossy(&name));
+                    let unknown = |_| fault(&format!("{} is no XML reference", quoted(&reference)));
+                    element.text += &unescape(&reference).map_err(unknown)?;
+                }
+                // TAU leaves a NUL after each rank of a merged file.
+                (Event::Text(text), None) => {
+                    if let Some(at) = text
+                        .iter()
+                        .position(|byte| *byte != 0 && !byte.is_ascii_whitespace())
+                    {
+                        let line =
+                            first_line + memchr::memchr_iter(b'\n', &text[..at]).count() as u64;
+                        return Err(Fault::new(
+                            line,
+                            format!("stray text: {}", quoted(&text[at..])),
+                        ));
+                    }
+                }
+                (Event::Eof, innermost) if self.is_inside => {
+                    let tag = innermost.map_or(self.outer, |element| &element.tag);
+                    return Err(fault(&format!(
+                        "the text is cut short inside the element {}",
+                        quoted(tag)
+                    )));
+                }
+                (Event::Eof, _) => return Ok(Item::InputEnd),
+                _ => {}
+            }
         }
+    }
+}
+
+fn explain(error: quick_xml::Error) -> String {
+    match error {
+        quick_xml::Error::Io(error) => error.to_string(),
+        quick_xml::Error::Syntax(error) => format!("the XML is cut short or damaged: {error}"),
+        // It may quote any amount of the file.
+        _ => format!(
+            "the XML is damaged: {:.200}",
+            error.to_string().escape_default().to_string()
+        ),
     }
 }

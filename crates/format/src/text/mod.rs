@@ -5,5 +5,7 @@ mod read;
 pub(crate) mod write;
 
 #[cfg(feature = "read")]
+pub(crate) use read::Reader;
+#[cfg(feature = "read")]
 pub use read::{parse, read_file};
 pub use write::write;

@@ -1,121 +1,296 @@
 //! Reads a text profile.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::read::fields::Fields;
-use crate::read::metadata::Metadata;
-use crate::read::tree;
-use crate::{Profile, ReadError, ThreadId, TimerRow, names};
+use memchr::{memchr, memmem, memrchr};
+use rustc_hash::FxHashMap;
+
+use crate::read::fields::{Fields, set_text};
+use crate::read::file::{self, BYTE_ORDER_MARK, LONGEST_LINE};
+use crate::read::metadata::Reserved;
+use crate::read::{Options, quoted, thread_of};
+use crate::{Profile, ReadError, TimerRow, names};
 
 /// The rows are as the file has them; `Profile::normalize` adds up duplicates.
 pub fn read_file(path: &Path) -> Result<Profile, ReadError> {
-    let bytes = std::fs::read(path).map_err(|error| ReadError::new(path, None, error))?;
-    parse(path, &bytes)
+    let mut profile = Profile::default();
+    Reader::default().read(path, &mut profile)?;
+    Ok(profile)
 }
 
 /// The thread is taken from the path, if that ends in `.N.C.T`.
 pub fn parse(path: &Path, bytes: &[u8]) -> Result<Profile, ReadError> {
-    let text = String::from_utf8_lossy(bytes);
-    let mut lines = Lines {
-        rest: text.trim_start_matches('\u{feff}').split_inclusive('\n'),
-        number: 0,
-    };
-    let profile =
-        parse_lines(&mut lines).map_err(|cause| ReadError::new(path, Some(lines.number), cause))?;
-    Ok(Profile {
-        id: thread_of(path).unwrap_or_default(),
-        ..profile
-    })
+    let mut profile = Profile::default();
+    Parser::default().parse(path, bytes, &mut profile)?;
+    Ok(profile)
 }
 
-fn thread_of(path: &Path) -> Option<ThreadId> {
-    let mut parts = path.file_name()?.to_str()?.rsplit('.');
-    Some(ThreadId {
-        thread: parts.next()?.parse().ok()?,
-        context: parts.next()?.parse().ok()?,
-        node: parts.next()?.parse().ok()?,
-    })
+/// Reads file after file into profiles that held earlier ones. The threads of a run have much the
+/// same names in the same places, so that hardly anything is allocated or decoded twice.
+#[derive(Default)]
+pub(crate) struct Reader {
+    bytes: Vec<u8>,
+    parser: Parser,
+}
+
+impl Reader {
+    pub fn new(options: Options) -> Self {
+        let mut reader = Self::default();
+        reader.parser.options = options;
+        reader
+    }
+
+    pub fn read(&mut self, path: &Path, profile: &mut Profile) -> Result<(), ReadError> {
+        file::read_whole(path, &mut self.bytes)?;
+        self.parser.parse(path, &self.bytes, profile)
+    }
 }
 
 struct Lines<'a> {
-    rest: std::str::SplitInclusive<'a, char>,
+    rest: &'a [u8],
     number: u64,
+    /// Whether the last line given out lacks its line end.
+    is_open: bool,
 }
 
 impl<'a> Lines<'a> {
-    /// The next line that is not blank.
-    fn optional(&mut self) -> Option<&'a str> {
-        (self
-            .rest
-            .by_ref()
-            .inspect(|_| self.number += 1)
-            .map(str::trim))
-        .find(|line| !line.is_empty())
+    /// The next line that is not blank, trimmed.
+    #[inline]
+    fn optional(&mut self) -> Result<Option<&'a [u8]>, String> {
+        while !self.rest.is_empty() {
+            let end = memchr(b'\n', self.rest);
+            let line;
+            (line, self.rest) = self.rest.split_at(end.map_or(self.rest.len(), |at| at + 1));
+            self.number += 1;
+            if line.len() as u64 > LONGEST_LINE {
+                return Err(file::too_large("the line", LONGEST_LINE).to_string());
+            }
+            if let line @ [_, ..] = line.trim_ascii() {
+                self.is_open = end.is_none();
+                return Ok(Some(line));
+            }
+        }
+        Ok(None)
     }
 
-    fn required(&mut self, what: &str) -> Result<&'a str, String> {
-        self.optional()
-            .ok_or_else(|| format!("the file is cut short before {what}"))
+    /// A line that cannot be the end of the file.
+    #[inline]
+    fn required(&mut self, what: impl Fn() -> String) -> Result<&'a [u8], String> {
+        match self.optional()? {
+            Some(line) if !self.is_open => Ok(line),
+            Some(_) => Err(format!(
+                "the file is cut short in {}: the line has no end",
+                what()
+            )),
+            None => Err(format!("the file is cut short before {}", what())),
+        }
     }
 }
 
 /// The count in a line such as `3 userevents`, and what follows the word.
-fn heading<'a>(line: &'a str, word: &str) -> Result<(u64, &'a str), String> {
-    let parts = line.split_once(' ');
-    (parts.and_then(|(count, rest)| Some((count.parse().ok()?, rest.strip_prefix(word)?))))
-        .ok_or_else(|| format!("expected a count and \"{word}\""))
+fn heading<'a>(line: &'a [u8], word: &str) -> Result<(usize, &'a [u8]), String> {
+    let mut fields = Fields(line);
+    let count = fields
+        .count("count")
+        .ok()
+        .and_then(|count| count.try_into().ok());
+    (count.zip(fields.0.trim_ascii_start().strip_prefix(word.as_bytes())))
+        .ok_or_else(|| format!("expected a count and \"{word}\", found {}", quoted(line)))
 }
 
-fn parse_lines(lines: &mut Lines) -> Result<Profile, String> {
-    let (count, suffix) = heading(lines.required("its first line")?, "templated_functions")?;
-    let mut metadata = Metadata::default();
-    let comment = lines.required("its second line")?;
-    if let Some(at) = comment.find("<metadata>") {
-        let element = tree::next_element(&mut quick_xml::Reader::from_str(&comment[at..]))?;
-        metadata.add(&element.unwrap_or_default())?;
+#[derive(Default)]
+struct Parser {
+    options: Options,
+    groups_by_spelling: FxHashMap<Vec<u8>, Arc<str>>,
+}
+
+impl Parser {
+    fn parse(&mut self, path: &Path, bytes: &[u8], profile: &mut Profile) -> Result<(), ReadError> {
+        let rest = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+        let mut lines = Lines {
+            rest,
+            number: 0,
+            is_open: false,
+        };
+        profile.id = thread_of(path).unwrap_or_default();
+        (self.parse_lines(&mut lines, profile))
+            .map_err(|cause| ReadError::new(path, Some(lines.number.max(1)), cause))
     }
-    let on_first_line = || suffix.strip_prefix("_MULTI_").unwrap_or("TIME").into();
-    let mut profile = Profile {
-        metrics: vec![metadata.metric.take().unwrap_or_else(on_first_line)],
-        ..Profile::default()
-    };
-    for _ in 0..count {
-        profile
-            .timers
-            .push(timer_row(lines.required("the last timer")?)?);
-    }
-    heading(lines.required("the line \"0 aggregates\"")?, "aggregates")?;
-    if let Some(line) = lines.optional() {
-        let (count, _) = heading(line, "userevents")?;
-        lines.required("the events")?;
-        for _ in 0..count {
-            let (name, mut fields) = name_and_fields(lines.required("the last event")?)?;
-            profile.events.push(fields.event(name)?);
+
+    fn parse_lines(&mut self, lines: &mut Lines, profile: &mut Profile) -> Result<(), String> {
+        let first = lines.optional()?.ok_or("the file is empty")?;
+        let (count, suffix) =
+            heading(first, "templated_functions").map_err(|cause| match first {
+                [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+                    "the file is in UTF-16; save it as UTF-8".into()
+                }
+                _ if memchr(b'\r', first).is_some() => CARRIAGE_RETURNS.into(),
+                _ => format!("this is not a TAU profile: {cause}"),
+            })?;
+        if memchr(b'\r', suffix).is_some() {
+            return Err(CARRIAGE_RETURNS.into());
         }
+
+        let columns = lines.required(|| "the line of columns and metadata".into())?;
+        if !columns.starts_with(b"#") {
+            return Err(format!(
+                "expected \"# Name Calls ...\", found {}",
+                quoted(columns)
+            ));
+        }
+        let (columns, metadata) = columns.split_at(memchr(b'<', columns).unwrap_or(columns.len()));
+        let has_squares = memmem::find(columns, b"SumExclSqr").is_some();
+        let mut reserved = Reserved::new(self.options);
+        match metadata {
+            [] => profile.metadata.clear(),
+            _ => (reserved.read_line(metadata, &mut profile.metadata))
+                .map_err(|cause| format!("in the metadata, {cause}"))?,
+        }
+        profile.metrics = vec![reserved.metric.take().unwrap_or_else(|| metric_of(suffix))];
+
+        // The count is only a claim: rows are added as they turn up.
+        profile.timers.truncate(count);
+        for index in 0..count {
+            let line = lines.required(|| format!("timer {} of {count}", index + 1))?;
+            if index == profile.timers.len() {
+                profile.timers.push(TimerRow::default());
+            }
+            self.timer_row(line, has_squares, &mut profile.timers[index])
+                .map_err(|cause| match heading(line, "aggregates") {
+                    Ok(_) => format!("there are {index} timers, but the first line counts {count}"),
+                    Err(_) => cause,
+                })?;
+        }
+        match lines
+            .optional()?
+            .ok_or("the file is cut short before the line \"0 aggregates\"")?
+        {
+            [b'"', ..] => Err(format!(
+                "there are more timers than the {count} that the first line counts"
+            )),
+            line if lines.is_open && !line.ends_with(b"aggregates") => {
+                Err("the file is cut short in the line \"0 aggregates\"".into())
+            }
+            line => heading(line, "aggregates"),
+        }?;
+
+        read_events(lines, profile)?;
+        if profile.events.is_empty() && reserved.event_count > 0 {
+            return Err(format!(
+                "the file is cut short before its {} events",
+                reserved.event_count
+            ));
+        }
+        reserved.apply_to(profile);
+        Ok(())
     }
-    if lines.optional().is_some() {
-        return Err("there are more rows than the heading counts".into());
+
+    #[inline]
+    fn timer_row(
+        &mut self,
+        line: &[u8],
+        has_squares: bool,
+        row: &mut TimerRow,
+    ) -> Result<(), String> {
+        let (line, groups) = split_groups(line).unwrap_or((line, b""));
+        let (name, mut fields) = name_and_fields(line)?;
+        set_text(&mut row.name, name);
+        row.calls = fields.count("number of calls")?;
+        row.child_calls = fields.count("number of child calls")?;
+        row.values.clear();
+        row.values.push(fields.values()?);
+        row.durations = None;
+        if has_squares {
+            fields.number("sum of squares")?;
+        }
+        fields.count("closing 0")?;
+        fields.end()?;
+        if row.groups.as_bytes() != groups {
+            row.groups = self.groups(groups);
+        }
+        Ok(())
     }
-    metadata.apply_to(&mut profile);
-    Ok(profile)
+
+    fn groups(&mut self, spelling: &[u8]) -> Arc<str> {
+        if let Some(known) = self.groups_by_spelling.get(spelling) {
+            return known.clone();
+        }
+        let groups: Arc<str> = match self.options.verbatim_groups {
+            true => String::from_utf8_lossy(spelling).into(),
+            false => names::groups(spelling).into(),
+        };
+        self.groups_by_spelling
+            .insert(spelling.into(), groups.clone());
+        groups
+    }
 }
 
-fn name_and_fields(row: &str) -> Result<(&str, Fields<'_>), String> {
-    let (name, numbers) = (row.strip_prefix('"').and_then(|rest| rest.rsplit_once('"'))).ok_or(
-        "expected a name in quotes; TAU writes such a line when a name holds a line break",
-    )?;
-    Ok((name, Fields(numbers.split_ascii_whitespace())))
+const CARRIAGE_RETURNS: &str = "its lines end in CR alone; save it with LF or CRLF";
+
+fn metric_of(first_line_suffix: &[u8]) -> String {
+    match first_line_suffix.strip_prefix(b"_MULTI_") {
+        Some(metric) => String::from_utf8_lossy(metric).into(),
+        None if first_line_suffix == b"_hw_counters" => "COUNTS".into(),
+        None => "TIME".into(),
+    }
 }
 
-fn timer_row(line: &str) -> Result<TimerRow, String> {
-    let (row, groups) = line.rsplit_once(" GROUP=\"").unwrap_or((line, ""));
-    let (name, mut fields) = name_and_fields(row)?;
-    Ok(TimerRow {
-        name: name.into(),
-        groups: names::groups(groups.split('"').next().unwrap_or_default().as_bytes()).into(),
-        calls: fields.count("number of calls")?,
-        child_calls: fields.count("number of child calls")?,
-        values: [fields.values()?].into(),
-        durations: None,
-    })
+fn read_events(lines: &mut Lines, profile: &mut Profile) -> Result<(), String> {
+    let mut old_names = std::mem::take(&mut profile.events)
+        .into_iter()
+        .map(|row| row.name);
+    let Some(line) = lines.optional()? else {
+        return Ok(());
+    };
+    let (count, _) = heading(line, "userevents")?;
+    match lines.optional()? {
+        Some([b'#', ..]) => {}
+        Some(line) => {
+            return Err(format!(
+                "expected \"# eventname ...\", found {}",
+                quoted(line)
+            ));
+        }
+        None if count == 0 => {}
+        None => return Err(format!("the file is cut short before its {count} events")),
+    }
+    for index in 0..count {
+        let line = lines.required(|| format!("event {} of {count}", index + 1))?;
+        let (given, mut fields) = name_and_fields(line)?;
+        let mut name = old_names.next().unwrap_or_default();
+        set_text(&mut name, given);
+        profile.events.push(fields.event(name)?);
+        fields.end()?;
+    }
+    match lines.optional()? {
+        Some(line) => Err(format!(
+            "{} follows the last of the {count} events",
+            quoted(line)
+        )),
+        None => Ok(()),
+    }
+}
+
+/// The row before ` GROUP="..."`, and what is between those quotes.
+#[inline]
+fn split_groups(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let close = memrchr(b'"', line)?;
+    let open = memrchr(b'"', &line[..close])?;
+    Some((
+        line[..open].strip_suffix(b"GROUP=")?,
+        &line[open + 1..close],
+    ))
+}
+
+#[inline]
+fn name_and_fields(row: &[u8]) -> Result<(&[u8], Fields<'_>), String> {
+    match (row, memrchr(b'"', row)) {
+        ([b'"', ..], Some(close @ 1..)) => Ok((&row[1..close], Fields(&row[close + 1..]))),
+        ([b'"', ..], _) => Err(
+            "the name has no closing quote; TAU writes such a line for a name with a line break"
+                .into(),
+        ),
+        _ => Err(format!("expected a name in quotes, found {}", quoted(row))),
+    }
 }

@@ -26,6 +26,13 @@ pub fn write(out: &mut impl Write, profile: &Profile, metric: usize) -> io::Resu
     out.write_all(b"# Name Calls Subrs Excl Incl ProfileCalls # <metadata>")?;
     metadata::write_pair(out, metadata::METRIC_KEY, name)?;
     metadata::write_attributes(out, &profile.metadata)?;
+    if !profile.events.is_empty() {
+        metadata::write_pair(
+            out,
+            metadata::EVENT_COUNT_KEY,
+            &profile.events.len().to_string(),
+        )?;
+    }
     if metric == profile.wall_clock().unwrap_or(0) {
         metadata::write_distributions(out, profile)?;
     }

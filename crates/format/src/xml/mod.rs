@@ -9,5 +9,7 @@ mod write;
 
 pub use definitions::Definitions;
 #[cfg(feature = "read")]
+pub(crate) use read::Reader;
+#[cfg(feature = "read")]
 pub use read::{Snapshot, read_file};
 pub use write::{SnapshotWriter, write_merged_thread};

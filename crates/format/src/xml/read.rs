@@ -1,13 +1,16 @@
-//! Reads snapshot and merged files.
+//! Reads snapshot and merged files, a profile at a time.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::read::fields::Fields;
-use crate::read::metadata::Metadata;
-use crate::read::tree::{self, Element};
-use crate::{Profile, ReadError, ThreadId, TimerRow, names};
+use crate::read::file::Stream;
+use crate::read::metadata::Reserved;
+use crate::read::tree::{Children, Element, Item};
+use crate::read::{Fault, Options, quoted};
+use crate::{Attribute, Profile, ReadError, ThreadId, TimerRow, names};
 
 /// One `<profile>`. Those of a merged file have no label.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,75 +22,127 @@ pub struct Snapshot {
 }
 
 pub fn read_file(path: &Path) -> Result<Vec<Snapshot>, ReadError> {
-    let bytes = std::fs::read(path).map_err(|error| ReadError::new(path, None, error))?;
-    let mut reader = quick_xml::Reader::from_reader(&bytes[..]);
-    let mut state = State::default();
-    loop {
-        match tree::next_element(&mut reader)
-            .and_then(|block| block.map(|b| state.add(&b)).transpose())
-        {
-            Ok(Some(())) => {}
-            Ok(None) => return Ok(state.snapshots),
-            Err(cause) => {
-                let before = bytes.iter().take(reader.buffer_position() as usize);
-                let line = before.filter(|&&byte| byte == b'\n').count() as u64 + 1;
-                return Err(ReadError::new(path, Some(line), cause));
-            }
-        }
-    }
+    let mut reader = Reader::open(path, Options::default())?;
+    std::iter::from_fn(|| reader.next().transpose())
+        .map(|found| Ok(found?.0))
+        .collect()
 }
 
 /// By element name and id: the name and the groups.
-type Defined = FxHashMap<(&'static str, u64), (String, String)>;
+type Defined = FxHashMap<(&'static str, u64), (String, Arc<str>)>;
 
 #[derive(Default)]
 struct Thread {
     id: ThreadId,
-    metadata: Metadata,
+    pairs: Vec<Attribute>,
+    reserved: Reserved,
     defined: Defined,
+    /// The line of its `<thread>`, until a profile of it turns up.
+    awaited_since: Option<u64>,
 }
 
-#[derive(Default)]
-struct State {
+pub(crate) struct Reader<'a> {
+    path: &'a Path,
+    options: Options,
+    children: Children<Stream>,
     threads: FxHashMap<String, Thread>,
+    /// The thread last named, and the thread of the last profile.
     current: String,
+    last_profiled: Option<String>,
     shared: Defined,
-    snapshots: Vec<Snapshot>,
 }
 
-impl State {
-    fn thread(&mut self) -> Result<&mut Thread, String> {
-        (self.threads.get_mut(&self.current))
-            .ok_or_else(|| format!("thread \"{}\" is not defined", self.current))
+impl<'a> Reader<'a> {
+    pub fn open(path: &'a Path, options: Options) -> Result<Self, ReadError> {
+        Ok(Self {
+            path,
+            options,
+            children: Children::new(Stream::open(path)?, "profile_xml", |stream| stream.line),
+            threads: FxHashMap::default(),
+            current: String::new(),
+            last_profiled: None,
+            shared: Defined::default(),
+        })
     }
 
-    fn add(&mut self, parent: &Element) -> Result<(), String> {
-        for element in &parent.children {
+    /// The next profile, and the line it starts on.
+    pub fn next(&mut self) -> Result<Option<(Snapshot, u64)>, ReadError> {
+        self.advance().map_err(|fault| fault.in_file(self.path))
+    }
+
+    fn advance(&mut self) -> Result<Option<(Snapshot, u64)>, Fault> {
+        loop {
+            self.children.source().start_profile();
+            let element = match self.children.next()? {
+                Item::Element(element) => element,
+                Item::OuterEnd => continue,
+                Item::InputEnd => return self.finish().map(|()| None),
+            };
             match &*element.tag {
-                "thread" => {
-                    self.current = element.attribute("id")?.into();
-                    self.threads.entry(self.current.clone()).or_default().id = ThreadId {
-                        node: element.number("node")?,
-                        context: element.number("context")?,
-                        thread: element.number("thread")?,
-                    };
-                    self.add(element)?;
-                }
-                "metadata" => self.thread()?.metadata.add(element)?,
-                "definitions" => self.define(element)?,
-                "profile" => self.add_profile(element)?,
+                "thread" => self.add_thread(&element)?,
+                "metadata" => self.add_metadata(&element)?,
+                "definitions" => self.define(&element)?,
+                "profile" => return Ok(Some((self.snapshot(&element)?, element.line))),
                 _ => {}
             }
         }
-        Ok(())
     }
 
-    fn define(&mut self, element: &Element) -> Result<(), String> {
-        self.current = element.attribute("thread")?.into();
-        let defined = if self.current == "*" {
-            &mut self.shared
-        } else {
-            &mut self.thread()?.defined
+    fn finish(&mut self) -> Result<(), Fault> {
+        let awaited =
+            (self.threads.values()).filter_map(|thread| Some((thread.awaited_since?, thread.id)));
+        match awaited.min() {
+            Some((line, id)) => Err(Fault::new(
+                line,
+                format!("thread {id} has no profile: the file is cut short"),
+            )),
+            None if self.last_profiled.is_none() => Err(Fault::new(
+                self.children.source().line,
+                "the file ends before any profile",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn thread(&mut self, user: &Element) -> Result<&mut Thread, Fault> {
+        (self.threads.get_mut(&self.current))
+            .ok_or_else(|| user.fault(format!("thread {} is not defined", quoted(&self.current))))
+    }
+
+    fn add_thread(&mut self, element: &Element) -> Result<(), Fault> {
+        self.current = element.attribute("id")?.into();
+        let new = || Thread {
+            reserved: Reserved::new(self.options),
+            awaited_since: Some(element.line),
+            ..Thread::default()
+        };
+        self.threads
+            .entry(self.current.clone())
+            .or_insert_with(new)
+            .id = ThreadId {
+            node: element.number("node")?,
+            context: element.number("context")?,
+            thread: element.number("thread")?,
+        };
+        (element
+            .children
+            .iter()
+            .filter(|child| child.tag == "metadata"))
+        .try_for_each(|child| self.add_metadata(child))
+    }
+
+    fn add_metadata(&mut self, element: &Element) -> Result<(), Fault> {
+        let thread = self.thread(element)?;
+        thread.reserved.read_element(element, &mut thread.pairs)
+    }
+
+    fn define(&mut self, element: &Element) -> Result<(), Fault> {
+        let defined = match element.attribute("thread")? {
+            "*" => &mut self.shared,
+            thread => {
+                self.current = thread.into();
+                &mut self.thread(element)?.defined
+            }
         };
         for entry in &element.children {
             if let Some(kind) = ["metric", "event", "userevent"]
@@ -95,59 +150,96 @@ impl State {
                 .find(|tag| *tag == entry.tag)
             {
                 let groups = names::groups(entry.text_of("group").as_bytes());
+                let name = entry
+                    .child("name")
+                    .ok_or_else(|| entry.fault(format!("<{kind}> has no <name>")))?;
                 defined.insert(
                     (kind, entry.number("id")?),
-                    (entry.text_of("name").into(), groups),
+                    (name.text.clone(), groups.into()),
                 );
             }
         }
         Ok(())
     }
 
-    fn add_profile(&mut self, element: &Element) -> Result<(), String> {
+    fn snapshot(&mut self, element: &Element) -> Result<Snapshot, Fault> {
         self.current = element.attribute("thread")?.into();
-        let mut thread = std::mem::take(self.thread()?);
-        let look_up = |kind: &'static str, fields: &mut Fields| {
-            let key = (kind, fields.count("id")?);
-            (thread.defined.get(&key).or_else(|| self.shared.get(&key)))
-                .ok_or_else(|| format!("{kind} {} is used but not defined", key.1))
-        };
-        let has_more = |fields: &Fields| fields.0.clone().next().is_some();
+        // A thread's profiles stand together. Forgetting the last thread keeps memory level.
+        if let Some(last) = self.last_profiled.replace(self.current.clone())
+            && last != self.current
+            && let Some(thread) = self.threads.get_mut(&last)
+        {
+            *thread = Thread {
+                id: thread.id,
+                ..Thread::default()
+            };
+        }
+        let mut thread = std::mem::take(self.thread(element)?);
         let mut profile = Profile {
             id: thread.id,
+            metadata: thread.pairs.clone(),
             ..Profile::default()
         };
-        if let Some(table) = element.child("interval_data") {
-            let mut ids = Fields(table.attribute("metrics")?.split_ascii_whitespace());
-            while has_more(&ids) {
-                profile.metrics.push(look_up("metric", &mut ids)?.0.clone());
-            }
-            let mut fields = Fields(table.text.split_ascii_whitespace());
-            while has_more(&fields) {
-                let (name, groups) = look_up("event", &mut fields)?;
-                profile.timers.push(TimerRow {
-                    name: name.clone(),
-                    groups: groups.as_str().into(),
-                    calls: fields.count("number of calls")?,
-                    child_calls: fields.count("number of child calls")?,
-                    values: (profile.metrics.iter().map(|_| fields.values()))
-                        .collect::<Result<_, _>>()?,
-                    durations: None,
-                });
-            }
-        }
-        let mut fields = Fields(element.text_of("atomic_data").split_ascii_whitespace());
-        while has_more(&fields) {
-            let (name, _) = look_up("userevent", &mut fields)?;
-            profile.events.push(fields.event(name)?);
-        }
-        thread.metadata.apply_to(&mut profile);
-        *self.thread()? = thread;
-        self.snapshots.push(Snapshot {
+        read_tables(element, [&thread.defined, &self.shared], &mut profile)?;
+        thread.reserved.apply_to(&mut profile);
+        thread.awaited_since = None;
+        *self.thread(element)? = thread;
+        Ok(Snapshot {
             label: element.text_of("name").into(),
             timestamp: element.text_of("timestamp").trim().parse().unwrap_or(0),
             profile,
+        })
+    }
+}
+
+fn read_tables(
+    element: &Element,
+    defined: [&Defined; 2],
+    profile: &mut Profile,
+) -> Result<(), Fault> {
+    let look_up = |kind: &'static str, fields: &mut Fields| {
+        let key = (kind, fields.count("id")?);
+        (defined.iter().find_map(|defined| defined.get(&key)))
+            .ok_or_else(|| format!("{kind} {} is used but not defined", key.1))
+    };
+    let table = (element.child("interval_data"))
+        .ok_or_else(|| element.fault("<profile> has no <interval_data>"))?;
+    let mut ids = Fields(table.attribute("metrics")?.as_bytes());
+    while !ids.is_empty() || profile.metrics.is_empty() {
+        let (name, _) = look_up("metric", &mut ids).map_err(|cause| table.fault(cause))?;
+        profile.metrics.push(name.clone());
+    }
+    for_each_row(table, |fields| {
+        let (name, groups) = look_up("event", fields)?;
+        profile.timers.push(TimerRow {
+            name: name.clone(),
+            groups: groups.clone(),
+            calls: fields.count("number of calls")?,
+            child_calls: fields.count("number of child calls")?,
+            values: (profile.metrics.iter().map(|_| fields.values())).collect::<Result<_, _>>()?,
+            durations: None,
         });
         Ok(())
+    })?;
+    element.child("atomic_data").map_or(Ok(()), |table| {
+        for_each_row(table, |fields| {
+            let (name, _) = look_up("userevent", fields)?;
+            profile.events.push(fields.event(name.clone())?);
+            Ok(())
+        })
+    })
+}
+
+fn for_each_row(
+    table: &Element,
+    mut read: impl FnMut(&mut Fields) -> Result<(), String>,
+) -> Result<(), Fault> {
+    for (line, row) in (table.line..).zip(table.text.split('\n')) {
+        let mut fields = Fields(row.as_bytes());
+        if !fields.is_empty() {
+            (read(&mut fields).and_then(|()| fields.end()))
+                .map_err(|cause| Fault::new(line, cause))?;
+        }
     }
+    Ok(())
 }

@@ -2,7 +2,12 @@
 
 mod compile;
 mod completions;
+mod diff;
+mod export;
+mod html;
 mod metrics;
+mod pprof;
+mod report;
 mod run;
 
 use std::process::ExitCode;
@@ -11,6 +16,16 @@ use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Show the hottest timers, the imbalance and the events; or another view
+    Report(report::Args),
+    /// Write one page, to explore in a browser
+    Html(html::Args),
+    /// Show what got slower or faster between two runs
+    Diff(diff::Args),
+    /// Convert for another tool
+    Export(export::Args),
+    /// Print what TAU's pprof prints
+    Pprof(pprof::Args),
     /// List the clocks and counters that this machine can measure
     Metrics(metrics::Args),
     /// Run a program with the library preloaded, as tau_exec does
@@ -40,6 +55,11 @@ impl Command {
             Self::Fortran(args) => compile::run(compile::FORTRAN, args),
             Self::TauCompiler(args) => compile::run_named(args),
             Self::TauExec(args) => run::tau_exec::run(args),
+            Self::Report(args) => report::run(args),
+            Self::Html(args) => html::run(args),
+            Self::Diff(args) => diff::run(args),
+            Self::Export(args) => export::run(args),
+            Self::Pprof(args) => pprof::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

@@ -1,0 +1,82 @@
+// What src/html writes into the page. A number that is not finite arrives as null.
+
+interface Data {
+  title: string;
+  rankCount: number;
+  threads: [label: string, host: string][];
+  notices: string[];
+  crashes: { heading: string; backtrace: string[] }[];
+  metrics: Metric[];
+  timers: Timer[];
+  events: UserEvent[];
+  matrix: Matrix;
+  metadata: Pair[];
+}
+
+interface Metric {
+  name: string;
+  isTime: boolean;
+  total: number;
+  longest: number;
+  /** Little-endian 32-bit floats in base64, one for each thread. Timers go by id. */
+  byThread: { totals: string; timers: Record<number, string | undefined> };
+  flame: { nodes: FlameRow[]; caveat: string | null };
+  phases: Stacks;
+  snapshots: Stacks;
+}
+
+/** Parents come before their children. */
+type FlameRow = [timerOrName: number | string, depth: number, weight: number, exclusive: number, calls: number];
+
+interface Stacks {
+  labels: string[];
+  totals: number[];
+  series: { name: string; values: number[] }[];
+}
+
+interface Timer {
+  id: number;
+  name: string;
+  groups: string;
+  isDetail: boolean;
+  calls: number;
+  threads: number;
+  caveats: [word: string, meaning: string][];
+  /** One for each metric. The extremes are of the exclusive value over threads. */
+  values: { exclusive: number; inclusive: number; min: number; max: number; slowest: string }[];
+  histogram: Histogram | null;
+}
+
+interface UserEvent {
+  name: string;
+  count: number;
+  mean: number;
+  deviation: number;
+  min: number;
+  max: number;
+  total: number;
+  histogram: Histogram | null;
+}
+
+/** The bars are evenly spaced from min to max: on a logarithmic scale if min is positive. */
+interface Histogram {
+  min: number;
+  max: number;
+  p50: number;
+  p90: number;
+  p99: number;
+  counts: number[];
+}
+
+interface Matrix {
+  ranks: number;
+  /** Ranks along a cell's side. */
+  block: number;
+  cells: [sender: number, receiver: number, messages: number, bytes: number][];
+}
+
+interface Pair {
+  name: string;
+  value: string;
+  varies: boolean;
+}

@@ -1,0 +1,244 @@
+//! `tauprof diff`
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::json;
+use tau_format::read::Options;
+
+use crate::diff::{Change, Comparison, Measure};
+use crate::error::{Error, Result};
+use crate::records::{self, Format, Records, values};
+use crate::summary::Summary;
+use crate::terminal::{Column, Row, Screen, Tone, cell};
+use crate::units::{Unit, counted};
+use crate::{input, output, report};
+
+#[derive(clap::Args)]
+#[command(before_help = "\
+Examples:
+  tauprof diff before/ after/                   what got slower or faster
+  tauprof diff main/ branch/ --fail-above 5     exit 1 if something got over 5% slower
+  tauprof diff a/ b/ --metric PAPI_TOT_INS      compare a counter, which is steadier than time")]
+pub struct Args {
+    /// The earlier run: a folder, a file or a prefix
+    before: PathBuf,
+    /// The later run
+    after: PathBuf,
+    /// Exit 1 if the whole run or a timer got slower by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    fail_above: Option<f64>,
+    /// Timers below this share of both runs never fail, and are left out of the text
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent, default_value = "1")]
+    min_share: f64,
+    #[arg(long, value_enum, default_value_t)]
+    by: Measure,
+    /// [default: TIME]
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    selection: input::Selection,
+}
+
+fn parse_percent(text: &str) -> std::result::Result<f64, &'static str> {
+    (text.trim().trim_end_matches('%').trim_end().parse().ok())
+        .filter(|percent| (0.0..f64::INFINITY).contains(percent))
+        .ok_or("expected a percentage such as 5 or 2.5, with a point for decimals")
+}
+
+struct Verdict<'a> {
+    args: &'a Args,
+    runs: [&'a Summary; 2],
+    metric: &'a str,
+    comparison: Comparison,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let read = |path| Summary::of(&args.selection.open(path)?, Options::WITHOUT_DISTRIBUTIONS);
+    let (before, after) = (read(&args.before)?, read(&args.after)?);
+    let place = before.metric(args.metric.as_deref())?;
+    let metric = &*before.metrics[place];
+    let comparison = Comparison::new(
+        [(&before, place), (&after, after.metric(Some(metric))?)],
+        args.by,
+    );
+    let verdict = Verdict {
+        args: &args,
+        runs: [&before, &after],
+        metric,
+        comparison,
+    };
+    let written = output::to(None, |out| {
+        Ok(match args.format {
+            Format::Text => verdict.write_text(&mut Screen::new(out)),
+            Format::Csv => {
+                verdict.runs.into_iter().for_each(output::warn_of);
+                verdict.records().write_csv(out)
+            }
+            Format::Json => {
+                let [before, after] = verdict.runs.map(report::data::run);
+                let changes = verdict.records().into_json();
+                records::write_json(
+                    out,
+                    &json!({ "before": before, "after": after, "metric": metric, "changes": changes }),
+                )
+            }
+        }?)
+    });
+    // A closed pipe must not turn a failure into a pass.
+    if let Err(error @ Error::Failed(_)) = written {
+        return Err(error);
+    }
+    verdict.exit_code()
+}
+
+impl Verdict<'_> {
+    fn changes(&self) -> impl Iterator<Item = &Change> {
+        std::iter::once(&self.comparison.whole).chain(&self.comparison.timers)
+    }
+
+    fn fails(&self, change: &Change) -> bool {
+        self.args
+            .fail_above
+            .is_some_and(|limit| change.percent() > limit)
+            && self.comparison.matters(change, self.args.min_share)
+    }
+
+    fn exit_code(&self) -> Result<ExitCode> {
+        let Some(limit) = self.args.fail_above else {
+            return Ok(ExitCode::SUCCESS);
+        };
+        if let Some(run) = self.runs.iter().find(|run| run.is_partial) {
+            return Err(Error::at(
+                &run.path,
+                "the run did not finish, so --fail-above cannot judge it",
+            ));
+        }
+        if let Some(change) = self
+            .changes()
+            .find(|change| !change.difference().is_finite())
+        {
+            return Err(Error::new(format!(
+                "{:?} has a value that is not finite, so --fail-above cannot judge it",
+                change.name
+            )));
+        }
+        Ok(
+            match self.changes().filter(|change| self.fails(change)).count() {
+                0 => ExitCode::SUCCESS,
+                count => {
+                    output::warn(&format!(
+                        "{} over {limit}%",
+                        counted(count as u64, "slowdown")
+                    ));
+                    ExitCode::FAILURE
+                }
+            },
+        )
+    }
+
+    fn records(&self) -> Records {
+        let rows = self.changes().map(|change| {
+            let [before, after] = [change.before, change.after]
+                .map(|side| side.map(|side| (side.value, side.calls)).unzip());
+            values![
+                &*change.name,
+                before.0,
+                after.0,
+                change.difference(),
+                change.percent(),
+                before.1,
+                after.1,
+                self.fails(change)
+            ]
+        });
+        Records::new(
+            "name before after difference percent calls_before calls_after fails",
+            rows,
+        )
+    }
+
+    fn write_text(&self, screen: &mut Screen) -> io::Result<()> {
+        const COLUMNS: &[Column] = &[
+            Column::number("Change"),
+            Column::number("Difference").optional(2),
+            Column::number("Before").optional(3),
+            Column::number("After").optional(3),
+            Column::number("Calls").optional(1),
+            Column::text("Timer"),
+        ];
+        for (word, run) in ["Before", "After"].iter().zip(self.runs) {
+            screen.line(
+                Tone::Plain,
+                &format!(
+                    "{word}: {}, {}",
+                    run.path.display(),
+                    counted(run.threads.len() as u64, "thread")
+                ),
+            )?;
+            report::text::warnings(screen, run)?;
+        }
+        let measure = if self.args.by == Measure::Exclusive {
+            "Exclusive"
+        } else {
+            "Inclusive"
+        };
+        screen.heading(&format!("{measure} {}, mean over threads", self.metric))?;
+        let (shown, small): (Vec<_>, Vec<_>) = (self.changes())
+            .partition(|change| self.comparison.matters(change, self.args.min_share));
+        let rows: Vec<Row> = shown.iter().map(|change| self.row(change)).collect();
+        screen.table(COLUMNS, &rows)?;
+        if !small.is_empty() {
+            let count = counted(small.len() as u64, "timer");
+            screen.line(
+                Tone::Faint,
+                &format!(
+                    "... and {count} below {}% of the run; --min-share 0 shows all",
+                    self.args.min_share
+                ),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn row(&self, change: &Change) -> Row {
+        let (unit, difference) = (Unit::of_metric(self.metric), change.difference());
+        let tone = match change.percent() {
+            1.0.. => Tone::Bad,
+            ..=-1.0 => Tone::Good,
+            _ => Tone::Plain,
+        };
+        let [calls_before, calls_after] =
+            [change.before, change.after].map(|side| side.unwrap_or_default().calls);
+        let percent = match (change.before, change.after) {
+            (None, _) => "new".into(),
+            (_, None) => "gone".into(),
+            _ => format!("{:+.1}%", change.percent()),
+        };
+        let cells = [
+            (percent, tone),
+            (
+                format!(
+                    "{}{}",
+                    if difference > 0.0 { "+" } else { "" },
+                    unit.show(difference)
+                ),
+                tone,
+            ),
+            cell(unit.show(change.values()[0])),
+            cell(unit.show(change.values()[1])),
+            cell(match calls_before == calls_after {
+                true => String::new(),
+                false => format!(
+                    "{} to {}",
+                    Unit::Count.show(calls_before),
+                    Unit::Count.show(calls_after)
+                ),
+            }),
+        ];
+        Row::new(&change.name, cells).noted(self.fails(change).then_some("fails"))
+    }
+}

@@ -1,0 +1,31 @@
+//! `tauprof html`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::error::Result;
+use crate::{html, input, output};
+
+#[derive(clap::Args)]
+#[command(before_help = "\
+Examples:
+  tauprof html -o run.html
+  tauprof html run/ --rank 0-63 -o first-ranks.html")]
+pub struct Args {
+    /// The page to write, or - for standard output
+    #[arg(long, short, value_name = "FILE", default_value = "tauprof.html")]
+    output: PathBuf,
+    #[command(flatten)]
+    input: input::Args,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let page = html::Page::read(&args.input.open()?)?;
+    output::warn_of(&page.summary);
+    output::to(Some(&args.output), |out| Ok(page.write(out)?))?;
+    if args.output.as_os_str() != "-" {
+        let path = std::path::absolute(&args.output)?;
+        output::to(None, |out| Ok(writeln!(out, "Wrote {}", path.display())?))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,106 @@
+//! The page's JSON.
+
+use serde_json::{Value, json};
+use tau_format::Distribution;
+
+use super::{Page, timeline};
+use crate::summary::tree::Tree;
+use crate::summary::{Kind, Summary, Timer, thread_label};
+use crate::units::Unit;
+
+pub fn of(page: &Page) -> Value {
+    let summary = &page.summary;
+    let mut order: Vec<usize> = (0..summary.threads.len()).collect();
+    order.sort_by_key(|&place| summary.threads[place].id);
+    let threads = order.iter().map(|&place| &summary.threads[place]);
+
+    let metric = |metric: usize| {
+        json!({
+            "name": summary.metrics[metric],
+            "isTime": summary.unit(metric) == Unit::Microseconds,
+            "total": summary.total(metric),
+            "longest": summary.longest_thread(metric),
+            "byThread": page.by_thread.to_json(summary, metric, &order),
+            "flame": flame(summary, metric),
+            "phases": timeline::phases(summary, metric),
+            "snapshots": page.snapshots.to_json(&summary.metrics[metric]),
+        })
+    };
+    let events = summary.events.iter().map(|event| {
+        json!({
+            "name": event.name,
+            "count": event.count,
+            "mean": event.mean(),
+            "deviation": event.deviation(),
+            "min": event.min,
+            "max": event.max,
+            "total": event.total,
+            "histogram": event.values.as_ref().map(histogram),
+        })
+    });
+    let crashes = (summary.crashes.iter())
+        .map(|crash| json!({ "heading": crash.heading(), "backtrace": crash.backtrace }));
+    let metadata = (summary.metadata.iter())
+        .map(|pair| json!({ "name": pair.name, "value": pair.value, "varies": pair.varies }));
+    let timers = (summary.timers.iter().enumerate()).filter(|(_, timer)| timer.kind != Kind::Path);
+    json!({
+        "title": summary.title(),
+        "rankCount": summary.rank_count(),
+        "threads": threads.map(|thread| json!([thread_label(thread.id), thread.host])).collect::<Value>(),
+        "notices": summary.notices,
+        "crashes": crashes.collect::<Value>(),
+        "metrics": (0..summary.metrics.len()).map(metric).collect::<Value>(),
+        "timers": timers.map(|(id, found)| timer(id, found)).collect::<Value>(),
+        "events": events.collect::<Value>(),
+        "matrix": page.matrix.to_json(),
+        "metadata": metadata.collect::<Value>(),
+    })
+}
+
+fn timer(id: usize, timer: &Timer) -> Value {
+    let values = timer.values.iter().map(|values| {
+        json!({
+            "exclusive": values.exclusive.total,
+            "inclusive": values.inclusive.total,
+            "min": values.exclusive.min,
+            "max": values.exclusive.max,
+            "slowest": thread_label(values.exclusive.max_thread),
+        })
+    });
+    json!({
+        "id": id,
+        "name": timer.name,
+        "groups": &*timer.groups,
+        "isDetail": timer.kind == Kind::Detail,
+        "calls": timer.calls,
+        "threads": timer.threads,
+        "caveats": timer.caveats().map(|(word, meaning)| json!([word, meaning])).collect::<Value>(),
+        "values": values.collect::<Value>(),
+        "histogram": timer.durations.as_ref().map(histogram),
+    })
+}
+
+fn flame(summary: &Summary, metric: usize) -> Value {
+    let tree = Tree::of(summary, metric);
+    let nodes = tree.nodes.iter().map(|node| {
+        let name = node.timer.map_or_else(|| json!(node.name), |id| json!(id));
+        json!([name, node.depth, node.subtree, node.exclusive, node.calls])
+    });
+    json!({ "nodes": nodes.collect::<Value>(), "caveat": tree.caveat(summary) })
+}
+
+/// Bars of equal width: on a logarithmic scale, if the values are all positive.
+fn histogram(distribution: &Distribution) -> Value {
+    const BARS: usize = 48;
+    let (min, max) = (distribution.min(), distribution.max());
+    let scale = |value: f64| if min > 0.0 { value.ln() } else { value };
+    let mut counts = vec![0u64; if min < max { BARS } else { 1 }];
+    let last = counts.len() - 1;
+    for &(value, count) in distribution.bins() {
+        let fraction = (scale(value.max(min)) - scale(min)) / (scale(max) - scale(min));
+        let bar = &mut counts[((fraction * BARS as f64) as usize).min(last)];
+        *bar = bar.saturating_add(count);
+    }
+    let [p50, p90, p99] = [0.5, 0.9, 0.99].map(|fraction| distribution.quantile(fraction));
+    json!({ "min": min, "max": max, "p50": p50, "p90": p90, "p99": p99, "counts": counts })
+}

@@ -1,0 +1,163 @@
+//! The run over time: what each phase, and each stretch between snapshots, was spent on.
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+use tau_format::read::{Options, Run, Visit};
+use tau_format::{Profile, ReadError, ThreadId, names};
+
+use crate::summary::{Kind, Summary, phases, plain_name};
+use crate::units::Unit;
+
+/// Timers with a colour of their own. The rest are left to the column's total.
+const NAMED: usize = 9;
+
+/// `columns` are labels, each with its timers' values.
+fn stacked(columns: &[(String, Vec<(&str, f64)>)]) -> Value {
+    let mut sums: FxHashMap<&str, f64> = FxHashMap::default();
+    for (name, value) in columns.iter().flat_map(|column| &column.1) {
+        *sums.entry(name).or_default() += value;
+    }
+    let mut hottest: Vec<_> = sums.into_iter().collect();
+    hottest.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)));
+    let values = |name: Option<&str>| -> Vec<f64> {
+        let counts = |part: &&(&str, f64)| name.is_none_or(|name| part.0 == name);
+        (columns
+            .iter()
+            .map(|column| column.1.iter().filter(counts).map(|part| part.1).sum()))
+        .collect()
+    };
+    let series = (hottest.iter().take(NAMED))
+        .map(|(name, _)| json!({ "name": name, "values": values(Some(name)) }));
+    json!({
+        "labels": columns.iter().map(|column| &*column.0).collect::<Value>(),
+        "totals": values(None),
+        "series": series.collect::<Value>(),
+    })
+}
+
+pub fn phases(summary: &Summary, metric: usize) -> Value {
+    let columns = phases::of(summary, metric).into_iter().map(|phase| {
+        let name = &*phase.timer.name;
+        let parts = phase.parts.iter().map(|part| {
+            (
+                if part.name == name {
+                    "(the phase itself)"
+                } else {
+                    part.name
+                },
+                part.exclusive,
+            )
+        });
+        (
+            if name == names::ROOT {
+                "(outside phases)"
+            } else {
+                name
+            }
+            .into(),
+            parts.collect(),
+        )
+    });
+    stacked(&columns.collect::<Vec<_>>())
+}
+
+/// What each timer's exclusive value grew by, over all threads, up to snapshots of one label.
+#[derive(Default)]
+struct Stretch {
+    /// Microseconds since the thread's start: the latest over threads.
+    end: u64,
+    /// By metric and timer.
+    growth: FxHashMap<String, FxHashMap<String, f64>>,
+}
+
+#[derive(Default)]
+pub struct Snapshots {
+    /// By label, and how often the thread had used that label before.
+    stretches: FxHashMap<(String, usize), Stretch>,
+    /// Of the thread being read: the uses of each label, and the last snapshot's values.
+    uses: FxHashMap<String, usize>,
+    last: FxHashMap<String, Vec<f64>>,
+    /// Each thread's process, to tell this run's snapshots from another's.
+    processes: FxHashMap<ThreadId, [Option<u64>; 2]>,
+}
+
+fn number(profile: &Profile, key: &str) -> Option<u64> {
+    profile.attribute(key)?.parse().ok()
+}
+
+fn process_of(profile: &Profile) -> [Option<u64>; 2] {
+    ["pid", "Timestamp"].map(|key| number(profile, key))
+}
+
+impl Snapshots {
+    pub fn add(&mut self, visit: Visit) {
+        if let Some((label, timestamp)) = visit.snapshot {
+            self.add_stretch(visit.profile, label, timestamp);
+        }
+        if visit.is_last {
+            self.processes
+                .insert(visit.profile.id, process_of(visit.profile));
+            self.uses.clear();
+            self.last.clear();
+        }
+    }
+
+    fn add_stretch(&mut self, profile: &Profile, label: &str, timestamp: u64) {
+        let uses = self.uses.entry(label.into()).or_default();
+        *uses += 1;
+        let stretch = self.stretches.entry((label.into(), *uses)).or_default();
+        let start = number(profile, "Starting Timestamp").unwrap_or(timestamp);
+        stretch.end = stretch.end.max(timestamp.saturating_sub(start));
+
+        let mut now: FxHashMap<String, Vec<f64>> = FxHashMap::default();
+        for row in profile
+            .timers
+            .iter()
+            .filter(|row| Kind::of(row) == Kind::Flat)
+        {
+            let sums =
+                (now.entry(plain_name(&row.name))).or_insert_with(|| vec![0.0; row.values.len()]);
+            (sums.iter_mut().zip(&row.values)).for_each(|(sum, values)| *sum += values.exclusive);
+        }
+        for (place, metric) in profile.metrics.iter().enumerate() {
+            let growth = stretch.growth.entry(metric.clone()).or_default();
+            for (name, sums) in &now {
+                let before = self.last.get(name).and_then(|sums| sums.get(place));
+                let grown = sums[place] - before.unwrap_or(&0.0);
+                if grown > 0.0 {
+                    *growth.entry(name.clone()).or_default() += grown;
+                }
+            }
+        }
+        self.last = now;
+    }
+
+    /// Adds those of the snapshot files that the run's own processes wrote.
+    pub fn add_beside(
+        &mut self,
+        run: &Run,
+        is_wanted: &dyn Fn(ThreadId) -> bool,
+    ) -> Result<(), ReadError> {
+        let outcome = run.read(Options::WITHOUT_DISTRIBUTIONS, is_wanted, &mut |visit| {
+            if self.processes.get(&visit.profile.id) == Some(&process_of(visit.profile)) {
+                self.add(visit);
+            }
+            Ok(())
+        });
+        outcome.map(drop).inspect_err(|_| self.stretches.clear())
+    }
+
+    pub fn to_json(&self, metric: &str) -> Value {
+        let mut stretches: Vec<_> = self.stretches.iter().collect();
+        stretches.sort_by_key(|(key, stretch)| (stretch.end, *key));
+        let columns = stretches.into_iter().map(|((label, _), stretch)| {
+            let parts = stretch.growth.get(metric).into_iter().flatten();
+            let label = format!("{label} at {}", Unit::Microseconds.show(stretch.end as f64));
+            (
+                label,
+                parts.map(|(name, value)| (&**name, *value)).collect(),
+            )
+        });
+        stacked(&columns.collect::<Vec<_>>())
+    }
+}

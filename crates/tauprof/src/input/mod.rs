@@ -1,0 +1,167 @@
+//! Where a command's profiles come from.
+
+mod files;
+mod progress;
+
+use std::path::{Path, PathBuf};
+
+use tau_format::ThreadId;
+use tau_format::read::{Options, Outcome, Run, Visit};
+
+use crate::error::{Error, Result};
+use progress::Progress;
+
+pub type Visitor<'a> = dyn FnMut(Visit) -> Result<()> + Send + 'a;
+
+/// Anything that yields one profile for each thread of a run.
+pub trait Source {
+    /// What the profiles are called in headings and messages.
+    fn path(&self) -> &Path;
+
+    fn read(
+        &self,
+        options: Options,
+        is_wanted: &dyn Fn(ThreadId) -> bool,
+        visit: &mut Visitor,
+    ) -> Result<Outcome>;
+
+    /// For the progress bar, if it is known beforehand.
+    fn thread_count(&self) -> Option<usize> {
+        None
+    }
+
+    /// Whether the profiles were written before the program's end, though they may not say so.
+    fn is_partial(&self) -> bool {
+        false
+    }
+
+    /// Warnings that the profiles themselves do not tell of.
+    fn notices(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Snapshots of the same run that `read` does not visit.
+    fn snapshots(&self) -> Option<&Run> {
+        None
+    }
+}
+
+fn source_at(path: &Path) -> Result<Box<dyn Source>> {
+    Ok(Box::new(Run::find(path)?))
+}
+
+#[derive(clap::Args)]
+#[group(id = "input")]
+pub struct Args {
+    /// A folder, a file, or a prefix such as out/dump [default: $PROFILEDIR, then the current folder]
+    path: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+impl Args {
+    pub fn path(&self) -> PathBuf {
+        (self.path.clone().or_else(profile_folder)).unwrap_or_else(|| ".".into())
+    }
+
+    pub fn open(&self) -> Result<Input> {
+        self.selection.open(&self.path())
+    }
+}
+
+pub fn profile_folder() -> Option<PathBuf> {
+    let folder = std::env::var_os("PROFILEDIR")?;
+    (!folder.is_empty()).then(|| folder.into())
+}
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Input")]
+pub struct Selection {
+    /// Only these ranks (TAU's nodes), such as 3 or 0,4-7
+    #[arg(long, visible_alias = "node", value_name = "LIST", value_delimiter = ',', value_parser = parse_range)]
+    rank: Vec<(i64, i64)>,
+    /// Only these threads of each rank
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_range)]
+    thread: Vec<(i64, i64)>,
+    /// Go on when the files seem to come from more than one run
+    #[arg(long)]
+    allow_mixed: bool,
+}
+
+fn parse_range(text: &str) -> std::result::Result<(i64, i64), &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    (first.trim().parse().ok().zip(last.trim().parse().ok()))
+        .filter(|(first, last)| first <= last)
+        .ok_or("expected a number or a range, such as 3 or 4-7")
+}
+
+impl Selection {
+    pub fn open(&self, path: &Path) -> Result<Input> {
+        Ok(Input {
+            source: source_at(path)?,
+            selection: self.clone(),
+        })
+    }
+
+    pub fn has(&self, id: ThreadId) -> bool {
+        let within = |ranges: &[(i64, i64)], number: i64| {
+            ranges.is_empty()
+                || ranges
+                    .iter()
+                    .any(|range| (range.0..=range.1).contains(&number))
+        };
+        within(&self.rank, id.node.into()) && within(&self.thread, id.thread.into())
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.rank.is_empty() && self.thread.is_empty()
+    }
+}
+
+/// A source, and the threads of it that the user asked for.
+pub struct Input {
+    pub source: Box<dyn Source>,
+    pub selection: Selection,
+}
+
+impl Input {
+    /// Visits the threads, and returns what the user should be warned of.
+    pub fn read(&self, options: Options, visit: &mut Visitor) -> Result<Vec<String>> {
+        let outcome =
+            read_with_progress(&*self.source, options, &|id| self.selection.has(id), visit)?;
+        let mut notices = self.source.notices();
+        match outcome.mixture {
+            Some(mixture) if self.selection.allow_mixed => notices.push(mixture.to_string()),
+            Some(mixture) => {
+                return Err(Error::new(format!(
+                    "{mixture}\nRemove the older files, choose with --rank or --thread, or add them all up with --allow-mixed."
+                )));
+            }
+            None => {}
+        }
+        Ok(notices)
+    }
+}
+
+/// Fails if no thread is wanted.
+pub fn read_with_progress(
+    source: &dyn Source,
+    options: Options,
+    is_wanted: &dyn Fn(ThreadId) -> bool,
+    visit: &mut Visitor,
+) -> Result<Outcome> {
+    let mut progress = Progress::new(source.thread_count());
+    let outcome = source.read(options, is_wanted, &mut |found| {
+        if found.is_last {
+            progress.advance();
+        }
+        visit(found)
+    })?;
+    match progress.done() {
+        0 => Err(Error::at(
+            source.path(),
+            "no thread has the rank or number asked for",
+        )),
+        _ => Ok(outcome),
+    }
+}

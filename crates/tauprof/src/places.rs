@@ -1,0 +1,53 @@
+//! Finds what a row's name stands for. Threads list much the same names in the same order, so
+//! the name that followed last time is tried before any hashing.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+struct Spelling<T> {
+    text: Arc<str>,
+    meaning: T,
+    follower: usize,
+}
+
+pub struct Places<T> {
+    spellings: Vec<Spelling<T>>,
+    by_text: FxHashMap<Arc<str>, usize>,
+    last: usize,
+}
+
+impl<T> Default for Places<T> {
+    fn default() -> Self {
+        Self {
+            spellings: Vec::new(),
+            by_text: FxHashMap::default(),
+            last: 0,
+        }
+    }
+}
+
+impl<T: Copy> Places<T> {
+    /// `work_out` runs once for each spelling.
+    #[inline]
+    pub fn get(&mut self, text: &str, work_out: impl FnOnce() -> T) -> T {
+        let guess = self.spellings.get(self.last).map(|last| last.follower);
+        self.last = guess
+            .filter(|&guess| *self.spellings[guess].text == *text)
+            .unwrap_or_else(|| {
+                let place = self.by_text.get(text).copied().unwrap_or_else(|| {
+                    let (text, place) = (Arc::<str>::from(text), self.spellings.len());
+                    self.by_text.insert(text.clone(), place);
+                    self.spellings.push(Spelling {
+                        text,
+                        meaning: work_out(),
+                        follower: 0,
+                    });
+                    place
+                });
+                self.spellings[self.last].follower = place;
+                place
+            });
+        self.spellings[self.last].meaning
+    }
+}

@@ -1,0 +1,233 @@
+//! Which rows a report has, and in what order.
+
+pub mod data;
+pub mod text;
+
+use crate::error::Result;
+use crate::summary::phases::{self, Phase};
+use crate::summary::tree::{Node, Tree};
+use crate::summary::{Event, Kind, Pair, Summary, Thread, Timer};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum View {
+    /// The hottest timers, the imbalance and the events
+    #[default]
+    Summary,
+    /// Every timer
+    Timers,
+    /// Each timer's least, mean and most over the threads
+    Imbalance,
+    /// The call tree
+    Tree,
+    /// Each phase, with its hottest timers
+    Phases,
+    /// Each thread's total, the longest first
+    Threads,
+    /// Every event, also by context and receiver
+    Events,
+    Metadata,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Sort {
+    #[default]
+    Exclusive,
+    Inclusive,
+    Calls,
+    /// Inclusive value for each call
+    PerCall,
+    P50,
+    P99,
+    /// The longest call
+    Max,
+    /// The slowest thread's exclusive value above the mean
+    Imbalance,
+    Name,
+}
+
+#[derive(clap::Args, Default)]
+pub struct Query {
+    #[arg(long, value_enum, default_value_t)]
+    pub view: View,
+    /// The order of timers; of events too, for calls, p50, p99, max and name
+    #[arg(long, value_enum)]
+    sort: Option<Sort>,
+    /// Smallest first
+    #[arg(long, short)]
+    reverse: bool,
+    /// Only names or groups that contain this text, in any case; may be repeated
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Only the first N rows of each table
+    #[arg(long, short = 'n', value_name = "N")]
+    top: Option<usize>,
+    /// Such as CPU_TIME or PAPI_TOT_CYC [default: TIME]
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+}
+
+/// A summary seen through a query, for one metric.
+pub struct Report<'a> {
+    pub summary: &'a Summary,
+    pub query: &'a Query,
+    pub metric: usize,
+    /// Of all threads.
+    pub total: f64,
+    filters: Vec<String>,
+}
+
+impl<'a> Report<'a> {
+    /// The metric asked for; or the default one, then the others.
+    pub fn of_each_metric(summary: &'a Summary, query: &'a Query) -> Result<Vec<Self>> {
+        let first = summary.metric(query.metric.as_deref())?;
+        let others =
+            (0..summary.metrics.len()).filter(|&metric| metric != first && query.metric.is_none());
+        let report = |metric| Self {
+            summary,
+            query,
+            metric,
+            total: summary.total(metric),
+            filters: query
+                .filter
+                .iter()
+                .map(|text| text.to_lowercase())
+                .collect(),
+        };
+        Ok(std::iter::once(first).chain(others).map(report).collect())
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        self.filters.is_empty() || {
+            let text = text.to_lowercase();
+            self.filters.iter().any(|filter| text.contains(filter))
+        }
+    }
+
+    /// Largest first, with the rows that lack the value last. Ties go by name.
+    fn ordered<T>(
+        &self,
+        mut rows: Vec<T>,
+        name: impl Fn(&T) -> &str,
+        key: impl Fn(&T) -> Option<f64>,
+    ) -> Vec<T> {
+        rows.sort_by(|a, b| {
+            let order = match (key(a), key(b)) {
+                (Some(x), Some(y)) => y.total_cmp(&x).then_with(|| name(a).cmp(name(b))),
+                (x, y) => {
+                    return x
+                        .is_none()
+                        .cmp(&y.is_none())
+                        .then_with(|| name(a).cmp(name(b)));
+                }
+            };
+            if self.query.reverse {
+                order.reverse()
+            } else {
+                order
+            }
+        });
+        rows
+    }
+
+    pub fn timers(&self, kinds: &[Kind], default: Sort) -> Vec<&'a Timer> {
+        let is_wanted = |timer: &&Timer| {
+            kinds.contains(&timer.kind)
+                && (self.matches(&timer.name) || self.matches(&timer.groups))
+        };
+        let key = |timer: &Timer| {
+            let values = &timer.values[self.metric];
+            match self.query.sort.unwrap_or(default) {
+                Sort::Exclusive => Some(values.exclusive.total),
+                Sort::Inclusive => Some(values.inclusive.total),
+                Sort::Calls => Some(timer.calls as f64),
+                Sort::PerCall => Some(values.inclusive.total / timer.calls as f64),
+                Sort::P50 => timer.quantile(0.5),
+                Sort::P99 => timer.quantile(0.99),
+                Sort::Max => timer.quantile(1.0),
+                Sort::Imbalance => Some(values.exclusive.excess()),
+                Sort::Name => Some(0.0),
+            }
+        };
+        let keyed = (self.summary.timers.iter().filter(is_wanted)).map(|timer| (timer, key(timer)));
+        (self
+            .ordered(keyed.collect(), |row| &row.0.name, |row| row.1)
+            .into_iter())
+        .map(|row| row.0)
+        .collect()
+    }
+
+    pub fn events(&self) -> Vec<&'a Event> {
+        let key = |event: &Event| match self.query.sort {
+            Some(Sort::Calls) => Some(event.count as f64),
+            Some(Sort::P50) => event.quantile(0.5),
+            Some(Sort::P99) => event.quantile(0.99),
+            Some(Sort::Max) => Some(event.max),
+            _ => Some(0.0),
+        };
+        let keyed = (self
+            .summary
+            .events
+            .iter()
+            .filter(|event| self.matches(&event.name)))
+        .map(|event| (event, key(event)));
+        (self
+            .ordered(keyed.collect(), |row| &row.0.name, |row| row.1)
+            .into_iter())
+        .map(|row| row.0)
+        .collect()
+    }
+
+    pub fn threads(&self) -> Vec<&'a Thread> {
+        let mut threads: Vec<_> = self
+            .summary
+            .threads
+            .iter()
+            .filter(|thread| self.matches(&thread.host))
+            .collect();
+        threads.sort_by_key(|thread| thread.id);
+        let is_by_name = self.query.sort == Some(Sort::Name);
+        self.ordered(
+            threads,
+            |_| "",
+            |thread| (!is_by_name).then_some(thread.totals[self.metric]),
+        )
+    }
+
+    pub fn metadata(&self) -> Vec<&'a Pair> {
+        (self.summary.metadata.iter())
+            .filter(|pair| self.matches(&pair.name) || self.matches(&pair.value))
+            .collect()
+    }
+
+    pub fn phases(&self) -> Vec<Phase<'a>> {
+        let mut phases = phases::of(self.summary, self.metric);
+        phases.retain(|phase| self.matches(&phase.timer.name));
+        phases
+    }
+
+    /// The nodes that match, with their callers. `--top` keeps the heaviest, with theirs.
+    pub fn nodes<'t>(&self, tree: &'t Tree) -> Vec<&'t Node> {
+        let mut matching: Vec<usize> = (0..tree.nodes.len())
+            .filter(|&place| self.matches(&tree.nodes[place].name))
+            .collect();
+        matching.sort_by(|&a, &b| tree.nodes[b].subtree.total_cmp(&tree.nodes[a].subtree));
+        let mut is_kept = vec![false; tree.nodes.len()];
+        self.top(&matching)
+            .iter()
+            .for_each(|&place| is_kept[place] = true);
+        // Backwards, the first node shallower than a kept one is its parent.
+        let (mut kept, mut depth) = (Vec::new(), 0);
+        for (node, is_kept) in tree.nodes.iter().zip(is_kept).rev() {
+            if is_kept || node.depth < depth {
+                depth = node.depth;
+                kept.push(node);
+            }
+        }
+        kept.reverse();
+        kept
+    }
+
+    pub fn top<'r, T>(&self, rows: &'r [T]) -> &'r [T] {
+        &rows[..rows.len().min(self.query.top.unwrap_or(usize::MAX))]
+    }
+}

@@ -1,0 +1,150 @@
+//! Whether a run's profile is whole: crashes, checkpoints, dropped probes and missing ranks.
+
+use tau_format::read::Visit;
+use tau_format::{Profile, ThreadId};
+
+use super::{Thread, thread_label};
+use crate::units::counted;
+
+/// The threads that met one signal at one place.
+pub struct Crash {
+    pub signal: String,
+    /// Innermost first. Empty if the threads were only stopped by it.
+    pub backtrace: Vec<String>,
+    pub threads: Vec<ThreadId>,
+}
+
+impl Crash {
+    pub fn heading(&self) -> String {
+        format!(
+            "Ended by a signal ({}) on {}",
+            self.signal,
+            thread_list(&self.threads)
+        )
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Health {
+    pub crashes: Vec<Crash>,
+    unfinished: Vec<ThreadId>,
+    dropped_probes: u64,
+}
+
+impl Health {
+    pub fn add(&mut self, visit: Visit) {
+        let profile = visit.profile;
+        let dropped = profile
+            .attribute("TAU Dropped Probes")
+            .and_then(|count| count.parse().ok());
+        self.dropped_probes = self.dropped_probes.saturating_add(dropped.unwrap_or(0));
+        let is_final = match profile.attribute("TAU Profile Final") {
+            Some(answer) => answer != "no",
+            None => visit
+                .snapshot
+                .is_none_or(|(label, _)| matches!(label, "final" | "")),
+        };
+        match profile.attribute("SIGNAL") {
+            Some(signal) => self.add_crash(signal, profile),
+            None if !is_final => self.unfinished.push(profile.id),
+            None => {}
+        }
+    }
+
+    fn add_crash(&mut self, signal: &str, profile: &Profile) {
+        /// Past this many, as when every rank is killed somewhere else, only signals are told apart.
+        const MOST_BACKTRACES: usize = 64;
+        let backtrace = if self.crashes.len() < MOST_BACKTRACES {
+            last_backtrace(profile)
+        } else {
+            Vec::new()
+        };
+        match (self.crashes.iter_mut())
+            .find(|crash| crash.signal == signal && crash.backtrace == backtrace)
+        {
+            Some(crash) => crash.threads.push(profile.id),
+            None => self.crashes.push(Crash {
+                signal: signal.into(),
+                backtrace,
+                threads: vec![profile.id],
+            }),
+        }
+    }
+
+    pub fn is_partial(&self) -> bool {
+        !self.crashes.is_empty() || !self.unfinished.is_empty()
+    }
+
+    pub fn notices(&self, threads: &[Thread], is_whole_run: bool) -> Vec<String> {
+        let mut notices = Vec::new();
+        if !self.unfinished.is_empty() {
+            notices.push(format!(
+                "Partial: the profile of {} was written before the program ended. It was killed, or is still running.",
+                thread_list(&self.unfinished)
+            ));
+        }
+        if self.dropped_probes > 0 {
+            notices.push(format!(
+                "Incomplete: {} could not be recorded.",
+                counted(self.dropped_probes, "probe")
+            ));
+        }
+        let mut ranks: Vec<i64> = threads.iter().map(|thread| thread.id.node.into()).collect();
+        ranks.sort_unstable();
+        ranks.dedup();
+        if is_whole_run && ranks.len() > 1 {
+            let before = std::iter::once(-1).chain(ranks.iter().copied());
+            let gaps = before
+                .zip(&ranks)
+                .filter(|&(before, &rank)| rank > before + 1);
+            let gaps: Vec<String> = gaps
+                .map(|(before, rank)| match (before + 1, rank - 1) {
+                    (first, last) if first == last => first.to_string(),
+                    (first, last) => format!("{first}-{last}"),
+                })
+                .collect();
+            if !gaps.is_empty() {
+                notices.push(format!(
+                    "Partial: there is no profile of rank {}.",
+                    short_list(&gaps)
+                ));
+            }
+        }
+        notices
+    }
+}
+
+/// The values of `BACKTRACE(number) frame` for the highest number, in order of frame.
+fn last_backtrace(profile: &Profile) -> Vec<String> {
+    let frames = profile.metadata.iter().filter_map(|pair| {
+        let (trace, frame) = pair.name.strip_prefix("BACKTRACE(")?.split_once(')')?;
+        Some((
+            trace.trim().parse().ok()?,
+            frame.trim().parse().ok()?,
+            &*pair.value,
+        ))
+    });
+    let mut frames: Vec<(u64, u64, &str)> = frames.collect();
+    frames.sort_unstable();
+    let last = frames.last().map(|frame| frame.0);
+    (frames.iter().filter(|frame| Some(frame.0) == last))
+        .map(|frame| frame.2.into())
+        .collect()
+}
+
+fn thread_list(threads: &[ThreadId]) -> String {
+    let labels: Vec<String> = threads.iter().map(|id| thread_label(*id)).collect();
+    format!(
+        "thread{} {}",
+        if labels.len() == 1 { "" } else { "s" },
+        short_list(&labels)
+    )
+}
+
+fn short_list(items: &[String]) -> String {
+    const SHOWN: usize = 6;
+    match items.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => items.join(", "),
+    }
+}

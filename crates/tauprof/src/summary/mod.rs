@@ -1,0 +1,191 @@
+//! A run, added up over its threads. Memory grows with its names, and only slightly with its threads.
+
+mod events;
+mod health;
+mod histogram;
+mod metadata;
+pub mod phases;
+mod timers;
+pub mod tree;
+
+use std::path::PathBuf;
+
+use tau_format::read::{Options, Visit};
+use tau_format::{Profile, ThreadId};
+
+use crate::error::{Error, Result};
+use crate::input::Input;
+use crate::units::Unit;
+pub use events::Event;
+pub use health::Crash;
+pub use metadata::Pair;
+pub use timers::{Kind, Spread, Timer, Timers, plain_name};
+
+pub struct Summary {
+    pub path: PathBuf,
+    pub metrics: Vec<String>,
+    /// In the order they were read.
+    pub threads: Vec<Thread>,
+    /// In the order they first appear, which is the order the program made them in.
+    pub timers: Vec<Timer>,
+    pub events: Vec<Event>,
+    pub metadata: Vec<Pair>,
+    pub notices: Vec<String>,
+    pub crashes: Vec<Crash>,
+    /// Whether some thread's profile was written before the program's end.
+    pub is_partial: bool,
+}
+
+pub struct Thread {
+    pub id: ThreadId,
+    pub host: String,
+    /// The inclusive value of its root, for each metric.
+    pub totals: Vec<f64>,
+    /// Its timer with the largest exclusive value, and that value, for each metric.
+    pub hottest: Vec<Option<(usize, f64)>>,
+}
+
+impl Summary {
+    pub fn of(input: &Input, options: Options) -> Result<Self> {
+        Self::observed(input, options, |_, _| {})
+    }
+
+    /// `observe` sees every profile and snapshot. After a thread's last, `Timers` has its values.
+    pub fn observed(
+        input: &Input,
+        options: Options,
+        mut observe: impl FnMut(Visit, &Timers) + Send,
+    ) -> Result<Self> {
+        let (mut metrics, mut threads) = (Vec::new(), Vec::new());
+        let (mut timers, mut events) = (Timers::default(), events::Events::default());
+        let (mut metadata, mut health) = (metadata::Metadata::default(), health::Health::default());
+        let mut notices = input.read(options, &mut |visit| {
+            if visit.is_last {
+                let profile = visit.profile;
+                metrics.clone_from(&profile.metrics);
+                timers.add(profile);
+                events.add(profile);
+                metadata.add(profile);
+                health.add(visit);
+                threads.push(Thread::new(profile, &timers));
+            }
+            observe(visit, &timers);
+            Ok(())
+        })?;
+        let timers = timers.finish();
+        notices.extend(health.notices(&threads, input.selection.is_everything()));
+        let is_odd = |timer: &&Timer| {
+            timer
+                .values
+                .iter()
+                .any(|values| !(values.exclusive.total + values.inclusive.total).is_finite())
+        };
+        notices.extend(timers.iter().find(is_odd).map(|timer| {
+            format!(
+                "Timer {:?} has a value that is not finite, so totals and shares mean nothing.",
+                timer.name
+            )
+        }));
+        Ok(Self {
+            path: input.source.path().into(),
+            is_partial: health.is_partial() || input.source.is_partial(),
+            crashes: health.crashes,
+            events: events.finish(),
+            metadata: metadata.finish(),
+            metrics,
+            threads,
+            timers,
+            notices,
+        })
+    }
+
+    /// The place of the metric with this name; by default, of the wall clock or else the first.
+    pub fn metric(&self, name: Option<&str>) -> Result<usize> {
+        let find = |name: &str| {
+            self.metrics
+                .iter()
+                .position(|metric| metric.eq_ignore_ascii_case(name))
+        };
+        match name {
+            None => Ok(find("TIME").unwrap_or(0)),
+            Some(name) => find(name).ok_or_else(|| {
+                Error::at(
+                    &self.path,
+                    format!("no metric {name:?}; it has {}", self.metrics.join(", ")),
+                )
+            }),
+        }
+    }
+
+    pub fn unit(&self, metric: usize) -> Unit {
+        Unit::of_metric(&self.metrics[metric])
+    }
+
+    /// Of all threads together: what shares are shares of.
+    pub fn total(&self, metric: usize) -> f64 {
+        self.threads
+            .iter()
+            .map(|thread| thread.totals[metric])
+            .sum()
+    }
+
+    pub fn longest_thread(&self, metric: usize) -> f64 {
+        (self.threads.iter().map(|thread| thread.totals[metric])).fold(0.0, f64::max)
+    }
+
+    pub fn rank_count(&self) -> usize {
+        let ranks: rustc_hash::FxHashSet<i32> =
+            self.threads.iter().map(|thread| thread.id.node).collect();
+        ranks.len()
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        let pair = self.metadata.iter().find(|pair| pair.name == name)?;
+        Some(&pair.value)
+    }
+
+    /// The program's name, or failing that the profile's.
+    pub fn title(&self) -> String {
+        let program = self
+            .attribute("Executable")
+            .and_then(|path| path.rsplit('/').next());
+        (program.filter(|name| !name.is_empty()))
+            .map_or_else(|| self.path.display().to_string(), String::from)
+    }
+}
+
+impl Thread {
+    fn new(profile: &Profile, timers: &Timers) -> Self {
+        let (mut totals, mut hottest) = (
+            vec![0.0; profile.metrics.len()],
+            vec![None; profile.metrics.len()],
+        );
+        for (timer, values) in timers.flat_values_of_last_thread() {
+            for ((total, hottest), values) in totals.iter_mut().zip(&mut hottest).zip(values) {
+                *total = values.inclusive.max(*total);
+                if hottest.is_none_or(|(_, most)| values.exclusive > most) {
+                    *hottest = Some((timer, values.exclusive));
+                }
+            }
+        }
+        Self {
+            id: profile.id,
+            host: profile.attribute("Hostname").unwrap_or_default().into(),
+            totals,
+            hottest,
+        }
+    }
+}
+
+/// Zero for a share of nothing.
+pub fn share(part: f64, whole: f64) -> f64 {
+    if whole == 0.0 { 0.0 } else { part / whole }
+}
+
+/// `rank.thread`. Hardly any run uses contexts.
+pub fn thread_label(id: ThreadId) -> String {
+    match id.context {
+        0 => format!("{}.{}", id.node, id.thread),
+        _ => id.to_string(),
+    }
+}

@@ -1,0 +1,174 @@
+//! The call tree that a run's `a => b => c` rows describe.
+//!
+//! A row holds only the last `TAU_CALLPATH_DEPTH` frames. Where just one row can have led to it, it
+//! hangs below that row. Where several can, the profile does not say how to share it out, so it hangs
+//! once, below a top-level `… => a => b`. Nothing is estimated, and exclusive values add up to the run.
+
+use rustc_hash::FxHashMap;
+use tau_format::names::PATH_SEPARATOR;
+
+use super::{Kind, Summary, Timer};
+
+#[derive(Clone, Default)]
+pub struct Node {
+    pub name: String,
+    pub depth: usize,
+    /// The flat timer's place in the summary. `None` for a node that stands for several callers.
+    pub timer: Option<usize>,
+    pub calls: u64,
+    pub exclusive: f64,
+    pub inclusive: f64,
+    /// The exclusive values of the node and all below it.
+    pub subtree: f64,
+}
+
+/// Parents come before their children, and siblings in order of weight.
+pub struct Tree {
+    pub nodes: Vec<Node>,
+}
+
+pub fn last_frame(path: &str) -> &str {
+    path.rsplit_once(PATH_SEPARATOR)
+        .map_or(path, |parts| parts.1)
+}
+
+impl Tree {
+    pub fn of(summary: &Summary, metric: usize) -> Self {
+        let (paths, mut nodes): (Vec<&str>, Vec<Node>) = rows(summary, metric).into_iter().unzip();
+        let frames = |path: &str| path.matches(PATH_SEPARATOR).count();
+        let longest = paths.iter().map(|path| frames(path)).max().unwrap_or(0);
+
+        // By the frames that a child's row would start with: the one row that leads there, if one.
+        let mut leads_to: FxHashMap<&str, Option<usize>> = FxHashMap::default();
+        for (place, path) in paths.iter().enumerate() {
+            let cut = path
+                .split_once(PATH_SEPARATOR)
+                .filter(|_| frames(path) == longest);
+            let context = cut.map_or(*path, |parts| parts.1);
+            leads_to
+                .entry(context)
+                .and_modify(|only| *only = None)
+                .or_insert(Some(place));
+        }
+
+        let (mut tops, mut children) = (Vec::new(), vec![Vec::new(); nodes.len()]);
+        for (place, path) in paths.iter().enumerate() {
+            let Some((context, _)) = path.rsplit_once(PATH_SEPARATOR) else {
+                tops.push(place);
+                continue;
+            };
+            let parent = *leads_to.entry(context).or_default().get_or_insert_with(|| {
+                tops.push(nodes.len());
+                nodes.push(Node {
+                    name: format!("…{PATH_SEPARATOR}{context}"),
+                    ..Node::default()
+                });
+                children.push(Vec::new());
+                nodes.len() - 1
+            });
+            children[parent].push(place);
+        }
+        for place in paths.len()..nodes.len() {
+            nodes[place].inclusive = children[place]
+                .iter()
+                .map(|&child| nodes[child].inclusive)
+                .sum();
+        }
+        Self::laid_out(&nodes, tops, children)
+    }
+
+    /// Without recursion: a path can be any length.
+    fn laid_out(nodes: &[Node], mut tops: Vec<usize>, mut children: Vec<Vec<usize>>) -> Self {
+        for siblings in children.iter_mut().chain([&mut tops]) {
+            siblings.sort_by(|&a, &b| nodes[b].inclusive.total_cmp(&nodes[a].inclusive));
+        }
+        let (mut is_placed, mut ordered, mut parents) =
+            (vec![false; nodes.len()], Vec::new(), Vec::new());
+        // Rows that only lead to each other hang from no top, and follow the rest.
+        for top in tops.into_iter().chain(0..nodes.len()) {
+            let mut pending = vec![(top, 0, None)];
+            while let Some((place, depth, parent)) = pending.pop() {
+                if !std::mem::replace(&mut is_placed[place], true) {
+                    pending.extend(
+                        children[place]
+                            .iter()
+                            .rev()
+                            .map(|&child| (child, depth + 1, Some(ordered.len()))),
+                    );
+                    ordered.push(Node {
+                        depth,
+                        subtree: nodes[place].exclusive,
+                        ..nodes[place].clone()
+                    });
+                    parents.push(parent);
+                }
+            }
+        }
+        for (place, parent) in parents.into_iter().enumerate().rev() {
+            if let Some(parent) = parent {
+                ordered[parent].subtree += ordered[place].subtree;
+            }
+        }
+        Self { nodes: ordered }
+    }
+
+    /// Calls `visit` with each node, after its ancestors.
+    pub fn walk<E>(&self, mut visit: impl FnMut(&[&Node]) -> Result<(), E>) -> Result<(), E> {
+        let mut stack = Vec::new();
+        self.nodes.iter().try_for_each(|node| {
+            stack.truncate(node.depth);
+            stack.push(node);
+            visit(&stack)
+        })
+    }
+
+    /// What to tell the user of a tree that is less than the real one.
+    pub fn caveat(&self, summary: &Summary) -> Option<&'static str> {
+        let has_paths = self.nodes.iter().any(|node| node.depth > 0);
+        let has_phases = summary.timers.iter().any(|timer| timer.is_phase);
+        if !has_paths {
+            Some("This profile has no call paths. Run with TAU_CALLPATH=1 TAU_CALLPATH_DEPTH=100.")
+        } else if has_phases && summary.attribute("TAU_CALLPATH") != Some("on") {
+            Some("Timers are grouped by phase, not by caller, so inclusive values overlap.")
+        } else {
+            (self.nodes.iter().any(|node| node.name.starts_with('…') && node.timer.is_none()))
+                .then_some("What is called from several places stands once, under \"…\". A larger TAU_CALLPATH_DEPTH tells the places apart.")
+        }
+    }
+}
+
+/// The path rows; and as top-level rows, the calls of each timer that no path accounts for.
+fn rows(summary: &Summary, metric: usize) -> Vec<(&str, Node)> {
+    let of_kind =
+        |kind| (summary.timers.iter().enumerate()).filter(move |(_, timer)| timer.kind == kind);
+    let node = |timer: &Timer, flat: Option<usize>| Node {
+        name: last_frame(&timer.name).into(),
+        timer: flat,
+        calls: timer.calls,
+        exclusive: timer.values[metric].exclusive.total,
+        inclusive: timer.values[metric].inclusive.total,
+        ..Node::default()
+    };
+    let mut tops: Vec<_> = of_kind(Kind::Flat)
+        .map(|(place, timer)| (&*timer.name, node(timer, Some(place))))
+        .collect();
+    let by_name: FxHashMap<&str, usize> = tops
+        .iter()
+        .enumerate()
+        .map(|(place, top)| (top.0, place))
+        .collect();
+    let mut rows = Vec::new();
+    for (_, timer) in of_kind(Kind::Path) {
+        let mut path = node(timer, None);
+        if let Some(&place) = by_name.get(last_frame(&timer.name)) {
+            let top = &mut tops[place].1;
+            path.timer = top.timer;
+            top.calls = top.calls.saturating_sub(path.calls);
+            top.exclusive = (top.exclusive - path.exclusive).max(0.0);
+            top.inclusive = (top.inclusive - path.inclusive).max(top.exclusive);
+        }
+        rows.push((&*timer.name, path));
+    }
+    rows.extend(tops.into_iter().filter(|top| top.1.calls > 0));
+    rows
+}

@@ -1,0 +1,246 @@
+//! Text for people: tables that fit the terminal, and colour only on one.
+
+use std::io::{self, IsTerminal, Write};
+
+use console::{Style, Term, measure_text_width, truncate_str};
+
+const GAP: &str = "  ";
+/// Columns that can be left out go before a name gets less room than this.
+const ROOM_FOR_NAME: usize = 26;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Strong,
+    Faint,
+    Accent,
+    Warning,
+    Bad,
+    Good,
+}
+
+pub struct Screen<'a> {
+    out: &'a mut dyn Write,
+    /// `None` in a file or a pipe, where nothing is cut.
+    width: Option<usize>,
+    has_colour: bool,
+}
+
+/// A profile's text must not move the cursor, or start a line of its own.
+pub fn harmless(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+impl<'a> Screen<'a> {
+    /// `out` must lead to standard output.
+    pub fn new(out: &'a mut dyn Write) -> Self {
+        let setting = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let columns = setting("COLUMNS")
+            .and_then(|columns| columns.parse().ok())
+            .filter(|&columns| columns > 0);
+        Self {
+            out,
+            width: columns.or_else(|| Some(Term::stdout().size_checked()?.1.into())),
+            has_colour: io::stdout().is_terminal()
+                && setting("NO_COLOR").is_none()
+                && setting("TERM").as_deref() != Some("dumb"),
+        }
+    }
+
+    fn put(&mut self, tone: Tone, text: &str) -> io::Result<()> {
+        let style = Style::new().force_styling(self.has_colour);
+        let style = match tone {
+            Tone::Plain => style,
+            Tone::Strong => style.bold(),
+            Tone::Faint => style.dim(),
+            Tone::Accent => style.cyan(),
+            Tone::Warning => style.yellow(),
+            Tone::Bad => style.red(),
+            Tone::Good => style.green(),
+        };
+        write!(self.out, "{}", style.apply_to(text))
+    }
+
+    /// A paragraph, broken between words to fit.
+    pub fn line(&mut self, tone: Tone, text: &str) -> io::Result<()> {
+        let (text, mut line) = (harmless(text), String::new());
+        for word in text.split_inclusive(' ') {
+            let needed =
+                |width| measure_text_width(&line) + measure_text_width(word.trim_end()) > width;
+            if self.width.is_some_and(needed) && !line.trim().is_empty() {
+                self.put(tone, line.trim_end())?;
+                writeln!(self.out)?;
+                line = GAP.into();
+            }
+            line += word;
+        }
+        self.put(tone, &line)?;
+        writeln!(self.out)
+    }
+
+    pub fn heading(&mut self, text: &str) -> io::Result<()> {
+        writeln!(self.out)?;
+        self.line(Tone::Strong, text)
+    }
+
+    /// Leaves out empty columns; and to fit, the least needed ones and then the ends of names.
+    pub fn table(&mut self, columns: &[Column], rows: &[Row]) -> io::Result<()> {
+        let Some((name, columns)) = columns.split_last() else {
+            return Ok(());
+        };
+        let widest = |place: usize| {
+            rows.iter()
+                .map(|row| measure_text_width(&row.cells[place].0))
+                .max()
+        };
+        let mut shown: Vec<(usize, usize)> = (0..columns.len())
+            .filter_map(|place| {
+                Some((
+                    place,
+                    widest(place)
+                        .filter(|&width| width > 0)?
+                        .max(columns[place].title.len()),
+                ))
+            })
+            .collect();
+        let used = |shown: &[(usize, usize)]| -> usize {
+            shown.iter().map(|column| column.1 + GAP.len()).sum()
+        };
+        let longest_name = rows
+            .iter()
+            .map(|row| measure_text_width(&row.name) + row.note.len())
+            .max();
+        let wanted = longest_name.unwrap_or(0).min(ROOM_FOR_NAME);
+        while self
+            .width
+            .is_some_and(|width| used(&shown) + wanted > width)
+        {
+            let Some(least) = shown
+                .iter()
+                .map(|column| columns[column.0].need)
+                .min()
+                .filter(|&need| need < Column::ALWAYS)
+            else {
+                break;
+            };
+            shown.retain(|column| columns[column.0].need != least);
+        }
+        let room = self
+            .width
+            .map_or(usize::MAX, |width| width.saturating_sub(used(&shown)));
+
+        let titles = Row::new(
+            name.title,
+            columns
+                .iter()
+                .map(|column| (column.title.into(), Tone::Faint)),
+        );
+        for (index, row) in std::iter::once(&titles).chain(rows).enumerate() {
+            for &(place, width) in &shown {
+                let (text, tone) = &row.cells[place];
+                let padding = " ".repeat(width - measure_text_width(text));
+                let parts = if columns[place].is_text {
+                    [text, &padding]
+                } else {
+                    [&padding, text]
+                };
+                self.put(*tone, &format!("{}{}{GAP}", parts[0], parts[1]))?;
+            }
+            let room = room.saturating_sub(row.note.len()).max(8);
+            let name = if measure_text_width(&row.name) > room {
+                truncate_str(&row.name, room, "…")
+            } else {
+                (&row.name).into()
+            };
+            self.put(if index == 0 { Tone::Faint } else { row.tone }, &name)?;
+            if !row.note.is_empty() {
+                self.put(Tone::Warning, &row.note)?;
+            }
+            writeln!(self.out)?;
+        }
+        Ok(())
+    }
+}
+
+/// The last column of a table is that of the rows' names.
+pub struct Column {
+    title: &'static str,
+    is_text: bool,
+    need: u8,
+}
+
+impl Column {
+    const ALWAYS: u8 = u8::MAX;
+
+    pub const fn number(title: &'static str) -> Self {
+        Self {
+            title,
+            is_text: false,
+            need: Self::ALWAYS,
+        }
+    }
+
+    pub const fn text(title: &'static str) -> Self {
+        Self {
+            title,
+            is_text: true,
+            need: Self::ALWAYS,
+        }
+    }
+
+    /// On a narrow terminal, those with the lowest `need` go first.
+    pub const fn optional(self, need: u8) -> Self {
+        Self { need, ..self }
+    }
+}
+
+pub type Cell = (String, Tone);
+
+pub fn cell(text: impl Into<String>) -> Cell {
+    (text.into(), Tone::Plain)
+}
+
+/// A bar for a fraction, in eighths of a character.
+pub fn bar(fraction: f64) -> Cell {
+    const WIDTH: f64 = 8.0;
+    const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+    let eighths = (fraction.clamp(0.0, 1.0) * WIDTH * 8.0).round() as usize;
+    ("█".repeat(eighths / 8) + PARTS[eighths % 8], Tone::Accent)
+}
+
+pub struct Row {
+    cells: Vec<Cell>,
+    name: String,
+    tone: Tone,
+    /// Follows the name, and is never cut.
+    note: String,
+}
+
+impl Row {
+    pub fn new(name: &str, cells: impl IntoIterator<Item = Cell>) -> Self {
+        Self {
+            cells: cells
+                .into_iter()
+                .map(|(text, tone)| (harmless(&text), tone))
+                .collect(),
+            name: harmless(name),
+            tone: Tone::Plain,
+            note: String::new(),
+        }
+    }
+
+    pub fn toned(self, tone: Tone) -> Self {
+        Self { tone, ..self }
+    }
+
+    pub fn noted<'a>(self, words: impl IntoIterator<Item = &'a str>) -> Self {
+        Self {
+            note: words
+                .into_iter()
+                .flat_map(|word| [" (", word, ")"])
+                .collect(),
+            ..self
+        }
+    }
+}
