@@ -12,6 +12,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8};
 
+use crate::diagnose::signals;
 use crate::measure::{event, threads};
 use crate::settings;
 use crate::sys::copies;
@@ -121,16 +122,22 @@ pub fn on_load() {
         Some(run) if run.owner().is_some_and(|owner| owner != run.loaded_in) => {
             process::become_child();
         }
-        Some(run) if run.is_launched && copies::is_first() => _ = threads::current_or_new(),
+        Some(run) if run.is_launched && copies::is_first() => {
+            signals::in_constructor(|| _ = threads::current_or_new())
+        }
         _ => {}
     }
 }
 
 /// Called for each timer that is made, other than the root.
 pub fn note_timer() {
-    if !MEASURES.swap(true, Relaxed)
-        && let Some(run) = run().filter(|run| run.owner().is_none())
-    {
+    if MEASURES.swap(true, Relaxed) {
+        return;
+    }
+    if run().is_some_and(|run| run.is_launched) {
+        crate::guard::call(signals::thread_starts);
+    }
+    if let Some(run) = run().filter(|run| run.owner().is_none()) {
         let digits = format!("{:0OWNER_DIGITS$}", std::process::id());
         (run.owner.iter().zip(digits.bytes()))
             .for_each(|(place, digit)| place.store(digit, Relaxed));

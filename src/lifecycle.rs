@@ -7,6 +7,7 @@ use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::diagnose::{checkpoint, signals};
 use crate::measure::threads;
 use crate::sys::lock::{self, Held};
 use crate::{background, guard, output, process, sys, tracking};
@@ -60,6 +61,7 @@ pub fn prepare() {
 pub fn first_thread_registered() {
     background::resume_in_child();
     tracking::start_from_settings();
+    checkpoint::start_from_settings();
 }
 
 extern "C" fn before_fork() {
@@ -95,12 +97,14 @@ extern "C" fn on_unload() {
 }
 
 extern "C" fn at_exit(_: *mut c_void) {
-    if cfg!(test) || process::is_unannounced_child() {
+    if cfg!(test) || process::is_unannounced_child() || !signals::await_verdict() {
         return;
     }
+    checkpoint::stop();
     guard::call(background::stop);
     if guard::call(crate::launch::has_nothing_to_write) {
         return;
     }
     guard::call(output::write_final);
+    signals::await_verdict();
 }

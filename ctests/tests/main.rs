@@ -2,6 +2,7 @@
 
 mod harness;
 
+mod backtraces;
 mod buffer_checks;
 mod current_c;
 mod cxx;
@@ -27,6 +28,7 @@ mod paths;
 mod queries;
 mod readers;
 mod settings;
+mod signals;
 mod statistics;
 mod tasks;
 mod timers;

@@ -102,6 +102,18 @@ void Tau_track_memory_allocation(const void *block, size_t bytes, const char *fi
 void Tau_track_memory_deallocation(const void *block, const char *file, int line);
 
 /*
+ Prints the calling thread's backtrace, innermost call first, one line a frame:
+ `#N [function] [file:line] [module]`. NULL stands for stderr. A signal handler may call it.
+ */
+void Tau_backtrace_print(FILE *file);
+
+/*
+ Gives the same frames as `*count` strings in `*frames`. One `free(*frames)` releases them all.
+ Returns 0, -2 if there is no memory, or -5 for a null pointer. It calls `malloc`.
+ */
+int Tau_backtrace_buffer(char ***frames, int *count);
+
+/*
  If the arguments hold `--profile a+b`, enables only the groups so named. Calling it is optional.
  */
 void Tau_init(int argc, char **argv);

@@ -11,6 +11,7 @@
 
 pub(crate) mod absent;
 pub(crate) mod allocations;
+mod backtrace;
 pub(crate) mod control;
 pub mod convert;
 pub(crate) mod dumps;

@@ -2,6 +2,7 @@
 
 use super::sites::{self, Site};
 use super::{machine, naming};
+use crate::diagnose::signals;
 use crate::guard;
 use crate::measure::calls::{Call, Calls, Exit};
 use crate::measure::threads;
@@ -40,6 +41,7 @@ extern "C" fn enter_in_full(function: usize, returns_to: usize, stack: usize, si
 #[cold]
 fn learn(function: usize, stack: usize, address: usize) -> Option<Site> {
     guard::call(|| {
+        signals::notice_new_runtime();
         let shape = machine::shape(address, stack);
         let site = Site {
             address,

@@ -1,9 +1,10 @@
 //! What the function hooks must know of the machine's stack.
 
 use std::arch::naked_asm;
-use std::ffi::{c_int, c_void};
+use std::ops::ControlFlow::{Break, Continue};
 
 use super::functions::{enter, exit};
+use crate::sys::unwind;
 
 /// Defines a hook that passes on its caller's stack pointer and its own return address too.
 macro_rules! hook {
@@ -41,61 +42,29 @@ pub(super) struct Shape {
     pub code: usize,
 }
 
-unsafe extern "C" {
-    fn _Unwind_Backtrace(
-        visit: extern "C" fn(*mut c_void, &mut Search) -> c_int,
-        search: &mut Search,
-    ) -> c_int;
-    fn _Unwind_GetIP(frame: *mut c_void) -> usize;
-    fn _Unwind_GetCFA(frame: *mut c_void) -> usize;
-    fn _Unwind_GetRegionStart(frame: *mut c_void) -> usize;
-}
-
-#[repr(C)]
-struct Search {
-    site: usize,
-    stack: usize,
-    code: usize,
-    top: usize,
-}
-
 /// Asks the unwinder about the frame that is at `site`, with this stack pointer.
 pub(super) fn shape(site: usize, stack: usize) -> Shape {
     /// A frame that makes a call holds at least a return address, and is aligned.
     const SMALLEST_FRAME: usize = 16;
-    const GO_ON: c_int = 0;
-    const STOP: c_int = 4;
 
-    // For each frame the unwinder gives the top of the one that it called.
-    extern "C" fn visit(frame: *mut c_void, search: &mut Search) -> c_int {
-        // SAFETY: the unwinder's context is valid during the visit.
-        unsafe {
-            if search.code != 0 {
-                search.top = _Unwind_GetCFA(frame);
-                return STOP;
-            }
-            if _Unwind_GetIP(frame) == search.site {
-                search.code = _Unwind_GetRegionStart(frame);
-            }
-            if _Unwind_GetCFA(frame) > search.stack {
-                STOP
-            } else {
-                GO_ON
-            }
+    let (mut code, mut top) = (0, 0);
+    unwind::walk(|frame| {
+        if code != 0 {
+            top = frame.stack;
+            return Break(());
         }
-    }
-
-    let mut search = Search {
-        site,
-        stack,
-        code: 0,
-        top: 0,
-    };
-    // SAFETY: `visit` is given `search`, which outlives the walk.
-    unsafe { _Unwind_Backtrace(visit, &mut search) };
+        if frame.address == site {
+            code = frame.code;
+        }
+        if frame.stack > stack {
+            Break(())
+        } else {
+            Continue(())
+        }
+    });
     Shape {
-        bytes: search.top.saturating_sub(stack).max(SMALLEST_FRAME),
-        code: search.code,
+        bytes: top.saturating_sub(stack).max(SMALLEST_FRAME),
+        code,
     }
 }
 

@@ -83,6 +83,12 @@ impl Recorder {
         reading.unwrap_or_else(|| self.copy(self.stack.observe().0, detail))
     }
 
+    /// The timers being measured, the root first. It needs no session, so it works in mid-probe.
+    pub fn running_now(&self) -> Vec<&'static Timer> {
+        let measured = (self.stack.observe().0.iter()).filter(|frame| !frame.has(Frame::SKIPPED));
+        measured.map(|frame| frame.edge.get().timer).collect()
+    }
+
     fn try_read(&self, detail: Detail) -> Option<Reading> {
         let idle_frames = || {
             Some(self.stack.observe())

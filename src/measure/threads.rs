@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Owner, Recorder, clock, groups, metrics};
+use crate::diagnose::signals;
 use crate::sys::cell::List;
 use crate::sys::lock::REGISTRY;
 use crate::sys::{arch, host};
@@ -53,6 +54,7 @@ fn register() -> Option<Owner> {
         };
         await_exit_again(recorder);
         arch::set_thread_word(ptr::from_ref(recorder).cast());
+        signals::thread_starts();
         if recorder.thread() == 0 {
             lifecycle::first_thread_registered();
         }
@@ -93,6 +95,7 @@ pub(super) fn await_exit_again(recorder: &'static Recorder) {
 
 extern "C" fn thread_exits(_: *mut c_void) {
     guard::probe(end_current);
+    signals::thread_ends();
 }
 
 /// Stops all the calling thread's timers, and its root.

@@ -51,7 +51,7 @@ pub enum Threads {
 pub fn dated(stem: &str) -> String {
     format!(
         "{stem}__{}__",
-        chrono::Local::now().format("%a-%b-%e-%H:%M:%S-%Y")
+        super::local_time::of(std::time::SystemTime::now()).format("%a-%b-%e-%H:%M:%S-%Y")
     )
     .replace(' ', "-")
 }

@@ -41,8 +41,8 @@ pub fn metric_folder(metric: &str) -> String {
     format!("MULTI__{metric}")
 }
 
-/// Writes `<stem>.N.C.T`: with several metrics, one in each `MULTI__` folder. Returns the last.
-pub fn save_text(usual_stem: &OsStr, profile: &Profile) -> Option<PathBuf> {
+/// Writes `<stem>.N.C.T`: with several metrics, one in each `MULTI__` folder.
+pub fn save_text(usual_stem: &OsStr, profile: &Profile) -> Option<Vec<PathBuf>> {
     let mut name = stem(usual_stem);
     name.push(format!(".{}", profile.id));
     let name = Path::new(&name);
@@ -60,7 +60,7 @@ pub fn save_text(usual_stem: &OsStr, profile: &Profile) -> Option<PathBuf> {
         .enumerate()
         .map(save_metric)
         .collect();
-    saved.into_iter().collect::<Option<Vec<_>>>()?.pop()
+    saved.into_iter().collect()
 }
 
 /// Writes a file below `PROFILEDIR`, and returns where it is. A failure is reported to the user.

@@ -42,12 +42,19 @@ pub fn write_final() {
 pub fn write_thread(recorder: &Recorder) {
     let format = format();
     if matches!(format, Format::Profile | Format::Snapshot) {
-        let profile = profile_of(recorder);
+        let profile = final_profile_of(recorder);
         let in_snapshot = end_snapshots(&profile, format == Format::Snapshot);
         if format == Format::Profile || !in_snapshot {
             files::save_text("profile".as_ref(), &profile);
         }
     }
+}
+
+/// As `profile_of`, marked as that of the whole run.
+pub fn final_profile_of(recorder: &Recorder) -> Profile {
+    let mut profile = profile_of(recorder);
+    super::metadata::mark_final(&mut profile);
+    profile
 }
 
 /// ParaProf prefers a folder's snapshots to its profiles, so a series must end with the whole run.
@@ -56,18 +63,23 @@ fn end_snapshots(profile: &Profile, even_if_first: bool) -> bool {
 }
 
 /// Ranks cannot share one file without talking to each other.
-fn format() -> Format {
-    if MERGED_PROCESS.load(Relaxed) == std::process::id() {
-        return Format::None;
+pub(super) fn possible_format() -> Format {
+    let is_alone = process::node() == 0 && process::node_count() == Some(1);
+    match settings::get().format {
+        _ if MERGED_PROCESS.load(Relaxed) == std::process::id() => Format::None,
+        Format::Merged if !is_alone => Format::Profile,
+        format => format,
     }
-    let format = settings::get().format;
-    if format == Format::Merged && (process::node() != 0 || process::node_count() != Some(1)) {
+}
+
+fn format() -> Format {
+    let format = possible_format();
+    if (settings::get().format, format) == (Format::Merged, Format::Profile) {
         warn_once!(
             "TAU_PROFILE_FORMAT=merged cannot join this node with the others; \
              writing profile.{}.* instead",
             process::node()
         );
-        return Format::Profile;
     }
     format
 }
@@ -88,6 +100,7 @@ pub fn usual_merged_name() -> String {
 /// These profiles have gone into the merged file of a job with several ranks.
 pub fn note_merged(profiles: &[Profile]) {
     MERGED_PROCESS.store(std::process::id(), Relaxed);
+    super::replaceable::remove_stopgaps();
     for profile in profiles {
         end_snapshots(profile, false);
     }
@@ -98,12 +111,18 @@ pub fn note_merged(profiles: &[Profile]) {
 fn write_merged(recorders: &[&Recorder]) {
     let profiles: Vec<Profile> = recorders
         .iter()
-        .map(|recorder| profile_of(recorder))
+        .map(|recorder| final_profile_of(recorder))
         .collect();
-    let mut definitions = Definitions::default();
     for profile in &profiles {
-        definitions.add(profile);
         end_snapshots(profile, false);
+    }
+    save_merged(&profiles);
+}
+
+pub(super) fn save_merged(profiles: &[Profile]) {
+    let mut definitions = Definitions::default();
+    for profile in profiles {
+        definitions.add(profile);
     }
     files::save(&merged_name(), &mut |out| {
         definitions.write(out)?;

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 
-use chrono::{DateTime, Local, SecondsFormat, Utc};
+use chrono::{DateTime, SecondsFormat, Utc};
 use tau_format::Attribute;
 
 use crate::process;
@@ -41,7 +41,7 @@ fn gather() -> Vec<Attribute> {
     let started = DateTime::<Utc>::from(process::start_time());
     let command = kernel_file("/proc/thread-self/cmdline");
     let executable = std::fs::read_link("/proc/thread-self/exe").unwrap_or_default();
-    let local_time = (started.with_timezone(&Local)).to_rfc3339_opts(SecondsFormat::Secs, false);
+    let local_time = super::local_time::of(started).to_rfc3339_opts(SecondsFormat::Secs, false);
     let mut facts = vec![
         Attribute::new("CWD", process::start_folder().display()),
         Attribute::new(

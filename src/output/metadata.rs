@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use tau_format::Attribute;
+use tau_format::{Attribute, Profile};
 
 use super::host_facts;
 use crate::measure::clock::{self, Rate};
 use crate::measure::{Reading, Recorder, overhead};
 use crate::sys::lock::Shared;
 use crate::{settings, tracking};
+
+/// Whether the run had ended when the profile was written: `yes` or `no`.
+const FINAL_KEY: &str = "TAU Profile Final";
 
 /// The program's pairs, by thread and name. As in TAU, thread 0's go into every thread's profile.
 static PAIRS: Shared<BTreeMap<(u32, String), String>> = Shared::new(BTreeMap::new());
@@ -21,6 +24,11 @@ pub fn set(thread: u32, name: String, value: String) {
 /// The other threads' numbers will be given out anew.
 pub(super) fn restart_in_child() {
     PAIRS.try_with(|pairs| pairs.retain(|key, _| key.0 == 0));
+}
+
+pub(super) fn mark_final(profile: &mut Profile) {
+    let finality = (profile.metadata.iter_mut()).filter(|pair| pair.name == FINAL_KEY);
+    finality.for_each(|pair| pair.value = "yes".into());
 }
 
 pub(super) fn of(recorder: &Recorder, reading: &Reading) -> Vec<Attribute> {
@@ -68,6 +76,7 @@ pub(super) fn of(recorder: &Recorder, reading: &Reading) -> Vec<Attribute> {
             }
         }
     });
+    put(FINAL_KEY, &"no");
     // Last, because ParaProf loads nothing unless the first of them is a number.
     put("Starting Timestamp", &rate.timestamp(reading.started));
     put("Ending Timestamp", &rate.timestamp(reading.ended));

@@ -7,8 +7,10 @@ mod figures;
 pub mod files;
 mod final_profile;
 mod host_facts;
+mod local_time;
 pub mod metadata;
 pub mod offsets;
+pub mod replaceable;
 pub mod report;
 mod snapshots;
 mod stale;
@@ -17,7 +19,9 @@ mod timer_rows;
 pub use dumps::{Selection, Threads, dated, dump, dump_timer_names};
 pub use event_rows::event_rows;
 pub use figures::{Figures, timer_figures};
-pub use final_profile::{merged_name, note_merged, usual_merged_name, write_final, write_thread};
+pub use final_profile::{
+    final_profile_of, merged_name, note_merged, usual_merged_name, write_final, write_thread,
+};
 pub use snapshots::take as take_snapshot;
 
 use tau_format::{Profile, ThreadId};

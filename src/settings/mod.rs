@@ -9,6 +9,7 @@ use std::time::Duration;
 
 pub use source::{Source, boolean};
 
+use crate::diagnose::crash_settings::CrashSettings;
 use crate::measure::{Boundaries, DEEPEST_STACK, Rules, ThrottleRule, metrics};
 use crate::sys::lock::REGISTRY;
 use crate::{guard, message, process};
@@ -40,6 +41,7 @@ pub struct Settings {
     pub metadata: Vec<(String, String)>,
     pub memchecker: crate::diagnose::memchecker::Settings,
     pub selection: Option<tau_select::Selection>,
+    pub crashes: CrashSettings,
     pub verbose: bool,
     /// Every setting's name and value, for the profile's metadata.
     pub in_force: Vec<(&'static str, String)>,
@@ -96,6 +98,7 @@ impl Settings {
             metadata: metadata_pairs(&source.text("TAU_METADATA").unwrap_or_default()),
             memchecker: crate::diagnose::memchecker::Settings::read(&mut source),
             selection: crate::hooks::select::read(&mut source),
+            crashes: CrashSettings::read(&mut source),
             verbose: source.switch("TAU_VERBOSE", false),
             in_force: source.in_force,
         };

@@ -2,14 +2,19 @@
 
 use std::ffi::{CStr, c_int};
 use std::fs::File;
-use std::mem::MaybeUninit;
-use std::os::fd::IntoRawFd;
+use std::io::Write;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::os::fd::{FromRawFd, IntoRawFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{io, ptr};
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
+    static stderr: *mut libc::FILE;
+    fn ftrylockfile(stream: *mut libc::FILE) -> c_int;
+    fn funlockfile(stream: *mut libc::FILE);
     fn pthread_setcancelstate(state: c_int, old_state: *mut c_int) -> c_int;
 }
 
@@ -41,7 +46,7 @@ pub fn without_cancellation<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-fn signal_set(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
+pub(super) fn signal_set(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
     let mut set = MaybeUninit::uninit();
     // SAFETY: `sigemptyset` initialises the set; `sigaddset` ignores numbers it does not know.
     unsafe {
@@ -104,6 +109,29 @@ pub fn write_to_stdout(text: &str) {
     unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) };
 }
 
+/// Writes to the stream's descriptor, after what the stream holds if nobody is using it. So it takes
+/// no lock and no memory. Null stands for standard error.
+///
+/// # Safety
+/// The stream is null or open.
+pub unsafe fn write_past_stream(stream: *mut libc::FILE, text: &[u8]) {
+    // SAFETY: the caller vouches for the stream. Its descriptor is borrowed, and never closed.
+    without_write_signals(|| unsafe {
+        let stream = if stream.is_null() { stderr } else { stream };
+        let descriptor = libc::fileno(stream);
+        if descriptor < 0 {
+            // A stream into memory can be written in no other way.
+            libc::fwrite(text.as_ptr().cast(), 1, text.len(), stream);
+            return;
+        }
+        if ftrylockfile(stream) == 0 {
+            libc::fflush(stream);
+            funlockfile(stream);
+        }
+        _ = ManuallyDrop::new(File::from_raw_fd(descriptor)).write_all(text);
+    });
+}
+
 /// Closes a file and reports the result: NFS and Lustre may tell of a full disk only here.
 pub fn close(file: File) -> io::Result<()> {
     // SAFETY: the descriptor is owned, and not used again.
@@ -138,12 +166,20 @@ pub fn thread_id() -> u64 {
     unsafe { libc::syscall(libc::SYS_gettid) as u64 }
 }
 
-/// A short sleep that, unlike libc's, is no cancellation point.
+pub(super) fn timespec(time: Duration) -> libc::timespec {
+    libc::timespec {
+        tv_sec: time.as_secs() as libc::time_t,
+        tv_nsec: time.subsec_nanos().into(),
+    }
+}
+
 pub fn nap() {
-    let time = libc::timespec {
-        tv_sec: 0,
-        tv_nsec: 50_000,
-    };
+    sleep(Duration::from_micros(50));
+}
+
+/// Unlike libc's, it is no cancellation point. A signal cuts it short.
+pub fn sleep(time: Duration) {
+    let time = timespec(time);
     // SAFETY: the time is initialised, and the remainder may be null.
     keeping_errno(|| unsafe { libc::syscall(libc::SYS_nanosleep, &time, ptr::null_mut::<()>()) });
 }
@@ -155,6 +191,12 @@ pub fn clock_nanos(clock: libc::clockid_t) -> u64 {
     // SAFETY: the pointer is to a local.
     unsafe { libc::clock_gettime(clock, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+pub fn is_under_valgrind() -> bool {
+    const RUNNING_ON_VALGRIND: usize = 0x1001;
+    // SAFETY: this request reads and writes nothing.
+    unsafe { vgzzq::do_client_request(0, &[RUNNING_ON_VALGRIND, 0, 0, 0, 0, 0]) != 0 }
 }
 
 /// What `uname` says.

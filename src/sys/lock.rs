@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use super::host;
+use super::rescue::{self, Role};
 use crate::guard;
 
 /// Held while files are written.
@@ -20,6 +21,8 @@ pub(super) static HEAP: Lock = Lock::new();
 /// holds it and cannot tell.
 pub struct Lock {
     holder: AtomicUsize,
+    /// The rescuer has waited for it in vain.
+    stuck: AtomicBool,
 }
 
 /// Releases the lock on drop, unless the thread held it before.
@@ -29,19 +32,56 @@ impl Lock {
     pub(crate) const fn new() -> Self {
         Self {
             holder: AtomicUsize::new(0),
+            stuck: AtomicBool::new(false),
         }
     }
 
     pub fn hold(&'static self) -> Held {
-        let me = host::thread_identity();
         let mut backoff = Backoff::default();
         loop {
-            match self.holder.compare_exchange(0, me, Acquire, Relaxed) {
-                Ok(_) => return Held(Some(self)),
-                Err(holder) if holder == me => return Held(None),
-                Err(_) => backoff.wait(),
+            match rescue::role() {
+                Some(Role::Rescuer) => return self.hold_or_pass(),
+                Some(Role::Bystander) if std::ptr::eq(self, &OUTPUT) => rescue::stand_by(),
+                _ => {}
+            }
+            match self.try_hold() {
+                Some(held) => return held,
+                None => backoff.wait(),
             }
         }
+    }
+
+    /// `None` if another thread holds it.
+    #[inline]
+    pub fn try_hold(&'static self) -> Option<Held> {
+        let me = host::thread_identity();
+        match self.holder.compare_exchange(0, me, Acquire, Relaxed) {
+            Ok(_) => Some(Held(Some(self))),
+            Err(holder) => (holder == me).then_some(Held(None)),
+        }
+    }
+
+    /// The holder may never move again. Going on without the lock is safe, since a `Shared` value
+    /// that is in use stays closed, and the rescuer does not use the heap that `HEAP` guards.
+    #[cold]
+    fn hold_or_pass(&'static self) -> Held {
+        const LONGEST_WAIT_NANOS: u64 = 500_000_000;
+        let now = || host::clock_nanos(libc::CLOCK_MONOTONIC);
+        let (deadline, mut backoff) = (now() + LONGEST_WAIT_NANOS, Backoff::default());
+        loop {
+            if let Some(held) = self.try_hold() {
+                return held;
+            }
+            if self.stuck.load(Relaxed) || now() > deadline {
+                self.stuck.store(true, Relaxed);
+                return Held(None);
+            }
+            backoff.wait();
+        }
+    }
+
+    fn is_mine(&self) -> bool {
+        self.holder.load(Relaxed) == host::thread_identity()
     }
 }
 
@@ -64,6 +104,20 @@ impl Drop for Held {
 pub fn hold_all() -> [Held; 3] {
     let (output, registry) = (OUTPUT.hold(), REGISTRY.hold());
     [HEAP.hold(), registry, output]
+}
+
+/// Whether the calling thread, or the code that its signal handler interrupted, holds a lock.
+pub fn holds_any() -> bool {
+    [&OUTPUT, &REGISTRY, &HEAP].into_iter().any(Lock::is_mine)
+}
+
+/// For a thread that will never go on. It keeps `HEAP`, since it may have left the heap in disorder.
+pub(super) fn give_up_all() {
+    for lock in [&OUTPUT, &REGISTRY] {
+        if lock.is_mine() {
+            lock.holder.store(0, Release);
+        }
+    }
 }
 
 /// Waits a little longer each time: spinning, then yielding, then sleeping.

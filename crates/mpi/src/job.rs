@@ -5,6 +5,7 @@ use std::ffi::{CStr, c_int};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use tau::diagnose::signals;
 use tau::{guard, output, process};
 
 use crate::abi::SUCCESS;
@@ -14,7 +15,7 @@ use crate::{merge, pmpi};
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 
 pub fn init(forward: &mut dyn FnMut() -> c_int) -> c_int {
-    let code = forward();
+    let code = signals::stepping_aside(forward);
     if code == SUCCESS && !IS_RUNNING.swap(true, Relaxed) {
         guard::call(|| mpi::get().map(started));
     }
@@ -43,7 +44,7 @@ pub fn finalize(forward: &mut dyn FnMut() -> c_int) -> c_int {
     if IS_RUNNING.swap(false, Relaxed) {
         guard::call(|| mpi::get().map(ending));
     }
-    forward()
+    signals::stepping_aside(forward)
 }
 
 fn ending(mpi: &'static Mpi) {

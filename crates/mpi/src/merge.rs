@@ -34,8 +34,14 @@ pub fn write_if_asked(mpi: &'static Mpi) {
         return;
     }
     // Taken first, so that the time of the merge is in no profile.
-    let profiles: Option<Vec<Profile>> =
-        guard::probe(|| Some(threads::all().into_iter().map(output::profile_of).collect()));
+    let profiles: Option<Vec<Profile>> = guard::probe(|| {
+        Some(
+            threads::all()
+                .into_iter()
+                .map(output::final_profile_of)
+                .collect(),
+        )
+    });
     match Channel::open(mpi).and_then(|channel| channel.merge(profiles.as_deref())) {
         Ok(true) => output::note_merged(&profiles.unwrap_or_default()),
         Ok(false) => {}

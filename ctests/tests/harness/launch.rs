@@ -70,6 +70,11 @@ impl Launch {
         self
     }
 
+    pub fn dies_by(mut self, signal: i32) -> Self {
+        self.status = ExitStatus::from_raw(signal);
+        self
+    }
+
     /// Expects one more line of ours on standard error, holding all these fragments.
     pub fn says(mut self, fragments: &[&str]) -> Self {
         self.messages.get_or_insert_default().push(owned(fragments));

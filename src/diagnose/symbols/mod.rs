@@ -116,6 +116,15 @@ impl<'a> Symbols<'a> {
     }
 }
 
+/// The linker's name for the function at a location. It is quick, as it reads no debug information.
+pub fn symbol_at(location: &Location) -> Option<String> {
+    let bytes = elf::map(&memory_map::readable_path(&location.module))?;
+    let module = elf::Elf::parse(&bytes)?;
+    let address = module.address_of(location.offset)?;
+    let symbol = elf::Functions::of([&module].into_iter()).containing(address)?;
+    Some(String::from_utf8_lossy(symbol).into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

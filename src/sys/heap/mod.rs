@@ -4,6 +4,8 @@
 //! memory out of the heap figures we report, and lets a profile be written after the host has
 //! damaged or used up its heap.
 
+mod spare;
+
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::UnsafeCell;
 use std::ptr;
@@ -14,6 +16,7 @@ use dlmalloc::Dlmalloc;
 
 use super::host::keeping_errno;
 use super::lock::HEAP;
+use super::rescue::{self, Role};
 use crate::guard;
 
 /// Address space set aside for when the system has no more, or a signal interrupts the allocator.
@@ -99,6 +102,10 @@ fn map(size: usize) -> *mut u8 {
 // whose blocks are aligned, disjoint and never reused.
 unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if rescue::role() == Some(Role::Rescuer) {
+            // SAFETY: this is the rescuer, and the caller gives a layout of some size.
+            return unsafe { spare::allocate(layout) };
+        }
         let block = match is_mapped(layout) {
             true => Some(map(layout.size())),
             // SAFETY: the caller gives a layout of some size.
@@ -113,8 +120,13 @@ unsafe impl GlobalAlloc for Heap {
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        if RESERVE.holds(block) {
-            return;
+        match rescue::role() {
+            // SAFETY: this is the rescuer, and the block has this layout.
+            Some(Role::Rescuer) => return unsafe { spare::free(block, layout) },
+            // The block may be from the spare heap, and the process is about to end.
+            Some(Role::Bystander) => return,
+            None if RESERVE.holds(block) => return,
+            None => {}
         }
         if is_mapped(layout) {
             // SAFETY: the block is a whole mapping, which the caller no longer uses.
@@ -130,7 +142,7 @@ unsafe impl GlobalAlloc for Heap {
 /// the profile. Call it before making anything that lasts.
 pub fn require_room() {
     const ENOUGH: usize = 1 << 20;
-    if !ALLOCATOR.exhausted.load(Relaxed) {
+    if !ALLOCATOR.exhausted.load(Relaxed) || rescue::role() == Some(Role::Rescuer) {
         return;
     }
     // SAFETY: the block is freed at once, with the size and alignment it was asked for.

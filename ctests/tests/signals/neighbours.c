@@ -1,0 +1,101 @@
+/* Programs with a use of their own for signals. */
+#include "dying.h"
+
+#include <setjmp.h>
+
+static volatile sig_atomic_t caught;
+static struct sigaction old;
+static sigjmp_buf recovery;
+
+static void count(int number) { caught += number != 0; }
+
+static void recover(int number) { siglongjmp(recovery, number); }
+
+static void use_own_handlers(void) {
+  raise(SIGTERM);
+  raise(SIGUSR1);
+  raise(SIGHUP);
+  if (sigsetjmp(recovery, 1) == 0) write_to_null();
+  CHECK(caught == 2 && access("profile.0.0.0", F_OK) != 0);
+}
+
+static void install_own_handlers(void) {
+  on_signal(SIGTERM, count, NULL);
+  on_signal(SIGUSR1, count, NULL);
+  on_signal(SIGHUP, SIG_IGN, NULL);
+  on_signal(SIGSEGV, recover, NULL);
+}
+
+CASE(earlier_handlers) {
+  install_own_handlers();
+  begin();
+  use_own_handlers();
+}
+
+CASE(later_handlers) {
+  begin();
+  install_own_handlers();
+  use_own_handlers();
+}
+
+static void count_and_chain(int number) {
+  count(number);
+  if (old.sa_handler != SIG_DFL && old.sa_handler != SIG_IGN) old.sa_handler(number);
+}
+
+CASE(chaining_handler) {
+  begin();
+  on_signal(SIGTERM, count_and_chain, &old);
+  raise(SIGTERM);
+  CHECK(caught == 1);
+  _exit(0);
+}
+
+CASE(chaining_crash_handler) {
+  begin();
+  on_signal(SIGSEGV, count_and_chain, &old);
+  write_to_null();
+}
+
+CASE(saved_and_restored) {
+  begin();
+  signal(SIGSEGV, signal(SIGSEGV, SIG_IGN));
+  write_to_null();
+}
+
+CASE(untouched_before_first_probe) {
+  for (int number = 1; number < SIGSYS; number++) {
+    CHECK(sigaction(number, NULL, &old) == 0);
+    CHECK(old.sa_handler == SIG_DFL || old.sa_handler == SIG_IGN);
+  }
+}
+
+static long count_mappings(void) {
+  FILE *maps = fopen("/proc/self/maps", "r");
+  long lines = 0;
+  for (int byte; (byte = getc(maps)) != EOF;) lines += byte == '\n';
+  fclose(maps);
+  return lines;
+}
+
+static void *probe_once(void *unused) {
+  stack_t stack;
+  unsigned char resident[1024];
+  call("task");
+  CHECK(sigaltstack(NULL, &stack) == 0 && stack.ss_flags == 0);
+  CHECK(mincore(stack.ss_sp, stack.ss_size, resident) == 0);
+  for (size_t page = 0; page < stack.ss_size / getpagesize(); page++) CHECK(!(resident[page] & 1));
+  return unused;
+}
+
+CASE(short_threads) {
+  join_thread(start_thread(probe_once, NULL));
+  long before = count_mappings();
+  REPEAT(300) join_thread(start_thread(probe_once, NULL));
+  CHECK(count_mappings() < before + 50);
+}
+
+CASE(null_write) {
+  begin();
+  write_to_null();
+}

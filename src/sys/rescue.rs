@@ -1,0 +1,44 @@
+//! The state of a process that is dying, in which one thread saves what it can.
+//!
+//! That thread may have been stopped anywhere, and so may any other. It therefore gets a heap of
+//! its own and waits only so long for a lock, and the other threads write no more files.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::host;
+
+static RESCUER: AtomicUsize = AtomicUsize::new(0);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Rescuer,
+    Bystander,
+}
+
+/// Makes the calling thread the rescuer, unless there is one. There is no way back.
+pub fn volunteer() -> Role {
+    match RESCUER.compare_exchange(0, host::thread_identity(), SeqCst, SeqCst) {
+        Ok(_) => Role::Rescuer,
+        Err(_) => Role::Bystander,
+    }
+}
+
+/// The calling thread's role, if the process is dying.
+#[inline]
+pub fn role() -> Option<Role> {
+    match RESCUER.load(SeqCst) {
+        0 => None,
+        rescuer if rescuer == host::thread_identity() => Some(Role::Rescuer),
+        _ => Some(Role::Bystander),
+    }
+}
+
+/// Keeps a bystander out of the way until the rescuer ends the process.
+#[cold]
+pub fn stand_by() -> ! {
+    super::lock::give_up_all();
+    loop {
+        host::sleep(std::time::Duration::from_secs(60));
+    }
+}
