@@ -36,7 +36,7 @@ pub struct Profile {
 
 impl Profile {
     /// The value of the metadata pair of this name that is tied to no timer.
-    pub fn attribute(&self, name: &str) -> Option<&str> {
+    pub fn metadata_value(&self, name: &str) -> Option<&str> {
         let is_it = |pair: &&Attribute| pair.name == name && pair.context.is_none();
         self.metadata.iter().rfind(is_it).map(|pair| &*pair.value)
     }

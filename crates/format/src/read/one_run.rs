@@ -11,7 +11,7 @@ use crate::{Profile, ThreadId};
 const CLOCK_SKEW: u64 = 60_000_000;
 
 fn number(profile: &Profile, key: &str) -> Option<u64> {
-    profile.attribute(key)?.trim().parse().ok()
+    profile.metadata_value(key)?.trim().parse().ok()
 }
 
 /// What every thread of a process says of it.
@@ -84,7 +84,10 @@ impl OneRun {
                 line,
                 id,
                 process,
-                host: profile.attribute("Hostname").unwrap_or_default().into(),
+                host: profile
+                    .metadata_value("Hostname")
+                    .unwrap_or_default()
+                    .into(),
                 span,
             });
         if process.differs_from(node.process) && self.mixture.is_none() {

@@ -82,7 +82,7 @@ pub struct Snapshots {
 }
 
 fn number(profile: &Profile, key: &str) -> Option<u64> {
-    profile.attribute(key)?.parse().ok()
+    profile.metadata_value(key)?.parse().ok()
 }
 
 fn process_of(profile: &Profile) -> [Option<u64>; 2] {

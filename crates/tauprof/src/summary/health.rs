@@ -35,16 +35,16 @@ impl Health {
     pub fn add(&mut self, visit: Visit) {
         let profile = visit.profile;
         let dropped = profile
-            .attribute("TAU Dropped Probes")
+            .metadata_value("TAU Dropped Probes")
             .and_then(|count| count.parse().ok());
         self.dropped_probes = self.dropped_probes.saturating_add(dropped.unwrap_or(0));
-        let is_final = match profile.attribute("TAU Profile Final") {
+        let is_final = match profile.metadata_value("TAU Profile Final") {
             Some(answer) => answer != "no",
             None => visit
                 .snapshot
                 .is_none_or(|(label, _)| matches!(label, "final" | "")),
         };
-        match profile.attribute("SIGNAL") {
+        match profile.metadata_value("SIGNAL") {
             Some(signal) => self.add_crash(signal, profile),
             None if !is_final => self.unfinished.push(profile.id),
             None => {}

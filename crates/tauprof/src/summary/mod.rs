@@ -170,7 +170,10 @@ impl Thread {
         }
         Self {
             id: profile.id,
-            host: profile.attribute("Hostname").unwrap_or_default().into(),
+            host: profile
+                .metadata_value("Hostname")
+                .unwrap_or_default()
+                .into(),
             totals,
             hottest,
         }

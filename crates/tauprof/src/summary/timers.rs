@@ -260,7 +260,7 @@ struct ProbeCost {
 
 impl ProbeCost {
     fn of(profile: &Profile) -> Option<Self> {
-        let micros = |key| Some(profile.attribute(key)?.parse::<f64>().ok()? / 1e3);
+        let micros = |key| Some(profile.metadata_value(key)?.parse::<f64>().ok()? / 1e3);
         let (whole, inside) = (
             micros("TAU Probe Cost (ns)")?,
             micros("TAU Probe Cost Inside Timer (ns)")?,
