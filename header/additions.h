@@ -93,11 +93,14 @@
 #define TAU_DISABLE_TRACKING_LOAD() Tau_disable_tracking_load()
 
 /* Timers kept under a key, so that one layer of a program can charge work to another's. */
+#define TAU_MAP_(name, key, spelling) \
+  static void *tau_mapped_ = NULL; \
+  TAU_ONCE_(tau_mapped_, Tau_profile_c_timer(&tau_mapped_, name, " ", key, spelling)); \
+  Tau_mapping_set(key, tau_mapped_);
 // off: statement
 #define TAU_MAPPING(statement, key) \
-  { TAU_PROFILE_TIMER(tau_mapped_, #statement, " ", key) Tau_mapping_set(key, tau_mapped_); \
-    TAU_AROUND_(tau_mapped_, statement) }
-#define TAU_MAPPING_REGISTER(name, key) { TAU_PROFILE_TIMER(tau_mapped_, name, " ", key) Tau_mapping_set(key, tau_mapped_); }
+  { TAU_MAP_(#statement, key, #key) TAU_AROUND_(tau_mapped_, statement) }
+#define TAU_MAPPING_REGISTER(name, key) { TAU_MAP_(TAU_TEXT_(name), key, #key) }
 #define TAU_MAPPING_CREATE(name, type, key, group_name, thread) { TAU_MAPPING_CREATE1(name, type, key, key, group_name, thread) }
 #define TAU_MAPPING_CREATE1(name, type, key, group, group_name, thread) \
   { Tau_mapping_set(key, Tau_get_profiler(TAU_TEXT_(name), TAU_TEXT_(type), group, TAU_TEXT_(group_name))); }

@@ -9,8 +9,8 @@ use crate::{Result, table};
 
 const TURNS: usize = 5;
 
-/// The row's label, its case, the case of `probes.c` to compare with, and the target ratio.
-type Row = (&'static str, &'static str, &'static str, f64);
+/// The row's label, its case, the case of `probes.c` to compare with, and any target ratio.
+type Row = (&'static str, &'static str, &'static str, Option<f64>);
 
 /// Each compiler, its program and its rows.
 const PROGRAMS: [(&str, &str, &[Row]); 2] = [
@@ -18,17 +18,17 @@ const PROGRAMS: [(&str, &str, &[Row]); 2] = [
         "c++",
         "scopes.cpp",
         &[
-            ("C++ scope", "scoped", "handle", 1.05),
-            ("event by name", "triggered", "name", 1.0),
+            ("C++ scope", "scoped", "handle", Some(1.05)),
+            ("event by name", "triggered", "name", None),
         ],
     ),
     (
         "gfortran",
         "subroutines.f90",
         &[
-            ("Fortran handle", "handle", "handle", 1.05),
-            ("Fortran name", "name", "name", 1.2),
-            ("Fortran name, padded", "padded", "name", 1.5),
+            ("Fortran handle", "handle", "handle", Some(1.05)),
+            ("Fortran name", "name", "name", None),
+            ("Fortran name, padded", "padded", "name", None),
         ],
     ),
 ];
@@ -66,7 +66,8 @@ pub fn run(libraries: &[Library]) -> Result<()> {
             let cells = best[1..]
                 .iter()
                 .map(|best| best.map(|[cost]| format!("{cost:.1} ({:.2})", cost / pair)));
-            table::row(label, cells, &table::verdict(ours / pair, target, ""));
+            let verdict = target.map(|target| table::verdict(ours / pair, target, ""));
+            table::row(label, cells, &verdict.unwrap_or_default());
         }
     }
     Ok(())

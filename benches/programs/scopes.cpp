@@ -8,9 +8,12 @@
 
 enum { ROUNDS = 12, PER_ROUND = 100000 };
 
+static void *leaf;
+
 static void scoped() {
   for (int i = 0; i < PER_ROUND; i++) {
     TAU_PROFILE("leaf", "", TAU_USER);
+    leaf = tauFI;
   }
 }
 
@@ -31,10 +34,8 @@ int main(int argc, char **argv) {
     best = std::min(best, taken.count() / PER_ROUND);
   }
   // A library that drops calls would look fast.
-  void *leaf;
   long calls = 0;
-  TAU_PROFILER_CREATE(leaf, "leaf", "", TAU_USER);
-  TAU_PROFILER_GET_CALLS(leaf, &calls);
+  if (is_scoped) TAU_PROFILER_GET_CALLS(leaf, &calls);
   std::printf("%f\n", best);
   return is_scoped && calls != long{ROUNDS} * PER_ROUND;
 }

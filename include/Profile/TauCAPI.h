@@ -915,7 +915,7 @@ void Tau_stop_current_timer_task(int task);
 void Tau_stop_all_timers(int task);
 
 /*
- Only checks the number: a task's root runs from its creation.
+ Makes the task, if the number is not in use. A task's root runs from its creation.
  */
 void Tau_create_top_level_timer_if_necessary_task(int task);
 
@@ -1464,10 +1464,13 @@ void Tau_inalltoallwc_data(int bytes);
 #define TAU_DISABLE_TRACKING_LOAD() Tau_disable_tracking_load()
 
 /* Timers kept under a key, so that one layer of a program can charge work to another's. */
+#define TAU_MAP_(name, key, spelling) \
+  static void *tau_mapped_ = NULL; \
+  TAU_ONCE_(tau_mapped_, Tau_profile_c_timer(&tau_mapped_, name, " ", key, spelling)); \
+  Tau_mapping_set(key, tau_mapped_);
 #define TAU_MAPPING(statement, key) \
-  { TAU_PROFILE_TIMER(tau_mapped_, #statement, " ", key) Tau_mapping_set(key, tau_mapped_); \
-    TAU_AROUND_(tau_mapped_, statement) }
-#define TAU_MAPPING_REGISTER(name, key) { TAU_PROFILE_TIMER(tau_mapped_, name, " ", key) Tau_mapping_set(key, tau_mapped_); }
+  { TAU_MAP_(#statement, key, #key) TAU_AROUND_(tau_mapped_, statement) }
+#define TAU_MAPPING_REGISTER(name, key) { TAU_MAP_(TAU_TEXT_(name), key, #key) }
 #define TAU_MAPPING_CREATE(name, type, key, group_name, thread) { TAU_MAPPING_CREATE1(name, type, key, key, group_name, thread) }
 #define TAU_MAPPING_CREATE1(name, type, key, group, group_name, thread) \
   { Tau_mapping_set(key, Tau_get_profiler(TAU_TEXT_(name), TAU_TEXT_(type), group, TAU_TEXT_(group_name))); }
@@ -1846,6 +1849,7 @@ static __inline__ __attribute__((__unused__)) int Tau_off_value_(int value) { re
 #define TAU_TRACK_LOAD_HERE() ((void)0)
 #define TAU_ENABLE_TRACKING_LOAD() ((void)0)
 #define TAU_DISABLE_TRACKING_LOAD() ((void)0)
+#define TAU_MAP_(name, key, spelling)
 #define TAU_MAPPING(statement, key) statement
 #define TAU_MAPPING_REGISTER(name, key) (void)0;
 #define TAU_MAPPING_CREATE(name, type, key, group_name, thread) (void)0;

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
 use super::{control, convert};
-use crate::measure::{Timer, probe, tasks};
+use crate::measure::{Timer, probe};
 use crate::output::{call_metadata, metadata};
 use crate::sys::lock::Shared;
 use crate::{guard, warn};
@@ -37,8 +37,8 @@ fn set_on_call(is_wanted: fn(&Timer) -> bool, pairs: impl IntoIterator<Item = (S
     }
 }
 
-/// As Tau_metadata, for any task or thread. As in TAU, no header declares it: the programs that
-/// call it do, each in its own way.
+/// As Tau_metadata, for any task or thread, even one to come. As in TAU, no header declares it: the
+/// programs that call it do, each in its own way.
 ///
 /// cbindgen:ignore
 #[unsafe(no_mangle)]
@@ -46,7 +46,11 @@ pub unsafe extern "C" fn Tau_metadata_task(name: *const c_char, value: *const c_
     guard::call(|| {
         // SAFETY: the interface's contract.
         let (name, value) = unsafe { pair(name, value) }?;
-        tasks::recorder(task).map(|recorder| metadata::set(recorder.thread(), name, value))
+        match u32::try_from(task) {
+            Ok(task) => metadata::set(task, name, value),
+            Err(_) => warn!("there is no task or thread {task}; its metadata is ignored"),
+        }
+        Some(())
     });
 }
 

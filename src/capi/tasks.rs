@@ -20,6 +20,7 @@ pub extern "C" fn Tau_create_task() -> c_int {
 pub unsafe extern "C" fn Tau_start_timer_task(handle: *mut c_void, phase: c_int, task: c_int) {
     // SAFETY: the interface's contract.
     match unsafe { Timer::from_handle(handle) } {
+        Some(timer) if phase == 0 && tasks::is_caller(task) => probe::start(timer),
         Some(timer) if phase == 0 => tasks::with_session(task, |session| session.start(timer)),
         Some(timer) => tasks::with_session(task, |session| session.start_phase(timer)),
         None => {}
@@ -30,8 +31,10 @@ pub unsafe extern "C" fn Tau_start_timer_task(handle: *mut c_void, phase: c_int,
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_stop_timer_task(handle: *mut c_void, task: c_int) {
     // SAFETY: the interface's contract.
-    if let Some(timer) = unsafe { Timer::from_handle(handle) } {
-        tasks::with_session(task, |session| session.stop(timer));
+    match unsafe { Timer::from_handle(handle) } {
+        Some(timer) if tasks::is_caller(task) => probe::stop(timer),
+        Some(timer) => tasks::with_session(task, |session| session.stop(timer)),
+        None => {}
     }
 }
 
@@ -91,10 +94,10 @@ pub extern "C" fn Tau_stop_all_timers(task: c_int) {
     tasks::with_session(task, Session::stop_all);
 }
 
-/// Only checks the number: a task's root runs from its creation.
+/// Makes the task, if the number is not in use. A task's root runs from its creation.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_create_top_level_timer_if_necessary_task(task: c_int) {
-    guard::probe(|| tasks::recorder(task));
+    guard::probe(|| tasks::require(task));
 }
 
 /// Stops the running timers of every task, and of the caller unless it is thread 0. Those of other
@@ -102,9 +105,9 @@ pub extern "C" fn Tau_create_top_level_timer_if_necessary_task(task: c_int) {
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_profile_exit_most_threads() {
     guard::probe(|| {
-        tasks::stop_all();
+        tasks::cut_all_short();
         if threads::current().is_some_and(|owner| owner.recorder().thread() != 0) {
-            probe::with_session(Session::stop_all);
+            probe::with_session(Session::cut_short);
         }
     });
 }
@@ -113,8 +116,10 @@ pub extern "C" fn Tau_profile_exit_most_threads() {
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_profile_exit_all_threads() {
     guard::call(|| {
-        tasks::stop_all();
-        threads::end_current();
+        tasks::cut_all_short();
+        if threads::current().is_some() {
+            probe::with_session(Session::cut_short);
+        }
         crate::output::write_final();
     });
 }

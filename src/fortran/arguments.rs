@@ -56,18 +56,28 @@ pub unsafe fn padded<'a>(text: *const u8, length: Length) -> Option<&'a [u8]> {
     Some(unsafe { slice::from_raw_parts(text, length.max(0) as usize) })
 }
 
-/// Without the blanks around it, what follows a NUL, or the `&` and indentation that a continued
-/// line leaves inside a literal.
-pub fn tidy(padded: &[u8]) -> Cow<'_, [u8]> {
+/// The string, tidied. Nothing past a NUL is read: a C file that lacks its `#include` ends up
+/// calling the upper-case names, with no length at all.
+///
+/// # Safety
+/// As for `padded`.
+pub unsafe fn text<'a>(text: *const u8, length: Length) -> Option<Cow<'a, [u8]>> {
+    // SAFETY: the caller vouches for it, and `strnlen` stops at the length.
+    unsafe {
+        let end =
+            (!text.is_null()).then(|| libc::strnlen(text.cast(), length.cast_unsigned() as usize));
+        padded(text, end.unwrap_or(0) as Length).map(tidy)
+    }
+}
+
+/// Without the blanks around it, or the `&` and indentation that a continued line leaves inside a
+/// literal.
+fn tidy(padded: &[u8]) -> Cow<'_, [u8]> {
     let mut text = padded;
     while let Some(shorter) = text.strip_suffix(b"        ") {
         text = shorter;
     }
-    let text = text
-        .split(|&byte| byte == 0)
-        .next()
-        .unwrap_or_default()
-        .trim_ascii();
+    let text = text.trim_ascii();
     if !text.contains(&b'&') {
         return text.into();
     }
@@ -87,7 +97,7 @@ pub unsafe fn as_c_string<R>(
 ) {
     guard::probe(|| {
         // SAFETY: the caller vouches for it.
-        let text = CString::new(tidy(unsafe { padded(text, length) }?)).ok()?;
+        let text = CString::new(unsafe { self::text(text, length) }?).ok()?;
         Some(call(text.as_ptr()))
     });
 }
@@ -100,7 +110,6 @@ mod tests {
     fn a_name_loses_its_padding_and_continuation_marks() {
         let cases = [
             ("  solve x                   ", "solve x"),
-            ("solve \0 junk", "solve"),
             (
                 "assemble [{a.f90} &\n     &{3,1}]  ",
                 "assemble [{a.f90} {3,1}]",

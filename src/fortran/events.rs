@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
-use super::arguments::{Handle, Length, as_c_string, padded, tidy};
+use super::arguments::{Handle, Length, as_c_string, text};
 use super::subroutines;
 use crate::capi::{absent, allocations, events, memory, messages};
 use crate::measure::event;
@@ -12,7 +12,7 @@ subroutines! {
     (handle: &Handle, name: *const u8, length: Length) {
         if handle.is_empty() {
             // SAFETY: the interface's contract.
-            handle.fill(|| Some(event::register(&tidy(unsafe { padded(name, length) }?))));
+            handle.fill(|| Some(event::register(&unsafe { text(name, length) }?)));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use super::arguments::{Handle, Length, padded, tidy};
+use super::arguments::{Handle, Length, padded, text};
 use super::subroutines;
 use crate::capi::convert::{self, Handled};
 use crate::capi::timers::stop_checked;
@@ -27,16 +27,18 @@ fn described(text: &[u8]) -> Description<'_> {
 
 #[inline(never)]
 unsafe extern "C" fn create(handle: &Handle, name: *const u8, length: Length) {
-    // SAFETY: the interface's contract.
-    let name = unsafe { padded(name, length) };
-    handle.fill(|| Some(convert::register(&described(&tidy(name?)))));
+    handle.fill(|| {
+        // SAFETY: the interface's contract.
+        let name = unsafe { text(name, length) }?;
+        Some(convert::register(&described(&name)))
+    });
 }
 
 #[inline(never)]
 unsafe fn with_name(name: *const u8, length: Length, work: fn(&mut Session, &[u8])) {
     // SAFETY: the interface's contract.
-    if let Some(name) = unsafe { padded(name, length) } {
-        probe::with_session(|session| work(session, &tidy(name)));
+    if let Some(name) = unsafe { text(name, length) } {
+        probe::with_session(|session| work(session, &name));
     }
 }
 
@@ -44,10 +46,10 @@ unsafe fn with_name(name: *const u8, length: Length, work: fn(&mut Session, &[u8
 #[inline(never)]
 unsafe extern "C" fn start_in_full(name: *const u8, length: Length) {
     // SAFETY: the interface's contract.
-    if let Some(given) = unsafe { padded(name, length) } {
+    if let Some(tidied) = unsafe { text(name, length) } {
         probe::with_session(|session| {
-            let timer = session.timer(&Description::named(&tidy(given)));
-            session.remember_at(given, timer);
+            let timer = session.timer(&Description::named(&tidied));
+            session.remember_at(name, timer);
             session.start(timer);
         });
     }
@@ -81,7 +83,7 @@ subroutines! {
     (iteration: &c_int, handle: &Handle, name: *const u8, length: Length) {
         handle.fill(|| {
             // SAFETY: the interface's contract.
-            let name = probe::numbered(&tidy(unsafe { padded(name, length) }?), iteration);
+            let name = probe::numbered(&unsafe { text(name, length) }?, iteration);
             Some(convert::register(&described(&name)))
         });
     }
@@ -91,7 +93,7 @@ subroutines! {
         if handle.is_empty() {
             handle.fill(|| {
                 // SAFETY: the interface's contract.
-                let name = tidy(unsafe { padded(name, length) }?);
+                let name = unsafe { text(name, length) }?;
                 Some(convert::register(&Description {
                     mask: u64::from(*group),
                     groups: &name,
@@ -177,8 +179,8 @@ subroutines! {
 
     tau_profile_param_1l TAU_PROFILE_PARAM_1L: (name: *const u8, value: &c_int, length: Length) {
         // SAFETY: the interface's contract.
-        if let Some(name) = unsafe { padded(name, length) } {
-            probe::with_session(|session| session.set_parameter(&tidy(name), (*value).into()));
+        if let Some(name) = unsafe { text(name, length) } {
+            probe::with_session(|session| session.set_parameter(&name, (*value).into()));
         }
     }
 }

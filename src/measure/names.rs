@@ -34,9 +34,13 @@ impl NameCache {
 impl Timer {
     #[inline(always)]
     fn is_spelt(&self, padded: &[u8]) -> bool {
-        let text = self.first_text().to_bytes();
-        (padded.strip_prefix(text))
-            .is_some_and(|rest| rest.iter().fold(0, |odd, byte| odd | (byte ^ b' ')) == 0)
+        padded
+            .strip_prefix(self.first_text().to_bytes())
+            .is_some_and(|rest| {
+                let (words, bytes) = rest.as_chunks();
+                words.iter().all(|word| *word == [b' '; 8])
+                    && bytes.iter().all(|&byte| byte == b' ')
+            })
     }
 
     /// The timer that this thread last gave to `Session::remember_at`, if it is still so named.
@@ -113,8 +117,8 @@ impl Session {
         self.private.names.find(name)
     }
 
-    pub fn remember_at(&self, name: &[u8], timer: &'static Timer) {
-        (self.recorder.name_cache.entry(name.as_ptr().cast())).set(Some(timer));
+    pub fn remember_at(&self, name: *const u8, timer: &'static Timer) {
+        (self.recorder.name_cache.entry(name.cast())).set(Some(timer));
     }
 
     /// The event of this name, made if it is new.

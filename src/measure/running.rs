@@ -1,4 +1,4 @@
-//! Telling the program about its running calls.
+//! A thread's running calls, as the program asks about them.
 
 use super::stack::Frame;
 use super::{Path, Session, Timer, clock};
@@ -17,6 +17,16 @@ impl Session {
     pub fn running_path(&mut self) -> &'static Path {
         let running = self.running();
         self.private.builder.paths.of(running)
+    }
+
+    /// Counts the running calls as ended now. Their stops may still come, and are then ignored.
+    pub fn cut_short(&mut self) {
+        let frames = self.frames.running()[1..].iter();
+        let started: Vec<&Timer> = frames.filter_map(|frame| frame.key.get().0).collect();
+        self.stop_all();
+        for timer in started {
+            self.start_as(timer, false, false);
+        }
     }
 
     /// Gives the timer a row, with no calls, if it has none.

@@ -20,12 +20,13 @@ struct Seat {
 }
 
 /// By thread number, in blocks that double, so that none ever moves. Added to under `REGISTRY`.
-static SEATS: [Link<Box<[Link<Seat>]>>; 32] = [const { Link::none() }; 32];
+static SEATS: [Link<Box<[Link<Seat>]>>; 33] = [const { Link::none() }; 33];
 
 /// The block and the place in it.
 fn place(thread: u32) -> (usize, usize) {
-    let block = (thread + 1).ilog2();
-    (block as usize, (thread + 1 - (1 << block)) as usize)
+    let ordinal = thread as usize + 1;
+    let block = ordinal.ilog2() as usize;
+    (block, ordinal - (1 << block))
 }
 
 impl Seat {
@@ -100,7 +101,7 @@ fn create_up_to(number: i32) -> bool {
         let _held = REGISTRY.hold();
         let (count, wanted) = (threads::count(), number.cast_unsigned());
         if count == 0 || wanted >= count + FURTHEST_AHEAD {
-            warn!("there is no task or thread {number}: was it created? The call is ignored");
+            report_unknown(number);
             return false;
         }
         (count..=wanted).for_each(|_| _ = add_task());
@@ -110,6 +111,11 @@ fn create_up_to(number: i32) -> bool {
 
 pub fn is_task(thread: u32) -> bool {
     Seat::of(thread).is_some_and(|seat| seat.is_task)
+}
+
+#[inline]
+pub fn is_caller(number: i32) -> bool {
+    threads::current().is_some_and(|own| own.recorder().thread() == number.cast_unsigned())
 }
 
 /// What a thread number stands for, to the caller.
@@ -127,20 +133,30 @@ fn target(number: i32) -> Option<Target> {
     }
     Some(match Seat::of(thread) {
         Some(seat) if seat.is_task => Target::Task(seat),
-        _ if threads::current().is_some_and(|own| own.recorder().thread() == thread) => {
-            Target::Caller
-        }
+        _ if is_caller(number) => Target::Caller,
         _ => Target::OtherThread(thread),
     })
 }
 
-/// The recorder of any task or thread, to read it.
+/// Makes sure that there is a task or thread of this number.
+pub fn require(number: i32) {
+    target(number);
+}
+
+/// The recorder of any task or thread, to read it. That creates no task.
 pub fn recorder(number: i32) -> Option<&'static Recorder> {
-    match target(number)? {
-        Target::Caller => threads::current().map(Owner::recorder),
-        Target::Task(seat) => Some(seat.recorder),
-        Target::OtherThread(thread) => threads::numbered(thread),
-    }
+    let thread = number.cast_unsigned();
+    let task = Seat::of(thread).filter(|seat| seat.is_task);
+    (task.map(|seat| seat.recorder))
+        .or_else(|| threads::numbered(thread))
+        .or_else(|| {
+            report_unknown(number);
+            None
+        })
+}
+
+fn report_unknown(number: i32) {
+    warn!("there is no task or thread {number}: was it created? The call is ignored");
 }
 
 /// As `probe::with_session`, for a task or for the calling thread's own number.
@@ -197,10 +213,10 @@ pub fn forget_stand_in(thread: u32) {
     }
 }
 
-/// Stops the running timers of every task.
-pub fn stop_all() {
+/// Ends the running calls of every task.
+pub fn cut_all_short() {
     let seats = (0..threads::count()).filter_map(Seat::of);
-    seats.for_each(|seat| seat.with_session(Session::stop_all));
+    seats.for_each(|seat| seat.with_session(Session::cut_short));
 }
 
 pub(super) fn restart_in_child() {

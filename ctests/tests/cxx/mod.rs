@@ -91,6 +91,7 @@ fn mapped_timers_are_found_by_their_keys() {
             ("fail()", 1, 0),
         ]);
         assert_eq!(&*run.main().timer("sort [small]").groups, "JOBS");
+        assert_eq!(&*run.main().timer("sum += 2").groups, "TAU_USER");
     });
 }
 

@@ -138,8 +138,8 @@ fn misuse_gets_a_message() {
 fn a_program_may_define_the_same_names() {
     Program::new("fortran/own_stubs.c").launch().check(|run| {
         assert_eq!(
-            ["own", "upper"].map(|name| run.main().timer(name).calls),
-            [1, 1]
+            ["own", "upper", "no length"].map(|name| run.main().timer(name).calls),
+            [1, 1, 1]
         );
     });
 }

@@ -13,5 +13,8 @@ int main(void) {
   tau_stop("own");
   (TAU_STATIC_PHASE_START)("upper case", 5);
   (TAU_STATIC_PHASE_STOP)("upper ", 6);
+  /* What a C file gets that lacks its #include: whatever is in the register is the length. */
+  (TAU_STATIC_PHASE_START)("no length", 2000000000);
+  (TAU_STATIC_PHASE_STOP)("no length", -8);
   return 0;
 }

@@ -48,6 +48,7 @@ fn another_threads_timers_and_wild_numbers_are_refused() {
         .says(&["thread 0 is neither a task nor the calling thread"])
         .says(&["no task or thread -1"])
         .says(&["no task or thread 1000000"])
+        .says(&["no task or thread 1:"])
         .check(|run| {
             assert_eq!(run.files, ["profile.0.0.0"]);
             run.main().has_timers(&[(ROOT, 1, 1), ("own", 1, 0)]);

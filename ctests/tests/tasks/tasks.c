@@ -62,12 +62,15 @@ CASE(wrong_numbers) {
   join_thread(start_thread(intrude, NULL));
   TAU_START_TASK("nowhere", -1);
   TAU_TRIGGER_EVENT_THREAD("nowhere", 1, 1000000);
+  CHECK(Tau_dump_prefix_task("nowhere", 1) == -1);
 }
 
 void Tau_metadata_task(char *name, const char *value, int task);
 
 CASE(never_created) {
   Tau_metadata_task("device", "gpu 1", 2);
+  TAU_CREATE_TASK(task);
+  CHECK(task == 1);
   Tau_pure_start_task_group("kernel", 2, "DEVICE");
   Tau_stop_current_timer_task(2);
   TAU_CREATE_TASK(task);
@@ -108,6 +111,9 @@ CASE(exit_calls) {
   Tau_profile_exit_most_threads();
   CHECK(Tau_get_current_stack_depth(task) == 0 && Tau_get_current_stack_depth(0) == 1);
   Tau_profile_exit_all_threads();
+  CHECK(Tau_get_current_stack_depth(0) == 0);
+  TAU_STOP("main");
+  TAU_STOP_TASK("left running", task);
   _exit(0);
 }
 

@@ -17,7 +17,12 @@ fn joined(option: &str, path: &Path) -> OsString {
 }
 
 pub fn preprocessing(tree: &Installation) -> Vec<OsString> {
-    vec![joined("-I", &tree.include), "-DPROFILING_ON".into()]
+    vec![
+        joined("-I", &tree.include),
+        "-DPROFILING_ON".into(),
+        // Without it, some programs written for TAU include <iostream.h>.
+        "-DTAU_DOT_H_LESS_HEADERS".into(),
+    ]
 }
 
 /// They go before the user's flags, so that `-g0` or `-g3` wins.
