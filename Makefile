@@ -5,6 +5,7 @@ export CARGO_TARGET_DIR := target
 
 RELEASE := target/release
 STAGE := target/stage
+PAGE_TOOLS := crates/tauprof/node_modules/.package-lock.json
 SKIPPED := target/tmp/skipped
 LIBRARIES := tau tau_mpi
 PROGRAMS := tauprof pprof
@@ -25,18 +26,23 @@ header:
 demo: target/demo/heat
 	@rm -f target/demo/profile.*
 	@PROFILEDIR=target/demo $<
-	@echo; echo "Profiles for ParaProf and pprof:" target/demo/profile.*
+	@echo; $(STAGE)/bin/tauprof report target/demo
+	@echo; $(STAGE)/bin/tauprof html target/demo -o target/demo/heat.html
 
 test: all
 	@rm -f $(SKIPPED)
 	$(CARGO) test --locked --workspace --no-fail-fast
 	@if [ -f $(SKIPPED) ]; then sort -u $(SKIPPED); fi
 
-lint:
+lint: $(PAGE_TOOLS)
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	shellcheck .ci/run scripts/* packaging/copy-tree
 	ruff check --no-cache .
+	npm --prefix crates/tauprof run --silent lint
+
+$(PAGE_TOOLS): crates/tauprof/package-lock.json
+	npm --prefix crates/tauprof ci --ignore-scripts --no-audit --no-fund
 
 # make bench [ONLY=probes,scale] [TAU_PREFIX=DIR] [GPTL_PREFIX=DIR]
 bench: all

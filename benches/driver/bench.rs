@@ -8,6 +8,7 @@ mod library;
 mod mpi;
 mod probes;
 mod process;
+mod reader;
 mod scale;
 mod startup;
 mod table;
@@ -29,6 +30,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("scale", scale::run),
     ("startup", startup::run),
     ("mpi", mpi::run),
+    ("reader", reader::run),
 ];
 
 fn run() -> Result<()> {

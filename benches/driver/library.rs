@@ -92,6 +92,11 @@ impl Library {
         })
     }
 
+    /// A program in the `bin` beside the library's folder.
+    pub fn program(&self, name: &str) -> PathBuf {
+        self.archive.with_file_name("../bin").join(name)
+    }
+
     pub fn name(&self) -> &'static str {
         match self.kind {
             Kind::Ours => "ours",

@@ -24,6 +24,7 @@ mod memory;
 mod metrics;
 mod misuse;
 mod mpi;
+mod page;
 mod paths;
 mod queries;
 mod readers;

@@ -49,7 +49,8 @@ const inUnits = (steps) => (value) => {
   if (!Number.isFinite(value)) return "n/a";
   if (value === 0) return "0";
   const [size, unit] = steps.find((step) => Math.abs(value) / step[0] < 999.5) ?? steps[steps.length - 1];
-  return (value / size).toPrecision(3) + unit;
+  const scaled = value / size;
+  return (Math.abs(scaled) < 0.001 ? scaled.toExponential(2) : scaled.toPrecision(3)) + unit;
 };
 
 const showTime = inUnits([[1e-3, " ns"], [1, " µs"], [1e3, " ms"], [1e6, " s"], [60e6, " min"], [3600e6, " h"]]);

@@ -91,7 +91,7 @@ fn flame(summary: &Summary, metric: usize) -> Value {
 
 /// Bars of equal width: on a logarithmic scale, if the values are all positive.
 fn histogram(distribution: &Distribution) -> Value {
-    const BARS: usize = 48;
+    const BARS: usize = 32;
     let (min, max) = (distribution.min(), distribution.max());
     let scale = |value: f64| if min > 0.0 { value.ln() } else { value };
     let mut counts = vec![0u64; if min < max { BARS } else { 1 }];

@@ -1,0 +1,205 @@
+//! Which files a path stands for, and whether they are one run.
+
+#![cfg(feature = "read")]
+
+pub mod profiles;
+
+use std::path::Path;
+
+use profiles::*;
+use tau_format::read::{Kind, Options, Run};
+use tau_format::{Attribute, Profile, ReadError};
+use tempfile::tempdir;
+
+/// Each thread's last profile; or the error, or the sign of a second run.
+fn read(path: impl AsRef<Path>) -> Result<Vec<Profile>, ReadError> {
+    let mut all = Vec::new();
+    let outcome = Run::find(path.as_ref())?.read::<ReadError>(
+        Options::default(),
+        &|_| true,
+        &mut |visit| {
+            all.extend(visit.is_last.then(|| visit.profile.clone()));
+            Ok(())
+        },
+    )?;
+    outcome.mixture.map_or(Ok(all), Err)
+}
+
+fn put_text(folder: impl AsRef<Path>, stem: &str, profile: &Profile) {
+    put(
+        folder,
+        &format!("{stem}.{}", profile.id),
+        as_text(profile, 0),
+    );
+}
+
+fn with(mut profile: Profile, key: &str, value: impl ToString) -> Profile {
+    profile.metadata.retain(|pair| pair.name != key);
+    profile.metadata.push(Attribute::new(key, value));
+    profile
+}
+
+fn of_metric(metric: &str, node: i32) -> Profile {
+    Profile {
+        metrics: vec![metric.into()],
+        ..sample(node)
+    }
+}
+
+#[track_caller]
+fn assert_refused(path: impl AsRef<Path>, message: &str) {
+    let error = read(path).unwrap_err().to_string();
+    assert!(error.contains(message), "{error}");
+}
+
+#[test]
+fn threads_come_in_order_across_gaps_with_nothing_left_of_earlier_ones() {
+    let folder = tempdir().unwrap();
+    let unlike = |node: i32| {
+        let mut profile = sample(3 * node + 1);
+        profile.timers.truncate(1 + node as usize % 4);
+        profile.timers[1..].rotate_left(usize::from(node % 4 == 3));
+        profile.metadata.truncate(node as usize % 5);
+        profile.events.truncate(node as usize % 3);
+        profile
+    };
+    let written: Vec<Profile> = (0..100).map(unlike).collect();
+    written
+        .iter()
+        .for_each(|profile| put_text(&folder, "profile", profile));
+    for stray in [
+        ".profile.0.0.0.tmp",
+        "._profile.1.0.0",
+        "profile.0.0.0.bak",
+        "libm.so.1.2.3",
+    ] {
+        put(&folder, stray, "not a profile");
+    }
+    let comparables = |all: &[Profile]| all.iter().map(comparable).collect::<Vec<_>>();
+    assert_eq!(comparables(&read(&folder).unwrap()), comparables(&written));
+
+    put(&folder, "profile.31.0.0", "");
+    put(&folder, "profile.250.0.0", "");
+    assert_refused(&folder, "profile.31.0.0:1: the file is empty");
+}
+
+#[test]
+fn a_folder_stands_for_its_most_final_files() {
+    let folder = tempdir().unwrap();
+    let found = || {
+        Run::find(folder.path())
+            .map(|run| (run.kind(), run.path().file_name().unwrap().to_owned()))
+            .unwrap()
+    };
+    assert_refused(&folder, "no profile here");
+    for date in ["Fri-Jan--1-00:00:01-2027", "Thu-Dec-31-23:59:59-2026"] {
+        put_text(&folder, &format!("dump__{date}__"), &sample(0));
+    }
+    assert_eq!(
+        found(),
+        (Kind::Dumps, "dump__Fri-Jan--1-00:00:01-2027__".into())
+    );
+    put(
+        &folder,
+        "snapshot.0.0.0",
+        as_snapshots(&[sample(0), sample(0)]),
+    );
+    assert_eq!(
+        (found().0, read(&folder).unwrap().len()),
+        (Kind::Snapshots, 1)
+    );
+    put_text(&folder, "dump", &sample(5));
+    assert_eq!(found(), (Kind::Dumps, "dump".into()));
+    put(
+        &folder,
+        "p-tauprofile.xml",
+        as_merged(&[sample(1), sample(0)]),
+    );
+    assert_eq!((found().0, read(&folder).unwrap().len()), (Kind::Merged, 2));
+
+    put_text(&folder, "profile", &sample(7));
+    assert_refused(&folder, "more than one set of profiles");
+    for (name, node) in [
+        ("profile", 7),
+        ("profile.7.0.0", 7),
+        ("dump", 5),
+        ("p-tauprofile.xml", 1),
+    ] {
+        assert_eq!(read(folder.path().join(name)).unwrap()[0].id.node, node);
+    }
+}
+
+#[test]
+fn metric_folders_are_joined_by_name() {
+    let folder = tempdir().unwrap();
+    let mut cycles = of_metric("CYCLES", 0);
+    cycles.timers.swap(1, 2);
+    cycles.timers[2].values[0].exclusive = 7.0;
+    put_text(&folder, "MULTI__CYCLES/profile", &cycles);
+    put_text(&folder, "MULTI__TIME/profile", &sample(0));
+    let joined = read(&folder).unwrap().remove(0);
+    assert_eq!(joined.metrics, ["TIME", "CYCLES"]);
+    let solve = &joined.timers[1];
+    assert_eq!(
+        (solve.values[0].exclusive, solve.values[1].exclusive),
+        (5049.875, 7.0)
+    );
+    assert!(solve.durations.is_some());
+
+    cycles.timers[2].name = "other".into();
+    put_text(&folder, "MULTI__CYCLES/profile", &cycles);
+    assert_refused(
+        &folder,
+        "MULTI__CYCLES/profile.0.0.0:5: timer \"other\" is not in",
+    );
+    put_text(
+        &folder,
+        "MULTI__CYCLES/profile",
+        &with(of_metric("CYCLES", 0), "pid", 9),
+    );
+    assert_refused(&folder, "MULTI__CYCLES/profile.0.0.0:2: files of two runs");
+    put_text(&folder, "MULTI__CYCLES/profile", &of_metric("CYCLES", 1));
+    assert_refused(&folder, "MULTI__TIME has no file of this thread");
+}
+
+#[test]
+fn files_of_two_runs_are_noticed() {
+    let mixed_with = |other: Profile| {
+        let folder = tempdir().unwrap();
+        put_text(&folder, "profile", &sample(0));
+        put_text(&folder, "profile", &other);
+        read(&folder)
+            .err()
+            .inspect(|error| {
+                assert!(
+                    error.line == Some(2) && error.cause.contains("two runs"),
+                    "{error}"
+                )
+            })
+            .is_some()
+    };
+    let starting = |micros: u64| with(sample(1), "Starting Timestamp", micros);
+    let mut second_thread = sample(0);
+    second_thread.id.thread = 1;
+    assert!(!mixed_with(second_thread.clone()));
+    assert!(mixed_with(with(second_thread, "pid", 9)));
+    assert!(mixed_with(of_metric("CYCLES", 1)));
+    // The sample runs for 6 ms from 1 s.
+    assert!(!mixed_with(starting(1_005_000)));
+    assert!(mixed_with(starting(1_007_000)));
+    assert!(!mixed_with(with(
+        starting(1_005_000),
+        "Ending Timestamp",
+        0
+    )));
+    assert!(!mixed_with(with(starting(30_000_000), "Hostname", "other")));
+    assert!(mixed_with(with(starting(90_000_000), "Hostname", "other")));
+
+    let folder = tempdir().unwrap();
+    put(
+        &folder,
+        "tauprofile.xml",
+        as_merged(&[sample(0), sample(1)]).repeat(2),
+    );
+    assert_refused(&folder, "thread 0.0.0 has been read already");
+}

@@ -1,0 +1,7 @@
+//! The tool, run as users run it, on profiles that the tests write.
+
+mod diff;
+mod export;
+mod pprof;
+mod report;
+mod run;
