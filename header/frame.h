@@ -46,6 +46,16 @@ extern "C" {
 }
 #endif
 
+#if defined(TRACING_ON) && defined(__GNUC__)
+static __attribute__((__constructor__(101), __no_instrument_function__)) void Tau_tracing_on_(void) {
+#ifdef PROFILING_ON
+  Tau_built_for_tracing(1);
+#else
+  Tau_built_for_tracing(0);
+#endif
+}
+#endif
+
 /* Calls `create` while a handle that threads may share is still null. */
 #ifdef __ATOMIC_ACQUIRE
 #define TAU_ONCE_(handle, create) (__atomic_load_n(&(handle), __ATOMIC_ACQUIRE) ? (void)0 : create)

@@ -38,6 +38,21 @@ pub fn schedule(job: &'static Job) {
     });
 }
 
+/// Runs a scheduled job as soon as the thread is free.
+pub fn hurry(job: &'static Job) {
+    STATE.try_with(|state| {
+        let known = state
+            .jobs
+            .iter_mut()
+            .find(|known| std::ptr::eq(known.0, job))?;
+        known.1 = known.1.checked_sub((job.interval)())?;
+        state
+            .thread
+            .as_ref()
+            .map(|running| running.thread().unpark())
+    });
+}
+
 impl State {
     fn wake(&mut self) {
         if let Some(running) = &self.thread {

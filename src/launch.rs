@@ -136,12 +136,18 @@ pub fn note_timer() {
     }
     if run().is_some_and(|run| run.is_launched) {
         crate::guard::call(signals::thread_starts);
+        crate::guard::call(crate::trace::start_writer);
     }
     if let Some(run) = run().filter(|run| run.owner().is_none()) {
         let digits = format!("{:0OWNER_DIGITS$}", std::process::id());
         (run.owner.iter().zip(digits.bytes()))
             .for_each(|(place, digit)| place.store(digit, Relaxed));
     }
+}
+
+/// Whether this is the launched process, and may yet turn out to be a script or `mpirun`.
+pub fn may_be_launcher() -> bool {
+    run().is_some() && run_with_results().is_none()
 }
 
 /// Whether this process only started the one that measures, or is one of a script's tools.

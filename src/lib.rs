@@ -16,5 +16,6 @@ pub mod output;
 pub mod process;
 pub mod settings;
 pub mod sys;
+pub mod trace;
 pub mod tracking;
 pub mod traffic;

@@ -85,6 +85,7 @@ pub fn restart_in_child() {
     background::restart_in_child();
     tracking::forget_samples();
     output::restart_in_child();
+    crate::trace::restart_in_child();
 }
 
 /// A handler registered during `exit`, for no module, runs after every destructor of every module,
@@ -101,6 +102,7 @@ extern "C" fn at_exit(_: *mut c_void) {
         return;
     }
     checkpoint::stop();
+    crate::trace::note_exit();
     guard::call(background::stop);
     if guard::call(crate::launch::has_nothing_to_write) {
         return;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
 use std::time::SystemTime;
 
@@ -17,6 +17,7 @@ const UNKNOWN: i32 = -1;
 
 static START: OnceLock<Start> = OnceLock::new();
 static NODE: AtomicI32 = AtomicI32::new(0);
+static NODE_GIVEN: AtomicBool = AtomicBool::new(false);
 static NODE_COUNT: AtomicI32 = AtomicI32::new(1);
 static CONTEXT: AtomicI32 = AtomicI32::new(0);
 static PID: AtomicU32 = AtomicU32::new(0);
@@ -66,6 +67,12 @@ pub fn node() -> i32 {
 
 pub fn set_node(node: i32) {
     NODE.store(node, Relaxed);
+    NODE_GIVEN.store(true, Release);
+}
+
+/// Whether a launcher, a setting or the program has said what the node is.
+pub fn is_node_given() -> bool {
+    NODE_GIVEN.load(Acquire)
 }
 
 /// The program's own choice. A child that takes another node than its parent's has registered.
@@ -73,6 +80,7 @@ pub fn choose_node(node: i32) {
     if NODE.swap(node, Relaxed) != node {
         UNREGISTERED_CHILD.store(false, Relaxed);
     }
+    NODE_GIVEN.store(true, Release);
 }
 
 /// How many ranks the job has: one without a launcher, `None` if the launcher does not say.
@@ -100,7 +108,7 @@ pub fn is_unannounced_child() -> bool {
 
 /// Whether this is the child of a fork that has not been given a node of its own.
 pub fn is_unregistered_child() -> bool {
-    UNREGISTERED_CHILD.load(Relaxed)
+    UNREGISTERED_CHILD.load(Acquire)
 }
 
 pub fn has_forked() -> bool {
@@ -119,6 +127,6 @@ pub fn become_child() {
 /// Gives the child of a fork its own node, and with it the right to the usual file names.
 pub fn register_child(node: i32) {
     PID.store(std::process::id(), Relaxed);
-    UNREGISTERED_CHILD.store(false, Relaxed);
     set_node(node);
+    UNREGISTERED_CHILD.store(false, Release);
 }

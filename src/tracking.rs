@@ -150,7 +150,12 @@ fn take_samples() {
     thread_local! {
         static OWNER: OnceCell<Owner> = const { OnceCell::new() };
     }
-    let owner = OWNER.with(|owner| *owner.get_or_init(|| Owner::unlisted(Rules::default())));
+    let new_owner = || {
+        let owner = Owner::unlisted(Rules::default());
+        owner.recorder().trace_as_guest();
+        owner
+    };
+    let owner = OWNER.with(|owner| *owner.get_or_init(new_owner));
     SAMPLES.set(Some(owner.recorder()));
     if SAMPLES_FORGOTTEN.load(Acquire)
         && let Some(mut session) = owner.enter()

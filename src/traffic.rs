@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use tau_format::trace;
 
 use crate::measure::event::{self, BuiltIn};
-use crate::measure::{Event, probe};
+use crate::measure::{Event, probe, threads};
 use crate::{guard, settings};
 
 pub static BROADCAST: BuiltIn = BuiltIn::new("Message size for broadcast");
@@ -35,6 +36,18 @@ pub struct Message {
     pub is_late: bool,
 }
 
+impl Message {
+    #[inline]
+    fn for_trace(self) -> Option<trace::Message> {
+        (settings::get().trace.is_on && self.peer >= 0).then_some(trace::Message {
+            peer: self.peer,
+            tag: self.tag,
+            communicator: self.communicator,
+            bytes: self.bytes,
+        })
+    }
+}
+
 /// Whether the MPI wrappers report point-to-point messages.
 #[inline]
 pub fn is_tracked() -> bool {
@@ -50,6 +63,10 @@ pub fn collective(event: &BuiltIn, bytes: u64) {
 #[inline]
 pub fn sent(message: Message) {
     guard::probe(|| {
+        let traced = message.for_trace();
+        if let Some(traced) = traced {
+            probe::with_session(|session| session.trace_send(traced, message.is_late));
+        }
         probe::record(SENT.get(), message.bytes as f64);
         if settings::get().comm_matrix
             && message.peer >= 0
@@ -57,12 +74,20 @@ pub fn sent(message: Message) {
         {
             probe::record_in_context(event, message.bytes as f64);
         }
+        if let Some(owner) = traced.and_then(|_| threads::current()) {
+            owner.stop_backdating();
+        }
     });
 }
 
 #[inline]
 pub fn received(message: Message) {
-    guard::probe(|| probe::record(RECEIVED.get(), message.bytes as f64));
+    guard::probe(|| {
+        if let Some(traced) = message.for_trace() {
+            probe::with_session(|session| session.trace_receive(traced));
+        }
+        probe::record(RECEIVED.get(), message.bytes as f64);
+    });
 }
 
 /// A cell of the communication matrix. Only the peers that a thread sends to take memory.

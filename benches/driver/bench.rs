@@ -12,6 +12,7 @@ mod reader;
 mod scale;
 mod startup;
 mod table;
+mod trace;
 
 use std::env;
 use std::process::ExitCode;
@@ -27,6 +28,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("probes", probes::run),
     ("languages", languages::run),
     ("hooks", hooks::run),
+    ("trace", trace::run),
     ("scale", scale::run),
     ("startup", startup::run),
     ("mpi", mpi::run),

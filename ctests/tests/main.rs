@@ -34,4 +34,5 @@ mod statistics;
 mod tasks;
 mod timers;
 mod tool_hooks;
+mod tracing;
 mod wrappers;

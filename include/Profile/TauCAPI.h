@@ -618,6 +618,11 @@ void Tau_enable_tracking_muse_events(void);
 void Tau_disable_tracking_muse_events(void);
 
 /*
+ Makes tracing the default. The header calls it, as the program starts, with -DTRACING_ON.
+ */
+void Tau_built_for_tracing(int also_profiling);
+
+/*
  Records the size of a message sent; with TAU_COMM_MATRIX, also under its destination.
  */
 void Tau_trace_sendmsg(int tag, int destination, int bytes);
@@ -1176,6 +1181,16 @@ void Tau_nalltoallwc_data(int bytes);
 void Tau_inalltoallwc_data(int bytes);
 
 #ifdef __cplusplus
+}
+#endif
+
+#if defined(TRACING_ON) && defined(__GNUC__)
+static __attribute__((__constructor__(101), __no_instrument_function__)) void Tau_tracing_on_(void) {
+#ifdef PROFILING_ON
+  Tau_built_for_tracing(1);
+#else
+  Tau_built_for_tracing(0);
+#endif
 }
 #endif
 

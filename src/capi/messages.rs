@@ -30,6 +30,12 @@ fn message(tag: c_int, peer: c_int, bytes: c_int) -> Option<Message> {
     })
 }
 
+/// Makes tracing the default. The header calls it, as the program starts, with -DTRACING_ON.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_built_for_tracing(also_profiling: c_int) {
+    crate::trace::note_tracing_build(also_profiling != 0);
+}
+
 /// Records the size of a message sent; with TAU_COMM_MATRIX, also under its destination.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_trace_sendmsg(tag: c_int, destination: c_int, bytes: c_int) {

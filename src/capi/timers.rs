@@ -79,7 +79,7 @@ pub unsafe extern "C" fn Tau_start_timer(handle: *mut c_void, phase: c_int) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_stop_timer(handle: *mut c_void) {
     // SAFETY: the interface's contract.
-    probe::stop_or(handle.cast(), || unsafe { stop_checked(handle) });
+    probe::stop_or(handle.cast(), move || unsafe { stop_checked(handle) });
 }
 
 #[cold]

@@ -115,7 +115,10 @@ impl Calls {
         let (owner, timer) = (self.owner, call.timer);
         self.calls.push(call);
         drop(self);
-        if owner.try_start(timer, groups::lets_run(timer)).is_none() {
+        if owner
+            .try_start::<false>(timer, groups::lets_run(timer))
+            .is_none()
+        {
             probe::start_again(timer);
         }
     }
@@ -142,10 +145,12 @@ impl Calls {
         (top.function == exit.function && top.frame > lowest_frame).then_some(())?;
         self.calls.pop();
         drop(self);
-        match owner.try_stop(top.timer) {
+        match owner.try_stop::<false>(top.timer) {
             Ok(()) => {}
             Err(Declined::At(now)) => probe::stop_innermost_at(now),
-            Err(Declined::Untouched) => stop_in_full(top.timer),
+            Err(Declined::Untouched) => {
+                probe::stop_traced_or(top.timer, move || stop_in_full(top.timer))
+            }
         }
         Some(())
     }

@@ -21,6 +21,11 @@ pub(super) fn start(force_monotonic: bool) {
     });
 }
 
+/// A moment before every tick that a probe has read.
+pub fn origin() -> Sample {
+    ORIGIN.get().copied().unwrap_or_else(Sample::take)
+}
+
 pub fn uses_counter() -> bool {
     USES_COUNTER.load(Relaxed)
 }
@@ -56,14 +61,15 @@ thread_local! {
 }
 
 /// The same moment on our clock and on the kernel's monotonic one.
-struct Sample {
-    ticks: u64,
-    nanos: u64,
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub ticks: u64,
+    pub nanos: u64,
 }
 
 impl Sample {
     /// The tightest of a few tries, since any one may be interrupted.
-    fn take() -> Self {
+    pub fn take() -> Self {
         let attempt = || {
             let before = now();
             let nanos = host::clock_nanos(libc::CLOCK_MONOTONIC);

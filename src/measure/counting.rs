@@ -84,6 +84,7 @@ impl Session {
             series
         });
         series.values.record(arena, bits);
+        self.trace_value(event, bits);
     }
 
     /// The running timers without the root. Each frame remembers its own, so that this usually

@@ -2,6 +2,8 @@
 //!
 //! Nothing here allocates, calls out or panics. Each function changes nothing unless it succeeds;
 //! otherwise the general path in `timing` or `counting` does the work.
+//!
+//! A traced thread fails the plain form at its first comparison, and then tries the `TRACED` one.
 
 use std::ptr;
 
@@ -9,6 +11,7 @@ use super::counting::{Series, known_series};
 use super::graph::{Edge, Slot, known_edge};
 use super::stack::{Frame, Quick};
 use super::{Event, Owner, Timer, clock};
+use crate::trace::{Entry, Vacancy};
 
 /// Why the quick path did not stop a timer.
 pub(super) enum Declined {
@@ -18,22 +21,35 @@ pub(super) enum Declined {
 }
 
 #[inline(always)]
-fn open_timed(frame: &Frame, edge: &'static Edge) {
+fn open_timed(frame: &Frame, edge: &'static Edge, in_trace: Option<Vacancy>) {
     frame.open(edge.timer, 0, edge);
-    frame.start.set(clock::counter());
+    let now = clock::counter();
+    frame.start.set(now);
+    if let Some(vacancy) = in_trace {
+        vacancy.fill(now, Entry::Enter(edge.timer));
+    }
 }
 
 impl Owner {
     #[inline(always)]
-    fn quickly(self) -> Option<Quick<'static>> {
+    fn quickly<const TRACED: bool>(self) -> Option<(Quick<'static>, Option<Vacancy>)> {
         // SAFETY: an `Owner` is the only writer.
-        unsafe { self.recorder.stack.enter_quickly() }
+        let quick = unsafe { self.recorder.stack.enter_quickly(TRACED) }?;
+        let in_trace = match TRACED {
+            true => Some(self.recorder.trace.vacancy()?),
+            false => None,
+        };
+        Some((quick, in_trace))
     }
 
     /// `runs` tells whether the timer's group is on.
     #[inline(always)]
-    pub(super) fn try_start(self, timer: &'static Timer, runs: bool) -> Option<()> {
-        let quick = self.quickly()?;
+    pub(super) fn try_start<const TRACED: bool>(
+        self,
+        timer: &'static Timer,
+        runs: bool,
+    ) -> Option<()> {
+        let (quick, in_trace) = self.quickly::<TRACED>()?;
         let caller = quick.top().edge.get();
         if !runs {
             quick.push(|frame| frame.open(timer, Frame::SKIPPED, caller));
@@ -49,15 +65,15 @@ impl Owner {
         } else {
             (state == 0 || (state == Slot::WATCHED && slot.watch.count_call())).then_some(())?;
             slot.state.set(Some(edge), state);
-            quick.push(|frame| open_timed(frame, edge));
+            quick.push(|frame| open_timed(frame, edge, in_trace));
         }
         Some(())
     }
 
     /// Starts a timer that is running already. Kept apart, so that `try_start` needs few registers.
     #[inline(always)]
-    pub(super) fn try_start_again(self, timer: &'static Timer) -> Option<()> {
-        let quick = self.quickly()?;
+    pub(super) fn try_start_again<const TRACED: bool>(self, timer: &'static Timer) -> Option<()> {
+        let (quick, in_trace) = self.quickly::<TRACED>()?;
         let plain = known_edge(quick.top().edge.get().to, timer)?;
         let (outermost, state) = plain.slot.state.get();
         let edge = plain.known_recursion(outermost?)?;
@@ -66,15 +82,15 @@ impl Owner {
             quick.push(|frame| frame.open(timer, Frame::UNTIMED, edge));
         } else {
             plain.slot.watch.count_call();
-            quick.push(|frame| open_timed(frame, edge));
+            quick.push(|frame| open_timed(frame, edge, in_trace));
         }
         Some(())
     }
 
     /// Stops the innermost timer, if it is this one. The pointer is only compared.
     #[inline(always)]
-    pub(super) fn try_stop(self, timer: *const Timer) -> Result<(), Declined> {
-        let quick = self.quickly().ok_or(Declined::Untouched)?;
+    pub(super) fn try_stop<const TRACED: bool>(self, timer: *const Timer) -> Result<(), Declined> {
+        let (quick, in_trace) = self.quickly::<TRACED>().ok_or(Declined::Untouched)?;
         let frame = quick.top();
         let tags = frame.key.tags_if(timer);
         let (calls, ticks) = if tags == Frame::SKIPPED {
@@ -88,6 +104,9 @@ impl Owner {
                 let ticks = now.wrapping_sub(frame.start.get());
                 if !edge.slot.durations.try_record(ticks) {
                     return Err(Declined::At(now));
+                }
+                if let Some(vacancy) = in_trace {
+                    vacancy.fill(now, Entry::Exit(edge.timer));
                 }
                 ticks
             } else if tags == Frame::DETAILED {
@@ -108,27 +127,35 @@ impl Owner {
 
     /// The innermost running timer, unless the quick path is closed.
     #[inline(always)]
-    pub(super) fn try_innermost(self) -> Option<&'static Timer> {
-        self.quickly()?.top().key.get().0
+    pub(super) fn try_innermost<const TRACED: bool>(self) -> Option<&'static Timer> {
+        self.quickly::<TRACED>()?.0.top().key.get().0
     }
 
     #[inline(always)]
-    pub(super) fn try_record(self, event: &Event, bits: u64) -> Option<()> {
-        let _quick = self.quickly()?;
-        record_in(known_series(&self.recorder.plain_series, event)?, bits)
+    pub(super) fn try_record<const TRACED: bool>(self, event: &Event, bits: u64) -> Option<()> {
+        let (_quick, in_trace) = self.quickly::<TRACED>()?;
+        let series = known_series(&self.recorder.plain_series, event)?;
+        self.record_in(series, bits, in_trace)
     }
 
     #[inline(always)]
-    pub(super) fn try_record_in_context(self, event: &Event, bits: u64) -> Option<()> {
-        let quick = self.quickly()?;
-        record_in(
-            known_series(&quick.top().context.get()?.series, event)?,
-            bits,
-        )
+    pub(super) fn try_record_in_context<const TRACED: bool>(
+        self,
+        event: &Event,
+        bits: u64,
+    ) -> Option<()> {
+        let (quick, in_trace) = self.quickly::<TRACED>()?;
+        let series = known_series(&quick.top().context.get()?.series, event)?;
+        self.record_in(series, bits, in_trace)
     }
-}
 
-#[inline(always)]
-fn record_in(series: &Series, bits: u64) -> Option<()> {
-    series.values.try_record(bits).then_some(())
+    #[inline(always)]
+    fn record_in(self, series: &Series, bits: u64, in_trace: Option<Vacancy>) -> Option<()> {
+        series.values.try_record(bits).then_some(())?;
+        if let Some(vacancy) = in_trace {
+            let now = self.recorder.trace.ticks_or(clock::counter);
+            vacancy.fill(now, Entry::Value(series.event, bits));
+        }
+        Some(())
+    }
 }

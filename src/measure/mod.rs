@@ -33,6 +33,7 @@ mod throttle;
 pub mod timer;
 mod timing;
 mod totals;
+mod tracing;
 mod values;
 
 #[cfg(test)]

@@ -218,7 +218,10 @@ fn play(rules: Rules, steps: &[Step], check: impl Fn(Reading, &Model)) {
             }
             Step::ContextEvent => {
                 let event = event::register(b"in context");
-                if owner.try_record_in_context(event, 1f64.to_bits()).is_none() {
+                if owner
+                    .try_record_in_context::<false>(event, 1f64.to_bits())
+                    .is_none()
+                {
                     owner.enter().unwrap().record_in_context(event, 1.0);
                 }
                 let measured = model.open[1..].iter().filter(|open| open.1.is_some());

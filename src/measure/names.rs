@@ -52,7 +52,7 @@ impl Timer {
 
     #[inline(always)]
     pub fn innermost_if_named(padded: &[u8]) -> Option<&'static Self> {
-        (threads::current()?.try_innermost()).filter(|timer| timer.is_spelt(padded))
+        (threads::current()?.try_innermost::<false>()).filter(|timer| timer.is_spelt(padded))
     }
 }
 

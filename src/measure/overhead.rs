@@ -106,8 +106,8 @@ impl Bench {
 /// As `probe::start`, for a given recorder and whatever the switches say.
 #[inline(never)]
 pub(super) fn start(owner: Owner, timer: &'static Timer, runs: bool) {
-    if owner.try_start(timer, runs).is_none()
-        && (!runs || owner.try_start_again(timer).is_none())
+    if owner.try_start::<false>(timer, runs).is_none()
+        && (!runs || owner.try_start_again::<false>(timer).is_none())
         && let Some(mut session) = owner.enter()
     {
         session.start_as(timer, runs, false);
@@ -116,7 +116,7 @@ pub(super) fn start(owner: Owner, timer: &'static Timer, runs: bool) {
 
 #[inline(never)]
 pub(super) fn stop(owner: Owner, timer: &'static Timer) {
-    if let Err(declined) = owner.try_stop(timer)
+    if let Err(declined) = owner.try_stop::<false>(timer)
         && let Some(mut session) = owner.enter()
     {
         match declined {

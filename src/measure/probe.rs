@@ -28,7 +28,9 @@ pub fn with_session<R: Default>(work: impl FnOnce(&mut Session) -> R) -> R {
 #[inline(always)]
 pub fn start(timer: &'static Timer) {
     if let Some(owner) = threads::current()
-        && owner.try_start(timer, groups::lets_run(timer)).is_some()
+        && owner
+            .try_start::<false>(timer, groups::lets_run(timer))
+            .is_some()
     {
         return;
     }
@@ -40,9 +42,21 @@ pub fn start(timer: &'static Timer) {
 pub(super) extern "C" fn start_again(timer: &'static Timer) {
     let running = threads::current().filter(|_| groups::lets_run(timer));
     if running
-        .and_then(|owner| owner.try_start_again(timer))
+        .and_then(|owner| owner.try_start_again::<false>(timer))
         .is_none()
     {
+        start_traced(timer);
+    }
+}
+
+#[inline(never)]
+extern "C" fn start_traced(timer: &'static Timer) {
+    let runs = groups::lets_run(timer);
+    let started = threads::current().and_then(|owner| {
+        (owner.try_start::<true>(timer, runs))
+            .or_else(|| runs.then(|| owner.try_start_again::<true>(timer))?)
+    });
+    if started.is_none() {
         start_in_full(timer);
     }
 }
@@ -60,7 +74,7 @@ pub extern "C" fn start_phase(timer: &'static Timer) {
 
 #[inline(always)]
 pub fn stop(timer: &'static Timer) {
-    stop_or(timer, || stop_in_full(timer));
+    stop_or(timer, move || stop_in_full(timer));
 }
 
 /// Stops the timer if it is the innermost and all is as usual; else calls `otherwise`, without
@@ -70,10 +84,20 @@ pub fn stop_or(timer: *const Timer, otherwise: impl FnOnce()) {
     let Some(owner) = threads::current() else {
         return otherwise();
     };
-    match owner.try_stop(timer) {
+    match owner.try_stop::<false>(timer) {
         Ok(()) => {}
         Err(Declined::At(now)) => stop_innermost_at(now),
-        Err(Declined::Untouched) => otherwise(),
+        Err(Declined::Untouched) => stop_traced_or(timer, otherwise),
+    }
+}
+
+#[cold]
+#[inline(never)]
+pub(super) extern "C" fn stop_traced_or<F: FnOnce()>(timer: *const Timer, otherwise: F) {
+    match threads::current().map(|owner| owner.try_stop::<true>(timer)) {
+        Some(Ok(())) => {}
+        Some(Err(Declined::At(now))) => stop_innermost_at(now),
+        _ => otherwise(),
     }
 }
 
@@ -120,7 +144,7 @@ unsafe extern "C" fn start_named_in_full(name: *const c_char) {
 pub unsafe fn stop_named(name: *const c_char) {
     // SAFETY: the caller vouches for the name.
     unsafe {
-        match threads::current().and_then(|owner| owner.try_innermost()) {
+        match threads::current().and_then(|owner| owner.try_innermost::<false>()) {
             Some(timer) if host::same_text(name, timer.first_text()) => stop(timer),
             _ => stop_named_in_full(name),
         }
@@ -129,6 +153,12 @@ pub unsafe fn stop_named(name: *const c_char) {
 
 #[inline(never)]
 unsafe extern "C" fn stop_named_in_full(name: *const c_char) {
+    if let Some(timer) = threads::current().and_then(|owner| owner.try_innermost::<true>())
+        // SAFETY: the caller vouches for the name.
+        && unsafe { host::same_text(name, timer.first_text()) }
+    {
+        return stop(timer);
+    }
     // SAFETY: the caller vouches for the name.
     let text = unsafe { CStr::from_ptr(name) }.to_bytes();
     with_session(|session| session.stop_named(text));
@@ -138,7 +168,7 @@ unsafe extern "C" fn stop_named_in_full(name: *const c_char) {
 pub fn record(event: &'static Event, value: f64) {
     let bits = value.to_bits();
     if threads::current()
-        .and_then(|owner| owner.try_record(event, bits))
+        .and_then(|owner| owner.try_record::<false>(event, bits))
         .is_none()
     {
         record_in_full(event, bits);
@@ -148,13 +178,17 @@ pub fn record(event: &'static Event, value: f64) {
 #[cold]
 #[inline(never)]
 extern "C" fn record_in_full(event: &'static Event, bits: u64) {
-    with_session(|session| session.record(event, f64::from_bits(bits)));
+    if (threads::current().and_then(|owner| owner.try_record::<true>(event, bits))).is_none() {
+        with_session(|session| session.record(event, f64::from_bits(bits)));
+    }
 }
 
 #[inline(always)]
 pub fn record_in_context(event: &'static Event, value: f64) {
     let bits = value.to_bits();
-    if (threads::current().and_then(|owner| owner.try_record_in_context(event, bits))).is_none() {
+    if (threads::current().and_then(|owner| owner.try_record_in_context::<false>(event, bits)))
+        .is_none()
+    {
         record_in_context_in_full(event, bits);
     }
 }
@@ -162,5 +196,9 @@ pub fn record_in_context(event: &'static Event, value: f64) {
 #[cold]
 #[inline(never)]
 extern "C" fn record_in_context_in_full(event: &'static Event, bits: u64) {
-    with_session(|session| session.record_in_context(event, f64::from_bits(bits)));
+    let traced =
+        threads::current().and_then(|owner| owner.try_record_in_context::<true>(event, bits));
+    if traced.is_none() {
+        with_session(|session| session.record_in_context(event, f64::from_bits(bits)));
+    }
 }

@@ -42,6 +42,7 @@ pub struct Recorder {
     pub(super) calls: super::calls::CallStack,
     pub(super) plain_series: Table<Series>,
     pub(super) name_cache: NameCache,
+    pub(super) trace: crate::trace::Tap,
     pub(super) edges: &'static List<Edge>,
     pub(super) series: List<Series>,
     pub(super) parameter_rows: List<ParameterRow>,
@@ -104,6 +105,7 @@ impl Recorder {
             calls: Default::default(),
             plain_series: Table::new(),
             name_cache: NameCache::new(),
+            trace: Default::default(),
             edges,
             series: List::new(),
             parameter_rows: List::new(),
@@ -247,8 +249,9 @@ impl Session {
             recorder.ended_at.set(0);
             super::threads::await_exit_again(recorder);
         }
+        self.resume_trace();
         if !recorder.general_only.load(Relaxed) {
-            self.frames.open_quick_path();
+            self.frames.open_quick_path(recorder.trace.is_on());
         }
     }
 
@@ -257,6 +260,7 @@ impl Session {
         self.stop_all();
         self.recorder.ledger.inspect(|ledger| ledger.pause());
         self.recorder.ended_at.set(clock::now());
+        self.end_trace(self.recorder.ended_at.get());
         self.recorder.stack.close_quick_path();
     }
 

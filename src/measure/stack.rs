@@ -86,10 +86,13 @@ impl Frame {
     }
 }
 
+#[repr(C)]
 pub(super) struct Stack {
     top: AtomicPtr<Frame>,
     /// The last frame of the block, or null.
     limit: AtomicPtr<Frame>,
+    /// Takes the place of `limit` on a thread that is traced.
+    traced_limit: AtomicPtr<Frame>,
     /// The root's frame comes first. An outgrown block stays in the arena, for readers.
     block: Ref<&'static [Frame]>,
 }
@@ -122,7 +125,17 @@ impl Stack {
         Self {
             top: AtomicPtr::new(block.as_ptr().cast_mut()),
             limit: AtomicPtr::new(ptr::null_mut()),
+            traced_limit: AtomicPtr::new(ptr::null_mut()),
             block: Ref::new(block),
+        }
+    }
+
+    #[inline(always)]
+    fn limit(&self, traced: bool) -> &AtomicPtr<Frame> {
+        if traced {
+            &self.traced_limit
+        } else {
+            &self.limit
         }
     }
 
@@ -137,9 +150,9 @@ impl Stack {
     /// # Safety
     /// No other thread is using the stack, except to read it.
     #[inline(always)]
-    pub unsafe fn enter_quickly(&self) -> Option<Quick<'_>> {
+    pub unsafe fn enter_quickly(&self, traced: bool) -> Option<Quick<'_>> {
         let top = self.top.load(Relaxed);
-        (top < self.limit.load(Relaxed)).then(|| {
+        (top < self.limit(traced).load(Relaxed)).then(|| {
             self.mark_busy(top);
             Quick { stack: self, top }
         })
@@ -164,11 +177,12 @@ impl Stack {
     /// Sends the owner's next probe to the general path. Any thread may call it.
     pub fn close_quick_path(&self) {
         self.limit.store(ptr::null_mut(), Relaxed);
+        self.traced_limit.store(ptr::null_mut(), Relaxed);
     }
 
     #[inline]
     pub fn is_quick_path_open(&self) -> bool {
-        !self.limit.load(Relaxed).is_null()
+        !self.limit.load(Relaxed).is_null() || !self.traced_limit.load(Relaxed).is_null()
     }
 
     /// The running frames as another thread sees them, and whether a probe is changing them.
@@ -283,9 +297,9 @@ impl Frames<'_> {
         self.block = block;
     }
 
-    pub fn open_quick_path(&self) {
+    pub fn open_quick_path(&self, traced: bool) {
         let last = &self.block[self.block.len() - 1];
-        (self.stack.limit).store(ptr::from_ref(last).cast_mut(), Relaxed);
+        (self.stack.limit(traced)).store(ptr::from_ref(last).cast_mut(), Relaxed);
     }
 }
 

@@ -58,6 +58,7 @@ impl Seat {
             Self::of(thread).or_else(|| {
                 let recorder = Recorder::create(Rules::default());
                 recorder.thread.store(thread, Relaxed);
+                recorder.trace_as_guest();
                 Some(Self::add(thread, recorder, false))
             })
         })
@@ -87,6 +88,8 @@ pub fn create() -> Option<u32> {
         let _held = REGISTRY.hold();
         threads::current().map(|_| add_task())
     })
+    // Its trace begins, even if it is never used.
+    .inspect(|&task| with_session(task.cast_signed(), |_| ()))
 }
 
 /// Programs also use numbers that they never created. Readers stop at a gap, so all below are made

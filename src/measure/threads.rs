@@ -79,6 +79,7 @@ fn begin() -> Option<libc::pthread_key_t> {
 /// Gives it the next number. The caller holds `REGISTRY`.
 pub(super) fn add(recorder: &'static Recorder) {
     recorder.thread.store(count(), Relaxed);
+    recorder.trace.switch_on(false);
     RECORDERS.push(recorder);
 }
 

@@ -7,6 +7,7 @@ use super::graph::Slot;
 use super::ledger::Timing;
 use super::stack::{DEEPEST_STACK, Frame};
 use super::{Session, Timer, clock, groups};
+use crate::trace::Entry;
 use crate::{warn, warn_once};
 
 static ANY_PHASE_STARTED: AtomicBool = AtomicBool::new(false);
@@ -59,6 +60,7 @@ impl Session {
             && self.recorder.rules.throttle.review(edge.slot)
         {
             state = Slot::THROTTLED;
+            self.trace_throttling(timer);
         }
         let untimed = state == Slot::THROTTLED
             && !timer.has_flag(Timer::NEVER_THROTTLED)
@@ -73,11 +75,15 @@ impl Session {
             frame.parameter.set(None);
         }
         frame.open(timer, tags, edge);
+        self.make_room_in_trace();
         if let Some(ledger) = self.recorder.ledger {
             ledger.start(arena, Timing::of(!untimed, state));
         }
         if !untimed {
             frame.start.set(clock::now());
+        }
+        if state != Slot::THROTTLED {
+            self.trace(frame.start.get(), Entry::Enter(timer));
         }
         self.frames.push();
         if let Some(figures) = figures {
@@ -174,6 +180,7 @@ impl Session {
             (edge.extra(arena).sampling).add_sample(ticks - frame.child_ticks.get());
         } else if timed {
             edge.slot.durations.record(arena, ticks);
+            self.trace_exit(edge.timer, frame.start.get() + ticks);
         }
         edge.slot.leave(edge);
         edge.calls.add(1);

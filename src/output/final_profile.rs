@@ -22,19 +22,25 @@ pub fn write_final() {
     if recorders.iter().all(|recorder| recorder.is_inherited()) {
         return;
     }
+    let end = crate::measure::clock::now();
+    guard::probe(|| write_profiles(&recorders));
+    crate::trace::complete(end);
+}
+
+fn write_profiles(recorders: &[&Recorder]) {
     // Read before the files of the other threads add to this one's time.
     let own = threads::current().map(|owner| owner.recorder().thread());
-    let mut in_order = recorders.clone();
+    let mut in_order = recorders.to_vec();
     in_order.sort_by_key(|recorder| Some(recorder.thread()) != own);
 
     let _held = OUTPUT.hold();
     match format() {
         Format::None => return,
-        Format::Merged => write_merged(&recorders),
+        Format::Merged => write_merged(recorders),
         // A fault with one thread must not lose the others.
         _ => (in_order.into_iter()).for_each(|recorder| guard::probe(|| write_thread(recorder))),
     }
-    report_dropped_probes(&recorders);
+    report_dropped_probes(recorders);
     stale::report(format(), recorders.len() as u32);
 }
 

@@ -42,6 +42,7 @@ pub struct Settings {
     pub memchecker: crate::diagnose::memchecker::Settings,
     pub selection: Option<tau_select::Selection>,
     pub crashes: CrashSettings,
+    pub trace: crate::trace::Settings,
     pub verbose: bool,
     /// Every setting's name and value, for the profile's metadata.
     pub in_force: Vec<(&'static str, String)>,
@@ -71,7 +72,8 @@ impl Settings {
             ("none", Format::None),
         ];
         let format = source.choice("TAU_PROFILE_FORMAT", &formats);
-        let profiling = source.switch("TAU_PROFILE", true);
+        let mut trace = crate::trace::Settings::read(&mut source);
+        let profiling = source.switch("TAU_PROFILE", trace.profiles_by_default);
         let comm_matrix = source.switch("TAU_COMM_MATRIX", false);
         let interval = source.amount("TAU_INTERRUPT_INTERVAL", 10.0, 0.001, "seconds");
         if source.raw("TAU_SET_NODE").is_some() {
@@ -80,8 +82,13 @@ impl Settings {
         }
         let metrics = metrics::Chosen::read(&mut source);
         unsupported::report(&source);
+        let asked = source.folder("PROFILEDIR");
+        let profile_folder = crate::sys::copies::claim(asked.clone());
+        trace
+            .folder
+            .extend(profile_folder.strip_prefix(asked).into_iter().flatten());
         let settings = Self {
-            profile_folder: crate::sys::copies::claim(source.folder("PROFILEDIR")),
+            profile_folder,
             format: if profiling { format } else { Format::None },
             merged_prefix: (source.text("TAU_PROFILE_PREFIX"))
                 .inspect(|prefix| source.note("TAU_PROFILE_PREFIX", prefix)),
@@ -89,7 +96,8 @@ impl Settings {
             metrics,
             start_disabled: source.switch("TAU_DISABLE_INSTRUMENTATION", false),
             monotonic_clock: source.choice("TAU_CLOCK", &[("auto", false), ("monotonic", true)]),
-            track_message: source.switch("TAU_TRACK_MESSAGE", comm_matrix) || comm_matrix,
+            track_message: source.switch("TAU_TRACK_MESSAGE", comm_matrix || trace.is_on)
+                || comm_matrix,
             comm_matrix,
             collective_sync: source.switch("TAU_COLLECTIVE_SYNC", false),
             track_footprint: source.switch("TAU_TRACK_MEMORY_FOOTPRINT", false),
@@ -99,6 +107,7 @@ impl Settings {
             memchecker: crate::diagnose::memchecker::Settings::read(&mut source),
             selection: crate::hooks::select::read(&mut source),
             crashes: CrashSettings::read(&mut source),
+            trace,
             verbose: source.switch("TAU_VERBOSE", false),
             in_force: source.in_force,
         };

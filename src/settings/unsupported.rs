@@ -23,7 +23,6 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("TAU_SAMPLING", ""),
     ("TAU_SIGNALS_GDB", ""),
     ("TAU_SUMMARY", ""),
-    ("TAU_TRACE", ""),
     ("TAU_TRACK_IO_PARAMS", ""),
     ("TAU_TRACK_MEMORY_LEAKS", ""),
     ("TAU_TRACK_MPI_T_PVARS", ""),

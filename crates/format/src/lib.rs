@@ -13,6 +13,7 @@ mod number;
 pub mod read;
 mod stored_distribution;
 pub mod text;
+pub mod trace;
 pub mod xml;
 
 pub use distribution::Distribution;

@@ -10,7 +10,7 @@ use tau::{guard, output, process};
 
 use crate::abi::SUCCESS;
 use crate::mpi::{self, Mpi};
-use crate::{merge, pmpi};
+use crate::{clocks, merge, pmpi};
 
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 
@@ -30,6 +30,7 @@ fn started(mpi: &'static Mpi) {
         process::set_context(std::process::id() as i32);
     }
     output::metadata::set(0, "MPI Processor Name".into(), processor_name());
+    clocks::synchronize_if_asked(mpi);
 }
 
 fn processor_name() -> String {
@@ -49,6 +50,7 @@ pub fn finalize(forward: &mut dyn FnMut() -> c_int) -> c_int {
 
 fn ending(mpi: &'static Mpi) {
     merge::write_if_asked(mpi);
+    clocks::synchronize_if_asked(mpi);
 }
 
 /// MPI ends the process without running exit handlers.

@@ -7,6 +7,7 @@ pub mod abi;
 pub mod buffers;
 pub mod call;
 mod check;
+mod clocks;
 mod collective;
 mod communicators;
 mod completion;

@@ -42,7 +42,7 @@ pub fn write_if_asked(mpi: &'static Mpi) {
                 .collect(),
         )
     });
-    match Channel::open(mpi).and_then(|channel| channel.merge(profiles.as_deref())) {
+    match Channel::split(mpi, 0).and_then(|channel| channel.merge(profiles.as_deref())) {
         Ok(true) => output::note_merged(&profiles.unwrap_or_default()),
         Ok(false) => {}
         Err(error) => warn!("the profiles of the ranks could not be merged: {error}"),
@@ -50,11 +50,11 @@ pub fn write_if_asked(mpi: &'static Mpi) {
 }
 
 /// A communicator of our own, on which an error does not end the job.
-struct Channel {
+pub struct Channel {
     mpi: &'static Mpi,
     comm: Handle,
-    rank: c_int,
-    size: c_int,
+    pub rank: c_int,
+    pub size: c_int,
 }
 
 fn check(code: c_int) -> io::Result<()> {
@@ -65,19 +65,20 @@ fn check(code: c_int) -> io::Result<()> {
 }
 
 impl Channel {
-    fn open(mpi: &'static Mpi) -> io::Result<Self> {
+    /// Among the ranks that give the same colour, in their order.
+    pub fn split(mpi: &'static Mpi, colour: c_int) -> io::Result<Self> {
         let (world, mut comm) = (mpi.comm_world, Handle::default());
-        let (rank, size) = (mpi.rank(world), mpi.size(world));
+        let rank = mpi.rank(world);
         // SAFETY: all ranks are here. Unlike a duplicate, a split runs no attribute callback.
         unsafe {
-            check(pmpi!(Comm_split(world, 0 as c_int, rank, &raw mut comm)))?;
+            check(pmpi!(Comm_split(world, colour, rank, &raw mut comm)))?;
             check(pmpi!(Comm_set_errhandler(comm, mpi.errors_return)))?;
         }
         Ok(Self {
             mpi,
             comm,
-            rank,
-            size,
+            rank: mpi.rank(comm),
+            size: mpi.size(comm),
         })
     }
 
@@ -169,13 +170,13 @@ impl Channel {
         written
     }
 
-    fn receive_number(&self, from: c_int) -> io::Result<u64> {
+    pub fn receive_number(&self, from: c_int) -> io::Result<u64> {
         let mut bytes = [0; 8];
         self.receive(from, &mut bytes)?;
         Ok(u64::from_le_bytes(bytes))
     }
 
-    fn send(&self, to: c_int, bytes: &[u8]) -> io::Result<()> {
+    pub fn send(&self, to: c_int, bytes: &[u8]) -> io::Result<()> {
         let (count, byte) = (bytes.len() as c_int, self.mpi.byte);
         // SAFETY: the buffer has `count` bytes.
         check(unsafe { pmpi!(Send(bytes.as_ptr(), count, byte, to, 0 as c_int, self.comm)) })

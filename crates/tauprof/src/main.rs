@@ -15,6 +15,7 @@ mod records;
 mod report;
 mod summary;
 mod terminal;
+mod trace;
 mod units;
 
 use std::io::{self, Write};

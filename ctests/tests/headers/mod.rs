@@ -78,14 +78,13 @@ fn with_profiling_off_no_library_is_needed_and_nothing_happens() {
 fn any_of_three_switches_turns_every_macro_on() {
     for switch in ["-DPROFILING_ON", "-DTAU_ENABLED", "-DTRACING_ON"] {
         // The exit status counts the uses of TAU_PROFILE_STMT.
-        every_macro(switch)
-            .launch()
-            .exits_with(1)
-            .says(&["MUSE"])
-            .check(|run| {
-                assert_eq!(run.main().timer(ROOT).child_calls, 15);
-                assert_eq!(run.main().event("renamed").count, 1);
-            });
+        let traces = switch == "-DTRACING_ON";
+        let launch = every_macro(switch).launch().exits_with(1).says(&["MUSE"]);
+        (launch.env("TAU_PROFILE", "1")).check(|run| {
+            assert_eq!(run.path("tautrace.0.0.0.trc").exists(), traces);
+            assert_eq!(run.main().timer(ROOT).child_calls, 15);
+            assert_eq!(run.main().event("renamed").count, 1);
+        });
     }
 }
 

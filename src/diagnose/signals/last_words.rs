@@ -20,6 +20,7 @@ const MOST_TIMERS_NAMED: usize = 100;
 const BACKTRACE_KEY: &str = "BACKTRACE(    1)";
 
 pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
+    let died_at = crate::measure::clock::now();
     let backtrace = walk(supervisor, details);
     let death = Death {
         kind,
@@ -30,7 +31,7 @@ pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
         .unwrap_or_default();
     let mut kept = Vec::new();
     let saved = death.save_profiles(supervisor, &located, &mut kept);
-    _ = supervisor.attempt(flush_other_output);
+    _ = supervisor.attempt(|| flush_other_output(died_at));
 
     let is_told = kind.effect == Effect::Crash || settings::get().crashes.echo_backtrace;
     if is_told {
@@ -51,7 +52,12 @@ pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
 
 /// Whatever else holds data in memory writes it out here, once the profiles are safe. It may
 /// allocate and take locks; a fault or three seconds end it.
-fn flush_other_output() {}
+fn flush_other_output(died_at: u64) {
+    if !crate::launch::has_nothing_to_write() {
+        crate::trace::note_exit();
+        crate::trace::complete(died_at);
+    }
+}
 
 fn walk(supervisor: &Supervisor, details: Option<&Details>) -> Backtrace {
     let mut backtrace = Backtrace::EMPTY;

@@ -9,6 +9,7 @@ use tau_format::ThreadId;
 use tau_format::read::{Options, Outcome, Run, Visit};
 
 use crate::error::{Error, Result};
+use crate::trace::Trace;
 use progress::Progress;
 
 pub type Visitor<'a> = dyn FnMut(Visit) -> Result<()> + Send + 'a;
@@ -47,7 +48,11 @@ pub trait Source {
 }
 
 fn source_at(path: &Path) -> Result<Box<dyn Source>> {
-    Ok(Box::new(Run::find(path)?))
+    let profiles = Run::find(path);
+    Ok(match Trace::instead_of(profiles.as_ref().ok(), path)? {
+        Some(trace) => Box::new(trace),
+        None => Box::new(profiles?),
+    })
 }
 
 #[derive(clap::Args)]
@@ -62,6 +67,13 @@ pub struct Args {
 impl Args {
     pub fn path(&self) -> PathBuf {
         (self.path.clone().or_else(profile_folder)).unwrap_or_else(|| ".".into())
+    }
+
+    /// The same for a command that needs a trace, and the threads asked for.
+    pub fn trace(&self) -> (PathBuf, &Selection) {
+        let folder = std::env::var_os("TRACEDIR").filter(|folder| !folder.is_empty());
+        let path = self.path.clone().or(folder.map(Into::into));
+        (path.unwrap_or_else(|| ".".into()), &self.selection)
     }
 
     pub fn open(&self) -> Result<Input> {

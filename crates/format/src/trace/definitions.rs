@@ -1,0 +1,187 @@
+//! `events.N.edf`: what each number in a node's records stands for.
+
+use std::fmt::Write;
+
+use super::record;
+use crate::names::LONGEST_NAME;
+
+/// TAU writes each value of an event between two zeros. This comment says that we do not.
+const OUR_MARK: &str = "# Trace format 1: one record for each value of an event";
+/// Starts a comment with the groups and the name, where the next line cannot hold them as they are.
+const EXACTLY: &str = "#= ";
+/// `tau_convert` copies the group into 80 bytes.
+const LONGEST_GROUP: usize = 79;
+
+const BUILT_IN: [(i32, &str, &str, &str); 8] = [
+    (record::INIT, "TRACER 0", "EV_INIT", "none"),
+    (record::FLUSH, "TRACER 0", "FLUSH", "EntryExit"),
+    (record::CLOSE, "TRACER 0", "FLUSH_CLOSE", "none"),
+    (record::INIT_MERGED, "TRACER 0", "FLUSH_INITM", "none"),
+    (record::WALL_CLOCK, "TRACER 0", "WALL_CLOCK", "none"),
+    (record::EXTRA, "TRACER 0", "CONT_EVENT", "none"),
+    (record::SEND, "TAU_MESSAGE -7", "MESSAGE_SEND", "par"),
+    (record::RECEIVE, "TAU_MESSAGE -8", "MESSAGE_RECV", "par"),
+];
+
+/// The number for the timer or event that is defined after `earlier` others. It passes over the
+/// numbers that TAU keeps for itself.
+pub fn id_after(earlier: usize) -> i32 {
+    const RESERVED: i32 = 11_000;
+    let id = earlier as i32 + 1;
+    if id < record::INIT { id } else { id + RESERVED }
+}
+
+/// The first line, for a file with this many timers and events. Its length is fixed, so that a
+/// file can be added to.
+pub fn count_line(defined: usize) -> String {
+    format!("{:010} dynamic_trace_events\n", defined + BUILT_IN.len())
+}
+
+/// What follows the first line in every file.
+pub fn write_preamble(out: &mut String) {
+    _ = writeln!(
+        out,
+        "{OUR_MARK}\n# FunctionId Group Tag \"Name Type\" Parameters"
+    );
+    for (id, group_and_tag, name, parameter) in BUILT_IN {
+        _ = writeln!(out, "{id} {group_and_tag} \"{name}\" {parameter}");
+    }
+}
+
+fn cut(text: &str, longest: usize) -> &str {
+    let end = (0..=longest.min(text.len())).rfind(|&end| text.is_char_boundary(end));
+    &text[..end.unwrap_or(0)]
+}
+
+/// TAU's readers end a name at its first quote, and `tau_trace2json` escapes nothing.
+fn harmless(name: &str) -> String {
+    let replace = |character| match character {
+        '"' => '\'',
+        '\\' => '/',
+        '\t' => ' ',
+        other => other,
+    };
+    name.chars().map(replace).collect()
+}
+
+/// `name` and `groups` have been through `names`. As in TAU, a blank follows the name:
+/// `tau_merge` would take a timer and an event that are spelt alike for one.
+pub fn write_timer(out: &mut String, id: i32, name: &str, groups: &str) {
+    let name = cut(name, LONGEST_NAME);
+    let first = groups.split('|').find(|group| !group.is_empty());
+    let group = harmless(cut(first.unwrap_or("TAU_DEFAULT"), LONGEST_GROUP)).replace(' ', "_");
+    let shown = harmless(name);
+    if shown != name || group != groups || name.ends_with(' ') {
+        _ = writeln!(out, "{EXACTLY}{}\t{name}", groups.replace('\t', " "));
+    }
+    _ = writeln!(out, "{id} {group} 0 \"{shown} \" EntryExit");
+}
+
+pub fn write_event(out: &mut String, id: i32, name: &str) {
+    let name = cut(name, LONGEST_NAME);
+    let mut shown = harmless(name.trim_end());
+    if BUILT_IN.iter().any(|built_in| built_in.2 == shown) {
+        shown.push('_');
+    }
+    if shown != name {
+        _ = writeln!(out, "{EXACTLY}\t{name}");
+    }
+    _ = writeln!(out, "{id} TAUEVENT 0 \"{shown}\" TriggerValue");
+}
+
+#[cfg(feature = "read")]
+pub use reading::{Definition, Definitions, Kind};
+
+#[cfg(feature = "read")]
+mod reading {
+    use std::path::Path;
+    use std::sync::Arc;
+
+    use rustc_hash::FxHashMap;
+
+    use super::{EXACTLY, OUR_MARK};
+    use crate::ReadError;
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Kind {
+        Timer,
+        Event,
+        Other,
+    }
+
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    pub struct Definition {
+        pub kind: Kind,
+        pub name: String,
+        /// Joined by `|`.
+        pub groups: Arc<str>,
+    }
+
+    #[derive(Debug, Default)]
+    pub struct Definitions {
+        /// What records refer to, by its place here.
+        pub all: Vec<Definition>,
+        places: FxHashMap<i32, usize>,
+        pub(crate) values_between_zeros: bool,
+    }
+
+    impl Definitions {
+        /// A last line that was cut short is left out: its records then count as undefined.
+        pub fn read(path: &Path) -> Result<Self, ReadError> {
+            let bytes = std::fs::read(path).map_err(|error| ReadError::new(path, None, error))?;
+            let text = String::from_utf8_lossy(&bytes);
+            let mut lines = (1..).zip(text.lines());
+            if !(lines.next()).is_some_and(|(_, line)| line.contains("dynamic_trace_events")) {
+                let cause = "this is not a TAU event file: it must start with a count and \
+                             \"dynamic_trace_events\"";
+                return Err(ReadError::new(path, Some(1), cause));
+            }
+            let mut definitions = Self {
+                values_between_zeros: true,
+                ..Self::default()
+            };
+            let mut exactly = None;
+            while let Some((number, line)) = lines.next() {
+                if let Some(rest) = line.strip_prefix(EXACTLY) {
+                    exactly = rest.split_once('\t');
+                } else if line.trim_end() == OUR_MARK {
+                    definitions.values_between_zeros = false;
+                } else if let Some((id, definition)) = parse(line, exactly.take()) {
+                    definitions.places.insert(id, definitions.all.len());
+                    definitions.all.push(definition);
+                } else if !line.starts_with('#')
+                    && !line.trim().is_empty()
+                    && lines.clone().next().is_some()
+                {
+                    let cause = "expected a number, a group, a tag, a quoted name and a kind";
+                    return Err(ReadError::new(path, Some(number), cause));
+                }
+            }
+            Ok(definitions)
+        }
+
+        pub(crate) fn place(&self, id: i32) -> Option<usize> {
+            self.places.get(&id).copied()
+        }
+    }
+
+    fn parse(line: &str, exactly: Option<(&str, &str)>) -> Option<(i32, Definition)> {
+        let (head, rest) = line.split_once('"')?;
+        let (name, kind) = rest.rsplit_once('"')?;
+        let (id, group_and_tag) = head.trim().split_once(char::is_whitespace)?;
+        let group = (group_and_tag.rsplit_once(char::is_whitespace)).map_or("", |split| split.0);
+        let kind = match kind.trim() {
+            "EntryExit" => Kind::Timer,
+            "TriggerValue" => Kind::Event,
+            "none" | "par" => Kind::Other,
+            _ => return None,
+        };
+        let (groups, name) = exactly.unwrap_or((group.trim(), name.trim_end()));
+        let definition = Definition {
+            kind,
+            name: name.into(),
+            groups: groups.into(),
+        };
+        Some((id.parse().ok()?, definition))
+    }
+}

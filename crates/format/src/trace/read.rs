@@ -1,0 +1,253 @@
+//! Reads one thread's records in order, with entries and exits that always pair up.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::Source;
+use super::definitions::{Definitions, Kind};
+use super::record::{self, BYTES, Ending, Message, Record};
+use crate::ReadError;
+
+/// Read at a time. The file is closed in between, so that any number can be merged.
+const RECORDS_BUFFERED: usize = 1024;
+
+/// Timers and events are given by their place in `Definitions::all`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum What {
+    Enter(usize),
+    Exit(usize),
+    Value(usize, f64),
+    /// TAU records each pair of metadata as an event named `name | value`, with the value 1.
+    Metadata(usize),
+    Send(Message),
+    Receive(Message),
+    /// The thread waited for the disk for this many microseconds.
+    Wait(u64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Step {
+    /// Microseconds since 1970. It never falls.
+    pub time: u64,
+    pub what: What,
+}
+
+/// What was wrong with a file, known once it has been read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Flaws {
+    /// `None` if the file was cut off.
+    pub ending: Option<Ending>,
+    /// Records left out: those with a number that nothing defines, and exits without an entry.
+    pub unusable: u64,
+}
+
+pub struct Reader {
+    path: PathBuf,
+    definitions: Arc<Definitions>,
+    buffered: VecDeque<Record>,
+    offset: u64,
+    is_swapped: bool,
+    time: u64,
+    open: Vec<usize>,
+    /// Exits are due until this many timers are open.
+    close_down_to: usize,
+    extras: SmallVec<[i64; 2]>,
+    waiting_since: Option<u64>,
+    flaws: Flaws,
+}
+
+impl Reader {
+    pub fn new(source: &Source, definitions: Arc<Definitions>) -> Self {
+        Self {
+            path: source.records.clone(),
+            definitions,
+            buffered: VecDeque::new(),
+            offset: 0,
+            is_swapped: false,
+            time: 0,
+            open: Vec::new(),
+            close_down_to: usize::MAX,
+            extras: SmallVec::new(),
+            waiting_since: None,
+            flaws: Flaws::default(),
+        }
+    }
+
+    /// The time of a file's first record, if it has one.
+    pub fn beginning(source: &Source) -> Result<Option<u64>, ReadError> {
+        let first = Self::new(source, Arc::default()).peek()?;
+        Ok(first.map(|record| record.time))
+    }
+
+    pub fn definitions(&self) -> &Arc<Definitions> {
+        &self.definitions
+    }
+
+    pub fn flaws(&self) -> Flaws {
+        self.flaws
+    }
+
+    /// Timers still open at the end of the file are closed at its last time.
+    pub fn next_step(&mut self) -> Result<Option<Step>, ReadError> {
+        loop {
+            if self.open.len() > self.close_down_to {
+                let what = self.open.pop().map(What::Exit);
+                return Ok(what.map(|what| self.now(what)));
+            }
+            self.close_down_to = usize::MAX;
+            match self.next_record()? {
+                Some(record) => {
+                    if let Some(step) = self.interpret(record)? {
+                        return Ok(Some(step));
+                    }
+                }
+                None if self.open.is_empty() => return Ok(None),
+                None => self.close_down_to = 0,
+            }
+        }
+    }
+
+    fn now(&self, what: What) -> Step {
+        Step {
+            time: self.time,
+            what,
+        }
+    }
+
+    fn next_record(&mut self) -> Result<Option<Record>, ReadError> {
+        Ok(self.peek()?.and_then(|_| self.buffered.pop_front()))
+    }
+
+    fn peek(&mut self) -> Result<Option<Record>, ReadError> {
+        if self.buffered.is_empty() {
+            self.refill()?;
+        }
+        Ok(self.buffered.front().copied())
+    }
+
+    fn refill(&mut self) -> Result<(), ReadError> {
+        let mut bytes = Vec::with_capacity(RECORDS_BUFFERED * BYTES);
+        let read = File::open(&self.path).and_then(|mut file| {
+            file.seek(SeekFrom::Start(self.offset))?;
+            (file.take((RECORDS_BUFFERED * BYTES) as u64)).read_to_end(&mut bytes)
+        });
+        read.map_err(|error| ReadError::new(&self.path, None, error))?;
+        let whole = bytes.as_chunks().0;
+        if let (0, Some(first)) = (self.offset, whole.first().map(Record::from_bytes)) {
+            let is_init = |r: Record| (r.id, r.parameter) == (record::INIT, record::INIT_PARAMETER);
+            self.is_swapped = !is_init(first);
+            if self.is_swapped && !is_init(first.swap_bytes()) {
+                let cause = "this is not one thread's TAU trace: it does not start with EV_INIT";
+                return Err(ReadError::new(&self.path, None, cause));
+            }
+        }
+        let in_order = |r: Record| if self.is_swapped { r.swap_bytes() } else { r };
+        (self.buffered).extend(whole.iter().map(Record::from_bytes).map(in_order));
+        self.offset += size_of_val(whole) as u64;
+        Ok(())
+    }
+
+    fn interpret(&mut self, record: Record) -> Result<Option<Step>, ReadError> {
+        if record.id == record::EXTRA {
+            if self.extras.len() == self.extras.inline_size() {
+                self.extras.remove(0);
+            }
+            self.extras.push(record.parameter);
+            return Ok(None);
+        }
+        let extras = std::mem::take(&mut self.extras);
+        let message = || match (Message::unpack(record.parameter), &extras[..]) {
+            (message, &[first, second]) => message.with_extras([first, second]),
+            (message, _) => message,
+        };
+        let what = match record.id {
+            record::INIT | record::INIT_MERGED | record::WALL_CLOCK => return Ok(None),
+            record::CLOSE => {
+                let said = extras.last().copied().map(Ending::from_extra);
+                self.flaws.ending = Some(said.unwrap_or(Ending::Complete));
+                self.time = self.time.max(record.time);
+                return Ok(None);
+            }
+            record::FLUSH => return Ok(self.wait(record)),
+            record::SEND => Some(What::Send(message())),
+            record::RECEIVE => Some(What::Receive(message())),
+            id => match self.definitions.place(id) {
+                Some(place) => self.defined(place, record, extras.last().copied())?,
+                None => {
+                    self.flaws.unusable += 1;
+                    return Ok(None);
+                }
+            },
+        };
+        self.flaws.ending = None;
+        self.time = self.time.max(record.time);
+        Ok(what.map(|what| self.now(what)))
+    }
+
+    fn wait(&mut self, record: Record) -> Option<Step> {
+        self.time = self.time.max(record.time);
+        if record.parameter == record::ENTRY {
+            self.waiting_since = Some(self.time);
+            return None;
+        }
+        let time = self.waiting_since.take()?;
+        let what = What::Wait(self.time - time);
+        Some(Step { time, what })
+    }
+
+    fn defined(
+        &mut self,
+        place: usize,
+        record: Record,
+        extra: Option<i64>,
+    ) -> Result<Option<What>, ReadError> {
+        Ok(match (self.definitions.all[place].kind, record.parameter) {
+            (Kind::Timer, record::ENTRY) => {
+                self.open.push(place);
+                Some(What::Enter(place))
+            }
+            (Kind::Timer, _) => {
+                match self.open.iter().rposition(|&open| open == place) {
+                    Some(depth) => self.close_down_to = depth,
+                    None => self.flaws.unusable += 1,
+                }
+                None
+            }
+            (Kind::Event, 0) if self.definitions.values_between_zeros => {
+                (self.value_after_zero(record.id)?).map(|value| match value {
+                    1 if self.definitions.all[place].name.contains(" |") => What::Metadata(place),
+                    _ => What::Value(place, value as f64),
+                })
+            }
+            (Kind::Event, whole) => {
+                let exact = extra.map(|bits| f64::from_bits(bits as u64));
+                let exact = exact.filter(|value| value.is_finite());
+                Some(What::Value(place, exact.unwrap_or(whole as f64)))
+            }
+            (Kind::Other, _) => None,
+        })
+    }
+
+    /// A zero that stands alone is a counter's value. `None` if the file ends after it.
+    fn value_after_zero(&mut self, id: i32) -> Result<Option<i64>, ReadError> {
+        let Some(value) = self.next_of(id)? else {
+            return Ok(self.peek()?.map(|_| 0));
+        };
+        self.next_of(id)?;
+        Ok(Some(value))
+    }
+
+    /// Takes the next record if it is this event's. TAU may flush its buffer before any record.
+    fn next_of(&mut self, id: i32) -> Result<Option<i64>, ReadError> {
+        while self.peek()?.is_some_and(|next| next.id == record::FLUSH) {
+            self.buffered.pop_front();
+        }
+        let next = self.peek()?.filter(|next| next.id == id);
+        Ok(next.and_then(|_| Some(self.buffered.pop_front()?.parameter)))
+    }
+}

@@ -1,0 +1,143 @@
+//! The 24-byte record, and what its parameter holds.
+//!
+//! What TAU's layout has no room for goes into `EXTRA` records just before the record concerned,
+//! so that a record is whole wherever a file is cut. TAU's tools pass over them.
+
+pub const BYTES: usize = 24;
+
+pub const INIT: i32 = 60_000;
+/// Entered and left like a timer, while the thread waits for the disk.
+pub const FLUSH: i32 = 60_001;
+pub const CLOSE: i32 = 60_003;
+pub const INIT_MERGED: i32 = 60_004;
+/// `tau_merge` waits for more until a file ends with this one.
+pub const WALL_CLOCK: i32 = 60_005;
+pub const EXTRA: i32 = 60_006;
+pub const SEND: i32 = 60_007;
+pub const RECEIVE: i32 = 60_008;
+
+/// Readers tell the byte order by it.
+pub const INIT_PARAMETER: i64 = 3;
+pub const ENTRY: i64 = 1;
+pub const EXIT: i64 = -1;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Record {
+    pub id: i32,
+    /// Only the low bits. The file's name has them all.
+    pub node: u16,
+    pub thread: u16,
+    pub parameter: i64,
+    /// Microseconds since 1970.
+    pub time: u64,
+}
+
+impl Record {
+    #[inline(always)]
+    pub fn to_bytes(self) -> [u8; BYTES] {
+        let mut bytes = [0; BYTES];
+        bytes[..4].copy_from_slice(&self.id.to_ne_bytes());
+        bytes[4..6].copy_from_slice(&self.node.to_ne_bytes());
+        bytes[6..8].copy_from_slice(&self.thread.to_ne_bytes());
+        bytes[8..16].copy_from_slice(&self.parameter.to_ne_bytes());
+        bytes[16..].copy_from_slice(&self.time.to_ne_bytes());
+        bytes
+    }
+
+    #[inline]
+    pub fn from_bytes(bytes: &[u8; BYTES]) -> Self {
+        fn field<const N: usize>(bytes: &[u8; BYTES], at: usize) -> [u8; N] {
+            std::array::from_fn(|index| bytes[at + index])
+        }
+        Self {
+            id: i32::from_ne_bytes(field(bytes, 0)),
+            node: u16::from_ne_bytes(field(bytes, 4)),
+            thread: u16::from_ne_bytes(field(bytes, 6)),
+            parameter: i64::from_ne_bytes(field(bytes, 8)),
+            time: u64::from_ne_bytes(field(bytes, 16)),
+        }
+    }
+
+    pub fn swap_bytes(self) -> Self {
+        Self {
+            id: self.id.swap_bytes(),
+            node: self.node.swap_bytes(),
+            thread: self.thread.swap_bytes(),
+            parameter: self.parameter.swap_bytes(),
+            time: self.time.swap_bytes(),
+        }
+    }
+}
+
+/// Why a file ends where it does. Even numbers: `tau_convert` takes any 1 or -1 for a timer's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ending {
+    Complete = 0,
+    /// The process is still running, or was killed.
+    Unfinished = 2,
+    SizeLimit = 4,
+    Failure = 6,
+}
+
+impl Ending {
+    pub fn from_extra(extra: i64) -> Self {
+        [Self::Complete, Self::SizeLimit, Self::Failure]
+            .into_iter()
+            .find(|&ending| ending as i64 == extra)
+            .unwrap_or(Self::Unfinished)
+    }
+}
+
+/// One side of a point-to-point message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Message {
+    /// The other side's node. Never negative.
+    pub peer: i32,
+    pub tag: i32,
+    pub communicator: u32,
+    pub bytes: u64,
+}
+
+/// How many bits of a message's size TAU's parameter holds.
+const SIZE_BITS: u32 = 26;
+
+impl Message {
+    /// TAU's parameter: 16 bits of the peer and of the tag, 6 of the communicator, and the size.
+    pub fn pack(self) -> i64 {
+        let (peer, tag) = (self.peer as u64, self.tag as u64);
+        let low = (self.bytes & 0xffff) | (tag & 0xff) << 16 | (peer & 0xff) << 24;
+        let high = (self.bytes >> 16 & 0x3ff)
+            | (u64::from(self.communicator) & 0x3f) << 10
+            | (tag >> 8 & 0xff) << 16
+            | (peer >> 8 & 0xff) << 24;
+        (high << 32 | low) as i64
+    }
+
+    pub fn unpack(parameter: i64) -> Self {
+        let (low, high) = (parameter as u32, (parameter >> 32) as u32);
+        Self {
+            peer: (low >> 24 | (high >> 24) << 8) as i32,
+            tag: ((low >> 16 & 0xff) | (high >> 16 & 0xff) << 8) as i32,
+            communicator: high >> 10 & 0x3f,
+            bytes: u64::from((low & 0xffff) | (high & 0x3ff) << 16),
+        }
+    }
+
+    /// What `pack` leaves out, in even numbers.
+    pub fn extras(self) -> [i64; 2] {
+        let join = |high: u32, low: u32| (u64::from(high) << 32 | u64::from(low << 1)) as i64;
+        [
+            join(self.tag as u32, self.peer as u32),
+            join(self.communicator, (self.bytes >> SIZE_BITS) as u32),
+        ]
+    }
+
+    pub fn with_extras(self, [first, second]: [i64; 2]) -> Self {
+        Self {
+            peer: (first as u32 >> 1) as i32,
+            tag: (first >> 32) as i32,
+            communicator: (second >> 32) as u32,
+            bytes: u64::from(second as u32 >> 1) << SIZE_BITS | self.bytes,
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! The flat profile that a trace implies.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+use tau_format::read::{Options, Outcome, Visit};
+use tau_format::trace::definitions::Definition;
+use tau_format::trace::{Reader, What};
+use tau_format::{Attribute, Distribution, EventRow, Profile, ThreadId, TimerRow, Values, names};
+
+use super::Trace;
+use crate::error::Result;
+use crate::input::{Source, Visitor};
+
+impl Source for Trace {
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn read(
+        &self,
+        options: Options,
+        is_wanted: &dyn Fn(ThreadId) -> bool,
+        visit: &mut Visitor,
+    ) -> Result<Outcome> {
+        for opened in self.readers(is_wanted) {
+            let (source, mut reader) = opened?;
+            let profile = profile_of(source.id, &mut reader, !options.skip_distributions)?;
+            self.note_flaws(source, &reader);
+            visit(Visit {
+                profile: &profile,
+                snapshot: None,
+                is_last: true,
+            })?;
+        }
+        Ok(Outcome::default())
+    }
+
+    fn thread_count(&self) -> Option<usize> {
+        Some(self.threads.len())
+    }
+
+    fn notices(&self) -> Vec<String> {
+        self.warnings()
+    }
+}
+
+/// A timer's durations, or an event's values.
+#[derive(Default)]
+struct Tally {
+    count: u64,
+    min: f64,
+    max: f64,
+    sum: f64,
+    sum_of_squares: f64,
+    /// The sum and the count of the values in each sixteenth of an octave.
+    buckets: FxHashMap<u64, (f64, u64)>,
+}
+
+impl Tally {
+    fn add(&mut self, value: f64, with_distribution: bool) {
+        const BITS_IGNORED: u32 = f64::MANTISSA_DIGITS - 1 - 4;
+        (self.min, self.max) = match self.count {
+            0 => (value, value),
+            _ => (self.min.min(value), self.max.max(value)),
+        };
+        self.count += 1;
+        self.sum += value;
+        self.sum_of_squares += value * value;
+        if with_distribution {
+            let bucket = (self.buckets.entry(value.to_bits() >> BITS_IGNORED)).or_default();
+            *bucket = (bucket.0 + value, bucket.1 + 1);
+        }
+    }
+
+    fn distribution(&self) -> Option<Box<Distribution>> {
+        let middle = |sum: f64, count: u64| (sum / count as f64).clamp(self.min, self.max);
+        let bins = (self.buckets.values()).map(|&(sum, count)| (middle(sum, count), count));
+        Distribution::new(self.min, self.max, bins).map(Box::new)
+    }
+
+    fn row(&self, event: &Definition) -> EventRow {
+        EventRow {
+            name: names::event(event.name.as_bytes()).into(),
+            count: self.count,
+            max: self.max,
+            min: self.min,
+            mean: self.sum / self.count as f64,
+            sum_of_squares: self.sum_of_squares,
+            values: self.distribution(),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Timer {
+    /// Its place in the definitions.
+    defined: usize,
+    durations: Tally,
+    child_calls: u64,
+    exclusive: u64,
+    inclusive: u64,
+    /// Only the outermost call of a recursion adds to `inclusive`.
+    running: u64,
+}
+
+impl Timer {
+    fn row(&self, timer: &Definition) -> TimerRow {
+        let values = Values {
+            exclusive: self.exclusive as f64,
+            inclusive: self.inclusive as f64,
+        };
+        TimerRow {
+            name: timer.name.clone(),
+            groups: timer.groups.clone(),
+            calls: self.durations.count,
+            child_calls: self.child_calls,
+            values: [values].into(),
+            durations: self.durations.distribution(),
+        }
+    }
+}
+
+struct Call {
+    row: usize,
+    start: u64,
+    in_children: u64,
+}
+
+fn profile_of(id: ThreadId, reader: &mut Reader, with_distributions: bool) -> Result<Profile> {
+    // In order of the first call, which puts the root first.
+    let mut timers: Vec<Timer> = Vec::new();
+    let mut rows: FxHashMap<usize, usize> = FxHashMap::default();
+    let mut events: BTreeMap<usize, Tally> = BTreeMap::new();
+    let mut metadata = BTreeMap::new();
+    let mut calls: Vec<Call> = Vec::new();
+    while let Some(step) = reader.next_step()? {
+        match step.what {
+            What::Enter(defined) => {
+                let row = *rows.entry(defined).or_insert(timers.len());
+                if row == timers.len() {
+                    timers.push(Timer {
+                        defined,
+                        ..Timer::default()
+                    });
+                }
+                timers[row].running += 1;
+                calls.push(Call {
+                    row,
+                    start: step.time,
+                    in_children: 0,
+                });
+            }
+            What::Exit(_) => {
+                let Some(call) = calls.pop() else { continue };
+                let (timer, length) = (&mut timers[call.row], step.time - call.start);
+                timer.durations.add(length as f64, with_distributions);
+                timer.exclusive += length - call.in_children;
+                timer.running -= 1;
+                if timer.running == 0 {
+                    timer.inclusive += length;
+                }
+                if let Some(caller) = calls.last_mut() {
+                    caller.in_children += length;
+                    timers[caller.row].child_calls += 1;
+                }
+            }
+            What::Value(event, value) => {
+                (events.entry(event).or_default()).add(value, with_distributions);
+            }
+            What::Metadata(pair) => {
+                let pair = reader.definitions().all[pair].name.split_once(" |");
+                metadata
+                    .extend(pair.map(|(name, value)| (name.to_owned(), value.trim().to_owned())));
+            }
+            What::Send(_) | What::Receive(_) | What::Wait(_) => {}
+        }
+    }
+    let defined = &reader.definitions().all;
+    let mut profile = Profile {
+        id,
+        metrics: vec!["TIME".into()],
+        metadata: (metadata
+            .into_iter()
+            .map(|(name, value)| Attribute::new(name, value)))
+        .collect(),
+        timers: (timers
+            .iter()
+            .map(|timer| timer.row(&defined[timer.defined])))
+        .collect(),
+        events: (events
+            .iter()
+            .map(|(&event, tally)| tally.row(&defined[event])))
+        .collect(),
+    };
+    profile.normalize();
+    Ok(profile)
+}

@@ -1,0 +1,105 @@
+//! Limits, failures, forks and signals.
+
+use std::fs;
+
+use tau_format::trace::Ending;
+use tau_format::trace::record::BYTES;
+
+use super::{Thread, traced};
+use crate::harness::ProfileExt;
+
+#[test]
+fn memory_does_not_grow_with_the_run_and_no_record_is_lost() {
+    traced("long_run").check(|run| {
+        let bytes = fs::metadata(run.path("tautrace.0.0.0.trc")).unwrap().len();
+        assert!(bytes as usize > 2 * 1_700_000 * BYTES);
+    });
+    traced("busy").check(|run| assert_eq!(Thread::whole(run, "0.0.1").calls("step"), 200_000));
+}
+
+#[test]
+fn ended_threads_keep_no_buffer_and_no_descriptor() {
+    traced("many_threads").check(|run| {
+        assert_eq!(run.files.len(), 302);
+        assert_eq!(Thread::whole(run, "0.0.150").calls("step"), 4000);
+    });
+}
+
+#[test]
+fn the_size_limit_ends_every_thread_cleanly() {
+    let launch = traced("busy").env("TAU_TRACE_MAX_MB", "0.1");
+    let launch = launch.env("TAU_PROFILE", "1");
+    launch.says(&["TAU_TRACE_MAX_MB=0.1"]).check(|run| {
+        let [idle, busy] = ["0.0.0", "0.0.1"].map(|id| Thread::of(run, id));
+        assert_eq!([idle.ending, busy.ending], [Some(Ending::SizeLimit); 2]);
+        assert_eq!(idle.calls("idle"), 1);
+        let size = |id| fs::metadata(run.path(&format!("tautrace.{id}.trc"))).map(|f| f.len());
+        let total = size("0.0.0").unwrap() + size("0.0.1").unwrap();
+        assert!((99_000..=100_000).contains(&total), "{total}");
+        assert_eq!(run.profile("profile.0.0.1").timer("step").calls, 200_000);
+    });
+}
+
+#[test]
+fn a_full_disk_leaves_a_valid_trace_and_a_message() {
+    let launch = traced("full_disk").says(&["the trace ends here", "tautrace.0.0.0.trc"]);
+    launch.check(|run| {
+        let thread = Thread::of(run, "0.0.0");
+        assert_eq!(thread.ending, Some(Ending::Failure));
+        assert!(thread.calls("step") > 0 && run.stdout == "went on\n");
+    });
+}
+
+#[test]
+fn a_folder_that_cannot_be_made_costs_only_the_trace() {
+    let launch = traced("busy").file("file", "").env("TRACEDIR", "file/out");
+    let launch = launch.says(&["the trace ends here", "file/out"]);
+    launch.check(|run| assert_eq!(run.stdout, "went on\n"));
+}
+
+#[test]
+fn each_child_of_a_fork_has_a_trace_of_its_own() {
+    traced("forks").check(|run| {
+        assert_eq!(run.files.len(), 6, "{:?}", run.files);
+        assert_eq!(Thread::whole(run, "0.0.0").calls("step"), 30_000);
+        let registered = Thread::whole(run, "1.0.0");
+        assert_eq!(registered.steps[1], "+across");
+        assert_eq!(registered.calls("step"), 50_000);
+        let is_plain = |name: &&String| name.starts_with("child_") && name.ends_with(".trc");
+        let plain = Thread::read(&run.path(run.files.iter().find(is_plain).unwrap()));
+        assert_eq!(plain.steps[1..3], ["+across", "+in a plain child"]);
+    });
+}
+
+#[test]
+fn the_writer_does_not_outlive_the_last_thread() {
+    traced("main_exits_first").check(|run| {
+        assert_eq!(Thread::whole(run, "0.0.1").calls("step"), 50_000);
+    });
+}
+
+#[test]
+fn a_thread_that_is_busy_at_exit_has_a_whole_trace() {
+    traced("exit_while_busy").check(|run| assert!(Thread::whole(run, "0.0.1").calls("step") > 0));
+}
+
+#[test]
+fn a_fatal_signal_loses_nothing() {
+    for signal in [libc::SIGSEGV, libc::SIGTERM] {
+        let launch = traced("signalled").args(&[&signal.to_string()]);
+        let launch = launch.env("TAU_TRACK_SIGNALS", "1").any_stderr();
+        launch.dies_by(signal).check(|run| {
+            let thread = Thread::whole(run, "0.0.0");
+            assert_eq!((thread.calls("doomed"), thread.calls("step")), (1, 50_000));
+        });
+    }
+}
+
+#[test]
+fn sigkill_leaves_a_valid_trace_that_says_it_is_unfinished() {
+    traced("killed").dies_by(libc::SIGKILL).check(|run| {
+        let thread = Thread::of(run, "0.0.0");
+        assert_eq!(thread.ending, Some(Ending::Unfinished));
+        assert!(thread.calls("step") > 6000);
+    });
+}
