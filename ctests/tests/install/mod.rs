@@ -78,7 +78,7 @@ fn each_route_builds_a_profiled_mpi_program() {
             "mpicc -DWITH_MPI -Wl,--as-needed timed.c $(pkg-config --cflags --libs tau-mpi)",
             "make -s static CFLAGS=-DWITH_MPI TAU_MAKEFILE=$TAU/lib/Makefile.tau-mpi-pdt",
             "make -s shared CFLAGS=-DWITH_MPI TAU_MAKEFILE=$TAU/lib/Makefile.tau-mpi",
-            "cmake -B build -DWITH_MPI=1 -DMPI_C_COMPILER=$PWD/.bin/mpicc -DTAU_ROOT=$TAU . >log
+            "cmake -B build -DWITH_MPI=1 -DMPI_C_COMPILER=$PWD/.bin/mpicc -DCMAKE_PREFIX_PATH=$TAU . >log
              cmake --build build --target parallel >log; cp build/parallel a.out",
         ] {
             let script =
