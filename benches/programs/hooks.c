@@ -1,10 +1,8 @@
-/* hooks CASE: prints the nanoseconds that a call of an empty, instrumented function takes.
- * The figure is the best of several rounds, since noise only ever adds. */
+/* hooks CASE: prints the nanoseconds that a call of an empty, instrumented function takes. */
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
-enum { ROUNDS = 12, PER_ROUND = 100000 };
+#include "rounds.h"
 
 __attribute__((noinline)) static void called(void) { __asm__ volatile(""); }
 __attribute__((always_inline)) static inline void inlined(void) { __asm__ volatile(""); }
@@ -19,16 +17,6 @@ static void inlined_calls(void) {
 
 int main(int argc, char **argv) {
   if (argc != 2) return 2;
-  void (*round)(void) = strcmp(argv[1], "inlined") == 0 ? inlined_calls : calls;
-  double best = 0;
-  for (int i = 0; i < ROUNDS; i++) {
-    struct timespec from, to;
-    clock_gettime(CLOCK_MONOTONIC, &from);
-    round();
-    clock_gettime(CLOCK_MONOTONIC, &to);
-    double each = ((to.tv_sec - from.tv_sec) * 1e9 + (to.tv_nsec - from.tv_nsec)) / PER_ROUND;
-    if (i == 0 || each < best) best = each;
-  }
-  printf("%f\n", best);
+  printf("%f\n", best_of_rounds(strcmp(argv[1], "inlined") == 0 ? inlined_calls : calls));
   return 0;
 }

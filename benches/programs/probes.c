@@ -1,31 +1,17 @@
-/* probes CASE: prints the nanoseconds that one start/stop pair, or one event, takes.
- * The figure is the best of several rounds, since noise only ever adds. */
+/* probes CASE: prints the nanoseconds that one start/stop pair, or one event, takes. */
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "probe_api.h"
+#include "rounds.h"
 
-enum { ROUNDS = 12, PER_ROUND = 100000, TOTAL = ROUNDS * PER_ROUND, WIDTH = 1000 };
+enum { TOTAL = ROUNDS * PER_ROUND, WIDTH = 1000 };
 #define EACH_PROBE(i) for (int i = 0; i < PER_ROUND; i++)
 
 static Timer leaf, branch, kernels[WIDTH];
-
-static double best_of_rounds(void (*round)(void)) {
-  double best = 0;
-  for (int i = 0; i < ROUNDS; i++) {
-    struct timespec from, to;
-    clock_gettime(CLOCK_MONOTONIC, &from);
-    round();
-    clock_gettime(CLOCK_MONOTONIC, &to);
-    double each = ((to.tv_sec - from.tv_sec) * 1e9 + (to.tv_nsec - from.tv_nsec)) / PER_ROUND;
-    if (i == 0 || each < best) best = each;
-  }
-  return best;
-}
 
 /* A library that drops calls would look fast. */
 static double counted(void (*round)(void), Timer timer, long expected) {
