@@ -159,6 +159,9 @@ impl Timer {
 
 impl std::fmt::Display for Timer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.has_flag(Self::INSERTED) {
+            crate::guard::call(crate::hooks::name_pending_functions);
+        }
         write!(f, "\"{}\"", self.label().text())
     }
 }

@@ -89,6 +89,14 @@ UNMEASURED static void on_signal_stack(void) {
   exit(0);
 }
 
+APART static void begin_timer(void) { TAU_START("by hand"); }
+APART static void end_timer(void) { TAU_STOP("by hand"); }
+APART static void with_helpers(void) {
+  begin_timer();
+  leaf();
+  end_timer();
+}
+
 static void *worker(void *unused) {
   for (int i = 0; i < 1000; i++) leaf();
   pthread_exit(unused);
@@ -98,6 +106,7 @@ UNMEASURED int main(int argc, char **argv) {
 #define IS(name) (argc > 1 && strcmp(argv[1], name) == 0)
   if (IS("repeated")) repeated();
   if (IS("recursion")) descend(4);
+  if (IS("helpers")) with_helpers();
   if (IS("dispatch")) dispatch();
   if (IS("signal_stack")) on_signal_stack();
   if (IS("elastic"))

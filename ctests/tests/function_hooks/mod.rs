@@ -270,3 +270,19 @@ fn a_faulty_select_file_is_reported_and_everything_is_measured() {
         assert_eq!(calls(launch.run(Link::Shared).main()).len(), 5);
     }
 }
+
+#[test]
+fn a_function_that_leaves_a_timer_running_is_named_and_can_be_excluded() {
+    let launch = instrumented("jumps.c").case("helpers");
+    let told = launch
+        .clone()
+        .says(&["\"begin_timer [{", "both are closed"]);
+    let run = told.says(&["by hand", "is not running"]).run(Link::Shared);
+    assert_eq!(calls(run.main()).len(), 5);
+    let list = "BEGIN_EXCLUDE_LIST\n\"#_timer\"\nEND_EXCLUDE_LIST\n";
+    let run = launch
+        .file("list", list)
+        .env("TAU_SELECT_FILE", "list")
+        .run(Link::Shared);
+    assert_eq!(run.main().timer("by hand").child_calls, 1);
+}

@@ -51,6 +51,16 @@ fn a_program_with_its_own_copy_of_the_library_leaves_one_profile() {
 }
 
 #[test]
+fn a_sanitized_program_still_runs() {
+    let build = "cc -fsanitize=address -finstrument-functions program.c";
+    let script = format!("{build}; ASAN_OPTIONS=detect_leaks=0 tau_exec ./a.out");
+    assert_calls(
+        &Workshop::new("launcher").profile_from(&script),
+        &[("alone", 1)],
+    );
+}
+
+#[test]
 fn children_keep_off_the_programs_profile() {
     let shop = workshop();
     for command in [

@@ -143,12 +143,16 @@ fn apply_settings(args: &Args, command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// What is there already stays first: a sanitizer's library insists on that.
+/// What is there already stays first.
 fn preload(runtime: &Path, others: &[OsString], command: &mut Command) {
     let after_existing = |variable, added: &[OsString]| {
         let existing = env::var_os(variable).filter(|value| !value.is_empty());
         [existing.as_slice(), added].concat().join(":".as_ref())
     };
+    // AddressSanitizer stops a program in which it is not first, lest its functions be replaced.
+    // We replace none of them.
+    let unchecked = after_existing("ASAN_OPTIONS", &["verify_asan_link_order=0".into()]);
+    command.env("ASAN_OPTIONS", unchecked);
     let mut ours = runtime.as_os_str();
     // LD_PRELOAD is split at blanks, and the search path is not.
     if ours.as_bytes().contains(&b' ')
