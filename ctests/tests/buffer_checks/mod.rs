@@ -11,9 +11,14 @@ fn twins(mpi: Mpi) -> Program {
         .flags(&paths.each_ref().map(|path| path.to_str().unwrap()))
 }
 
-fn under_memcheck(mpi: Mpi, launch: Launch) -> Launch {
-    let valgrind = ["valgrind", "-q", "--read-inline-info=no", "--leak-check=no"];
-    mpi.start_under(launch, 2, &valgrind).any_stderr()
+fn under_memcheck(mpi: Mpi, launch: Launch, ranks: u32) -> Launch {
+    let valgrind = [
+        "valgrind",
+        "-q",
+        "--read-inline-info=no",
+        "--fair-sched=yes",
+    ];
+    mpi.start_under(launch, ranks, &valgrind).any_stderr()
 }
 
 /// The errors of both ranks together, for each scenario's `correct` or `buggy` twin.
@@ -54,7 +59,8 @@ fn assert_twins_are_clean(run: &Run) {
     assert!(!run.stderr.contains("(in correct"));
 }
 
-const CHANGED_SEND: [&str; 4] = [
+const CHANGED_SEND: [&str; 5] = [
+    "buffer_checks/pending.c:",
     "byte at offset 5000 of the send buffer",
     "was changed while MPI_Isend was pending",
     "fragment 2501 of 3000 (offset 5000, 1 bytes)",
@@ -65,7 +71,7 @@ fn memcheck_finds_every_bug_and_nothing_else(mpi: Mpi) {
     if !have("valgrind") || !mpi.is_installed() {
         return;
     }
-    let run = under_memcheck(mpi, twins(mpi).launch()).run(Link::Shared);
+    let run = under_memcheck(mpi, twins(mpi).launch(), 2).run(Link::Shared);
     assert_twins_are_clean(&run);
     let buggy = errors(&run, "buggy");
     assert!(buggy.len() > 100, "{buggy:?}");
@@ -132,6 +138,43 @@ fn memcheck_finds_every_bug_and_nothing_else_with_open_mpi() {
 #[test]
 fn memcheck_finds_every_bug_and_nothing_else_with_mpich() {
     memcheck_finds_every_bug_and_nothing_else(Mpi::Mpich);
+}
+
+#[test]
+fn threads_may_deliver_each_others_messages() {
+    for mpi in Mpi::each().filter(|_| have("valgrind")) {
+        let program = mpi.program("buffer_checks/threads.c");
+        let launch = program.flags(&["-Wl,--no-as-needed"]).launch();
+        let run = under_memcheck(mpi, launch, 1).run(Link::Shared);
+        assert_eq!(run.stdout, "0 2\n");
+        assert_said(
+            &run,
+            &[
+                "threads.c:40: ",
+                "was changed",
+                "MPI_Wait on rank 0 (no timer running)",
+            ],
+        );
+    }
+}
+
+#[test]
+fn a_report_names_the_fortran_line() {
+    for mpi in Mpi::each().filter(|mpi| have("valgrind") && have(&mpi.tool("mpifort"))) {
+        let program = mpi
+            .program("buffer_checks/bindings.f90")
+            .compiler(&mpi.tool("mpifort"));
+        let launch = program.flags(&["-Wl,--no-as-needed"]).launch();
+        let run = under_memcheck(mpi, launch, 1).run(Link::Shared);
+        assert_eq!(reports(&run).len(), 1);
+        assert_said(
+            &run,
+            &[
+                "bindings.f90:10: the byte at offset 28",
+                "MPI_Allgather on rank 0",
+            ],
+        );
+    }
 }
 
 fn sanitized(mpi: Mpi, bugs: &[&str]) -> Launch {

@@ -127,3 +127,17 @@ fn no_name_of_open_mpis_is_exported() {
         assert!(!library.ends_with("libtau.a") || symbols.contains(" Tau_memchecker_select"));
     }
 }
+
+#[test]
+fn backtraces_have_open_mpis_names_too() {
+    Program::new("memchecker/backtrace_names.c")
+        .launch()
+        .check(|run| {
+            assert!(
+                run.stdout.contains("backtrace_names.c:8]"),
+                "{}",
+                run.stdout
+            );
+            assert!(run.stdout.contains("buffered: [main]"), "{}", run.stdout);
+        });
+}

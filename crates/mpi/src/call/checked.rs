@@ -56,5 +56,5 @@ pub unsafe extern "C-unwind" fn dispatch(
         is_recorded: false,
         onward,
     };
-    check::around(&call, INSIDE.get(), &with_last)
+    check::around(&call, return_address, INSIDE.get(), &with_last)
 }

@@ -44,7 +44,7 @@ pub fn complete(checked: &Checked, form: Form) -> c_int {
             for flight in claimed.remove(&requests[index]).into_iter().flatten() {
                 // SAFETY: MPI has filled in a status for each completed request, in this order.
                 let arrival = || Arrival::of(unsafe { statuses.get(position) });
-                flight.land(checked.name, arrival);
+                flight.land(checked.origin, arrival);
             }
         }
         claimed

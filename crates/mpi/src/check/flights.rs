@@ -41,7 +41,7 @@ pub fn plan(request: Handle) -> Option<Arc<Transfer>> {
 }
 
 /// Starts to watch the buffers that passed their check.
-pub fn launch(request: Handle, transfer: Arc<Transfer>, verdict: Verdict) {
+pub fn launch(request: Handle, origin: Origin, transfer: Arc<Transfer>, verdict: Verdict) {
     let watches_sends = verdict.sends && !transfer.is_in_place;
     let watches_receives = verdict.receives && !transfer.receives.is_empty();
     let flight = Flight {
@@ -50,14 +50,14 @@ pub fn launch(request: Handle, transfer: Arc<Transfer>, verdict: Verdict) {
             .then(|| Snapshot::of(&transfer.sends))
             .flatten(),
         fence: watches_receives
-            .then(|| fence_receives(&transfer))
+            .then(|| fence_receives(origin, &transfer))
             .flatten(),
         transfer,
     };
     put(request, vec![flight]);
 }
 
-fn fence_receives(transfer: &Transfer) -> Option<Fence> {
+fn fence_receives(origin: Origin, transfer: &Transfer) -> Option<Fence> {
     let mut fence = Fence::around(transfer.checker, || {
         let mut regions = Vec::new();
         for buffer in &transfer.receives {
@@ -65,7 +65,7 @@ fn fence_receives(transfer: &Transfer) -> Option<Fence> {
         }
         regions
     })?;
-    let origin = Origin(transfer.function).to_string();
+    let origin = origin.to_string();
     for buffer in &transfer.receives {
         label(&mut fence, buffer, &origin);
     }
@@ -127,15 +127,15 @@ pub fn mend_fences() {
 }
 
 impl Flight {
-    /// `function` has completed the request. `arrival` reads its status.
-    pub fn land(mut self, function: &str, arrival: impl FnOnce() -> Arrival) {
+    /// The call at `origin` has completed the request. `arrival` reads its status.
+    pub fn land(mut self, origin: Origin, arrival: impl FnOnce() -> Arrival) {
         self.fence = None;
         let is_sized = self.transfer.is_sized_by_status();
         self.transfer
             .define(if is_sized { arrival() } else { Arrival::All });
         // Another thread's send may share the handle, and be over and its buffer in use by now.
         if !IS_CONCURRENT.load(Relaxed) || self.thread == host::thread_identity() {
-            self.check_unchanged(function);
+            self.check_unchanged(origin);
         }
     }
 
@@ -144,7 +144,7 @@ impl Flight {
         self.transfer.define(Arrival::All);
     }
 
-    fn check_unchanged(&self, function: &str) {
+    fn check_unchanged(&self, origin: Origin) {
         let Some(snapshot) = &self.snapshot else {
             return;
         };
@@ -158,8 +158,8 @@ impl Flight {
             transfer::first_fault(sends, &|region| checker.check_addressable(region))
         {
             fault.report(
-                function,
-                format_args!("was freed or received into while {poster} was pending"),
+                origin,
+                &format!("was freed or received into while {poster} was pending"),
             );
         } else if let Some(fault) = snapshot.first_change(sends) {
             // So that Memcheck counts the error too, and prints the stack.
@@ -171,10 +171,7 @@ impl Flight {
                 );
                 let _ = checker.check_addressable(byte);
             }
-            fault.report(
-                function,
-                format_args!("was changed while {poster} was pending"),
-            );
+            fault.report(origin, &format!("was changed while {poster} was pending"));
         }
     }
 }

@@ -21,6 +21,7 @@ use tau::diagnose::memchecker::{self, Component, MpiCheck};
 use tau::{guard, settings};
 
 use self::kind::{Kind, Mode, Shape};
+use self::report::Origin;
 use self::transfer::{Arrival, Transfer};
 use crate::abi::SUCCESS;
 use crate::call::{Call, Word};
@@ -55,7 +56,12 @@ fn checker() -> Option<Checker> {
 
 /// Makes the call, and checks its buffers. `onward` makes it, with another last argument if given
 /// one. A nested call is MPI's own or a callback's: it is followed only if it may end a request.
-pub fn around(call: &Call, is_nested: bool, onward: &dyn Fn(Option<Word>) -> c_int) -> c_int {
+pub fn around(
+    call: &Call,
+    return_address: usize,
+    is_nested: bool,
+    onward: &dyn Fn(Option<Word>) -> c_int,
+) -> c_int {
     let Some(checker) = guard::probe(checker) else {
         return onward(None);
     };
@@ -67,7 +73,10 @@ pub fn around(call: &Call, is_nested: bool, onward: &dyn Fn(Option<Word>) -> c_i
         .unwrap_or_default();
     let checked = Checked {
         call,
-        name,
+        origin: Origin {
+            function: name,
+            return_address,
+        },
         checker,
         onward,
     };
@@ -94,7 +103,7 @@ pub fn around(call: &Call, is_nested: bool, onward: &dyn Fn(Option<Word>) -> c_i
 /// One call, under a checker.
 struct Checked<'a> {
     call: &'a Call<'a>,
-    name: &'static str,
+    origin: Origin,
     checker: Checker,
     onward: &'a dyn Fn(Option<Word>) -> c_int,
 }
@@ -150,10 +159,11 @@ impl Checked<'_> {
         if mode == Mode::Persistent {
             return self.forward_then(|| flights::keep_plan(self.new_request(), transfer));
         }
-        let verdict = guard::call(|| transfer.check(self.name));
+        let verdict = guard::call(|| transfer.check(self.origin));
         if mode == Mode::Nonblocking {
-            return self
-                .forward_then(|| flights::launch(self.new_request(), transfer.into(), verdict));
+            return self.forward_then(|| {
+                flights::launch(self.new_request(), self.origin, transfer.into(), verdict)
+            });
         }
         if !transfer.is_sized_by_status() {
             return self.forward_then(|| transfer.define(Arrival::All));
@@ -171,7 +181,7 @@ impl Checked<'_> {
         let started: Vec<_> = guard::call(|| {
             let check = |request| {
                 let plan = flights::plan(request)?;
-                Some((request, plan.check(self.name), plan))
+                Some((request, plan.check(self.origin), plan))
             };
             self.handles(count, requests)
                 .into_iter()
@@ -180,7 +190,7 @@ impl Checked<'_> {
         });
         self.forward_then(|| {
             for (request, verdict, plan) in started {
-                flights::launch(request, plan, verdict);
+                flights::launch(request, self.origin, plan, verdict);
             }
         })
     }

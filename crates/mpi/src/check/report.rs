@@ -1,16 +1,25 @@
 //! Tells the user of a bad buffer, and ends the job if that was asked for.
+//!
+//! A report gives the source line itself. Memcheck shows one stack for all errors whose innermost
+//! four frames are the same, and those are ours; AddressSanitizer shows none.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use tau::diagnose::memchecker::MpiCheck;
+use tau::diagnose::symbols::{self, MemoryMap};
 use tau::measure::threads;
-use tau::{message, settings};
+use tau::sys::lock::Shared;
+use tau::{message, settings, warn_once};
 
 use super::buffer::Place;
-use crate::mpi;
+use crate::{library, mpi};
 
-const MOST_REPORTS: u64 = 200;
+const MOST_REPORTS: usize = 200;
+
+/// What has been reported: each problem once for a line of the program and its timers.
+static REPORTED: Shared<BTreeSet<(usize, String, String)>> = Shared::new(BTreeSet::new());
+static SOURCE_LINES: Shared<BTreeMap<usize, String>> = Shared::new(BTreeMap::new());
 
 /// The byte at `address`, in the fragment `place`, is at fault.
 pub struct Fault<'a> {
@@ -18,10 +27,14 @@ pub struct Fault<'a> {
     pub address: usize,
 }
 
-/// Names a call, with this process's rank and the calling thread's timers.
-pub struct Origin<'a>(pub &'a str);
+/// A call that the thread is making. It is shown with the rank and the running timers.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub function: &'static str,
+    pub return_address: usize,
+}
 
-impl fmt::Display for Origin<'_> {
+impl fmt::Display for Origin {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let rank = mpi::get().map_or(0, |mpi| mpi.rank(mpi.comm_world));
         let session = threads::current().and_then(|owner| owner.enter_to_tidy());
@@ -29,7 +42,7 @@ impl fmt::Display for Origin<'_> {
         let names: Vec<&str> = running
             .map(|timer| timer.label().text().trim_end())
             .collect();
-        write!(out, "{} on rank {rank}", self.0)?;
+        write!(out, "{} on rank {rank}", self.function)?;
         match names.is_empty() {
             true => write!(out, " (no timer running)"),
             false => write!(out, " (in {})", names.join(" => ")),
@@ -37,19 +50,55 @@ impl fmt::Display for Origin<'_> {
     }
 }
 
+impl Origin {
+    /// An address within the program's call, beyond any Fortran binding.
+    fn address(self) -> usize {
+        let mut stack = [0usize; 64];
+        if library::is_fortran_binding(self.return_address) {
+            // SAFETY: the array has room for so many addresses.
+            unsafe { libc::backtrace(stack.as_mut_ptr().cast(), stack.len() as _) };
+        }
+        let beyond = (stack.into_iter())
+            .skip_while(|&address| address != self.return_address)
+            .find(|&address| address != 0 && !library::is_fortran_binding(address));
+        beyond.unwrap_or(self.return_address) - 1
+    }
+}
+
+fn source_line(address: usize) -> String {
+    let describe = || {
+        let location = MemoryMap::read().locate(address)?;
+        let found = symbols::describe(std::slice::from_ref(&location)).pop()?;
+        let place = found.inlined.into_iter().next().unwrap_or(found.place);
+        Some(match (place.file, place.line) {
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            _ => format!("{}+{:#x}", location.module.display(), found.address),
+        })
+    };
+    SOURCE_LINES
+        .with(|lines| lines.get(&address).cloned())
+        .unwrap_or_else(|| {
+            let line = describe().unwrap_or_else(|| format!("{address:#x}"));
+            SOURCE_LINES.with(|lines| lines.insert(address, line.clone()));
+            line
+        })
+}
+
 impl Fault<'_> {
-    pub fn report(&self, function: &str, problem: fmt::Arguments) {
-        static REPORTS: AtomicU64 = AtomicU64::new(0);
+    pub fn report(&self, origin: Origin, problem: &str) {
         let (place, buffer) = (self.place, self.place.buffer);
         let offset = buffer.offset_of(self.address);
-        // The timers come last, since a long line is cut short.
-        match REPORTS.fetch_add(1, Relaxed) {
-            ..MOST_REPORTS => message::say(format_args!(
-                "the byte at offset {offset} of the {buffer} {problem}; {place}; {}",
-                Origin(function)
+        let (address, origin) = (origin.address(), origin.to_string());
+        let key = (address, origin.clone(), problem.to_owned());
+        let is_new = REPORTED.with(|all| (all.len() < MOST_REPORTS).then(|| all.insert(key)));
+        match is_new {
+            // The timers come last, since a long line is cut short.
+            Some(true) => message::say(format_args!(
+                "{}: the byte at offset {offset} of the {buffer} {problem}; {place}; {origin}",
+                source_line(address)
             )),
-            MOST_REPORTS => message::say(format_args!("further bad MPI buffers are not listed")),
-            _ => {}
+            Some(false) => {}
+            None => warn_once!("further bad MPI buffers are not listed"),
         }
         if settings::get().memchecker.mpi_check == MpiCheck::Strict {
             message::say(format_args!("aborting, because TAU_MPI_CHECK=strict"));

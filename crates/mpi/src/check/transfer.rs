@@ -6,7 +6,7 @@ use tau::diagnose::memchecker::{Error, Outcome, Region, State};
 
 use super::buffer::Buffer;
 use super::kind::Shape;
-use super::report::Fault;
+use super::report::{Fault, Origin};
 use super::{Checked, Checker, collective};
 use crate::buffers::Data;
 use crate::datatype::View;
@@ -54,7 +54,7 @@ impl Transfer {
     pub fn of(checked: &Checked, shape: Shape) -> Option<Self> {
         let (call, mpi) = (checked.call, checked.call.mpi);
         let mut transfer = Self {
-            function: checked.name,
+            function: checked.origin.function,
             checker: checked.checker,
             sends: Vec::new(),
             receives: Vec::new(),
@@ -99,8 +99,8 @@ impl Transfer {
         !self.is_collective && !self.receives.is_empty()
     }
 
-    /// Reports the first bad byte of each side, as found by `function`.
-    pub fn check(&self, function: &str) -> Verdict {
+    /// Reports the first bad byte of each side, as found by the call at `origin`.
+    pub fn check(&self, origin: Origin) -> Verdict {
         let passes = |buffers, check: &dyn Fn(Region) -> Outcome| {
             let Some(fault) = first_fault(buffers, check) else {
                 return true;
@@ -109,7 +109,7 @@ impl Transfer {
                 true => "is uninitialised",
                 false => "is not addressable, or awaits another message",
             };
-            fault.report(function, format_args!("{problem}"));
+            fault.report(origin, problem);
             false
         };
         Verdict {
