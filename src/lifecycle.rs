@@ -104,9 +104,8 @@ extern "C" fn at_exit(_: *mut c_void) {
     checkpoint::stop();
     crate::trace::note_exit();
     guard::call(background::stop);
-    if guard::call(crate::launch::has_nothing_to_write) {
-        return;
+    if !guard::call(crate::launch::has_nothing_to_write) {
+        guard::call(output::write_final);
     }
-    guard::call(output::write_final);
     signals::await_verdict();
 }

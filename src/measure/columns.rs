@@ -56,6 +56,7 @@ pub(super) fn running_calls(
     running
 }
 
+#[derive(Clone)]
 pub(super) struct Column {
     /// For each of the reading's edges.
     pub amounts: Vec<u64>,

@@ -174,7 +174,7 @@ impl Durations {
 }
 
 /// A copy of a timer's durations, in ticks.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Spread {
     pub extremes: Option<(u64, u64)>,
     buckets: Vec<(usize, u64)>,

@@ -30,6 +30,7 @@ pub enum Detail {
     Everything,
 }
 
+#[derive(Clone)]
 pub struct Reading {
     /// When the root started, and up to when running timers are counted.
     pub started: u64,
@@ -48,6 +49,7 @@ pub struct Reading {
     pub parameters: Vec<Parameter>,
 }
 
+#[derive(Clone)]
 pub struct SeriesReading {
     pub event: &'static Event,
     pub context: Option<&'static Path>,
@@ -55,6 +57,7 @@ pub struct SeriesReading {
 }
 
 /// What a parameter's row is of. Its figures come from `Reading::by_parameter`.
+#[derive(Clone)]
 pub struct Parameter {
     pub timer: &'static Timer,
     pub name: &'static [u8],

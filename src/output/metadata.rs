@@ -26,7 +26,7 @@ pub(super) fn restart_in_child() {
     PAIRS.try_with(|pairs| pairs.retain(|key, _| key.0 == 0));
 }
 
-pub(super) fn mark_final(profile: &mut Profile) {
+pub fn mark_final(profile: &mut Profile) {
     let finality = (profile.metadata.iter_mut()).filter(|pair| pair.name == FINAL_KEY);
     finality.for_each(|pair| pair.value = "yes".into());
 }

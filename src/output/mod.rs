@@ -40,7 +40,10 @@ pub fn thread_id(recorder: &Recorder) -> ThreadId {
 /// The recorder as it is now, with the time of throttled calls filled in.
 pub fn read(recorder: &Recorder, detail: Detail) -> Reading {
     let mut reading = recorder.read(detail);
-    crate::hooks::name_pending_functions();
+    // A dying process writes its profile first, and names functions if there is time left.
+    if crate::sys::rescue::role().is_none() {
+        crate::hooks::name_pending_functions();
+    }
     reading.estimate_untimed(|| overhead::of_sample(recorder));
     if recorder.thread() == 0
         && detail == Detail::Everything
@@ -70,7 +73,11 @@ pub fn profile_of(recorder: &Recorder) -> Profile {
 }
 
 fn selected_profile_of(recorder: &Recorder, selection: &Selection) -> Profile {
-    let reading = read(recorder, Detail::Everything);
+    profile_from(recorder, read(recorder, Detail::Everything), selection)
+}
+
+/// The figures are the reading's; the names and the metadata are those of now.
+pub fn profile_from(recorder: &Recorder, reading: Reading, selection: &Selection) -> Profile {
     let metrics = metrics::in_force();
     let mut profile = Profile {
         id: thread_id(recorder),

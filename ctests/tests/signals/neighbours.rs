@@ -113,3 +113,42 @@ fn python_keeps_its_keyboard_interrupt() {
         (1, "Terminated")
     );
 }
+
+#[test]
+fn gfortrans_handler_is_noticed_after_a_compilers_probe_in_main() {
+    if !have("gfortran") {
+        return;
+    }
+    let program = Program::new("signals/crash.f90")
+        .compiler("gfortran")
+        .flags(&["-finstrument-functions"]);
+    let run = program
+        .launch()
+        .dies_by(SIGSEGV)
+        .any_stderr()
+        .run(Link::Shared);
+    assert!(run.main().timers[1].name.starts_with("main [{"));
+    assert!(run.stderr.contains("running timers: main [{"));
+    assert!(run.stderr.contains("Program received signal SIGSEGV"));
+}
+
+#[test]
+fn the_launcher_too_leaves_the_signals_until_the_first_probe() {
+    let tauprof = stage().join("bin/tauprof");
+    let launched = |name| {
+        program()
+            .case(name)
+            .under(&[tauprof.to_str().unwrap(), "run"])
+            .any_stderr()
+    };
+    assert_no_signal(
+        launched("untouched_before_first_probe")
+            .run(Link::Shared)
+            .main(),
+    );
+    assert_all_died_of(
+        &launched("null_write").dies_by(SIGSEGV).run(Link::Shared),
+        1,
+        "Segmentation fault",
+    );
+}

@@ -1,53 +1,41 @@
 //! What a dying process leaves, the most valuable first: a launcher may kill it at any moment.
 
-use std::slice;
-
 use tau_format::{Attribute, EventRow, Profile, names};
 
 use super::kinds::{Effect, Kind};
 use super::supervisor::{Failure, Supervisor};
 use crate::diagnose::backtrace::{Backtrace, Frame, Start};
-use crate::measure::{Recorder, Timer, threads};
-use crate::output::{self, replaceable};
+use crate::measure::{Detail, Reading, Recorder, Timer, threads};
+use crate::output::{self, Selection, metadata, replaceable};
 use crate::sys::lock::OUTPUT;
 use crate::sys::signal::Details;
-use crate::{message, settings};
+use crate::{hooks, message, settings};
 
-/// Profiles are kept to be written again with the backtrace's names, up to this many rows in all.
-const MOST_ROWS_KEPT: usize = 200_000;
 /// Of the innermost running timers.
 const MOST_TIMERS_NAMED: usize = 100;
-const BACKTRACE_KEY: &str = "BACKTRACE(    1)";
 
 pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
     let died_at = crate::measure::clock::now();
     let backtrace = walk(supervisor, details);
-    let death = Death {
-        kind,
-        recorder: threads::current().map(|owner| owner.recorder()),
-    };
-    let located = supervisor
-        .attempt(|| backtrace.located())
-        .unwrap_or_default();
-    let mut kept = Vec::new();
-    let saved = death.save_profiles(supervisor, &located, &mut kept);
+    let death = Death::observe(supervisor, kind);
+    let located = (supervisor.attempt(|| backtrace.located())).unwrap_or_default();
+    let saved = death.save_profiles(supervisor, &located);
     _ = supervisor.attempt(|| flush_other_output(died_at));
 
     let is_told = kind.effect == Effect::Crash || settings::get().crashes.echo_backtrace;
-    if is_told {
-        _ = supervisor.attempt(|| death.announce(details));
+    let is_saved_again = saved.is_ok() && !death.readings.is_empty();
+    if !is_told && !is_saved_again {
+        return;
     }
-    let is_rewritten = saved.is_ok() && !kept.is_empty();
-    let described = (is_told || is_rewritten).then(|| supervisor.attempt(|| backtrace.described()));
-    let described = described.and_then(Result::ok);
-    if is_told {
-        _ = supervisor.attempt(|| print(described.as_ref().unwrap_or(&located)));
+    _ = supervisor.attempt(hooks::name_pending_functions);
+    let is_heard = is_told && supervisor.attempt(|| death.announce(details)).is_ok();
+    let frames = (supervisor.attempt(|| backtrace.described())).unwrap_or(located);
+    if is_heard {
+        _ = supervisor.attempt(|| print(&frames));
     }
-    if let Some(frames) = described.filter(|_| is_rewritten) {
-        _ = save_again(supervisor, &mut kept, &frames);
+    if is_saved_again {
+        _ = death.save_profiles(supervisor, &frames);
     }
-    // Freeing them would only delay the end.
-    std::mem::forget(kept);
 }
 
 /// Whatever else holds data in memory writes it out here, once the profiles are safe. It may
@@ -87,61 +75,65 @@ struct Death<'a> {
     kind: &'a Kind,
     /// Of the thread that got the signal, if it has made a probe.
     recorder: Option<&'static Recorder>,
+    /// That thread's first. Both writings use them: the time spent on symbols is not the program's.
+    readings: Vec<(&'static Recorder, Reading)>,
 }
 
-impl Death<'_> {
-    /// One attempt for each thread, so that a damaged recorder costs only its own profile, and a
-    /// job with many threads has as long as it makes progress.
-    fn save_profiles(
-        &self,
-        supervisor: &Supervisor,
-        frames: &[Frame],
-        kept: &mut Vec<Profile>,
-    ) -> Result<(), Failure> {
-        let recorders = supervisor.attempt(|| {
+impl<'a> Death<'a> {
+    /// One attempt for each thread, so that a damaged recorder costs only its own profile.
+    fn observe(supervisor: &Supervisor, kind: &'a Kind) -> Self {
+        let own = threads::current().map(|owner| owner.recorder());
+        let in_order = || {
             std::mem::forget(OUTPUT.hold());
             let mut recorders = replaceable::recorders();
-            let own = self.recorder.map(Recorder::thread);
-            recorders.sort_by_key(|recorder| Some(recorder.thread()) != own);
-            kept.reserve(recorders.len());
+            recorders.sort_by_key(|recorder| Some(recorder.thread()) != own.map(Recorder::thread));
             recorders
-        })?;
-        let (mut rows, mut may_retry) = (0, true);
-        for (index, recorder) in recorders.into_iter().enumerate() {
-            let read = || supervisor.attempt(|| self.profile_of(recorder, index == 0, frames));
-            // Reading may start by naming functions, which a second reading does not try again.
-            let profile = match read() {
-                Err(_) if std::mem::take(&mut may_retry) => read(),
-                result => result,
-            };
-            let Some(profile) = unless_hung(profile)? else {
-                continue;
-            };
-            rows += profile.timers.len() + profile.events.len();
-            let is_shared = replaceable::is_one_file();
-            if !is_shared {
-                unless_hung(supervisor.attempt(|| save(slice::from_ref(&profile))))?;
-            }
-            if is_shared || index == 0 || rows <= MOST_ROWS_KEPT {
-                kept.push(profile);
-            }
+        };
+        let read = |recorder| {
+            let reading = || (recorder, output::read(recorder, Detail::Everything));
+            unless_hung(supervisor.attempt(reading)).ok()
+        };
+        let recorders = supervisor.attempt(in_order).unwrap_or_default();
+        Self {
+            kind,
+            recorder: own,
+            readings: recorders.into_iter().map_while(read).flatten().collect(),
         }
-        if !kept.is_empty() && replaceable::is_one_file() {
-            supervisor.attempt(|| save(kept))?;
+    }
+
+    /// One attempt for each file, so that a job with many has as long as it makes progress.
+    fn save_profiles(&self, supervisor: &Supervisor, frames: &[Frame]) -> Result<(), Failure> {
+        let save = |profiles: &mut Vec<Profile>| {
+            let saved = supervisor.attempt(|| replaceable::save(profiles, "final"));
+            profiles.clear();
+            unless_hung(saved).map(drop)
+        };
+        let mut unsaved = Vec::new();
+        for index in 0..self.readings.len() {
+            unsaved.extend(unless_hung(
+                supervisor.attempt(|| self.profile(index, frames)),
+            )?);
+            let is_due = index + 1 == self.readings.len() || !replaceable::is_one_file();
+            if is_due && !unsaved.is_empty() {
+                save(&mut unsaved)?;
+            }
         }
         Ok(())
     }
 
     /// The events go to the thread that got the signal or, if it has no profile, to the first.
-    fn profile_of(&self, recorder: &Recorder, has_events: bool, frames: &[Frame]) -> Profile {
-        let mut profile = output::final_profile_of(recorder);
+    fn profile(&self, index: usize, frames: &[Frame]) -> Profile {
+        let (recorder, reading) = &self.readings[index];
+        let mut profile = output::profile_from(recorder, reading.clone(), &Selection::All);
+        metadata::mark_final(&mut profile);
         let thread = (self.recorder).map_or("none".into(), |own| own.thread().to_string());
         profile.metadata.extend([
             Attribute::new("SIGNAL", self.kind.text),
             Attribute::new("TAU Signal Thread", thread),
         ]);
-        set_backtrace(&mut profile, frames);
-        if has_events {
+        let pair = |(number, frame)| Attribute::new(format!("BACKTRACE(    1) {number:3}"), frame);
+        profile.metadata.extend((1u32..).zip(frames).map(pair));
+        if index == 0 {
             let event = format!("TAU_SIGNAL ({})", self.kind.text);
             let running = self
                 .running_timers()
@@ -189,35 +181,6 @@ fn unless_hung<T>(result: Result<T, Failure>) -> Result<Option<T>, Failure> {
         Err(Failure::TimedOut) => Err(Failure::TimedOut),
         result => Ok(result.ok()),
     }
-}
-
-fn save(profiles: &[Profile]) {
-    replaceable::save(profiles, "final");
-}
-
-/// The figures stay those of the first writing: the time spent on symbols is not the program's.
-fn save_again(
-    supervisor: &Supervisor,
-    kept: &mut [Profile],
-    frames: &[Frame],
-) -> Result<(), Failure> {
-    let in_a_file = if replaceable::is_one_file() {
-        kept.len()
-    } else {
-        1
-    };
-    kept.chunks_mut(in_a_file).try_for_each(|profiles| {
-        supervisor.attempt(|| {
-            (profiles.iter_mut()).for_each(|profile| set_backtrace(profile, frames));
-            save(profiles);
-        })
-    })
-}
-
-fn set_backtrace(profile: &mut Profile, frames: &[Frame]) {
-    (profile.metadata).retain(|pair| !pair.name.starts_with(BACKTRACE_KEY));
-    let pair = |(number, frame)| Attribute::new(format!("{BACKTRACE_KEY} {number:3}"), frame);
-    profile.metadata.extend((1u32..).zip(frames).map(pair));
 }
 
 fn one_occurrence(name: String) -> EventRow {
