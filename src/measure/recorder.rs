@@ -250,7 +250,7 @@ impl Session {
             super::threads::await_exit_again(recorder);
         }
         self.resume_trace();
-        if !recorder.general_only.load(Relaxed) {
+        if !recorder.general_only.load(Relaxed) && !recorder.trace.lacks_ring() {
             self.frames.open_quick_path(recorder.trace.is_on());
         }
     }

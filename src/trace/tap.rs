@@ -37,6 +37,12 @@ impl Tap {
         self.is_on.load(Relaxed)
     }
 
+    /// If so, the next probe must try `connect` again.
+    #[inline]
+    pub fn lacks_ring(&self) -> bool {
+        self.is_on() && self.ring.get().is_none()
+    }
+
     /// For the quick path.
     #[inline(always)]
     pub fn vacancy(&self) -> Option<Vacancy> {
@@ -54,7 +60,7 @@ impl Tap {
     /// Makes sure of a ring. `true` the first time, when the running timers are still to be entered.
     #[inline]
     pub fn connect(&self, thread: u32) -> bool {
-        self.is_on() && self.ring.get().is_none() && self.lease(thread)
+        self.lacks_ring() && self.lease(thread)
     }
 
     #[cold]

@@ -9,12 +9,11 @@ use super::{Thread, traced};
 use crate::harness::ProfileExt;
 
 #[test]
-fn memory_does_not_grow_with_the_run_and_no_record_is_lost() {
+fn memory_does_not_grow_with_the_run() {
     traced("long_run").check(|run| {
         let bytes = fs::metadata(run.path("tautrace.0.0.0.trc")).unwrap().len();
         assert!(bytes as usize > 2 * 1_700_000 * BYTES);
     });
-    traced("busy").check(|run| assert_eq!(Thread::whole(run, "0.0.1").calls("step"), 200_000));
 }
 
 #[test]
@@ -41,13 +40,24 @@ fn the_size_limit_ends_every_thread_cleanly() {
 }
 
 #[test]
-fn a_full_disk_leaves_a_valid_trace_and_a_message() {
-    let launch = traced("full_disk").says(&["the trace ends here", "tautrace.0.0.0.trc"]);
-    launch.check(|run| {
-        let thread = Thread::of(run, "0.0.0");
-        assert_eq!(thread.ending, Some(Ending::Failure));
-        assert!(thread.calls("step") > 0 && run.stdout == "went on\n");
+fn a_slow_disk_loses_nothing() {
+    traced("slow_disk").check(|run| {
+        let calls = ["0.0.0", "0.0.1"].map(|id| Thread::whole(run, id).calls("step"));
+        assert_eq!(calls, [100_000; 2]);
     });
+}
+
+#[test]
+fn a_full_disk_or_a_file_size_limit_leaves_a_valid_trace_and_a_message() {
+    for (limit, cause) in [("disk", "No space"), ("file", "too large")] {
+        let launch = traced("no_room").args(&[limit]);
+        let launch = launch.says(&["the trace ends here", "tautrace.0.0.0.trc", cause]);
+        launch.check(|run| {
+            let thread = Thread::of(run, "0.0.0");
+            assert_eq!(thread.ending, Some(Ending::Failure));
+            assert!(thread.calls("step") > 0 && run.stdout == "went on\n");
+        });
+    }
 }
 
 #[test]

@@ -1,10 +1,22 @@
 #include "case.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <glob.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+
+/* The library's writes come here. */
+static int write_delay_us;
+static off64_t disk_bytes = -1;
+
+ssize_t pwrite64(int file, const void *bytes, size_t count, off64_t at) {
+  if (write_delay_us) usleep(write_delay_us);
+  if (disk_bytes >= 0 && at >= disk_bytes) return errno = ENOSPC, -1;
+  if (disk_bytes >= 0 && at + (off64_t)count > disk_bytes) count = disk_bytes - at;
+  return syscall(SYS_pwrite64, file, bytes, count, at);
+}
 
 static void descend(int depth) {
   TAU_START("descend");
@@ -126,11 +138,18 @@ CASE(many_threads) {
   CHECK(peak_kilobytes() - before < 20000);
 }
 
-/* Writes past the limit fail as they do on a full disk, some of them halfway. */
-CASE(full_disk) {
-  struct rlimit small = {1000001, 1000001};
+CASE(slow_disk) {
+  write_delay_us = 50000;
+  pthread_t other = start_thread(work, (void *)100000);
+  work((void *)100000);
+  join_thread(other);
+}
+
+CASE(no_room) {
+  struct rlimit small = {2000001, 2000001};
+  if (strcmp(case_argv[1], "disk") == 0) disk_bytes = small.rlim_cur;
+  else CHECK(setrlimit(RLIMIT_FSIZE, &small) == 0);
   TAU_PROFILE_SET_NODE(0);
-  CHECK(setrlimit(RLIMIT_FSIZE, &small) == 0);
   work_until_written("tautrace.*");
   work((void *)100000);
   puts("went on");

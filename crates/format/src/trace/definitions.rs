@@ -5,8 +5,6 @@ use std::fmt::Write;
 use super::record;
 use crate::names::LONGEST_NAME;
 
-/// TAU writes each value of an event between two zeros. This comment says that we do not.
-const OUR_MARK: &str = "# Trace format 1: one record for each value of an event";
 /// Starts a comment with the groups and the name, where the next line cannot hold them as they are.
 const EXACTLY: &str = "#= ";
 /// `tau_convert` copies the group into 80 bytes.
@@ -39,10 +37,7 @@ pub fn count_line(defined: usize) -> String {
 
 /// What follows the first line in every file.
 pub fn write_preamble(out: &mut String) {
-    _ = writeln!(
-        out,
-        "{OUR_MARK}\n# FunctionId Group Tag \"Name Type\" Parameters"
-    );
+    _ = writeln!(out, "# FunctionId Group Tag \"Name Type\" Parameters");
     for (id, group_and_tag, name, parameter) in BUILT_IN {
         _ = writeln!(out, "{id} {group_and_tag} \"{name}\" {parameter}");
     }
@@ -71,15 +66,15 @@ pub fn write_timer(out: &mut String, id: i32, name: &str, groups: &str) {
     let first = groups.split('|').find(|group| !group.is_empty());
     let group = harmless(cut(first.unwrap_or("TAU_DEFAULT"), LONGEST_GROUP)).replace(' ', "_");
     let shown = harmless(name);
-    if shown != name || group != groups || name.ends_with(' ') {
+    if shown != name || group != groups {
         _ = writeln!(out, "{EXACTLY}{}\t{name}", groups.replace('\t', " "));
     }
     _ = writeln!(out, "{id} {group} 0 \"{shown} \" EntryExit");
 }
 
 pub fn write_event(out: &mut String, id: i32, name: &str) {
-    let name = cut(name, LONGEST_NAME);
-    let mut shown = harmless(name.trim_end());
+    let name = cut(name, LONGEST_NAME).trim_end();
+    let mut shown = harmless(name);
     if BUILT_IN.iter().any(|built_in| built_in.2 == shown) {
         shown.push('_');
     }
@@ -99,7 +94,7 @@ mod reading {
 
     use rustc_hash::FxHashMap;
 
-    use super::{EXACTLY, OUR_MARK};
+    use super::EXACTLY;
     use crate::ReadError;
 
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,7 +117,6 @@ mod reading {
         /// What records refer to, by its place here.
         pub all: Vec<Definition>,
         places: FxHashMap<i32, usize>,
-        pub(crate) values_between_zeros: bool,
     }
 
     impl Definitions {
@@ -136,16 +130,11 @@ mod reading {
                              \"dynamic_trace_events\"";
                 return Err(ReadError::new(path, Some(1), cause));
             }
-            let mut definitions = Self {
-                values_between_zeros: true,
-                ..Self::default()
-            };
+            let mut definitions = Self::default();
             let mut exactly = None;
             while let Some((number, line)) = lines.next() {
                 if let Some(rest) = line.strip_prefix(EXACTLY) {
-                    exactly = rest.split_once('\t');
-                } else if line.trim_end() == OUR_MARK {
-                    definitions.values_between_zeros = false;
+                    exactly = rest.trim_end().split_once('\t');
                 } else if let Some((id, definition)) = parse(line, exactly.take()) {
                     definitions.places.insert(id, definitions.all.len());
                     definitions.all.push(definition);

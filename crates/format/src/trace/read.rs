@@ -52,6 +52,8 @@ pub struct Reader {
     buffered: VecDeque<Record>,
     offset: u64,
     is_swapped: bool,
+    /// TAU writes each value of an event between two zeros, and no `EXTRA` record.
+    is_ours: bool,
     time: u64,
     open: Vec<usize>,
     /// Exits are due until this many timers are open.
@@ -69,6 +71,7 @@ impl Reader {
             buffered: VecDeque::new(),
             offset: 0,
             is_swapped: false,
+            is_ours: false,
             time: 0,
             open: Vec::new(),
             close_down_to: usize::MAX,
@@ -154,6 +157,7 @@ impl Reader {
 
     fn interpret(&mut self, record: Record) -> Result<Option<Step>, ReadError> {
         if record.id == record::EXTRA {
+            self.is_ours = true;
             if self.extras.len() == self.extras.inline_size() {
                 self.extras.remove(0);
             }
@@ -218,7 +222,7 @@ impl Reader {
                 }
                 None
             }
-            (Kind::Event, 0) if self.definitions.values_between_zeros => {
+            (Kind::Event, 0) if !self.is_ours => {
                 (self.value_after_zero(record.id)?).map(|value| match value {
                     1 if self.definitions.all[place].name.contains(" |") => What::Metadata(place),
                     _ => What::Value(place, value as f64),

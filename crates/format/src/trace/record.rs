@@ -18,6 +18,8 @@ pub const RECEIVE: i32 = 60_008;
 
 /// Readers tell the byte order by it.
 pub const INIT_PARAMETER: i64 = 3;
+/// The `EXTRA` that follows `INIT` in our files: twice the format's version.
+pub const FORMAT_MARK: i64 = 2;
 pub const ENTRY: i64 = 1;
 pub const EXIT: i64 = -1;
 
@@ -138,6 +140,30 @@ impl Message {
             tag: (first >> 32) as i32,
             communicator: (second >> 32) as u32,
             bytes: u64::from(second as u32 >> 1) << SIZE_BITS | self.bytes,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Message;
+
+    #[test]
+    fn a_message_is_packed_as_tau_packs_it() {
+        let message = Message {
+            peer: 0xccdd,
+            tag: 0xaabb,
+            communicator: 0,
+            bytes: 0x3ad_beef,
+        };
+        assert_eq!(message.pack() as u64, 0xccaa_03ad_ddbb_beef);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn any_message_comes_back_with_its_extras(peer in 0..=i32::MAX, tag: i32, communicator: u32, bytes in 0..1u64 << 57) {
+            let message = Message { peer, tag, communicator, bytes };
+            assert_eq!(Message::unpack(message.pack()).with_extras(message.extras()), message);
         }
     }
 }

@@ -12,7 +12,7 @@ pub struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     /// The records that `begin` adds.
-    pub const BEGINNING: usize = 2;
+    pub const BEGINNING: usize = 3;
     /// The records that `end` adds.
     pub const END: usize = 3;
     /// The most that any other method adds.
@@ -50,6 +50,7 @@ impl<'a> Encoder<'a> {
 
     pub fn begin(&mut self, time: u64) {
         self.put(record::INIT, record::INIT_PARAMETER, time);
+        self.put(record::EXTRA, record::FORMAT_MARK, time);
         self.wall_clock(time);
     }
 
