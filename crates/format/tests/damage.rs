@@ -128,6 +128,13 @@ fn xml_cut_inside_a_block_and_cut_gzip_are_refused() {
 }
 
 #[test]
+fn a_merged_file_cut_between_threads_is_refused() {
+    let file = as_merged(&[sample(0), sample(1)]);
+    let error = read_xml(&file[..file.rfind("<profile_xml>").unwrap()]).unwrap_err();
+    assert!(error.cause.contains("after 1 of 2 threads"), "{error}");
+}
+
+#[test]
 fn damage_is_named_with_its_line() {
     let file = as_text(&sample(0), 0);
     for (from, to, line, cause) in [

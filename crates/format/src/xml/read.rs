@@ -50,6 +50,8 @@ pub(crate) struct Reader<'a> {
     current: String,
     last_profiled: Option<String>,
     shared: Defined,
+    /// What a merged file says it holds, if it says.
+    thread_count: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -62,6 +64,7 @@ impl<'a> Reader<'a> {
             current: String::new(),
             last_profiled: None,
             shared: Defined::default(),
+            thread_count: 0,
         })
     }
 
@@ -80,6 +83,11 @@ impl<'a> Reader<'a> {
             };
             match &*element.tag {
                 "thread" => self.add_thread(&element)?,
+                "thread_count" => {
+                    let count = element.text.trim().parse();
+                    self.thread_count =
+                        count.map_err(|_| element.fault("<thread_count> is not a number"))?;
+                }
                 "metadata" => self.add_metadata(&element)?,
                 "definitions" => self.define(&element)?,
                 "profile" => return Ok(Some((self.snapshot(&element)?, element.line))),
@@ -100,6 +108,11 @@ impl<'a> Reader<'a> {
                 self.children.source().line,
                 "the file ends before any profile",
             )),
+            None if self.threads.len() < self.thread_count => {
+                let (found, count) = (self.threads.len(), self.thread_count);
+                let cause = format!("the file is cut short after {found} of {count} threads");
+                Err(Fault::new(self.children.source().line, cause))
+            }
             None => Ok(()),
         }
     }
