@@ -126,7 +126,8 @@ fn read_rules(source: &mut Source, metered: usize) -> Rules {
     // Timers that a compiler inserted are throttled unless the user says no.
     let refused = source.text("TAU_THROTTLE").as_deref().and_then(boolean) == Some(false);
     Rules {
-        call_path_depth: call_paths.then_some(depth),
+        // As in TAU, a path has at least a caller and a callee.
+        call_path_depth: call_paths.then_some(depth.max(2)),
         context_rows: depth > 0,
         boundaries: Boundaries {
             heap: source.switch("TAU_TRACK_HEAP", false),

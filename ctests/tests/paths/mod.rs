@@ -44,6 +44,16 @@ fn call_paths_hold_two_frames_by_default() {
 }
 
 #[test]
+fn a_depth_below_two_still_gives_callers() {
+    for depth in ["0", "1"] {
+        case("tree")
+            .env("TAU_CALLPATH", "1")
+            .env("TAU_CALLPATH_DEPTH", depth)
+            .check(|run| assert_eq!(run.main().timer("flux => limiter").calls, 2));
+    }
+}
+
+#[test]
 fn call_paths_keep_the_innermost_frames() {
     case("tree")
         .env("TAU_CALLPATH", "1")
