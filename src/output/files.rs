@@ -9,8 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use tau_format::{Profile, text};
 
-use crate::sys::host;
 use crate::sys::lock::{OUTPUT, Shared};
+use crate::sys::{descriptors, host};
 use crate::{process, settings, verbose, warn};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -107,6 +107,10 @@ fn rescue_folder() -> io::Result<PathBuf> {
 
 /// Writes under a name that no reader takes for a profile, then renames.
 pub fn write_whole(path: &Path, contents: Contents) -> io::Result<()> {
+    descriptors::with_room(|| write_and_rename(path, contents))
+}
+
+fn write_and_rename(path: &Path, contents: Contents) -> io::Result<()> {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     // The time tells apart processes on different hosts that share the folder and an id.
     let unique = host::clock_nanos(libc::CLOCK_REALTIME) + SERIAL.fetch_add(1, Relaxed);
@@ -123,10 +127,12 @@ pub fn write_whole(path: &Path, contents: Contents) -> io::Result<()> {
 
 /// Adds to a file, or leaves it as it was.
 pub fn append_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let file = File::options().append(true).open(path)?;
-    let length = file.metadata()?.len();
-    fill(file.try_clone()?, &mut |out| out.write_all(bytes))
-        .inspect_err(|_| _ = file.set_len(length))
+    descriptors::with_room(|| {
+        let file = File::options().append(true).open(path)?;
+        let length = file.metadata()?.len();
+        fill(file.try_clone()?, &mut |out| out.write_all(bytes))
+            .inspect_err(|_| _ = file.set_len(length))
+    })
 }
 
 fn fill(file: File, contents: Contents) -> io::Result<()> {

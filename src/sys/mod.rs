@@ -3,6 +3,7 @@
 pub mod arch;
 pub mod cell;
 pub mod copies;
+pub mod descriptors;
 pub mod heap;
 pub mod host;
 pub mod jump;

@@ -1,5 +1,7 @@
 #include "case.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -35,4 +37,30 @@ CASE(broken_stderr) {
   CHECK(pipe(ends) == 0 && dup2(ends[1], STDERR_FILENO) >= 0 && close(ends[0]) == 0);
   TAU_STOP("unheard of");
   call("work");
+}
+
+CASE(no_descriptors) {
+  struct rlimit few = {32, 32};
+  call("work");
+  TAU_PROFILE_SNAPSHOT("before");
+  CHECK(setrlimit(RLIMIT_NOFILE, &few) == 0);
+  while (open("/dev/null", O_RDONLY) >= 0) continue;
+  CHECK(Tau_dump() == 0);
+  CHECK(fcntl(STDOUT_FILENO, F_GETFD) >= 0);
+  CHECK(waitpid(-1, NULL, __WALL | WNOHANG) == -1 && errno == ECHILD);
+}
+
+static void *print_in_vain(void *unused) {
+  for (;;) CHECK(write(STDOUT_FILENO, "stray\n", 6) == -1);
+  return unused;
+}
+
+CASE(closed_stdout) {
+  call("work");
+  close(STDOUT_FILENO);
+  start_thread(print_in_vain, NULL);
+  REPEAT(100) {
+    TAU_DB_DUMP();
+    TAU_PROFILE_SNAPSHOT("again");
+  }
 }

@@ -87,3 +87,17 @@ fn files_of_other_ranks_are_not_taken_for_stale() {
     rank.file("profile.1.0.0", "the other rank")
         .check(|run| assert_eq!(run.files, ["profile.0.0.0"]));
 }
+
+#[test]
+fn a_program_that_has_used_up_its_descriptors_keeps_its_profile() {
+    case("no_descriptors").check(|run| {
+        assert_eq!(run.files, ["dump.0.0.0", "profile.0.0.0", "snapshot.0.0.0"]);
+        assert_eq!(run.main().timer("work").calls, 1);
+        assert_eq!(run.xml("snapshot.0.0.0")[1].0, "final");
+    });
+}
+
+#[test]
+fn no_file_of_ours_takes_the_place_of_a_closed_standard_output() {
+    case("closed_stdout").check(|run| assert_eq!(run.xml("snapshot.0.0.0").len(), 101));
+}
