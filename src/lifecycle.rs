@@ -18,6 +18,7 @@ unsafe extern "C" {
         with: *mut c_void,
         module: *mut c_void,
     ) -> c_int;
+    fn __cxa_at_quick_exit(run: extern "C" fn(*mut c_void), module: *mut c_void) -> c_int;
 }
 
 #[used]
@@ -54,7 +55,10 @@ pub fn prepare() {
         guard::install_panic_message();
     }
     // SAFETY: the handlers' code is never unloaded.
-    unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) };
+    unsafe {
+        libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child));
+        __cxa_at_quick_exit(at_exit, ptr::null_mut());
+    }
 }
 
 /// Starts what the settings ask for, once there is something to measure.

@@ -72,6 +72,7 @@ pub unsafe fn description<'a>(
 
 /// The timer so described. A thread that has asked for it before takes no lock.
 pub fn register(description: &Description) -> &'static Timer {
+    threads::register_if_main();
     match threads::current().and_then(|owner| owner.enter_to_tidy()) {
         Some(mut session) => session.timer(description),
         None => timer::register(description),

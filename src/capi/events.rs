@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::convert::{self, Handled};
 use crate::guard;
-use crate::measure::{Event, event, probe};
+use crate::measure::{Event, event, probe, threads};
 
 /// Returns the handle of the event with this name, making it if it is new.
 #[unsafe(no_mangle)]
@@ -22,6 +22,7 @@ pub unsafe extern "C" fn Tau_register_event(handle: *mut *mut c_void, name: *con
     // SAFETY: the interface's contract.
     unsafe {
         convert::fill_once(handle, || {
+            threads::register_if_main();
             Some(event::register(convert::required(name, "an event's name")?))
         });
     }

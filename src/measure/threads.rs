@@ -11,7 +11,7 @@ use crate::diagnose::signals;
 use crate::sys::cell::List;
 use crate::sys::lock::REGISTRY;
 use crate::sys::{arch, host};
-use crate::{guard, lifecycle, settings};
+use crate::{guard, lifecycle, process, settings};
 
 /// Numbered densely from zero, since pprof stops at a gap. Added to under `REGISTRY`.
 static RECORDERS: List<Recorder> = List::new();
@@ -21,6 +21,7 @@ static EXIT_KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
 thread_local! {
     /// Set while the thread registers, which may call hooks of the host's that probe in turn.
     static REGISTERING: Cell<bool> = const { Cell::new(false) };
+    static IS_EXITING: Cell<bool> = const { Cell::new(false) };
 }
 
 /// The calling thread's recorder, if it has one.
@@ -37,6 +38,17 @@ pub fn current() -> Option<Owner> {
 #[inline(always)]
 pub fn current_or_new() -> Option<Owner> {
     current().or_else(register)
+}
+
+/// For calls that only make a timer or an event. A main thread that does so before it starts others
+/// is thread 0, as in TAU.
+pub fn register_if_main() {
+    if current().is_none()
+        && !process::is_unregistered_child()
+        && host::thread_id() == u64::from(std::process::id())
+    {
+        register();
+    }
 }
 
 #[cold]
@@ -95,6 +107,13 @@ pub(super) fn await_exit_again(recorder: &'static Recorder) {
 }
 
 extern "C" fn thread_exits(_: *mut c_void) {
+    // The destructors of the host's keys get a round in which to stop what is running.
+    if let Some(owner) = current()
+        && !IS_EXITING.replace(true)
+        && guard::probe(|| owner.recorder.stack.observe().0.len() > 1)
+    {
+        return await_exit_again(owner.recorder);
+    }
     guard::probe(end_current);
     signals::thread_ends();
 }

@@ -144,3 +144,26 @@ fn a_child_of_a_threaded_program_inherits_no_lock_and_no_thread() {
         }
     });
 }
+
+#[test]
+fn a_key_destructor_can_stop_a_timer_of_its_thread() {
+    case("stop_in_key_destructor")
+        .check(|run| run.main().has_timers(&[(ROOT, 1, 1), ("life", 1, 0)]));
+}
+
+#[test]
+fn a_main_thread_that_makes_a_timer_or_an_event_first_is_thread_zero() {
+    for arguments in [&[][..], &["event"]] {
+        case("main_only_prepares")
+            .args(arguments)
+            .check(|run| run.main().has_timers(&[(ROOT, 1, 1), ("main", 1, 0)]));
+    }
+}
+
+#[test]
+fn quick_exit_leaves_a_profile() {
+    case("quick").check(|run| {
+        run.main()
+            .has_timers(&[(ROOT, 1, 1), ("running", 1, 1), ("handler", 1, 0)])
+    });
+}

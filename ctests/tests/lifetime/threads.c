@@ -73,6 +73,32 @@ CASE(key_destructor) {
   join_thread(start_thread(with_key, NULL));
 }
 
+static void stop_named(void *name) { TAU_STOP(name); }
+
+static void *timed_to_the_end(void *unused) {
+  pthread_key_t key;
+  TAU_START("life");
+  CHECK(pthread_key_create(&key, stop_named) == 0 && pthread_setspecific(key, "life") == 0);
+  return unused;
+}
+
+CASE(stop_in_key_destructor) { join_thread(start_thread(timed_to_the_end, NULL)); }
+
+CASE(main_only_prepares) {
+  if (case_argc > 1) Tau_get_userevent("for later");
+  else Tau_get_profiler("for later", "", TAU_USER, "TAU_USER");
+  join_thread(start_thread(short_lived, (void *)1));
+  call("main");
+}
+
+static void last_words(void) { call("handler"); }
+
+CASE(quick) {
+  TAU_START("running");
+  at_quick_exit(last_words);
+  quick_exit(0);
+}
+
 CASE(plain_fork) {
   TAU_START("across");
   call("parent");
