@@ -153,14 +153,20 @@ impl Builder {
         })
     }
 
-    fn node(&mut self, prefix: &'static Path, timer: &'static Timer) -> &'static Node {
-        // Low bits in order keep timers that were made together close together in the table.
-        let hash_of =
-            |timer: &Timer| FxBuildHasher.hash_one(timer.hash) << 32 | u64::from(timer.hash);
-        let first = (self
+    /// Whether a call of the timer is being measured.
+    pub fn is_measuring(&self, timer: &Timer) -> bool {
+        (self.first_node(timer)).is_some_and(|node| node.slot.state.get().0.is_some())
+    }
+
+    fn first_node(&self, timer: &Timer) -> Option<&'static Node> {
+        (self
             .first_nodes
-            .find(hash_of(timer), |n| n.timer().is(timer)))
-        .copied();
+            .find(hash_of(timer), |node| node.timer().is(timer)))
+        .copied()
+    }
+
+    fn node(&mut self, prefix: &'static Path, timer: &'static Timer) -> &'static Node {
+        let first = self.first_node(timer);
         let key = paths::key(prefix, timer);
         let known = first.filter(|node| paths::key(node.prefix, timer) == key);
         if let Some(node) = known.or_else(|| self.later_nodes.get(&key).copied()) {
@@ -194,4 +200,9 @@ impl Builder {
         }
         slot
     }
+}
+
+/// Low bits in order keep timers that were made together close together in the table.
+fn hash_of(timer: &Timer) -> u64 {
+    FxBuildHasher.hash_one(timer.hash) << 32 | u64::from(timer.hash)
 }

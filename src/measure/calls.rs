@@ -208,8 +208,6 @@ impl super::Session {
     /// Whether a stop of this timer has a start to pair with.
     #[inline]
     pub fn is_running(&self, timer: &Timer) -> bool {
-        let mut started = self.frames.running().iter().rev();
-        self.private.overflow > 0
-            || started.any(|frame| frame.key.get().0.is_some_and(|found| found.is(timer)))
+        self.private.overflow > 0 || self.place_of(timer).is_some()
     }
 }

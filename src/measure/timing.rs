@@ -197,17 +197,27 @@ impl Session {
         ticks
     }
 
+    /// The innermost frame that a stop of the timer can pair with. A loop whose stop names the wrong
+    /// timer deepens the stack each time round, so a search in vain must not cover all of it.
+    #[inline]
+    pub(super) fn place_of(&self, timer: &Timer) -> Option<usize> {
+        const DEEPEST_SKIPPED_START: usize = 256;
+        let frames = self.frames.running();
+        let is_wanted = |frame: &Frame| frame.key.get().0.is_some_and(|found| found.is(timer));
+        let (far, near) = frames.split_at(frames.len().saturating_sub(DEEPEST_SKIPPED_START));
+        match near.iter().rposition(is_wanted) {
+            Some(place) => Some(far.len() + place),
+            None if self.private.builder.is_measuring(timer) => far.iter().rposition(is_wanted),
+            None => None,
+        }
+    }
+
     /// Closes the timers above this one. A skipped start is no part of the nesting: its stop
     /// closes nothing, and it stays open when a timer below it stops.
     #[cold]
     fn stop_out_of_order(&mut self, timer: &'static Timer) {
         let frames = self.frames.running();
-        let is_wanted = |frame: &Frame| frame.key.get().0.is_some_and(|found| found.is(timer));
-        let Some(index) = frames
-            .iter()
-            .rposition(is_wanted)
-            .filter(|&index| index > 0)
-        else {
+        let Some(index) = self.place_of(timer).filter(|&index| index > 0) else {
             return warn!("{timer} was stopped but is not running; the stop is ignored");
         };
         if frames[index].has(Frame::SKIPPED) {

@@ -95,3 +95,15 @@ CASE(too_deep) {
   call("back at the base");
   TAU_STOP("base");
 }
+
+/* If each wrong stop searched the whole stack, this would take many minutes. */
+CASE(wrong_stop_in_a_loop) {
+  call("other");
+  TAU_START("outer");
+  REPEAT(500000) {
+    TAU_START("leaked");
+    TAU_STOP("other");
+  }
+  TAU_STOP("outer");
+  call("other");
+}

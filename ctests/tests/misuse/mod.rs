@@ -87,3 +87,15 @@ fn starts_past_the_depth_limit_are_skipped_with_their_stops() {
         ]);
     });
 }
+
+#[test]
+fn a_wrong_stop_in_a_loop_does_not_bring_the_program_to_a_halt() {
+    case("wrong_stop_in_a_loop").any_stderr().check(|run| {
+        run.main().has_timers(&[
+            (ROOT, 1, 3),
+            ("other", 2, 0),
+            ("outer", 1, 1),
+            ("leaked", 500_000, 499_999),
+        ]);
+    });
+}
