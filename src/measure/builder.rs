@@ -12,7 +12,7 @@ use super::table::Table;
 use super::throttle::Watch;
 use super::{Arena, Rules, Timer};
 use crate::sys::cell::{Counter, Link, List, Tagged};
-use crate::sys::heap;
+use crate::sys::{ballast, heap};
 
 /// Makes nodes and edges. Only the recorder's own thread uses it.
 pub(super) struct Builder {
@@ -141,6 +141,7 @@ impl Builder {
             opens_phase,
         });
         self.edges.push(edge);
+        ballast::add_row();
         edge
     }
 

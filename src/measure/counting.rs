@@ -7,7 +7,7 @@ use super::table::{Chained, Table};
 use super::values::{self, Values};
 use super::{Event, Path, Session};
 use crate::sys::cell::{Link, Listed};
-use crate::sys::heap;
+use crate::sys::{ballast, heap};
 use crate::warn;
 
 /// A context event's row names at most this many of the innermost timers.
@@ -72,6 +72,8 @@ impl Session {
         let arena = self.private.arena;
         let series = known_series(table, event).unwrap_or_else(|| {
             heap::require_room();
+            // Its copy has a histogram.
+            (0..2).for_each(|_| ballast::add_row());
             let series = &*arena.alloc(Series {
                 event,
                 next_in_bucket: Link::none(),

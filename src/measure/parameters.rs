@@ -9,7 +9,7 @@ use super::ledger::{Account, Accounts};
 use super::stack::Frame;
 use super::{Session, Timer, clock};
 use crate::sys::cell::{Counter, Link, Listed};
-use crate::sys::heap;
+use crate::sys::{ballast, heap};
 use crate::warn;
 
 pub(super) struct ParameterRow {
@@ -105,6 +105,7 @@ impl Session {
         let entry = rows.entry(FxBuildHasher.hash_one(key), |row| row.key() == key, hash);
         let new = || {
             heap::require_room();
+            ballast::add_row();
             let row = &*arena.alloc(ParameterRow {
                 timer,
                 name: arena.alloc_slice_copy(name),

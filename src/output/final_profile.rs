@@ -18,6 +18,7 @@ static MERGED_PROCESS: AtomicU32 = AtomicU32::new(0);
 
 /// Writes every thread, with running timers counted up to now. A later call writes them again.
 pub fn write_final() {
+    crate::sys::ballast::release();
     let recorders = threads::all();
     if recorders.iter().all(|recorder| recorder.is_inherited()) {
         return;

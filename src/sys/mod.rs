@@ -1,6 +1,7 @@
 //! What the runtime needs of the machine and of libc, without disturbing the host program.
 
 pub mod arch;
+pub mod ballast;
 pub mod cell;
 pub mod copies;
 pub mod descriptors;

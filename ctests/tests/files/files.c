@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -63,4 +64,16 @@ CASE(closed_stdout) {
     TAU_DB_DUMP();
     TAU_PROFILE_SNAPSHOT("again");
   }
+}
+
+CASE(no_memory) {
+  struct rlimit limit = {1 << 30, 1 << 30};
+  REPEAT(atol(case_argv[1])) {
+    char name[32];
+    snprintf(name, sizeof name, "timer %ld", repeat);
+    call(name);
+    call(name);
+  }
+  CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
+  while (mmap(NULL, 65536, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED) continue;
 }

@@ -101,3 +101,12 @@ fn a_program_that_has_used_up_its_descriptors_keeps_its_profile() {
 fn no_file_of_ours_takes_the_place_of_a_closed_standard_output() {
     case("closed_stdout").check(|run| assert_eq!(run.xml("snapshot.0.0.0").len(), 101));
 }
+
+#[test]
+fn a_program_that_has_used_up_its_memory_keeps_its_profile() {
+    for timers in [3, 60_000] {
+        case("no_memory")
+            .args(&[&timers.to_string()])
+            .check(|run| assert_eq!(run.main().timers.len(), timers + 1));
+    }
+}
