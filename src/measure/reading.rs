@@ -64,15 +64,34 @@ pub struct Parameter {
     pub value: i64,
 }
 
+/// Asks a recorder's owner to wait at its next probe, for as long as this lasts or a second at most.
+pub struct Pause<'a>(&'a Recorder);
+
+impl Drop for Pause<'_> {
+    fn drop(&mut self) {
+        // An owner that tires of waiting has cleared the count.
+        _ = (self.0.readers_waiting).fetch_update(Release, Relaxed, |count| count.checked_sub(1));
+    }
+}
+
 impl Recorder {
+    /// `None` for the caller's own recorder.
+    pub fn pause(&self) -> Option<Pause<'_>> {
+        if threads::current().is_some_and(|owner| ptr::eq(owner.recorder, self)) {
+            return None;
+        }
+        self.readers_waiting.fetch_add(1, Relaxed);
+        self.stack.close_quick_path();
+        Some(Pause(self))
+    }
+
     pub fn read(&self, detail: Detail) -> Reading {
-        let is_own = threads::current().is_some_and(|owner| ptr::eq(owner.recorder, self));
         if let Some(reading) = self.try_read(detail) {
             return reading;
         }
         let mut reading = None;
-        if !is_own {
-            self.readers_waiting.fetch_add(1, Relaxed);
+        let pause = self.pause();
+        if pause.is_some() {
             let now = || host::clock_nanos(libc::CLOCK_MONOTONIC);
             let (deadline, mut backoff) = (now() + LONGEST_WAIT_NANOS, Backoff::default());
             while reading.is_none() && now() < deadline {
@@ -80,8 +99,6 @@ impl Recorder {
                 backoff.wait();
                 reading = self.try_read(detail);
             }
-            // An owner that tires of waiting has cleared the count.
-            _ = (self.readers_waiting).fetch_update(Release, Relaxed, |count| count.checked_sub(1));
         }
         reading.unwrap_or_else(|| self.copy(self.stack.observe().0, detail))
     }

@@ -35,12 +35,15 @@ fn write_profiles(recorders: &[&Recorder]) {
     in_order.sort_by_key(|recorder| Some(recorder.thread()) != own);
 
     let _held = OUTPUT.hold();
+    // All at once: busy threads would keep the one that is waited for from the processor.
+    let pauses: Vec<_> = recorders.iter().map(|recorder| recorder.pause()).collect();
     match format() {
         Format::None => return,
         Format::Merged => write_merged(recorders),
         // A fault with one thread must not lose the others.
         _ => (in_order.into_iter()).for_each(|recorder| guard::probe(|| write_thread(recorder))),
     }
+    drop(pauses);
     report_dropped_probes(recorders);
     stale::report(format(), recorders.len() as u32);
 }
