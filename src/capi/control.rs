@@ -40,7 +40,7 @@ unsafe fn take_profile_option(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_init(argc: c_int, argv: *mut *mut c_char) {
     // SAFETY: the interface's contract.
-    guard::call(|| unsafe { take_profile_option(argc, argv) });
+    guard::call(|| drop(unsafe { take_profile_option(argc, argv) }));
 }
 
 /// As Tau_init, and takes the option out of the arguments. Either pointer may be NULL.

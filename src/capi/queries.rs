@@ -21,7 +21,7 @@ unsafe fn figures(handle: *mut c_void, thread: c_int) -> Figures {
         own_recorder();
         output::timer_figures(tasks::recorder(thread)?, |known| ptr::eq(known, timer)).pop()
     };
-    guard::call(|| find().map_or_else(Figures::zero, |found| found.1))
+    find().map_or_else(Figures::zero, |found| found.1)
 }
 
 unsafe fn put_values(place: *mut f64, values: &[f64]) {
@@ -36,7 +36,7 @@ unsafe fn put_values(place: *mut f64, values: &[f64]) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_get_calls(handle: *mut c_void, calls: *mut c_long, thread: c_int) {
     // SAFETY: the interface's contract.
-    unsafe { put(calls, || figures(handle, thread).calls as c_long) }
+    guard::call(|| unsafe { put(calls, || figures(handle, thread).calls as c_long) });
 }
 
 /// Gives how many calls of other timers were made directly inside the timer, on the thread.
@@ -47,7 +47,7 @@ pub unsafe extern "C" fn Tau_get_child_calls(
     thread: c_int,
 ) {
     // SAFETY: the interface's contract.
-    unsafe { put(calls, || figures(handle, thread).child_calls as c_long) }
+    guard::call(|| unsafe { put(calls, || figures(handle, thread).child_calls as c_long) });
 }
 
 /// Gives the timer's inclusive value on the thread, one for each counter. Times are microseconds.
@@ -58,7 +58,7 @@ pub unsafe extern "C" fn Tau_get_inclusive_values(
     thread: c_int,
 ) {
     // SAFETY: the interface's contract.
-    unsafe { put_values(values, &figures(handle, thread).inclusive) }
+    guard::call(|| unsafe { put_values(values, &figures(handle, thread).inclusive) });
 }
 
 /// As Tau_get_inclusive_values, without the timers that it called.
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn Tau_get_exclusive_values(
     thread: c_int,
 ) {
     // SAFETY: the interface's contract.
-    unsafe { put_values(values, &figures(handle, thread).exclusive) }
+    guard::call(|| unsafe { put_values(values, &figures(handle, thread).exclusive) });
 }
 
 unsafe fn put_names(

@@ -1,5 +1,8 @@
 //! What the libraries define, and the ways to get them into a program.
 
+#[cfg(target_arch = "x86_64")]
+mod guards;
+
 use std::collections::BTreeSet;
 use std::process::Command;
 
