@@ -109,6 +109,7 @@ extern "C" fn at_exit(_: *mut c_void) {
     crate::trace::note_exit();
     guard::call(background::stop);
     if !guard::call(crate::launch::has_nothing_to_write) {
+        guard::call(tracking::sample_at_exit);
         guard::call(output::write_final);
     }
     signals::await_verdict();

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::background::{self, Job};
 use crate::measure::event::BuiltIn;
-use crate::measure::{Owner, Recorder, Rules, probe};
+use crate::measure::{Owner, Recorder, Rules, probe, threads};
 use crate::sys::cell::Link;
 use crate::sys::memory;
 use crate::{settings, warn_once};
@@ -129,6 +129,19 @@ pub fn start_from_settings() {
     }
     if settings::get().track_load {
         LOAD.record_periodically();
+    }
+}
+
+/// A run shorter than the interval would have no footprint, and any other might miss its peak.
+pub fn sample_at_exit() {
+    let is_measured = threads::current().is_some_and(|owner| !owner.recorder().is_inherited());
+    for gauge in [&RESIDENT, &PEAK_RESIDENT] {
+        if is_measured
+            && gauge.periodic.load(Relaxed)
+            && let Some(value) = gauge.value()
+        {
+            probe::record(gauge.event.get(), value);
+        }
     }
 }
 
