@@ -61,6 +61,9 @@ pub fn dump(stem: &OsStr, which: Threads, selection: &Selection) -> bool {
     if settings::get().format == Format::None {
         return true;
     }
+    if !super::can_write_now() {
+        return false;
+    }
     let _held = OUTPUT.hold();
     let recorders = match which {
         Threads::One(recorder) => vec![recorder],

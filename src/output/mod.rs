@@ -59,6 +59,17 @@ pub fn read(recorder: &Recorder, detail: Detail) -> Reading {
     reading
 }
 
+/// Inside our allocator there is only the reserve, which a few dumps would use up for good.
+fn can_write_now() -> bool {
+    let is_interrupted = crate::sys::lock::heap_is_interrupted();
+    if is_interrupted {
+        crate::warn!(
+            "a dump or snapshot is not written: its signal handler interrupted another call"
+        );
+    }
+    !is_interrupted
+}
+
 /// The metrics of every profile and query, in the order of their values.
 pub fn metric_names() -> Vec<String> {
     metrics::in_force()

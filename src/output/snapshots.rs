@@ -27,7 +27,7 @@ struct Series {
 static SERIES: Shared<BTreeMap<ThreadId, Series>> = Shared::under(&OUTPUT, BTreeMap::new());
 
 pub fn take(recorder: &Recorder, label: &str) {
-    if settings::get().format != Format::None {
+    if settings::get().format != Format::None && super::can_write_now() {
         add(&profile_of(recorder), label);
     }
 }

@@ -183,3 +183,8 @@ impl<T> Shared<T> {
             .unwrap_or_else(|| guard::refuse("it interrupted another call on the same thread"))
     }
 }
+
+/// Whether the caller is a signal handler that has interrupted our allocator.
+pub fn heap_is_interrupted() -> bool {
+    HEAP.hold().is_nested()
+}

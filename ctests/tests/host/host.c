@@ -137,3 +137,23 @@ CASE(signal_handler) {
   setitimer(ITIMER_REAL, &never, NULL);
   printf("%ld %d", rounds + 1, (int)signals);
 }
+
+static void dump_on_alarm(int signal) {
+  (void)signal;
+  Tau_dump();
+  signals++;
+  ualarm(200, 0);
+}
+
+/* Replacing a pair allocates, so many signals arrive inside the library's allocator. */
+CASE(dumps_in_handler) {
+  REPEAT(2000) {
+    char name[32];
+    snprintf(name, sizeof name, "timer %ld", repeat);
+    call(name);
+  }
+  signal(SIGALRM, dump_on_alarm);
+  ualarm(200, 0);
+  while (signals < 200) TAU_METADATA("key", "value");
+  signal(SIGALRM, SIG_IGN);
+}

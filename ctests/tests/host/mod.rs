@@ -106,6 +106,14 @@ fn probes_in_a_signal_handler_spoil_nothing() {
 }
 
 #[test]
+fn dumps_in_a_signal_handler_do_not_use_up_the_reserve() {
+    case("dumps_in_handler").any_stderr().check(|run| {
+        assert_eq!(run.main().timers.len(), 2001);
+        assert_eq!(run.profile("dump.0.0.0").timers.len(), 2001);
+    });
+}
+
+#[test]
 fn probes_in_the_allocator_count_each_call_once() {
     Program::new("host/allocator.c")
         .flags(&["-fno-builtin"])
