@@ -3,6 +3,7 @@
 //! The group is pinned, so the kernel never multiplexes it. If it loses its place on the processor,
 //! reading fails; the counts are never silently too low.
 
+use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 
@@ -51,6 +52,7 @@ pub(crate) struct Counters {
 impl Counters {
     /// Starts counting an event on the calling thread. An error gives the cause and the cure.
     pub fn add(&mut self, event: PerfEvent) -> Result<(), String> {
+        let _placeholders = occupy_standard_descriptors();
         let mut builder = Builder::new(Raw::new(event.config));
         builder.attrs_mut().type_ = event.kind;
         builder
@@ -149,6 +151,14 @@ impl Counters {
         }
         read == wanted as libc::c_long
     }
+}
+
+/// A counter must not take the number of a closed standard stream, which the program may still
+/// read, or count on getting from its next `open`.
+fn occupy_standard_descriptors() -> Vec<File> {
+    (std::iter::from_fn(|| File::open("/").ok()))
+        .take_while(|file| file.as_raw_fd() <= libc::STDERR_FILENO)
+        .collect()
 }
 
 const TOO_MANY: &str = "the processor has too few free counters for it beside the others; ask for \

@@ -156,3 +156,11 @@ CASE(instructions) {
   for (volatile long turn = 0; turn < 10000000; turn++) continue;
   TAU_STOP("loop");
 }
+
+CASE(closed_stdin) {
+  close(STDIN_FILENO);
+  TAU_START("work");
+  CHECK(open("/dev/null", O_RDONLY) == STDIN_FILENO);
+  fault(1000);
+  TAU_STOP("work");
+}

@@ -204,3 +204,11 @@ fn files_that_would_hide_the_metric_folders_are_pointed_out() {
         .says(&["earlier run", "profile.0.0.0"])
         .check(|run| assert_eq!(run.files.len(), 2));
 }
+
+#[test]
+fn a_counter_does_not_take_the_place_of_a_closed_standard_input() {
+    if have_perf() {
+        case("closed_stdin", "page-faults")
+            .check(|run| assert_faults(run.main(), "work", 1000.0, 1000.0));
+    }
+}
