@@ -128,10 +128,10 @@ fn write_and_rename(path: &Path, contents: Contents) -> io::Result<()> {
 /// Adds to a file, or leaves it as it was.
 pub fn append_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     descriptors::with_room(|| {
-        let file = File::options().append(true).open(path)?;
-        let length = file.metadata()?.len();
-        fill(file.try_clone()?, &mut |out| out.write_all(bytes))
-            .inspect_err(|_| _ = file.set_len(length))
+        let open = || File::options().append(true).open(path);
+        let length = fs::metadata(path)?.len();
+        fill(open()?, &mut |out| out.write_all(bytes))
+            .inspect_err(|_| _ = open().and_then(|file| file.set_len(length)))
     })
 }
 

@@ -7,7 +7,7 @@ use std::{io, ptr};
 use super::host;
 use crate::guard;
 
-/// Runs `work`, which may hold two files open and must undo what it did if it fails.
+/// Runs `work`, which may hold one file open and must undo what it did if it fails.
 pub fn with_room(mut work: impl FnMut() -> io::Result<()>) -> io::Result<()> {
     // A file of ours under one of these numbers would get what other threads print.
     if !(is_open(libc::STDOUT_FILENO) && is_open(libc::STDERR_FILENO)) {
@@ -40,7 +40,6 @@ fn with_own_table(work: &mut dyn FnMut() -> io::Result<()>) -> Option<io::Result
         // SAFETY: the errand's thread is suspended, and the descriptors are the child's copies.
         let errand = unsafe {
             libc::close(libc::STDIN_FILENO);
-            libc::close(libc::STDOUT_FILENO);
             &mut *errand.cast::<Errand>()
         };
         errand.result = guard::probe(|| Some((errand.work)()));
