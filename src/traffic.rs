@@ -55,9 +55,12 @@ pub fn is_tracked() -> bool {
 }
 
 /// Records the size of a collective operation.
-#[inline]
+#[inline(always)]
 pub fn collective(event: &BuiltIn, bytes: u64) {
-    guard::probe(|| probe::record(event.get(), bytes as f64));
+    // Only the first use is guarded: a guard around it all would be a call of its own.
+    if let Some(event) = guard::probe(|| Some(event.get())) {
+        probe::record(event, bytes as f64);
+    }
 }
 
 #[inline]

@@ -135,6 +135,7 @@ impl Builder {
             ticks: Counter::new(0),
             next_in_bucket: Link::none(),
             extra: Link::none(),
+            context: Link::none(),
             previous: Link::none(),
             from,
             nesting,

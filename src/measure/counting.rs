@@ -5,7 +5,7 @@ use std::ptr;
 use super::stack::Frame;
 use super::table::{Chained, Table};
 use super::values::{self, Values};
-use super::{Event, Path, Session};
+use super::{Event, Owner, Path, Session};
 use crate::sys::cell::{Link, Listed};
 use crate::sys::{ballast, heap};
 use crate::warn;
@@ -43,6 +43,17 @@ impl Listed for Series {
 #[inline(always)]
 pub(super) fn known_series(table: &Table<Series>, event: &Event) -> Option<&'static Series> {
     table.find(event.hash, |series| ptr::eq(series.event, event))
+}
+
+impl Owner {
+    /// For the first context event of a call whose stack is the same as the last time.
+    #[inline(always)]
+    pub(super) fn try_recall_context(self) -> Option<()> {
+        let (quick, _) = self.quickly::<false>()?;
+        let (below, top) = (quick.below_usual_top()?.context.get()?, quick.top());
+        let path = top.edge.get().context.get()?;
+        ptr::eq(path.split_last()?.0, below).then(|| top.context.set(Some(path)))
+    }
 }
 
 impl Session {
@@ -100,13 +111,17 @@ impl Session {
         let (known, mut path) = match known {
             _ if !self.recorder.rules.context_rows => (frames.len() - 1, paths.empty),
             Some(known) => known,
-            None => (0, paths.empty),
+            None => {
+                frames[0].context.set(Some(paths.empty));
+                (0, paths.empty)
+            }
         };
         let rest = &frames[known + 1..];
         if path.length() as usize + rest.len() <= DEEPEST_CONTEXT {
             for frame in rest {
                 if !frame.has(Frame::SKIPPED) {
                     path = paths.extend(path, frame.edge.get().timer);
+                    frame.edge.get().context.set(Some(path));
                 }
                 frame.context.set(Some(path));
             }

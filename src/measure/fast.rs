@@ -32,7 +32,7 @@ fn open_timed(frame: &Frame, edge: &'static Edge, in_trace: Option<Vacancy>) {
 
 impl Owner {
     #[inline(always)]
-    fn quickly<const TRACED: bool>(self) -> Option<(Quick<'static>, Option<Vacancy>)> {
+    pub(super) fn quickly<const TRACED: bool>(self) -> Option<(Quick<'static>, Option<Vacancy>)> {
         // SAFETY: an `Owner` is the only writer.
         let quick = unsafe { self.recorder.stack.enter_quickly(TRACED) }?;
         let in_trace = match TRACED {

@@ -79,6 +79,8 @@ pub(super) struct Edge {
     pub ticks: Counter,
     pub next_in_bucket: Link<Edge>,
     pub extra: Link<Extra>,
+    /// The stack that a context event last found such a call at the top of.
+    pub context: Link<Path>,
     pub previous: Link<Edge>,
     /// The calling node's index; `NO_CALLER` for the root.
     pub from: u32,

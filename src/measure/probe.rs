@@ -196,9 +196,11 @@ pub fn record_in_context(event: &'static Event, value: f64) {
 #[cold]
 #[inline(never)]
 extern "C" fn record_in_context_in_full(event: &'static Event, bits: u64) {
-    let traced =
-        threads::current().and_then(|owner| owner.try_record_in_context::<true>(event, bits));
-    if traced.is_none() {
+    let quickly = |owner: super::Owner| match owner.try_recall_context() {
+        Some(()) => owner.try_record_in_context::<false>(event, bits),
+        None => owner.try_record_in_context::<true>(event, bits),
+    };
+    if threads::current().and_then(quickly).is_none() {
         with_session(|session| session.record_in_context(event, f64::from_bits(bits)));
     }
 }

@@ -215,6 +215,13 @@ impl Quick<'_> {
         unsafe { &*self.top }
     }
 
+    /// The frame below the top one, if that is of the usual kind.
+    #[inline(always)]
+    pub fn below_usual_top(&self) -> Option<&'static Frame> {
+        // SAFETY: the root's frame is always `DETAILED`, so there is one below.
+        (self.top().key.get().1 == 0).then(|| unsafe { &*self.top.sub(1) })
+    }
+
     /// Pushes the frame that `fill` sets up, and lets go.
     #[inline(always)]
     pub fn push(mut self, fill: impl FnOnce(&Frame)) {

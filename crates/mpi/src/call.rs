@@ -1,49 +1,27 @@
 //! One call of a wrapped function: whether it is the program's, its timer, and its way on to MPI.
 
+mod arguments;
 mod checked;
+mod timer;
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::mem::transmute;
+use std::ops::Range;
 
-use tau::measure::timer::{self, Description};
-use tau::measure::{Timer, groups, probe};
+use tau::measure::Timer;
 use tau::sys::cell::Link;
-use tau::{guard, warn};
+use tau::{guard, traffic, warn};
 
+use self::arguments::Arguments;
+pub use self::arguments::Word;
+pub use self::timer::{MpiTimer, Running};
 use crate::abi::SUCCESS;
-use crate::entry::IN_REGISTERS;
+use crate::check;
 use crate::library::{self, Symbol};
 use crate::mpi::{self, Mpi};
 
-/// `MPI_Rget_accumulate` has the most.
-const MOST_ARGUMENTS: usize = 13;
 /// An error class in every MPI.
 const ERR_UNAVAILABLE: c_int = 15;
-
-/// An argument as it was passed: an `int`, a handle or a pointer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Word(pub usize);
-
-impl Word {
-    #[inline]
-    pub fn int(self) -> c_int {
-        self.0 as c_int
-    }
-
-    pub fn is_null(self) -> bool {
-        self.0 == 0
-    }
-
-    /// # Safety
-    /// It points to more than `index` values of the type.
-    #[inline]
-    pub unsafe fn read<T>(self, index: usize) -> T {
-        // SAFETY: the caller vouches for the array.
-        unsafe { (self.0 as *const T).add(index).read_unaligned() }
-    }
-}
 
 /// Forwards a call exactly once, and records what it did.
 pub type Handler = fn(&mut Call) -> c_int;
@@ -54,96 +32,92 @@ pub enum Handling {
     TimeOnly,
     /// For the program's own calls.
     Counts(Handler),
-    /// For every call, whoever makes it: it ends the life of a handle, or of the job.
+    /// For the program's own calls, if messages are tracked.
+    Tracks(Handler),
+    /// For every call, whoever makes it: it uses up or starts a handle that we may know.
     Follows(Handler),
-    /// Like `Follows`, and with an unknown MPI too.
+    /// For every call, and with an unknown MPI too.
     Always(fn(&mut dyn FnMut() -> c_int) -> c_int),
-}
-
-/// A timer in TAU's group for MPI, registered at its first use.
-pub struct MpiTimer {
-    name: &'static str,
-    timer: Link<Timer>,
-}
-
-impl MpiTimer {
-    pub const fn new(name: &'static str) -> Self {
-        Self {
-            name,
-            timer: Link::none(),
-        }
-    }
-
-    /// The timer runs until the result is dropped, by an error handler's exception too.
-    #[inline(always)]
-    pub fn start(&self) -> Option<Running> {
-        let timer = self.timer.get().or_else(|| self.register())?;
-        probe::start(timer);
-        Some(Running(timer))
-    }
-
-    #[cold]
-    fn register(&self) -> Option<&'static Timer> {
-        let description = Description {
-            mask: groups::MESSAGE,
-            groups: b"MPI",
-            ..Description::named(self.name.as_bytes())
-        };
-        self.timer
-            .set(guard::call(|| Some(timer::register(&description))));
-        self.timer.get()
-    }
-}
-
-pub struct Running(&'static Timer);
-
-impl Drop for Running {
-    #[inline(always)]
-    fn drop(&mut self) {
-        probe::stop(self.0);
-    }
 }
 
 /// A row of the table.
 pub struct Function {
     pub symbol: Symbol,
-    pub timer: MpiTimer,
+    timer: MpiTimer,
     pub arity: usize,
-    pub handling: Handling,
+    handling: Handling,
+    /// For calls by the `MPI_` name, and by the `PMPI_` name.
+    routes: [Link<Route>; 2],
+}
+
+/// What the first of the program's own calls found out, which holds for the later ones.
+struct Route {
+    /// The code that calls on the program's behalf.
+    callers: Range<usize>,
+    target: usize,
+    timer: &'static Timer,
+    handler: Option<Handler>,
+    mpi: &'static Mpi,
+}
+
+impl Function {
+    pub const fn new(symbol: Symbol, timer: MpiTimer, arity: usize, handling: Handling) -> Self {
+        Self {
+            symbol,
+            timer,
+            arity,
+            handling,
+            routes: [Link::none(), Link::none()],
+        }
+    }
+
+    fn handler(&self, is_recorded: bool) -> Option<Handler> {
+        match self.handling {
+            Handling::Counts(handler) if is_recorded => Some(handler),
+            Handling::Tracks(handler) if is_recorded && guard::probe(traffic::is_tracked) => {
+                Some(handler)
+            }
+            Handling::Follows(handler) => Some(handler),
+            _ => None,
+        }
+    }
 }
 
 /// A call on its way to a known MPI. Its arguments are what the standard says they are, unless
 /// `forward` returns an error.
-pub struct Call<'a> {
+pub struct Call {
     pub mpi: &'static Mpi,
     pub function: &'static Function,
     /// False for a call that MPI itself makes, or that the program hides behind a `PMPI_` name.
     pub is_recorded: bool,
-    onward: Onward<'a>,
+    target: usize,
+    arguments: Arguments,
 }
 
-impl Call<'_> {
+impl Call {
     /// `N` arguments, starting with the one at `first`.
     #[inline(always)]
     pub fn arguments<const N: usize>(&self, first: usize) -> [Word; N] {
-        std::array::from_fn(|index| self.onward.argument(first + index))
+        std::array::from_fn(|index| self.arguments.get(first + index))
     }
 
     #[inline(always)]
     pub fn last_argument(&self) -> Word {
-        self.onward.argument(self.function.arity - 1)
+        self.arguments.last()
     }
 
     /// Calls MPI.
     #[inline(always)]
     pub fn forward(&mut self) -> c_int {
-        self.onward.call(self.onward.arity, Word(0))
+        // SAFETY: the target is the function that the program called.
+        unsafe { self.arguments.pass_to(self.target) }
     }
 
     /// Calls MPI with another last argument, which is where a status goes.
     #[inline(always)]
     pub fn forward_with_last(&mut self, last: Word) -> c_int {
-        self.onward.call(self.onward.arity - 1, last)
+        self.arguments.set_last(last);
+        self.forward()
     }
 
     /// Calls MPI, and then `record` if the call succeeded. Only then are the arguments known to be
@@ -158,46 +132,6 @@ impl Call<'_> {
     }
 }
 
-/// The function to call, and the arguments where the caller left them.
-struct Onward<'a> {
-    target: usize,
-    arity: usize,
-    in_registers: &'a [Word; IN_REGISTERS],
-    on_stack: &'a [Word],
-}
-
-impl Onward<'_> {
-    #[inline(always)]
-    fn argument(&self, index: usize) -> Word {
-        match index.checked_sub(IN_REGISTERS) {
-            None => self.in_registers[index],
-            Some(index) => self.on_stack.get(index).copied().unwrap_or_default(),
-        }
-    }
-
-    /// The argument at `replaced`, if there is one, is `replacement`.
-    #[inline(always)]
-    fn call(&self, replaced: usize, replacement: Word) -> c_int {
-        macro_rules! with {
-            ($($index:literal)*) => {
-                transmute::<usize, unsafe extern "C-unwind" fn($(with!(@word $index)),*) -> c_int>(
-                    self.target,
-                )($(if $index == replaced { replacement } else { self.argument($index) }),*)
-            };
-            (@word $index:literal) => { Word };
-        }
-        // SAFETY: the target is the function that these arguments were meant for. The calling
-        // convention lets it ignore the ones that it does not have.
-        unsafe {
-            match self.arity {
-                ..=6 => with!(0 1 2 3 4 5),
-                7..=8 => with!(0 1 2 3 4 5 6 7),
-                _ => with!(0 1 2 3 4 5 6 7 8 9 10 11 12),
-            }
-        }
-    }
-}
-
 thread_local! {
     /// Whether the thread is in a wrapped call. MPI calls its own functions, under both names.
     static INSIDE: Cell<bool> = const { Cell::new(false) };
@@ -209,47 +143,70 @@ struct Inside<'a> {
     was: bool,
 }
 
+impl<'a> Inside<'a> {
+    #[inline(always)]
+    fn enter(flag: &'a Cell<bool>) -> Self {
+        let was = flag.replace(true);
+        Self { flag, was }
+    }
+}
+
 impl Drop for Inside<'_> {
     fn drop(&mut self) {
         self.flag.set(self.was);
     }
 }
 
-/// # Safety
-/// `entry` is the address of a `Function`, plus one for a call by its `PMPI_` name. The other
-/// parameters describe a call of that function.
-pub(crate) unsafe extern "C-unwind" fn dispatch(
-    entry: *const Function,
-    in_registers: &[Word; IN_REGISTERS],
-    on_stack: *const Word,
-    return_address: usize,
-) -> c_int {
-    // SAFETY: the caller vouches for the call.
-    unsafe {
-        match crate::check::may_be_on() {
-            true => checked::dispatch(entry, in_registers, on_stack, return_address),
-            false => dispatch_unchecked(entry, in_registers, on_stack, return_address),
-        }
-    }
+#[inline(always)]
+fn inside_flag<'a>() -> &'a Cell<bool> {
+    // SAFETY: the flag has no destructor and lasts as long as the thread, which a `Cell` cannot leave.
+    unsafe { &*INSIDE.with(std::ptr::from_ref) }
 }
 
 /// # Safety
-/// As for `dispatch`.
-#[inline(always)]
-unsafe fn dispatch_unchecked(
-    entry: *const Function,
-    in_registers: &[Word; IN_REGISTERS],
-    on_stack: *const Word,
-    return_address: usize,
-) -> c_int {
+/// `entry` is the address of a `Function`, plus one for a call by its `PMPI_` name, and `frame` is
+/// that of a call of the function.
+pub(crate) unsafe extern "C-unwind" fn dispatch(entry: *const Function, frame: *mut Word) -> c_int {
     let by_profiling_name = entry.addr() & 1 != 0;
-    // SAFETY: the caller vouches for both. The flag lasts as long as the thread.
-    let (function, on_stack, flag) = unsafe {
+    // SAFETY: the caller vouches for both.
+    let (function, arguments) = unsafe {
         let function = &*entry.map_addr(|address| address & !1);
-        let count = function.arity.saturating_sub(IN_REGISTERS);
-        let on_stack = std::slice::from_raw_parts(on_stack, count);
-        (function, on_stack, &*INSIDE.with(std::ptr::from_ref))
+        (function, Arguments::new(frame, function.arity))
     };
+    let flag = inside_flag();
+    let route = function.routes[usize::from(by_profiling_name)].get();
+    let Some(route) =
+        route.filter(|route| !flag.get() && route.callers.contains(&arguments.return_address()))
+    else {
+        return match check::may_be_on() {
+            true => checked::dispatch(function, by_profiling_name, arguments),
+            false => dispatch_in_full(function, by_profiling_name, arguments),
+        };
+    };
+    let _inside = Inside::enter(flag);
+    let running = Running::start(route.timer);
+    let code = match route.handler {
+        // SAFETY: the target is the function that the program called.
+        None => unsafe { arguments.pass_to(route.target) },
+        Some(handler) => handler(&mut Call {
+            mpi: route.mpi,
+            function,
+            is_recorded: true,
+            target: route.target,
+            arguments,
+        }),
+    };
+    running.stop();
+    code
+}
+
+/// For a first call, and for any that is not plainly the program's.
+#[inline(never)]
+fn dispatch_in_full(
+    function: &'static Function,
+    by_profiling_name: bool,
+    arguments: Arguments,
+) -> c_int {
     let target = match by_profiling_name {
         true => function.symbol.own(),
         false => function.symbol.onward(),
@@ -257,41 +214,44 @@ unsafe fn dispatch_unchecked(
     let Some(target) = target else {
         return report_missing(function);
     };
-    let onward = Onward {
-        target,
-        arity: function.arity,
-        in_registers,
-        on_stack,
+    let inside = Inside::enter(inside_flag());
+    let callers = match by_profiling_name {
+        _ if inside.was => None,
+        true => library::fortran_binding_at(arguments.return_address()),
+        false => Some(0..usize::MAX),
     };
-    let inside = Inside {
-        flag,
-        was: flag.replace(true),
-    };
-    let is_recorded =
-        !inside.was && (!by_profiling_name || library::is_fortran_binding(return_address));
-    let mpi = mpi::get();
-    let _running = if is_recorded {
-        function.timer.start()
-    } else {
-        None
-    };
-    let (handler, mpi) = match (function.handling, mpi) {
-        (Handling::Counts(handler), Some(mpi)) if is_recorded => (handler, mpi),
-        (Handling::Follows(handler), Some(mpi)) => (handler, mpi),
-        (Handling::Always(around), _) => return around(&mut || forward_as_is(&onward)),
-        _ => return forward_as_is(&onward),
-    };
-    handler(&mut Call {
-        mpi,
-        function,
-        is_recorded,
-        onward,
-    })
-}
+    let (is_recorded, mpi) = (callers.is_some(), mpi::get());
+    let handler = function.handler(is_recorded);
+    let timer = is_recorded.then(|| function.timer.get()).flatten();
 
-#[inline(always)]
-fn forward_as_is(onward: &Onward) -> c_int {
-    onward.call(MOST_ARGUMENTS, Word(0))
+    let route = &function.routes[usize::from(by_profiling_name)];
+    let is_plain = !check::may_be_on() && !matches!(function.handling, Handling::Always(_));
+    if let (true, None, Some(callers), Some(timer), Some(mpi)) =
+        (is_plain, route.get(), callers, timer, mpi)
+    {
+        route.set(Some(Box::leak(Box::new(Route {
+            callers,
+            target,
+            timer,
+            handler,
+            mpi,
+        }))));
+    }
+
+    let _running = timer.map(Running::start);
+    // SAFETY: the target is the function that the program called.
+    let mut forward = || unsafe { arguments.pass_to(target) };
+    match (function.handling, handler, mpi) {
+        (Handling::Always(around), ..) => around(&mut forward),
+        (_, Some(handler), Some(mpi)) => handler(&mut Call {
+            mpi,
+            function,
+            is_recorded,
+            target,
+            arguments,
+        }),
+        _ => forward(),
+    }
 }
 
 #[cold]

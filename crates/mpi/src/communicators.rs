@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
-use tau::{guard, traffic};
+use tau::guard;
 
 use crate::call::Call;
 use crate::mpi::{Group, Handle, Mpi};
@@ -71,13 +71,15 @@ impl Communicator {
     /// Negative for a rank of another job.
     #[inline]
     pub fn world_rank(&self, rank: c_int) -> c_int {
-        self.peers
-            .as_ref()
-            .map_or(rank, |peers| peers.world_rank(rank))
+        match &self.peers {
+            Some(peers) => peers.world_rank(rank),
+            None => rank,
+        }
     }
 }
 
 impl Peers {
+    #[inline(never)]
     fn world_rank(&self, rank: c_int) -> c_int {
         let known = self.world_ranks.lock().get(&rank).copied();
         known.unwrap_or_else(|| {
@@ -132,9 +134,6 @@ pub fn duplicate<const RESULT: usize>(call: &mut Call) -> c_int {
 
 fn make_child(call: &mut Call, result: usize, has_same_ranks: bool) -> c_int {
     call.forward_then(|call| {
-        if !traffic::is_tracked() {
-            return;
-        }
         let (mpi, [parent], [result]) = (call.mpi, call.arguments(0), call.arguments(result));
         // SAFETY: MPI has stored the new handle there, even if the call is nonblocking.
         let (parent, child) = (mpi.handle(parent), unsafe { mpi.handle_at(result, 0) });

@@ -8,9 +8,9 @@ use tau::guard;
 
 use crate::abi::SUCCESS;
 use crate::call::{Call, Word};
-use crate::mpi::Handle;
+use crate::mpi::{Handle, Mpi};
 use crate::requests::{self, Pending};
-use crate::status::{Status, Statuses};
+use crate::status::Statuses;
 
 /// How a call says which requests it finished. The words point to its results.
 #[derive(Clone, Copy)]
@@ -29,153 +29,152 @@ enum Form {
 }
 
 pub fn wait(call: &mut Call) -> c_int {
-    let [request] = call.arguments(0);
-    complete(call, 1, request, Form::All { flag: None })
+    complete(call, |[request]| (1, request, Form::All { flag: None }))
 }
 
 pub fn test(call: &mut Call) -> c_int {
-    let [request, flag] = call.arguments(0);
-    complete(call, 1, request, Form::All { flag: Some(flag) })
+    complete(call, |[request, flag]| {
+        (1, request, Form::All { flag: Some(flag) })
+    })
 }
 
 pub fn wait_all(call: &mut Call) -> c_int {
-    let [count, requests] = call.arguments(0);
-    complete(call, count.int(), requests, Form::All { flag: None })
+    complete(call, |[count, array]| {
+        (count.int(), array, Form::All { flag: None })
+    })
 }
 
 pub fn test_all(call: &mut Call) -> c_int {
-    let [count, requests, flag] = call.arguments(0);
-    complete(call, count.int(), requests, Form::All { flag: Some(flag) })
+    complete(call, |[count, array, flag]| {
+        (count.int(), array, Form::All { flag: Some(flag) })
+    })
 }
 
 /// A test that finishes nothing gives `MPI_UNDEFINED` as the index.
 pub fn any(call: &mut Call) -> c_int {
-    let [count, requests, index] = call.arguments(0);
-    complete(call, count.int(), requests, Form::Any { index })
+    complete(call, |[count, array, index]| {
+        (count.int(), array, Form::Any { index })
+    })
 }
 
 pub fn some(call: &mut Call) -> c_int {
-    let [given, requests, count, indices] = call.arguments(0);
-    complete(call, given.int(), requests, Form::Some { count, indices })
+    complete(call, |[given, array, count, indices]| {
+        (given.int(), array, Form::Some { count, indices })
+    })
 }
 
+/// How many requests there are, their array, and the form.
+type Shape = (c_int, Word, Form);
+
 #[inline(always)]
-fn complete(call: &mut Call, count: c_int, requests: Word, form: Form) -> c_int {
-    match requests::any() && count > 0 && !requests.is_null() {
-        true => complete_tracked(call, count as usize, requests, form),
+fn complete<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -> Shape) -> c_int {
+    match requests::any() {
+        true => complete_tracked(call, shape),
         false => call.forward(),
     }
 }
 
-fn complete_tracked(call: &mut Call, count: usize, array: Word, form: Form) -> c_int {
+/// A request that has been taken out of the shared map, and its place in the call's array.
+type Claims = SmallVec<[(usize, Pending); 4]>;
+
+#[inline(never)]
+fn complete_tracked<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -> Shape) -> c_int {
+    let (count, array, form) = shape(call.arguments(0));
+    if count <= 0 || array.is_null() {
+        return call.forward();
+    }
+    let count = count as usize;
     let mpi = call.mpi;
+    // SAFETY: the array has `count` requests.
+    let handle = move |index| unsafe { mpi.handle_at(array, index) };
+    // The call clears the handles that it frees, so they are claimed or copied first. A claim
+    // costs more, but once a handle is free another thread may be given it.
+    let (mut claims, mut copies) = (Claims::new(), SmallVec::<[Handle; 16]>::new());
+    let claims_first = matches!(form, Form::All { flag: None }) || allows_concurrent_calls(mpi);
+    if claims_first {
+        claim_all(&mut claims, (0..count).map(handle));
+    } else {
+        copies.extend((0..count).map(handle));
+    }
     let status_count = if matches!(form, Form::Any { .. }) {
         1
     } else {
         count
     };
     let mut statuses = Statuses::new(mpi, call.last_argument(), status_count);
-    // SAFETY: the array has `count` requests.
-    let handle_now = |index| unsafe { mpi.handle_at(array, index) };
-    let mut watched = Watched {
-        handles: (0..count).map(handle_now).collect(),
-        claimed: SmallVec::new(),
-        has_claimed_all: false,
-    };
-    // A wait for all will need them all. And once a handle is free, another thread may be given it.
-    if matches!(form, Form::All { flag: None }) || allows_concurrent_calls(call) {
-        guard::probe(|| watched.claim_all());
-    }
     let code = call.forward_with_last(statuses.address());
+
     guard::probe(|| {
         let has_errors = code == mpi.abi.err_in_status && !matches!(form, Form::Any { .. });
-        let mut finish = |index: usize, position: usize| {
-            // SAFETY: MPI has filled in this status, with an error code if it said so.
-            let status = || unsafe {
-                match has_errors.then(|| statuses.error(position)) {
-                    None | Some(SUCCESS) => Ending::Done(statuses.get(position)),
-                    Some(error) if error == mpi.abi.err_pending => Ending::NotYet,
-                    Some(_) => Ending::Failed,
-                }
-            };
-            watched.finish(call, index, status);
-        };
-        // SAFETY: with either code, MPI has stored its results. `MPI_UNDEFINED` is negative.
+        // SAFETY: with either code, MPI has stored its results, and a status for each request that
+        // they name. `MPI_UNDEFINED` is negative.
         unsafe {
             let int = |result: Word, index| usize::try_from(result.read::<c_int>(index)).ok();
-            match form {
-                _ if code != SUCCESS && !has_errors => {}
-                Form::All { flag: Some(flag) } if !has_errors && int(flag, 0) == Some(0) => {}
-                Form::All { .. } => (0..count).for_each(|index| finish(index, index)),
-                Form::Any { index } => int(index, 0).into_iter().for_each(|index| finish(index, 0)),
-                Form::Some { count, indices } => {
-                    (0..int(count, 0).unwrap_or(0)).for_each(|position| {
-                        finish(int(indices, position).unwrap_or(usize::MAX), position)
-                    })
+            let mut finish = |pending: &mut Pending, position| match if has_errors {
+                statuses.error(position)
+            } else {
+                SUCCESS
+            } {
+                SUCCESS => pending.finished(call, Some(statuses.get(position))),
+                error if error == mpi.abi.err_pending => {}
+                _ => pending.finished(call, None),
+            };
+            let (finished, indices) = match form {
+                _ if code != SUCCESS && !has_errors => (0, Word(0)),
+                Form::All { flag } => {
+                    if has_errors || flag.is_none_or(|flag| int(flag, 0) != Some(0)) {
+                        if !claims_first {
+                            claim_all(&mut claims, copies.drain(..));
+                        }
+                        (claims.iter_mut()).for_each(|(index, pending)| finish(pending, *index));
+                    }
+                    (0, Word(0))
+                }
+                Form::Any { index } => (1, index),
+                Form::Some { count, indices } => (int(count, 0).unwrap_or(0), indices),
+            };
+            for position in 0..finished {
+                let claim =
+                    int(indices, position).and_then(|index| claim(&mut claims, &copies, index));
+                if let Some(pending) = claim {
+                    finish(pending, position);
                 }
             }
         }
         if code != SUCCESS {
-            for index in (0..count).filter(|&index| handle_now(index) == mpi.request_null) {
-                watched.finish(call, index, || Ending::Failed);
+            for index in (0..count).filter(|&index| handle(index) == mpi.request_null) {
+                claim(&mut claims, &copies, index);
             }
         }
-        for (index, pending) in watched.claimed.drain(..) {
-            if handle_now(index) != mpi.request_null {
-                requests::put(watched.handles[index], pending);
+        while let Some((index, pending)) = claims.pop() {
+            if handle(index) != mpi.request_null {
+                requests::put(handle(index), pending);
             }
         }
     });
     code
 }
 
-fn allows_concurrent_calls(call: &Call) -> bool {
-    static ANSWER: OnceLock<bool> = OnceLock::new();
-    guard::probe(|| *ANSWER.get_or_init(|| call.mpi.allows_concurrent_calls()))
+#[inline(always)]
+fn claim_all(claims: &mut Claims, all: impl Iterator<Item = Handle>) {
+    requests::take_each(all.enumerate(), |index, pending| {
+        claims.push((index, pending))
+    });
 }
 
-enum Ending {
-    NotYet,
-    Done(Status),
-    Failed,
-}
-
-/// The requests of one call.
-struct Watched {
-    /// As they were before the call, which clears those that it frees.
-    handles: SmallVec<[Handle; 16]>,
-    /// Taken out of the shared map, with their indices. In order, if all were claimed at once.
-    claimed: SmallVec<[(usize, Pending); 4]>,
-    has_claimed_all: bool,
-}
-
-impl Watched {
-    #[inline]
-    fn claim_all(&mut self) {
-        let all = self.handles.iter().copied().enumerate();
-        requests::take_each(all, |index, pending| self.claimed.push((index, pending)));
-        self.has_claimed_all = true;
-    }
-
-    /// The ending is asked for only if the request is one of ours.
-    #[inline]
-    fn finish(&mut self, call: &Call, index: usize, ending: impl FnOnce() -> Ending) {
-        let place = if self.has_claimed_all {
-            self.claimed.binary_search_by_key(&index, |one| one.0).ok()
-        } else {
-            let end = self.claimed.len();
-            let one = self.handles.get(index).map(|&handle| (index, handle));
-            requests::take_each(one.into_iter(), |index, pending| {
-                self.claimed.push((index, pending))
-            });
-            Some(end)
-        };
-        if let Some((_, pending)) = place.and_then(|place| self.claimed.get_mut(place)) {
-            match ending() {
-                Ending::NotYet => {}
-                Ending::Done(status) => pending.finished(call, Some(status)),
-                Ending::Failed => pending.finished(call, None),
-            }
+/// The request at `index`, if it is one of ours. With no copies, all were claimed, in order.
+fn claim<'a>(claims: &'a mut Claims, copies: &[Handle], index: usize) -> Option<&'a mut Pending> {
+    let place = match copies.get(index) {
+        None => claims.binary_search_by_key(&index, |claim| claim.0).ok()?,
+        Some(&request) => {
+            claims.push((index, requests::take(request)?));
+            claims.len() - 1
         }
-    }
+    };
+    Some(&mut claims[place].1)
+}
+
+fn allows_concurrent_calls(mpi: &Mpi) -> bool {
+    static ANSWER: OnceLock<bool> = OnceLock::new();
+    guard::probe(|| *ANSWER.get_or_init(|| mpi.allows_concurrent_calls()))
 }

@@ -42,8 +42,11 @@ macro_rules! export {
 }
 pub(crate) use export;
 
-/// How many arguments are passed in registers.
+/// A frame is an array of words. It starts with the arguments that came in registers.
 pub const IN_REGISTERS: usize = if cfg!(target_arch = "x86_64") { 6 } else { 8 };
+pub const RETURN_ADDRESS: usize = IN_REGISTERS + 1;
+/// Where the caller put the other arguments.
+pub const ON_STACK: usize = IN_REGISTERS + 2;
 
 #[cfg(target_arch = "x86_64")]
 #[unsafe(naked)]
@@ -60,8 +63,6 @@ pub unsafe extern "C" fn gather() {
         "mov [rsp + 40], r9",
         "mov rdi, r11",
         "mov rsi, rsp",
-        "lea rdx, [rsp + 64]",
-        "mov rcx, [rsp + 56]",
         "call {dispatch}",
         "add rsp, 56",
         ".cfi_adjust_cfa_offset -56",
@@ -76,21 +77,20 @@ pub unsafe extern "C" fn gather() {
 pub unsafe extern "C" fn gather() {
     naked_asm!(
         ".cfi_startproc",
-        "stp x29, x30, [sp, #-80]!",
+        "stp x0, x1, [sp, #-80]!",
         ".cfi_def_cfa_offset 80",
-        ".cfi_offset x29, -80",
-        ".cfi_offset x30, -72",
-        "mov x29, sp",
-        "stp x0, x1, [sp, #16]",
-        "stp x2, x3, [sp, #32]",
-        "stp x4, x5, [sp, #48]",
-        "stp x6, x7, [sp, #64]",
+        "stp x2, x3, [sp, #16]",
+        "stp x4, x5, [sp, #32]",
+        "stp x6, x7, [sp, #48]",
+        "stp x29, x30, [sp, #64]",
+        ".cfi_offset x29, -16",
+        ".cfi_offset x30, -8",
+        "add x29, sp, #64",
         "mov x0, x9",
-        "add x1, sp, #16",
-        "add x2, sp, #80",
-        "mov x3, x30",
+        "mov x1, sp",
         "bl {dispatch}",
-        "ldp x29, x30, [sp], #80",
+        "ldp x29, x30, [sp, #64]",
+        "add sp, sp, #80",
         ".cfi_def_cfa_offset 0",
         ".cfi_restore x29",
         ".cfi_restore x30",

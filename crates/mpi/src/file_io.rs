@@ -57,7 +57,7 @@ pub fn write<const DATA: usize>(call: &mut Call) -> c_int {
 pub fn post_read<const DATA: usize>(call: &mut Call) -> c_int {
     call.forward_then(|call| {
         let most_bytes = Data::at(call, DATA).bytes(call.mpi);
-        Pending::new(Some(Transfer::FileRead { most_bytes }), false).file(call);
+        Pending::new(Transfer::FileRead { most_bytes }, false).file(call);
     })
 }
 

@@ -23,5 +23,6 @@ pub mod operation;
 mod point_to_point;
 mod requests;
 mod shared_map;
+mod sizes;
 pub mod status;
 mod table;

@@ -124,17 +124,16 @@ impl Listed for Caller {
 /// Added to under `REGISTRY`.
 static CALLERS: List<Caller> = List::new();
 
-/// Whether this code belongs to MPI's Fortran bindings, which call `PMPI_` names for the program.
-#[inline]
-pub fn is_fortran_binding(address: usize) -> bool {
-    match (CALLERS.newest_first()).find(|caller| caller.addresses.contains(&address)) {
-        Some(caller) => caller.is_binding,
-        None => guard::call(|| add_caller(address)),
-    }
+/// The extent of MPI's Fortran bindings, if this code is theirs. They call `PMPI_` names for the
+/// program.
+pub fn fortran_binding_at(address: usize) -> Option<Range<usize>> {
+    let known = (CALLERS.newest_first()).find(|caller| caller.addresses.contains(&address));
+    let caller = known.or_else(|| guard::call(|| Some(add_caller(address))))?;
+    caller.is_binding.then(|| caller.addresses.clone())
 }
 
 #[cold]
-fn add_caller(address: usize) -> bool {
+fn add_caller(address: usize) -> &'static Caller {
     const SIGNS: [&CStr; 4] = [
         c"pmpi_init_",
         c"pmpi_init",
@@ -144,11 +143,12 @@ fn add_caller(address: usize) -> bool {
     let module = modules::containing(address);
     let is_binding = (module.as_ref())
         .is_some_and(|module| SIGNS.iter().any(|sign| module.definition(sign).is_some()));
-    let _held = REGISTRY.hold();
-    CALLERS.push(Box::leak(Box::new(Caller {
+    let caller = Box::leak(Box::new(Caller {
         addresses: module.map_or(address..address + 1, |module| module.addresses),
         is_binding,
         previous: Link::none(),
-    })));
-    is_binding
+    }));
+    let _held = REGISTRY.hold();
+    CALLERS.push(caller);
+    caller
 }

@@ -7,8 +7,10 @@ use tau::{guard, warn_once};
 
 use crate::abi::{self, Abi, Predefined, SUCCESS};
 use crate::call::Word;
+use crate::datatype::Envelope;
 use crate::library;
 use crate::pmpi;
+use crate::sizes::Sizes;
 
 /// A handle of any kind, which the program or MPI gave us and which has not been freed. A pointer
 /// to one that is zero can be given to MPI to fill.
@@ -19,6 +21,7 @@ pub struct Handle(pub usize);
 pub struct Mpi {
     pub abi: &'static Abi,
     handle_mask: usize,
+    predefined_sizes: &'static Sizes,
     pub comm_world: Handle,
     pub comm_null: Handle,
     pub byte: Handle,
@@ -92,6 +95,7 @@ impl Mpi {
         Some(Self {
             abi,
             handle_mask: usize::MAX >> (usize::BITS as usize - 8 * abi.handle_bytes),
+            predefined_sizes: Box::leak(Box::default()),
             comm_world: find(abi.comm_world)?,
             comm_null: find(abi.comm_null)?,
             byte: find(abi.byte)?,
@@ -121,13 +125,24 @@ impl Mpi {
     }
 
     /// The bytes of data in `count` elements. With a count of zero, the datatype may be anything.
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self, count: i64, datatype: Handle) -> u64 {
         if count <= 0 {
             return 0;
         }
+        let size = self.predefined_sizes.get(datatype);
+        count.saturating_mul(size.unwrap_or_else(|| self.ask_size(datatype))) as u64
+    }
+
+    #[inline(never)]
+    fn ask_size(&self, datatype: Handle) -> i64 {
         let size: i64 = ask!(Type_size_x(datatype));
-        count.saturating_mul(size.max(0)) as u64
+        if self.predefined_sizes.is_new(datatype) {
+            let is_predefined = Envelope::of(datatype).is_ok_and(|it| it.is_predefined(self));
+            self.predefined_sizes
+                .put(datatype, is_predefined.then_some(size));
+        }
+        size.max(0)
     }
 
     /// The distance from one element of an array to the next.

@@ -22,11 +22,6 @@ static RECEIVED_IN_WAIT: BuiltIn = BuiltIn::new("Message size received in wait")
 /// The communicator of each message that has been matched and not yet received.
 static MATCHED: SharedMap<Handle, Communicator> = SharedMap::new();
 
-#[inline(always)]
-fn is_tracked() -> bool {
-    guard::probe(traffic::is_tracked)
-}
-
 /// The other side, as the program names it.
 #[derive(Clone, Copy)]
 pub struct Envelope {
@@ -47,16 +42,10 @@ impl Envelope {
         }
     }
 
-    /// Whether it is `MPI_PROC_NULL`, in which case the call leaves its buffer alone.
-    #[inline(always)]
-    pub fn is_nobody(&self, mpi: &Mpi) -> bool {
-        self.rank == mpi.abi.proc_null
-    }
-
     /// `None` if there is no message to count.
     #[inline(always)]
     fn communicator(&self, mpi: &'static Mpi) -> Option<Communicator> {
-        (traffic::is_tracked() && !self.is_nobody(mpi)).then(|| Communicator::of(mpi, self.comm))
+        (self.rank != mpi.abi.proc_null).then(|| Communicator::of(mpi, self.comm))
     }
 }
 
@@ -81,7 +70,7 @@ impl Outgoing {
         Some(Self { message, fragments })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&self, call: &Call) {
         if call.is_recorded && groups::any_enabled() {
             traffic::sent(self.message);
@@ -98,7 +87,7 @@ fn record_send(call: &Call, data: Data, to: Envelope) {
 }
 
 /// Returns whether there was a message.
-#[inline]
+#[inline(always)]
 fn record_arrival(mpi: &Mpi, comm: &Communicator, status: Status) -> bool {
     let arrived =
         !status.is_cancelled && status.source != mpi.abi.proc_null && groups::any_enabled();
@@ -115,7 +104,7 @@ fn record_arrival(mpi: &Mpi, comm: &Communicator, status: Status) -> bool {
 }
 
 /// For a receive that a wait or a test finished.
-#[inline]
+#[inline(always)]
 pub fn record_awaited(mpi: &Mpi, comm: &Communicator, status: Status) {
     if record_arrival(mpi, comm, status) {
         probe::record_in_context(RECEIVED_IN_WAIT.get(), status.bytes as f64);
@@ -134,14 +123,8 @@ pub fn forward_for_status(call: &mut Call, record: impl FnOnce(&Call, Status)) -
     code
 }
 
-/// `MPI_Send` and its modes.
+/// `MPI_Send`, `MPI_Isend` and their modes.
 pub fn send(call: &mut Call) -> c_int {
-    let (data, to) = (Data::at(call, 0), Envelope::at(call, 3, 5));
-    call.forward_then(|call| record_send(call, data, to))
-}
-
-/// `MPI_Isend` and its modes.
-pub fn post_send(call: &mut Call) -> c_int {
     let (data, to) = (Data::at(call, 0), Envelope::at(call, 3, 5));
     call.forward_then(|call| record_send(call, data, to))
 }
@@ -150,7 +133,9 @@ pub fn post_send(call: &mut Call) -> c_int {
 pub fn prepare_send(call: &mut Call) -> c_int {
     let (data, to) = (Data::at(call, 0), Envelope::at(call, 3, 5));
     call.forward_then(|call| {
-        Pending::new(Outgoing::new(call.mpi, data, to).map(Transfer::Send), true).file(call);
+        if let Some(outgoing) = Outgoing::new(call.mpi, data, to) {
+            Pending::new(Transfer::Send(outgoing.into()), true).file(call);
+        }
     })
 }
 
@@ -170,9 +155,6 @@ pub fn send_and_replace(call: &mut Call) -> c_int {
 
 #[inline(always)]
 fn exchange(call: &mut Call, send: Option<(Data, Envelope)>, from: Envelope) -> c_int {
-    if !is_tracked() {
-        return call.forward();
-    }
     forward_for_status(call, |call, status| {
         if let Some((data, to)) = send {
             record_send(call, data, to);
@@ -187,11 +169,9 @@ fn exchange(call: &mut Call, send: Option<(Data, Envelope)>, from: Envelope) -> 
 pub fn post_receive<const IS_PERSISTENT: bool>(call: &mut Call) -> c_int {
     let from = Envelope::at(call, 3, 5);
     call.forward_then(|call| {
-        Pending::new(
-            from.communicator(call.mpi).map(Transfer::Receive),
-            IS_PERSISTENT,
-        )
-        .file(call);
+        if let Some(comm) = from.communicator(call.mpi) {
+            Pending::new(Transfer::Receive(comm), IS_PERSISTENT).file(call);
+        }
     })
 }
 
@@ -221,9 +201,7 @@ fn take_match(call: &Call) -> Option<Communicator> {
     let [message] = call.arguments(3);
     // SAFETY: the argument points to a message's handle.
     let handle = || unsafe { call.mpi.handle_at(message, 0) };
-    guard::probe(|| {
-        (traffic::is_tracked() && !message.is_null()).then(|| MATCHED.take(handle()))?
-    })
+    guard::probe(|| (!message.is_null()).then(|| MATCHED.take(handle()))?)
 }
 
 pub fn receive_matched(call: &mut Call) -> c_int {
@@ -236,6 +214,10 @@ pub fn receive_matched(call: &mut Call) -> c_int {
 }
 
 pub fn post_matched_receive(call: &mut Call) -> c_int {
-    let comm = take_match(call);
-    call.forward_then(|call| Pending::new(comm.map(Transfer::Receive), false).file(call))
+    match take_match(call) {
+        Some(comm) => {
+            call.forward_then(|call| Pending::new(Transfer::Receive(comm), false).file(call))
+        }
+        None => call.forward(),
+    }
 }

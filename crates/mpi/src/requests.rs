@@ -18,7 +18,7 @@ use crate::{file_io, pmpi};
 /// What a request's data is counted as.
 pub enum Transfer {
     /// Counted at each start.
-    Send(Outgoing),
+    Send(Box<Outgoing>),
     Receive(Communicator),
     FileRead {
         most_bytes: u64,
@@ -27,9 +27,9 @@ pub enum Transfer {
 
 /// It is dropped when its request is freed, by completing or by `MPI_Request_free`.
 pub struct Pending {
-    pub transfer: Option<Transfer>,
+    transfer: Transfer,
     /// False for a persistent request between its runs.
-    pub is_active: bool,
+    is_active: bool,
 }
 
 static PENDING: SharedMap<Handle, Pending> = SharedMap::new();
@@ -37,7 +37,7 @@ static PENDING: SharedMap<Handle, Pending> = SharedMap::new();
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 
 impl Pending {
-    pub fn new(transfer: Option<Transfer>, is_persistent: bool) -> Self {
+    pub fn new(transfer: Transfer, is_persistent: bool) -> Self {
         Self {
             transfer,
             is_active: !is_persistent,
@@ -45,33 +45,31 @@ impl Pending {
     }
 
     /// Files it under the request that the call, which succeeded, returned in its last argument.
-    #[inline]
+    #[inline(always)]
     pub fn file(self, call: &Call) {
-        if self.transfer.is_some() {
-            // SAFETY: MPI has stored a request there.
-            put(unsafe { call.mpi.handle_at(call.last_argument(), 0) }, self);
-        }
+        // SAFETY: MPI has stored a request there.
+        put(unsafe { call.mpi.handle_at(call.last_argument(), 0) }, self);
     }
 
     /// A persistent request has been started.
     fn started(&mut self, call: &Call) {
         self.is_active = true;
-        if let Some(Transfer::Send(outgoing)) = &self.transfer {
+        if let Transfer::Send(outgoing) = &self.transfer {
             outgoing.record(call);
         }
     }
 
     /// The operation is over. It has no status if it failed.
-    #[inline]
+    #[inline(always)]
     pub fn finished(&mut self, call: &Call, status: Option<Status>) {
         if !std::mem::take(&mut self.is_active) {
             return;
         }
         match (&self.transfer, status) {
-            (Some(Transfer::Receive(comm)), Some(status)) => {
+            (Transfer::Receive(comm), Some(status)) => {
                 point_to_point::record_awaited(call.mpi, comm, status);
             }
-            (&Some(Transfer::FileRead { most_bytes }), Some(status)) => {
+            (&Transfer::FileRead { most_bytes }, Some(status)) => {
                 file_io::record_read(status.bytes.min(most_bytes));
             }
             _ => {}
@@ -85,7 +83,7 @@ pub fn any() -> bool {
 }
 
 /// Live requests share a handle only if MPI finished them at once, so the newest is enough.
-#[inline]
+#[inline(always)]
 pub fn put(request: Handle, pending: Pending) {
     let mut all = PENDING.lock();
     let earlier = all.insert(request, pending);
@@ -95,7 +93,7 @@ pub fn put(request: Handle, pending: Pending) {
 }
 
 /// Removes each of these requests that is known, and hands it to `keep`, which must not call MPI.
-#[inline]
+#[inline(always)]
 pub fn take_each<T>(requests: impl Iterator<Item = (T, Handle)>, mut keep: impl FnMut(T, Pending)) {
     let mut all = PENDING.lock();
     for (label, request) in requests {
@@ -106,7 +104,7 @@ pub fn take_each<T>(requests: impl Iterator<Item = (T, Handle)>, mut keep: impl 
     COUNT.store(all.len(), Relaxed);
 }
 
-fn take(request: Handle) -> Option<Pending> {
+pub fn take(request: Handle) -> Option<Pending> {
     let mut found = None;
     take_each([((), request)].into_iter(), |(), pending| {
         found = Some(pending)

@@ -3,21 +3,47 @@
 //! MPI must never be called with one locked, not even by dropping a value: another thread may hold
 //! MPI's own lock while it runs a callback that calls us.
 
+use std::cell::UnsafeCell;
 use std::hash::Hash;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use tau::sys::lock::Backoff;
 
-pub struct SharedMap<K, V>(Mutex<FxHashMap<K, V>>);
+/// A `Mutex` would take a second locked instruction to unlock, on every message.
+pub struct SharedMap<K, V> {
+    is_locked: AtomicBool,
+    map: UnsafeCell<FxHashMap<K, V>>,
+}
+
+// SAFETY: the map is reached only through `Locked`, of which there is one at a time.
+unsafe impl<K: Send, V: Send> Sync for SharedMap<K, V> {}
+
+pub struct Locked<'a, K, V> {
+    is_locked: &'a AtomicBool,
+    map: &'a UnsafeCell<FxHashMap<K, V>>,
+}
 
 impl<K: Hash + Eq, V> SharedMap<K, V> {
     pub const fn new() -> Self {
-        Self(Mutex::new(FxHashMap::with_hasher(FxBuildHasher)))
+        Self {
+            is_locked: AtomicBool::new(false),
+            map: UnsafeCell::new(FxHashMap::with_hasher(FxBuildHasher)),
+        }
     }
 
-    #[inline]
-    pub fn lock(&self) -> MutexGuard<'_, FxHashMap<K, V>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    #[inline(always)]
+    pub fn lock(&self) -> Locked<'_, K, V> {
+        let mut backoff = Backoff::default();
+        while self.is_locked.swap(true, Acquire) {
+            backoff.wait();
+        }
+        Locked {
+            is_locked: &self.is_locked,
+            map: &self.map,
+        }
     }
 
     #[inline]
@@ -28,5 +54,27 @@ impl<K: Hash + Eq, V> SharedMap<K, V> {
     #[inline]
     pub fn take(&self, key: K) -> Option<V> {
         self.lock().remove(&key)
+    }
+}
+
+impl<K, V> Deref for Locked<'_, K, V> {
+    type Target = FxHashMap<K, V>;
+
+    fn deref(&self) -> &Self::Target {
+        // SAFETY: this holds the lock.
+        unsafe { &*self.map.get() }
+    }
+}
+
+impl<K, V> DerefMut for Locked<'_, K, V> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        // SAFETY: this holds the lock.
+        unsafe { &mut *self.map.get() }
+    }
+}
+
+impl<K, V> Drop for Locked<'_, K, V> {
+    fn drop(&mut self) {
+        self.is_locked.store(false, Release);
     }
 }

@@ -2,8 +2,6 @@
 
 use std::ffi::c_int;
 
-use smallvec::{SmallVec, smallvec};
-
 use crate::abi::{Outcome, StatusLayout};
 use crate::call::Word;
 use crate::mpi::Mpi;
@@ -17,37 +15,46 @@ pub struct Status {
     pub is_cancelled: bool,
 }
 
+/// Three words hold a status of either family.
+type Room = [u64; 3];
+const FEW: usize = 4;
+
 /// The program's array of statuses, or ours in place of `MPI_STATUSES_IGNORE`.
 pub struct Statuses {
     layout: &'static StatusLayout,
-    given: Word,
-    /// Three words hold a status of either family.
-    own: SmallVec<[[u64; 3]; 8]>,
+    given: Option<Word>,
+    few: [Room; FEW],
+    many: Vec<Room>,
 }
 
 impl Statuses {
-    #[inline]
+    #[inline(always)]
     pub fn new(mpi: &Mpi, given: Word, count: usize) -> Self {
-        let is_ignored = given.0 == mpi.abi.status_ignore;
+        let given = Some(given).filter(|given| given.0 != mpi.abi.status_ignore);
         Self {
             layout: &mpi.abi.status,
             given,
-            own: smallvec![[0; 3]; if is_ignored { count } else { 0 }],
+            many: match given {
+                None if count > FEW => vec![[0; 3]; count],
+                _ => Vec::new(),
+            },
+            few: [[0; 3]; FEW],
         }
     }
 
     /// What to pass to MPI.
-    #[inline]
+    #[inline(always)]
     pub fn address(&mut self) -> Word {
-        match self.own.is_empty() {
-            true => self.given,
-            false => Word(self.own.as_mut_ptr() as usize),
-        }
+        let own = match self.many.is_empty() {
+            true => self.few.as_mut_ptr(),
+            false => self.many.as_mut_ptr(),
+        };
+        self.given.unwrap_or(Word(own as usize))
     }
 
     /// # Safety
     /// MPI has filled in the status at `index`.
-    #[inline]
+    #[inline(always)]
     unsafe fn field<T>(&mut self, index: usize, offset: usize) -> T {
         // SAFETY: the caller vouches for the index, and the offsets are within a status.
         unsafe { Word(self.address().0 + index * self.layout.size + offset).read(0) }
@@ -55,7 +62,7 @@ impl Statuses {
 
     /// # Safety
     /// MPI has filled in the status at `index`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn get(&mut self, index: usize) -> Status {
         // SAFETY: the caller vouches for the index.
         unsafe {

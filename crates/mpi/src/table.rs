@@ -5,7 +5,7 @@
 
 use tau::measure::event::BuiltIn;
 
-use crate::call::Handling::{Always, Counts, Follows, TimeOnly};
+use crate::call::Handling::{Always, Counts, Follows, TimeOnly, Tracks};
 use crate::call::{Function, MpiTimer};
 use crate::entry::export;
 use crate::library::Symbol;
@@ -15,12 +15,12 @@ use crate::{collective, communicators, completion, file_io, job, point_to_point,
 macro_rules! wrap {
     ($($name:ident/$arity:literal $($padded:ident)? $(=> $handling:expr)?;)*) => {$(
         const _: () = {
-            static FUNCTION: Function = Function {
-                symbol: Symbol::new(concat!("PMPI_", stringify!($name), "\0")),
-                timer: MpiTimer::new(concat!("MPI_", stringify!($name), "()" $(, wrap!(@$padded))?)),
-                arity: $arity,
-                handling: wrap!(@handling $($handling)?),
-            };
+            static FUNCTION: Function = Function::new(
+                Symbol::new(concat!("PMPI_", stringify!($name), "\0")),
+                MpiTimer::new(concat!("MPI_", stringify!($name), "()" $(, wrap!(@$padded))?)),
+                $arity,
+                wrap!(@handling $($handling)?),
+            );
             export!(concat!("MPI_", stringify!($name)), FUNCTION, false);
             export!(concat!("PMPI_", stringify!($name)), FUNCTION, true);
         };
@@ -33,13 +33,18 @@ macro_rules! wrap {
 macro_rules! collective {
     ($form:ident $operation:ident $($event:literal)?) => {
         Counts(|call| {
-            static EVENT: Option<BuiltIn> = collective!(@event $($event)?);
-            // SAFETY: each row below names the operation and the form of its function.
-            unsafe { collective::$form(call, Operation::$operation, EVENT.as_ref()) }
+            if collective!(@is_blocking $form) {
+                collective::sync_if_asked(call, Operation::$operation);
+            }
+            call.forward_then(|_call| {$(
+                static EVENT: BuiltIn = BuiltIn::new(concat!("Message size for ", $event));
+                // SAFETY: each row below names the operation of its function.
+                unsafe { collective::record_size(_call, Operation::$operation, &EVENT) }
+            )?})
         })
     };
-    (@event) => { None };
-    (@event $event:literal) => { Some(BuiltIn::new(concat!("Message size for ", $event))) };
+    (@is_blocking blocking) => { true };
+    (@is_blocking nonblocking) => { false };
 }
 
 wrap! {
@@ -50,25 +55,25 @@ wrap! {
     Abort/2 padded => Always(job::abort);
 
     // Point to point
-    Send/6 padded => Counts(point_to_point::send);
-    Bsend/6 padded => Counts(point_to_point::send);
-    Rsend/6 padded => Counts(point_to_point::send);
-    Ssend/6 padded => Counts(point_to_point::send);
-    Isend/7 padded => Counts(point_to_point::post_send);
-    Ibsend/7 padded => Counts(point_to_point::post_send);
-    Irsend/7 padded => Counts(point_to_point::post_send);
-    Issend/7 padded => Counts(point_to_point::post_send);
-    Send_init/7 padded => Counts(point_to_point::prepare_send);
-    Bsend_init/7 padded => Counts(point_to_point::prepare_send);
-    Rsend_init/7 padded => Counts(point_to_point::prepare_send);
-    Ssend_init/7 padded => Counts(point_to_point::prepare_send);
-    Recv/7 padded => Counts(point_to_point::receive);
-    Irecv/7 padded => Counts(point_to_point::post_receive::<false>);
-    Recv_init/7 padded => Counts(point_to_point::post_receive::<true>);
-    Sendrecv/12 padded => Counts(point_to_point::send_and_receive);
-    Sendrecv_replace/9 padded => Counts(point_to_point::send_and_replace);
-    Mprobe/5 => Counts(point_to_point::match_message);
-    Improbe/6 => Counts(point_to_point::try_to_match);
+    Send/6 padded => Tracks(point_to_point::send);
+    Bsend/6 padded => Tracks(point_to_point::send);
+    Rsend/6 padded => Tracks(point_to_point::send);
+    Ssend/6 padded => Tracks(point_to_point::send);
+    Isend/7 padded => Tracks(point_to_point::send);
+    Ibsend/7 padded => Tracks(point_to_point::send);
+    Irsend/7 padded => Tracks(point_to_point::send);
+    Issend/7 padded => Tracks(point_to_point::send);
+    Send_init/7 padded => Tracks(point_to_point::prepare_send);
+    Bsend_init/7 padded => Tracks(point_to_point::prepare_send);
+    Rsend_init/7 padded => Tracks(point_to_point::prepare_send);
+    Ssend_init/7 padded => Tracks(point_to_point::prepare_send);
+    Recv/7 padded => Tracks(point_to_point::receive);
+    Irecv/7 padded => Tracks(point_to_point::post_receive::<false>);
+    Recv_init/7 padded => Tracks(point_to_point::post_receive::<true>);
+    Sendrecv/12 padded => Tracks(point_to_point::send_and_receive);
+    Sendrecv_replace/9 padded => Tracks(point_to_point::send_and_replace);
+    Mprobe/5 => Tracks(point_to_point::match_message);
+    Improbe/6 => Tracks(point_to_point::try_to_match);
     Mrecv/5 => Follows(point_to_point::receive_matched);
     Imrecv/5 => Follows(point_to_point::post_matched_receive);
     Probe/4 padded;
@@ -140,18 +145,18 @@ wrap! {
     Ineighbor_alltoallw/10 => collective!(nonblocking NeighborAlltoallw "ineighbor-all-to-allw");
 
     // Communicators
-    Comm_dup/2 padded => Counts(communicators::duplicate::<1>);
-    Comm_idup/3 => Counts(communicators::duplicate::<1>);
-    Comm_dup_with_info/3 => Counts(communicators::duplicate::<2>);
-    Comm_create/3 padded => Counts(communicators::derive);
-    Comm_split/4 padded => Counts(communicators::derive);
-    Comm_split_type/5 => Counts(communicators::derive);
-    Intercomm_merge/3 padded => Counts(communicators::derive);
-    Cart_create/6 padded => Counts(communicators::derive);
-    Cart_sub/3 padded => Counts(communicators::derive);
-    Graph_create/6 padded => Counts(communicators::derive);
-    Dist_graph_create/9 => Counts(communicators::derive);
-    Dist_graph_create_adjacent/10 => Counts(communicators::derive);
+    Comm_dup/2 padded => Tracks(communicators::duplicate::<1>);
+    Comm_idup/3 => Tracks(communicators::duplicate::<1>);
+    Comm_dup_with_info/3 => Tracks(communicators::duplicate::<2>);
+    Comm_create/3 padded => Tracks(communicators::derive);
+    Comm_split/4 padded => Tracks(communicators::derive);
+    Comm_split_type/5 => Tracks(communicators::derive);
+    Intercomm_merge/3 padded => Tracks(communicators::derive);
+    Cart_create/6 padded => Tracks(communicators::derive);
+    Cart_sub/3 padded => Tracks(communicators::derive);
+    Graph_create/6 padded => Tracks(communicators::derive);
+    Dist_graph_create/9 => Tracks(communicators::derive);
+    Dist_graph_create_adjacent/10 => Tracks(communicators::derive);
     Comm_free/1 padded => Follows(communicators::free);
     Comm_disconnect/1 => Follows(communicators::free);
     Comm_create_group/4;

@@ -226,7 +226,11 @@ MPI_CASE(huge) {
   }
   MPI_Datatype mebibyte, all;
   MPI_Type_contiguous(MIB, MPI_CHAR, &mebibyte);
+#if MPI_VERSION >= 4
+  MPI_Type_contiguous_c(COUNT, mebibyte, &all);
+#else
   MPI_Type_contiguous(COUNT, mebibyte, &all);
+#endif
   MPI_Type_commit(&mebibyte);
   MPI_Type_commit(&all);
   MPI_Bcast(buffers[0], 1, all, 0, WORLD);

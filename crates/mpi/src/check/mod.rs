@@ -102,7 +102,7 @@ pub fn around(
 
 /// One call, under a checker.
 struct Checked<'a> {
-    call: &'a Call<'a>,
+    call: &'a Call,
     origin: Origin,
     checker: Checker,
     onward: &'a dyn Fn(Option<Word>) -> c_int,

@@ -13,6 +13,7 @@ mod layout;
 use std::ffi::c_int;
 use std::fmt;
 
+pub use contents::Envelope;
 pub use layout::{Fragment, Layout};
 use tau::measure::event::BuiltIn;
 use tau::measure::probe;

@@ -1,0 +1,112 @@
+//! The arguments of a call, where `entry` left them, and passing them on.
+
+use std::ffi::c_int;
+use std::mem::transmute;
+
+use crate::entry::{IN_REGISTERS, ON_STACK, RETURN_ADDRESS};
+
+/// An argument as it was passed: an `int`, a handle or a pointer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Word(pub usize);
+
+impl Word {
+    #[inline]
+    pub fn int(self) -> c_int {
+        self.0 as c_int
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0 == 0
+    }
+
+    /// # Safety
+    /// It points to more than `index` values of the type.
+    #[inline]
+    pub unsafe fn read<T>(self, index: usize) -> T {
+        // SAFETY: the caller vouches for the array.
+        unsafe { (self.0 as *const T).add(index).read_unaligned() }
+    }
+}
+
+macro_rules! pass {
+    (@type $index:literal) => { Word };
+    ($arguments:ident, $target:ident, $($index:literal)*) => {
+        transmute::<usize, unsafe extern "C-unwind" fn($(pass!(@type $index)),*) -> c_int>($target)(
+            $($arguments.get($index)),*
+        )
+    };
+}
+
+/// They belong to the function that was called, so we may change them.
+#[derive(Clone, Copy)]
+pub struct Arguments {
+    frame: *mut Word,
+    count: usize,
+}
+
+impl Arguments {
+    /// # Safety
+    /// `entry` made the frame for a call with `count` arguments, which outlasts the result.
+    #[inline(always)]
+    pub unsafe fn new(frame: *mut Word, count: usize) -> Self {
+        Self { frame, count }
+    }
+
+    #[inline(always)]
+    pub fn return_address(self) -> usize {
+        // SAFETY: every frame has one.
+        unsafe { self.frame.add(RETURN_ADDRESS).read().0 }
+    }
+
+    #[inline(always)]
+    fn place(self, index: usize) -> Option<*mut Word> {
+        match index.checked_sub(IN_REGISTERS) {
+            None => Some(self.frame.wrapping_add(index)),
+            Some(later) => (index < self.count).then(|| self.frame.wrapping_add(ON_STACK + later)),
+        }
+    }
+
+    /// Past the last one, the result means nothing.
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Word {
+        // SAFETY: the place is in the frame.
+        self.place(index)
+            .map_or(Word(0), |place| unsafe { place.read() })
+    }
+
+    #[inline(always)]
+    pub fn last(self) -> Word {
+        self.get(self.count.wrapping_sub(1))
+    }
+
+    #[inline(always)]
+    pub fn set_last(self, word: Word) {
+        if let Some(place) = self.place(self.count.wrapping_sub(1)) {
+            // SAFETY: the place is in the frame.
+            unsafe { place.write(word) };
+        }
+    }
+
+    /// # Safety
+    /// `target` is a function that these arguments are meant for.
+    #[inline(always)]
+    pub unsafe fn pass_to(self, target: usize) -> c_int {
+        // SAFETY: the calling convention lets a function ignore arguments that it does not have.
+        unsafe {
+            match self.count {
+                ..=6 => pass!(self, target, 0 1 2 3 4 5),
+                7 => pass!(self, target, 0 1 2 3 4 5 6),
+                _ => self.pass_many_to(target),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `pass_to`.
+    #[inline(never)]
+    unsafe fn pass_many_to(self, target: usize) -> c_int {
+        // SAFETY: as in `pass_to`. `MPI_Rget_accumulate` has the most arguments.
+        unsafe { pass!(self, target, 0 1 2 3 4 5 6 7 8 9 10 11 12) }
+    }
+}

@@ -1,0 +1,59 @@
+//! The timers of MPI calls.
+
+use std::mem::ManuallyDrop;
+
+use tau::guard;
+use tau::measure::timer::{self, Description};
+use tau::measure::{Timer, groups, probe};
+use tau::sys::cell::Link;
+
+/// A timer in TAU's group for MPI, registered at its first use.
+pub struct MpiTimer {
+    name: &'static str,
+    timer: Link<Timer>,
+}
+
+impl MpiTimer {
+    pub const fn new(name: &'static str) -> Self {
+        Self {
+            name,
+            timer: Link::none(),
+        }
+    }
+
+    /// `None` if there is no memory for it.
+    pub fn get(&self) -> Option<&'static Timer> {
+        if self.timer.get().is_none() {
+            let description = Description {
+                mask: groups::MESSAGE,
+                groups: b"MPI",
+                ..Description::named(self.name.as_bytes())
+            };
+            (self.timer).set(guard::call(|| Some(timer::register(&description))));
+        }
+        self.timer.get()
+    }
+}
+
+/// A timer that runs until this is dropped, by an error handler's exception too.
+pub struct Running(&'static Timer);
+
+impl Running {
+    #[inline(always)]
+    pub fn start(timer: &'static Timer) -> Self {
+        probe::start(timer);
+        Self(timer)
+    }
+
+    /// The same as dropping it, but inline.
+    #[inline(always)]
+    pub fn stop(self) {
+        probe::stop(ManuallyDrop::new(self).0);
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        probe::stop(self.0);
+    }
+}
