@@ -23,7 +23,8 @@ fn blocking_calls_count_what_arrived() {
     for mpi in Mpi::each() {
         flat_case(mpi, "blocking", 2).check(|run| {
             let sizes = [80.0, 0.0, 36.0, 5.0, 6.0, 1.0, 12.0];
-            rank(run, 0).has_events(&[(SENT, &sizes), (RECEIVED, &[2.0])]);
+            let pairs = ("Fragments per non-contiguous message sent", &[3.0][..]);
+            rank(run, 0).has_events(&[(SENT, &sizes), (RECEIVED, &[2.0]), pairs]);
             rank(run, 1).has_events(&[(SENT, &[2.0]), (RECEIVED, &sizes), (IN_WAIT, &[6.0])]);
         });
     }
