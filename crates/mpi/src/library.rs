@@ -132,6 +132,10 @@ pub fn fortran_binding_at(address: usize) -> Option<Range<usize>> {
     caller.is_binding.then(|| caller.addresses.clone())
 }
 
+pub fn is_fortran_binding(address: usize) -> bool {
+    fortran_binding_at(address).is_some()
+}
+
 #[cold]
 fn add_caller(address: usize) -> &'static Caller {
     const SIGNS: [&CStr; 4] = [
