@@ -5,7 +5,7 @@
 void *handle;
 const char **names, **counters;
 double **exclusive, **inclusive, *greatest, *least, *mean, *squares, value[1];
-int count, counter_count, *calls, *children, statements;
+int how_many, counter_count, *calls, *children, statements;
 long number;
 
 TAU_GLOBAL_TIMER_EXTERNAL(everywhere);
@@ -116,11 +116,11 @@ static void queries(void) {
   TAU_PROFILER_GET_EXCLUSIVE_VALUES(handle, value);
   TAU_PROFILER_GET_COUNTER_INFO(&counters, &counter_count);
   TAU_GET_COUNTER_NAMES(counters, counter_count);
-  TAU_GET_EVENT_NAMES(names, count);
-  TAU_GET_EVENT_VALS(names, count, calls, greatest, least, mean);
-  TAU_GET_EVENT_VALS(names, count, calls, greatest, least, mean, squares);
-  TAU_GET_FUNC_NAMES(names, count);
-  TAU_GET_FUNC_VALS(names, count, exclusive, inclusive, calls, children, counters, counter_count);
+  TAU_GET_EVENT_NAMES(names, how_many);
+  TAU_GET_EVENT_VALS(names, how_many, calls, greatest, least, mean);
+  TAU_GET_EVENT_VALS(names, how_many, calls, greatest, least, mean, squares);
+  TAU_GET_FUNC_NAMES(names, how_many);
+  TAU_GET_FUNC_VALS(names, how_many, exclusive, inclusive, calls, children, counters, counter_count);
   TAU_REPORT_STATISTICS();
   TAU_REPORT_THREAD_STATISTICS();
 }
@@ -131,9 +131,9 @@ static void output(void) {
   TAU_DB_DUMP_PREFIX("prefix");
   TAU_DB_DUMP_INCR();
   TAU_DUMP_FUNC_NAMES();
-  TAU_DUMP_FUNC_VALS(names, count);
-  TAU_DUMP_FUNC_VALS_incr(names, count);
-  TAU_DUMP_FUNC_VALS_INCR(names, count);
+  TAU_DUMP_FUNC_VALS(names, how_many);
+  TAU_DUMP_FUNC_VALS_incr(names, how_many);
+  TAU_DUMP_FUNC_VALS_INCR(names, how_many);
   TAU_PROFILE_SNAPSHOT("snapshot");
   TAU_PROFILE_SNAPSHOT_1L("snapshot", 1);
 }
@@ -142,7 +142,7 @@ static void output(void) {
 static void meaningless_in_c(void) {
   TAU_PROFILE("scoped", "", TAU_USER);
   TAU_DYNAMIC_PROFILE("scoped", "", TAU_USER);
-  CT(count);
+  CT(how_many);
   TYPE_STRING(text, "type");
   PROFILED_BLOCK("block", "");
   TAU_STORE_ALL_EVENTS;
