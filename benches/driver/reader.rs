@@ -125,7 +125,7 @@ fn profile(rank: i32, has_distributions: bool) -> Profile {
         let durations =
             has_distributions.then(|| Distribution::new(bin(0).0, bin(19).0, (0..20).map(bin)));
         TimerRow {
-            name: format!("void solver::step_{number}(int)"),
+            name: format!("void solver::step_{number}(int)").into(),
             groups: "TAU_USER".into(),
             calls,
             child_calls: 0,

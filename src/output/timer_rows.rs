@@ -1,5 +1,6 @@
 //! Turns a reading into a profile's timer rows.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -35,7 +36,13 @@ impl Rows<'_> {
         (self.groups.entry((own, before, after)).or_insert_with(join)).clone()
     }
 
-    fn push(&mut self, name: String, groups: Arc<str>, figures: &Figures, spread: Option<&Spread>) {
+    fn push(
+        &mut self,
+        name: impl Into<Cow<'static, str>>,
+        groups: Arc<str>,
+        figures: &Figures,
+        spread: Option<&Spread>,
+    ) {
         let (
             rate,
             Totals {
@@ -54,7 +61,7 @@ impl Rows<'_> {
             inclusive: metric.value(totals.inclusive, rate),
         };
         self.rows.push(TimerRow {
-            name,
+            name: name.into(),
             groups,
             calls,
             child_calls,
@@ -120,7 +127,7 @@ pub fn timer_rows(
         } else {
             let is_phase = reading.has_phases && (is_root || timer.has_flag(Timer::PHASE));
             let groups = rows.groups("", timer, if is_phase { "TAU_PHASE" } else { "" });
-            rows.push(text.into(), groups, &figures, reading.spread(node));
+            rows.push(text, groups, &figures, reading.spread(node));
         }
     }
     for (node, figures) in paths.into_iter().flatten() {

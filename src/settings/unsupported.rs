@@ -3,44 +3,42 @@
 use super::source::{Source, boolean};
 use crate::message;
 
-/// Each setting, and the value besides "off" that describes what this library does anyway.
-const UNSUPPORTED: &[(&str, &str)] = &[
-    ("TAU_ANONYMIZE", ""),
-    ("TAU_CALLSITE", ""),
-    ("TAU_CHILD_FORKDIRS", ""),
-    ("TAU_COMPENSATE", ""),
-    ("TAU_DEPTH_LIMIT", ""),
-    ("TAU_DISABLE_METADATA", ""),
-    ("TAU_EBS_UNWIND", ""),
-    ("TAU_ENABLE_THREAD_CONTEXT", ""),
-    ("TAU_EVENT_THRESHOLD", ""),
-    ("TAU_MEASURE_TAU", ""),
-    ("TAU_MEMDBG_PROTECT_ABOVE", ""),
-    ("TAU_MEMDBG_PROTECT_BELOW", ""),
-    ("TAU_MEMDBG_PROTECT_FREE", ""),
-    ("TAU_PLUGINS", ""),
-    ("TAU_RECYCLE_THREADS", ""),
-    ("TAU_SAMPLING", ""),
-    ("TAU_SIGNALS_GDB", ""),
-    ("TAU_SUMMARY", ""),
-    ("TAU_TRACK_IO_PARAMS", ""),
-    ("TAU_TRACK_MEMORY_LEAKS", ""),
-    ("TAU_TRACK_MPI_T_PVARS", ""),
-    ("TAU_TRACK_POWER", ""),
-    ("TAU_TRACK_UNIFIED_MEMORY", ""),
-    ("TAU_VERBOSE_FILE", ""),
+const UNSUPPORTED: &[&str] = &[
+    "TAU_ANONYMIZE",
+    "TAU_CALLSITE",
+    "TAU_CHILD_FORKDIRS",
+    "TAU_COMPENSATE",
+    "TAU_DEPTH_LIMIT",
+    "TAU_DISABLE_METADATA",
+    "TAU_EBS_UNWIND",
+    "TAU_ENABLE_THREAD_CONTEXT",
+    "TAU_EVENT_THRESHOLD",
+    "TAU_MEASURE_TAU",
+    "TAU_MEMDBG_PROTECT_ABOVE",
+    "TAU_MEMDBG_PROTECT_BELOW",
+    "TAU_MEMDBG_PROTECT_FREE",
+    "TAU_PLUGINS",
+    "TAU_RECYCLE_THREADS",
+    "TAU_SAMPLING",
+    "TAU_SIGNALS_GDB",
+    "TAU_SUMMARY",
+    "TAU_TRACK_IO_PARAMS",
+    "TAU_TRACK_MEMORY_LEAKS",
+    "TAU_TRACK_MPI_T_PVARS",
+    "TAU_TRACK_POWER",
+    "TAU_TRACK_UNIFIED_MEMORY",
+    "TAU_VERBOSE_FILE",
 ];
 
 pub(super) fn report(source: &Source) {
-    for (name, harmless) in UNSUPPORTED {
+    for name in UNSUPPORTED {
         let Some(value) = source.text(name) else {
             continue;
         };
-        if boolean(&value) != Some(false) && !value.eq_ignore_ascii_case(harmless) {
-            let accepted = if harmless.is_empty() { "off" } else { harmless };
+        if boolean(&value) != Some(false) {
             message::say(format_args!(
                 "{name}={value} asks for a feature that this library does not have: \
-                 only {accepted} is accepted; going on without it"
+                 only off is accepted; going on without it"
             ));
         }
     }

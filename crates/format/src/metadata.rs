@@ -59,8 +59,8 @@ pub(crate) fn write_attributes<'a>(
 }
 
 pub(crate) fn write_distributions(out: &mut impl Write, profile: &Profile) -> io::Result<()> {
-    let timers = (profile.timers.iter()).map(|row| (TIMER_KEY, &row.name, &row.durations));
-    let events = (profile.events.iter()).map(|row| (EVENT_KEY, &row.name, &row.values));
+    let timers = (profile.timers.iter()).map(|row| (TIMER_KEY, &*row.name, &row.durations));
+    let events = (profile.events.iter()).map(|row| (EVENT_KEY, &*row.name, &row.values));
     for (key, name, distribution) in timers.chain(events) {
         if let Some(distribution) = distribution {
             // ParaProf also shows thread 0's pairs under threads that have none of that name.

@@ -1,5 +1,6 @@
 //! What one thread measured: the one model behind profiles, dumps, snapshots and reports.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -71,7 +72,8 @@ pub struct TimerContext {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TimerRow {
-    pub name: String,
+    /// Borrowed for the runtime's flat rows, of which there can be very many.
+    pub name: Cow<'static, str>,
     /// Joined by `|`.
     pub groups: Arc<str>,
     pub calls: u64,

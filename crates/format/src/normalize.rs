@@ -20,11 +20,14 @@ impl Profile {
             .retain(|row| std::mem::take(&mut is_root) || row.calls > 0);
         self.events.retain(|row| row.count > 0);
         // In all rows or in none, so that a path's frames still match their flat rows.
-        if self
-            .names_mut()
-            .any(|name| markers::has_stray_end_before_location(name))
+        let timers = self.timers.iter().map(|row| &*row.name);
+        if (timers.chain(self.events.iter().map(|row| &*row.name)))
+            .any(markers::has_stray_end_before_location)
         {
-            self.names_mut().for_each(markers::break_stray_ends);
+            self.change_names(|mut name| {
+                markers::break_stray_ends(name.to_mut());
+                name
+            });
         }
         merge_rows(
             &mut self.timers,
@@ -32,14 +35,16 @@ impl Profile {
             |a, b| a.add(b, wall_clock),
         );
         merge_rows(&mut self.events, |row| &row.name, EventRow::add);
-        for name in self.names_mut() {
-            *name = names::shorten(std::mem::take(name).into()).into_owned();
-        }
+        self.change_names(names::shorten);
     }
 
-    fn names_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let timers = self.timers.iter_mut().map(|row| &mut row.name);
-        timers.chain(self.events.iter_mut().map(|row| &mut row.name))
+    fn change_names(&mut self, change: impl Fn(Cow<'static, str>) -> Cow<'static, str>) {
+        for row in &mut self.timers {
+            row.name = change(std::mem::take(&mut row.name));
+        }
+        for row in &mut self.events {
+            row.name = change(std::mem::take(&mut row.name).into()).into_owned();
+        }
     }
 
     /// The place of the metric that timers' distributions are of.
@@ -139,7 +144,7 @@ mod tests {
     #[test]
     fn rows_of_one_name_are_added_in_the_place_of_the_first() {
         let row = |(name, calls, time): (&str, u64, f64)| TimerRow {
-            name: name.into(),
+            name: name.to_owned().into(),
             groups: "".into(),
             calls,
             child_calls: 0,

@@ -13,7 +13,7 @@ fn probes_before_and_after_main_are_counted() {
     program.launch().check(|run| {
         let names: Vec<&str> = run.main().timers[1..]
             .iter()
-            .map(|row| row.name.as_str())
+            .map(|row| &*row.name)
             .collect();
         assert_eq!(
             names[..4],

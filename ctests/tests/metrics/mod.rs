@@ -62,7 +62,11 @@ fn page_faults_go_to_the_timer_that_caused_them() {
                 6000.0,
             );
             let names = |profile: &Profile| -> Vec<String> {
-                profile.timers.iter().map(|row| row.name.clone()).collect()
+                profile
+                    .timers
+                    .iter()
+                    .map(|row| row.name.to_string())
+                    .collect()
             };
             assert_eq!(names(faults), names(of(run, "TIME", "profile.0.0.0")));
             assert_eq!(run.files.len(), 4, "{:?}", run.files);

@@ -26,7 +26,7 @@ pub(super) fn add(profile: &mut Profile, other: &mut Profile) -> Result<(), Faul
         ));
     }
     let places = places_in(&profile.timers, &other.timers).map_err(|index| {
-        let name = quoted(&other.timers[index].name);
+        let name = quoted(&*other.timers[index].name);
         Fault::new(
             index as u64 + 3,
             format!("timer {name} is not in the file of metric {metric}"),

@@ -195,7 +195,7 @@ impl Parser {
     ) -> Result<(), String> {
         let (line, groups) = split_groups(line).unwrap_or((line, b""));
         let (name, mut fields) = name_and_fields(line)?;
-        set_text(&mut row.name, name);
+        set_text(row.name.to_mut(), name);
         row.calls = fields.count("number of calls")?;
         row.child_calls = fields.count("number of child calls")?;
         row.values.clear();

@@ -225,7 +225,7 @@ fn read_tables(
     for_each_row(table, |fields| {
         let (name, groups) = look_up("event", fields)?;
         profile.timers.push(TimerRow {
-            name: name.clone(),
+            name: name.clone().into(),
             groups: groups.clone(),
             calls: fields.count("number of calls")?,
             child_calls: fields.count("number of child calls")?,

@@ -20,7 +20,7 @@ pub fn seeded(cases: u32) -> Config {
 
 pub fn timer(name: &str, calls: u64, exclusive: f64, inclusive: f64) -> TimerRow {
     TimerRow {
-        name: name.into(),
+        name: name.to_owned().into(),
         groups: "TAU_USER".into(),
         calls,
         child_calls: 0,

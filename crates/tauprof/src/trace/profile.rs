@@ -112,7 +112,7 @@ impl Timer {
             inclusive: self.inclusive as f64,
         };
         TimerRow {
-            name: timer.name.clone(),
+            name: timer.name.clone().into(),
             groups: timer.groups.clone(),
             calls: self.durations.count,
             child_calls: self.child_calls,

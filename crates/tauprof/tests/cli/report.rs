@@ -116,7 +116,7 @@ fn percentiles_are_left_out_when_one_thread_lacks_them() {
 #[test]
 fn text_fits_the_width_and_names_cannot_steer_the_terminal() {
     let mut ranks = three_ranks();
-    ranks[0].timers[1].name = format!("\x1b[2J{}", "漢".repeat(200));
+    ranks[0].timers[1].name = format!("\x1b[2J{}", "漢".repeat(200)).into();
     let folder = folder_of(&ranks);
     for (view, width) in ["summary", "tree", "threads"]
         .into_iter()

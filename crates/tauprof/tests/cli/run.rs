@@ -12,7 +12,7 @@ pub const ROOT: &str = ".TAU application";
 /// The rows are name, calls, exclusive and inclusive.
 pub fn profile(node: i32, rows: &[(&str, u64, f64, f64)]) -> Profile {
     let row = |&(name, calls, exclusive, inclusive): &(&str, _, _, _)| TimerRow {
-        name: name.into(),
+        name: name.to_owned().into(),
         groups: "TAU_USER".into(),
         calls,
         values: [Values {
