@@ -6,7 +6,8 @@ use crate::library::{Kind, Library, Link};
 use crate::process::{best_in_turns, measure};
 use crate::{Result, table};
 
-const TURNS: usize = 5;
+/// On a shared host, a neighbour slows whole runs for seconds at a time.
+const TURNS: usize = 12;
 
 type Settings = &'static [(&'static str, &'static str)];
 const CALL_PATHS: Settings = &[("TAU_CALLPATH", "1"), ("TAU_CALLPATH_DEPTH", "100")];

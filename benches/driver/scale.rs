@@ -4,7 +4,7 @@ use crate::library::{Kind, Library, Link};
 use crate::process::{best_in_turns, measure};
 use crate::{Result, table};
 
-const TURNS: usize = 3;
+const TURNS: usize = 5;
 
 /// The most that a figure may be: in its own unit at N, and as a multiple of that at ten times N.
 /// The multiples leave a fifth for noise.
