@@ -128,7 +128,7 @@ fn read_rules(source: &mut Source, metered: usize) -> Rules {
     Rules {
         // As in TAU, a path has at least a caller and a callee.
         call_path_depth: call_paths.then_some(depth.max(2)),
-        context_rows: depth > 0,
+        context_rows: source.switch("TAU_CONTEXT_ROWS", true) && depth > 0,
         boundaries: Boundaries {
             heap: source.switch("TAU_TRACK_HEAP", false),
             headroom: source.switch("TAU_TRACK_HEADROOM", false),

@@ -30,6 +30,13 @@ fn context_events_add_a_row_for_each_stack() {
     case("context")
         .env("TAU_CALLPATH_DEPTH", "0")
         .check(|run| run.main().has_events(&[all]));
+    case("context")
+        .env("TAU_CALLPATH", "1")
+        .env("TAU_CONTEXT_ROWS", "off")
+        .check(|run| {
+            run.main().has_events(&[all]);
+            assert!(run.main().timer("load => parse").calls > 0);
+        });
 }
 
 #[test]
