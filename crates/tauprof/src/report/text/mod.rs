@@ -1,0 +1,175 @@
+//! A report for people: its opening, its warnings, and what all its tables share.
+
+mod tables;
+
+use std::collections::BTreeSet;
+use std::io;
+
+use super::{Report, Sort, View};
+use crate::summary::{Kind, Summary, Timer};
+use crate::terminal::{Cell, Column, Row, Screen, Tone, cell};
+use crate::units::{Unit, counted, grouped};
+
+pub fn write(screen: &mut Screen, report: &Report) -> io::Result<()> {
+    let summary = report.summary;
+    let mut page = Page {
+        screen,
+        report,
+        unit: summary.unit(report.metric),
+        caveats: BTreeSet::new(),
+    };
+    page.opening()?;
+    match report.query.view {
+        View::Summary => page.summary(),
+        View::Timers => page.timers(
+            &report.timers(&[Kind::Flat, Kind::Detail], Sort::Exclusive),
+            usize::MAX,
+        ),
+        View::Imbalance => page.imbalance(usize::MAX),
+        View::Tree => page.tree(),
+        View::Phases => page.phases(),
+        View::Threads => page.threads(),
+        View::Events => page.events(&report.events(), usize::MAX),
+        View::Metadata => page.metadata(),
+    }?;
+    for (word, meaning) in page.caveats {
+        page.screen
+            .line(Tone::Faint, &format!("({word}): {meaning}"))?;
+    }
+    Ok(())
+}
+
+/// Crashes, with the first few backtraces; then the other notices.
+pub fn warnings(screen: &mut Screen, summary: &Summary) -> io::Result<()> {
+    const SHOWN: usize = 3;
+    let mut crashes: Vec<_> = summary.crashes.iter().collect();
+    // A fault comes before the signals that the launcher sent the other ranks.
+    crashes.sort_by_key(|crash| (crash.backtrace.is_empty(), crash.signal == "Terminated"));
+    for crash in crashes.iter().take(SHOWN) {
+        screen.line(Tone::Bad, &crash.heading())?;
+        for (number, frame) in (1..).zip(&crash.backtrace) {
+            screen.line(Tone::Plain, &format!("{number:4}  {frame}"))?;
+        }
+    }
+    if crashes.len() > SHOWN {
+        screen.line(
+            Tone::Bad,
+            &format!(
+                "... and at {}; choose one with --rank",
+                counted((crashes.len() - SHOWN) as u64, "more place")
+            ),
+        )?;
+    }
+    (summary.notices.iter()).try_for_each(|notice| screen.line(Tone::Warning, notice))
+}
+
+struct Page<'a, 'b> {
+    screen: &'a mut Screen<'b>,
+    report: &'a Report<'a>,
+    unit: Unit,
+    /// Those that a row has used.
+    caveats: BTreeSet<(&'static str, &'static str)>,
+}
+
+impl Page<'_, '_> {
+    fn opening(&mut self) -> io::Result<()> {
+        let (summary, metric) = (self.report.summary, self.report.metric);
+        let threads = match &summary.threads[..] {
+            [only] => format!("rank {}, thread {}", only.id.node, only.id.thread),
+            all => format!(
+                "{}, {}",
+                counted(summary.rank_count() as u64, "rank"),
+                counted(all.len() as u64, "thread")
+            ),
+        };
+        let longest = self.unit.show(summary.longest_thread(metric));
+        self.screen.line(
+            Tone::Strong,
+            &format!(
+                "{}: {longest} of {}, {threads}",
+                summary.title(),
+                summary.metrics[metric]
+            ),
+        )?;
+        if summary.metrics.len() > 1 {
+            self.screen.line(
+                Tone::Faint,
+                &format!("--metric takes {}", summary.metrics.join(", ")),
+            )?;
+        }
+        warnings(self.screen, summary)
+    }
+
+    fn summary(&mut self) -> io::Result<()> {
+        self.timers(&self.report.timers(&[Kind::Flat], Sort::Exclusive), 15)?;
+        if self
+            .report
+            .summary
+            .timers
+            .iter()
+            .any(|timer| timer.threads > 1)
+        {
+            self.imbalance(5)?;
+        }
+        let mut events = self.report.events();
+        events.retain(|event| !event.is_part() || !self.report.filters.is_empty());
+        if events.is_empty() {
+            Ok(())
+        } else {
+            self.events(&events, 10)
+        }
+    }
+
+    /// `limit` holds unless the user gave one.
+    fn table<T>(
+        &mut self,
+        columns: &[Column],
+        items: &[T],
+        limit: usize,
+        row: impl Fn(&mut Self, &T) -> Row,
+    ) -> io::Result<()> {
+        if items.is_empty() {
+            let verdict = if self.report.filters.is_empty() {
+                "There are none."
+            } else {
+                "None match the filter."
+            };
+            return self.screen.line(Tone::Faint, verdict);
+        }
+        let shown = items.iter().take(self.report.query.top.unwrap_or(limit));
+        let rows: Vec<Row> = shown.map(|item| row(self, item)).collect();
+        self.screen.table(columns, &rows)?;
+        match items.len() - rows.len() {
+            0 => Ok(()),
+            more => self.screen.line(
+                Tone::Faint,
+                &format!(
+                    "... and {} more; --top {} shows all",
+                    grouped(more as u64),
+                    items.len()
+                ),
+            ),
+        }
+    }
+
+    fn with_caveats(&mut self, row: Row, timer: &Timer) -> Row {
+        self.caveats.extend(timer.caveats());
+        row.noted(timer.caveats().map(|caveat| caveat.0))
+    }
+
+    fn value(&self, value: f64) -> Cell {
+        cell(self.unit.show(value))
+    }
+
+    fn heading_of_sums(&mut self, what: &str) -> io::Result<()> {
+        let has_many = self.report.summary.threads.len() > 1;
+        self.screen.heading(&format!(
+            "{what}{}",
+            if has_many {
+                ", summed over threads"
+            } else {
+                ""
+            }
+        ))
+    }
+}
