@@ -5,6 +5,7 @@
 pub mod background;
 pub mod capi;
 pub mod diagnose;
+pub mod facade;
 mod fortran;
 pub mod guard;
 pub mod hooks;

@@ -8,9 +8,9 @@ use std::cell::Cell;
 use std::ffi::c_int;
 use std::ops::Range;
 
-use tau::measure::Timer;
-use tau::sys::cell::Link;
-use tau::{guard, traffic, warn};
+use tau::facade::measure::Timer;
+use tau::facade::sync::Link;
+use tau::facade::{guard, message_sizes, warn};
 
 use self::arguments::Arguments;
 pub use self::arguments::Word;
@@ -74,7 +74,7 @@ impl Function {
     fn handler(&self, is_recorded: bool) -> Option<Handler> {
         match self.handling {
             Handling::Counts(handler) if is_recorded => Some(handler),
-            Handling::Tracks(handler) if is_recorded && guard::probe(traffic::is_tracked) => {
+            Handling::Tracks(handler) if is_recorded && guard::probe(message_sizes::is_tracked) => {
                 Some(handler)
             }
             Handling::Follows(handler) => Some(handler),

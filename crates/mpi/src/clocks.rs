@@ -8,10 +8,9 @@ use std::ffi::c_int;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 
-use tau::sys::host;
-use tau::sys::lock::Shared;
-use tau::trace::{self, Correction, local_nanos};
-use tau::{settings, verbose, warn};
+use tau::facade::job::{self, Correction, local_nanos};
+use tau::facade::sync::Shared;
+use tau::facade::{settings, verbose, warn};
 
 use crate::merge::Channel;
 use crate::mpi::Mpi;
@@ -82,7 +81,7 @@ pub fn synchronize_if_asked(mpi: &'static Mpi) {
                 correction.drift * 1e6
             );
             if correction.nanos != 0 || correction.drift != 0.0 {
-                trace::correct_clock(correction);
+                job::correct_clock(correction);
             }
         }
         Err(error) => warn!("the clocks of the ranks could not be synchronized: {error}"),
@@ -92,7 +91,7 @@ pub fn synchronize_if_asked(mpi: &'static Mpi) {
 fn synchronize(mpi: &'static Mpi) -> io::Result<Correction> {
     // Two hosts whose names hash alike only lose some precision.
     let mut hasher = DefaultHasher::new();
-    host::system_names().host.hash(&mut hasher);
+    job::system_names().host.hash(&mut hasher);
     let on_host = Channel::split(mpi, (hasher.finish() >> 33) as c_int)?;
     let leaders = Channel::split(mpi, (on_host.rank > 0).into())?;
     let mut correction = Correction::default();

@@ -1,7 +1,7 @@
 //! Collective operations: their sizes, and the barrier that `TAU_COLLECTIVE_SYNC` asks for.
 
-use tau::measure::event::BuiltIn;
-use tau::{guard, settings, traffic};
+use tau::facade::measure::BuiltIn;
+use tau::facade::{guard, message_sizes, settings};
 
 use crate::call::{Call, MpiTimer, Running};
 use crate::operation::Operation;
@@ -13,7 +13,7 @@ use crate::pmpi;
 pub unsafe fn record_size(call: &Call, operation: Operation, event: &BuiltIn) {
     // SAFETY: the caller vouches for the call.
     if let Some(bytes) = unsafe { operation.size(call) } {
-        traffic::collective(event, bytes);
+        message_sizes::collective(event, bytes);
     }
 }
 

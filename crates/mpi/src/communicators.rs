@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
-use tau::guard;
+use tau::facade::guard;
 
 use crate::call::Call;
 use crate::mpi::{Group, Handle, Mpi};

@@ -6,9 +6,9 @@
 use std::ffi::c_int;
 use std::time::Instant;
 
-use tau::guard;
-use tau::measure::event::BuiltIn;
-use tau::measure::probe;
+use tau::facade::guard;
+use tau::facade::measure;
+use tau::facade::measure::BuiltIn;
 
 use crate::buffers::Data;
 use crate::call::Call;
@@ -21,17 +21,17 @@ static READ_BANDWIDTH: BuiltIn = BuiltIn::new("MPI-IO Read Bandwidth (MB/s)");
 static WRITE_BANDWIDTH: BuiltIn = BuiltIn::new("MPI-IO Write Bandwidth (MB/s)");
 
 pub fn record_read(bytes: u64) {
-    probe::record_in_context(BYTES_READ.get(), bytes as f64);
+    measure::record_in_context(BYTES_READ.get(), bytes as f64);
 }
 
 fn record_written(bytes: u64) {
-    probe::record_in_context(BYTES_WRITTEN.get(), bytes as f64);
+    measure::record_in_context(BYTES_WRITTEN.get(), bytes as f64);
 }
 
 fn record_bandwidth(event: &BuiltIn, bytes: u64, start: Instant) {
     let nanos = start.elapsed().as_nanos() as u64;
     if nanos > 0 {
-        guard::call(|| probe::record_in_context(event.get(), bytes as f64 * 1e3 / nanos as f64));
+        guard::call(|| measure::record_in_context(event.get(), bytes as f64 * 1e3 / nanos as f64));
     }
 }
 

@@ -5,8 +5,7 @@ use std::ffi::{CStr, c_int};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use tau::diagnose::signals;
-use tau::{guard, output, process};
+use tau::facade::{guard, job, profiles};
 
 use crate::abi::SUCCESS;
 use crate::mpi::{self, Mpi};
@@ -15,7 +14,7 @@ use crate::{clocks, merge, pmpi};
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 
 pub fn init(forward: &mut dyn FnMut() -> c_int) -> c_int {
-    let code = signals::stepping_aside(forward);
+    let code = job::stepping_aside(forward);
     if code == SUCCESS && !IS_RUNNING.swap(true, Relaxed) {
         guard::call(|| mpi::get().map(started));
     }
@@ -23,13 +22,13 @@ pub fn init(forward: &mut dyn FnMut() -> c_int) -> c_int {
 }
 
 fn started(mpi: &'static Mpi) {
-    process::set_node(mpi.rank(mpi.comm_world));
-    process::set_node_count(mpi.size(mpi.comm_world));
+    job::set_node(mpi.rank(mpi.comm_world));
+    job::set_node_count(mpi.size(mpi.comm_world));
     // A spawned job has a world of its own, whose ranks are also its parent's.
     if mpi.is_spawned() {
-        process::set_context(std::process::id() as i32);
+        job::set_context(std::process::id() as i32);
     }
-    output::metadata::set(0, "MPI Processor Name".into(), processor_name());
+    job::set_metadata(0, "MPI Processor Name".into(), processor_name());
     clocks::synchronize_if_asked(mpi);
 }
 
@@ -45,7 +44,7 @@ pub fn finalize(forward: &mut dyn FnMut() -> c_int) -> c_int {
     if IS_RUNNING.swap(false, Relaxed) {
         guard::call(|| mpi::get().map(ending));
     }
-    signals::stepping_aside(forward)
+    job::stepping_aside(forward)
 }
 
 fn ending(mpi: &'static Mpi) {
@@ -55,6 +54,6 @@ fn ending(mpi: &'static Mpi) {
 
 /// MPI ends the process without running exit handlers.
 pub fn abort(forward: &mut dyn FnMut() -> c_int) -> c_int {
-    guard::call(output::write_final);
+    guard::call(profiles::write_final);
     forward()
 }

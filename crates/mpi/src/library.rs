@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use tau::guard;
-use tau::sys::cell::{Link, List, Listed};
-use tau::sys::lock::REGISTRY;
+use tau::facade::guard;
+use tau::facade::sync::REGISTRY;
+use tau::facade::sync::{Link, List, Listed};
 
 use crate::modules::{self, Module};
 

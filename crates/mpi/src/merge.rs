@@ -6,9 +6,8 @@
 use std::ffi::c_int;
 use std::io::{self, Write};
 
-use tau::measure::threads;
-use tau::settings::{self, Format};
-use tau::{guard, output, warn};
+use tau::facade::settings::{self, Format};
+use tau::facade::{guard, profiles, warn};
 use tau_format::Profile;
 use tau_format::xml::{self, Definitions};
 
@@ -36,14 +35,14 @@ pub fn write_if_asked(mpi: &'static Mpi) {
     // Taken first, so that the time of the merge is in no profile.
     let profiles: Option<Vec<Profile>> = guard::probe(|| {
         Some(
-            threads::all()
+            profiles::all_threads()
                 .into_iter()
-                .map(output::final_profile_of)
+                .map(profiles::final_profile_of)
                 .collect(),
         )
     });
     match Channel::split(mpi, 0).and_then(|channel| channel.merge(profiles.as_deref())) {
-        Ok(true) => output::note_merged(&profiles.unwrap_or_default()),
+        Ok(true) => profiles::note_merged(&profiles.unwrap_or_default()),
         Ok(false) => {}
         Err(error) => warn!("the profiles of the ranks could not be merged: {error}"),
     }
@@ -120,7 +119,7 @@ impl Channel {
 
     fn write(&self, definitions: &Definitions, own: Option<&[u8]>) -> io::Result<bool> {
         let saved = guard::probe(|| {
-            output::files::save(&output::merged_name(), &mut |out| {
+            profiles::save(&profiles::merged_name(), &mut |out| {
                 definitions.write(out)?;
                 out.write_all(own.ok_or_else(|| fault_of(0))?)?;
                 (1..self.size).try_for_each(|rank| {

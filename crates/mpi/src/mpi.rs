@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_int};
 use std::sync::OnceLock;
 
-use tau::{guard, warn_once};
+use tau::facade::{guard, warn_once};
 
 use crate::abi::{self, Abi, Predefined, SUCCESS};
 use crate::call::Word;

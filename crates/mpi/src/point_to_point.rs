@@ -2,10 +2,10 @@
 
 use std::ffi::c_int;
 
-use tau::guard;
-use tau::measure::event::BuiltIn;
-use tau::measure::{groups, probe};
-use tau::traffic::{self, Message};
+use tau::facade::guard;
+use tau::facade::measure;
+use tau::facade::measure::BuiltIn;
+use tau::facade::message_sizes::{self, Message};
 
 use crate::abi::SUCCESS;
 use crate::buffers::Data;
@@ -72,8 +72,8 @@ impl Outgoing {
 
     #[inline(always)]
     pub fn record(&self, call: &Call) {
-        if call.is_recorded && groups::any_enabled() {
-            traffic::sent(self.message);
+        if call.is_recorded && measure::any_enabled() {
+            message_sizes::sent(self.message);
             datatype::record_sent(self.fragments);
         }
     }
@@ -90,9 +90,9 @@ fn record_send(call: &Call, data: Data, to: Envelope) {
 #[inline(always)]
 fn record_arrival(mpi: &Mpi, comm: &Communicator, status: Status) -> bool {
     let arrived =
-        !status.is_cancelled && status.source != mpi.abi.proc_null && groups::any_enabled();
+        !status.is_cancelled && status.source != mpi.abi.proc_null && measure::any_enabled();
     if arrived {
-        traffic::received(Message {
+        message_sizes::received(Message {
             peer: comm.world_rank(status.source),
             tag: status.tag,
             communicator: comm.id,
@@ -107,7 +107,7 @@ fn record_arrival(mpi: &Mpi, comm: &Communicator, status: Status) -> bool {
 #[inline(always)]
 pub fn record_awaited(mpi: &Mpi, comm: &Communicator, status: Status) {
     if record_arrival(mpi, comm, status) {
-        probe::record_in_context(RECEIVED_IN_WAIT.get(), status.bytes as f64);
+        measure::record_in_context(RECEIVED_IN_WAIT.get(), status.bytes as f64);
     }
 }
 

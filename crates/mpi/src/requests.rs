@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use tau::guard;
+use tau::facade::guard;
 
 use crate::abi::SUCCESS;
 use crate::call::{Call, Word};

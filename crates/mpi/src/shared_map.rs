@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use tau::sys::lock::Backoff;
+use tau::facade::sync::Backoff;
 
 /// A `Mutex` would take a second locked instruction to unlock, on every message.
 pub struct SharedMap<K, V> {

@@ -3,7 +3,7 @@
 //! `padded` marks the timers whose names end in two blanks, as they do in TAU. Functions that only
 //! ask a local question, such as `MPI_Comm_rank`, are not wrapped: they take less time than a timer.
 
-use tau::measure::event::BuiltIn;
+use tau::facade::measure::BuiltIn;
 
 use crate::call::Handling::{Always, Counts, Follows, TimeOnly, Tracks};
 use crate::call::{Function, MpiTimer};

@@ -2,10 +2,9 @@
 
 use std::mem::ManuallyDrop;
 
-use tau::guard;
-use tau::measure::timer::{self, Description};
-use tau::measure::{Timer, groups, probe};
-use tau::sys::cell::Link;
+use tau::facade::guard;
+use tau::facade::measure::{self, Description, Timer};
+use tau::facade::sync::Link;
 
 /// A timer in TAU's group for MPI, registered at its first use.
 pub struct MpiTimer {
@@ -25,11 +24,11 @@ impl MpiTimer {
     pub fn get(&self) -> Option<&'static Timer> {
         if self.timer.get().is_none() {
             let description = Description {
-                mask: groups::MESSAGE,
+                mask: measure::MESSAGE_GROUP,
                 groups: b"MPI",
                 ..Description::named(self.name.as_bytes())
             };
-            (self.timer).set(guard::call(|| Some(timer::register(&description))));
+            (self.timer).set(guard::call(|| Some(measure::register_timer(&description))));
         }
         self.timer.get()
     }
@@ -41,19 +40,19 @@ pub struct Running(&'static Timer);
 impl Running {
     #[inline(always)]
     pub fn start(timer: &'static Timer) -> Self {
-        probe::start(timer);
+        measure::start(timer);
         Self(timer)
     }
 
     /// The same as dropping it, but inline.
     #[inline(always)]
     pub fn stop(self) {
-        probe::stop(ManuallyDrop::new(self).0);
+        measure::stop(ManuallyDrop::new(self).0);
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        probe::stop(self.0);
+        measure::stop(self.0);
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
-use tau::warn;
+use tau::facade::warn;
 
 use crate::buffers::Data;
 use crate::datatype::{self, Error, Fragment, Layout, View};

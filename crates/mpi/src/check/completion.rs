@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 
 use rustc_hash::FxHashMap;
-use tau::guard;
+use tau::facade::guard;
 
 use super::Checked;
 use super::flights::{self, Flight};

@@ -6,7 +6,7 @@ use std::ffi::CString;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use tau::diagnose::memchecker::{Region, State};
+use tau::facade::memchecker::{Region, State};
 
 use super::Checker;
 

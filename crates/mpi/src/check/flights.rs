@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use tau::sys::host;
-use tau::sys::lock::Shared;
+use tau::facade::sync::Shared;
+use tau::facade::sync::thread_identity;
 
 use super::IS_CONCURRENT;
 use super::buffer::Buffer;
@@ -45,7 +45,7 @@ pub fn launch(request: Handle, origin: Origin, transfer: Arc<Transfer>, verdict:
     let watches_sends = verdict.sends && !transfer.is_in_place;
     let watches_receives = verdict.receives && !transfer.receives.is_empty();
     let flight = Flight {
-        thread: host::thread_identity(),
+        thread: thread_identity(),
         snapshot: watches_sends
             .then(|| Snapshot::of(&transfer.sends))
             .flatten(),
@@ -134,7 +134,7 @@ impl Flight {
         self.transfer
             .define(if is_sized { arrival() } else { Arrival::All });
         // Another thread's send may share the handle, and be over and its buffer in use by now.
-        if !IS_CONCURRENT.load(Relaxed) || self.thread == host::thread_identity() {
+        if !IS_CONCURRENT.load(Relaxed) || self.thread == thread_identity() {
             self.check_unchanged(origin);
         }
     }

@@ -17,8 +17,8 @@ use std::ffi::c_int;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use tau::diagnose::memchecker::{self, Component, MpiCheck};
-use tau::{guard, settings};
+use tau::facade::memchecker::{self, Component, MpiCheck};
+use tau::facade::{guard, settings};
 
 use self::kind::{Kind, Mode, Shape};
 use self::report::Origin;

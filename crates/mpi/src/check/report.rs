@@ -6,11 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use tau::diagnose::memchecker::MpiCheck;
-use tau::diagnose::symbols::{self, MemoryMap};
-use tau::measure::threads;
-use tau::sys::lock::Shared;
-use tau::{message, settings, warn_once};
+use tau::facade::measure;
+use tau::facade::memchecker::MpiCheck;
+use tau::facade::symbols::{self, MemoryMap};
+use tau::facade::sync::Shared;
+use tau::facade::{say, settings, warn_once};
 
 use super::buffer::Place;
 use crate::{library, mpi};
@@ -37,7 +37,7 @@ pub struct Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let rank = mpi::get().map_or(0, |mpi| mpi.rank(mpi.comm_world));
-        let session = threads::current().and_then(|owner| owner.enter_to_tidy());
+        let session = measure::current_thread().and_then(|owner| owner.enter_to_tidy());
         let running = session.iter().flat_map(|session| session.running().skip(1));
         let names: Vec<&str> = running
             .map(|timer| timer.label().text().trim_end())
@@ -93,7 +93,7 @@ impl Fault<'_> {
         let is_new = REPORTED.with(|all| (all.len() < MOST_REPORTS).then(|| all.insert(key)));
         match is_new {
             // The timers come last, since a long line is cut short.
-            Some(true) => message::say(format_args!(
+            Some(true) => say(format_args!(
                 "{}: the byte at offset {offset} of the {buffer} {problem}; {place}; {origin}",
                 source_line(address)
             )),
@@ -101,7 +101,7 @@ impl Fault<'_> {
             None => warn_once!("further bad MPI buffers are not listed"),
         }
         if settings::get().memchecker.mpi_check == MpiCheck::Strict {
-            message::say(format_args!("aborting, because TAU_MPI_CHECK=strict"));
+            say(format_args!("aborting, because TAU_MPI_CHECK=strict"));
             std::process::abort();
         }
     }

@@ -5,7 +5,7 @@
 
 use std::io;
 
-use tau::warn_once;
+use tau::facade::warn_once;
 
 use super::buffer::Buffer;
 use super::report::Fault;

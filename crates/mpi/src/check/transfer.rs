@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use tau::diagnose::memchecker::{Error, Outcome, Region, State};
+use tau::facade::memchecker::{Error, Outcome, Region, State};
 
 use super::buffer::Buffer;
 use super::kind::Shape;

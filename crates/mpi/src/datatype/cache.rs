@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use tau::guard;
-use tau::sys::lock::Shared;
+use tau::facade::guard;
+use tau::facade::sync::Shared;
 
 use super::decode::Decoder;
 use super::layout::Growth;

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::ops::ControlFlow;
 
-use tau::guard;
+use tau::facade::guard;
 
 use super::{Error, Layout, View};
 use crate::call::Word;

@@ -15,9 +15,9 @@ use std::fmt;
 
 pub use contents::Envelope;
 pub use layout::{Fragment, Layout};
-use tau::measure::event::BuiltIn;
-use tau::measure::probe;
-use tau::{guard, warn};
+use tau::facade::measure;
+use tau::facade::measure::BuiltIn;
+use tau::facade::{guard, warn};
 
 use crate::buffers::Data;
 use crate::call::Call;
@@ -93,7 +93,7 @@ pub fn fragments(mpi: &Mpi, data: Data) -> u64 {
 #[inline]
 pub fn record_sent(fragments: u64) {
     if fragments > 1 {
-        probe::record(FRAGMENTS_SENT.get(), fragments as f64);
+        measure::record(FRAGMENTS_SENT.get(), fragments as f64);
     }
 }
 
