@@ -8,6 +8,7 @@ use profiles::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
+use tau_format::xml::Snapshot;
 use tau_format::{Attribute, Distribution, Profile, names, text, xml};
 
 fn hazardous_bytes() -> impl Strategy<Value = Vec<u8>> {
@@ -152,6 +153,40 @@ fn snapshots_follow_changes_and_define_each_name_once() {
     for (read, written) in read.iter().zip(&series) {
         assert_eq!(comparable(&read.profile), comparable(written));
     }
+}
+
+#[test]
+fn a_snapshot_needs_only_new_pairs_and_a_dropped_draft_leaves_no_trace() {
+    let step = |name: &str, pairs: &[(&str, u32)]| Profile {
+        metadata: (pairs.iter().map(|pair| Attribute::new(pair.0, pair.1))).collect(),
+        timers: vec![timer(names::ROOT, 1, 1.0, 2.0), timer(name, 1, 1.0, 1.0)],
+        ..sample(0)
+    };
+    let (mut file, mut writer) = (Vec::new(), xml::SnapshotWriter::default());
+    for profile in [
+        step("first", &[("kept", 1), ("changed", 1), ("same", 1)]),
+        step("second", &[("changed", 2), ("same", 1)]),
+        step("third", &[("changed", 1), ("late", 3)]),
+    ] {
+        for lost in [&step("lost", &[("lost", 0)]), &profile] {
+            drop(writer.draft(&mut Vec::new(), lost, "lost", 1).unwrap());
+        }
+        let draft = writer.draft(&mut file, &profile, "kept", 1).unwrap();
+        writer.commit(draft);
+    }
+    let file = String::from_utf8(file).unwrap();
+    assert_eq!(file.matches("<name>same</name>").count(), 1);
+    let folder = tempfile::tempdir().unwrap();
+    let read = xml::read_file(&put(&folder, "snapshot.0.0.0", file)).unwrap();
+    let found = read.iter().map(|Snapshot { profile, .. }| {
+        let value = |name| profile.metadata_value(name).unwrap_or("-");
+        let values = ["kept", "changed", "same", "late", "lost"].map(value);
+        format!("{} {}", profile.timers[1].name, values.join(" "))
+    });
+    assert_eq!(
+        found.collect::<Vec<_>>(),
+        ["first 1 1 1 - -", "second 1 2 1 - -", "third 1 1 1 3 -"]
+    );
 }
 
 #[test]

@@ -8,39 +8,75 @@ use rustc_hash::FxHashMap;
 use crate::escape::Escaped;
 use crate::{Profile, names};
 
-/// Names in order of their ids, each with its groups.
+/// A name and its groups.
+type Entry = (String, String);
+
+/// Names in order of their ids.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Numbering {
-    entries: Vec<(String, String)>,
+struct Numbering {
+    entries: Vec<Entry>,
     ids: FxHashMap<String, usize>,
 }
 
 impl Numbering {
-    pub fn id(&self, name: &str) -> io::Result<usize> {
-        (self.ids.get(&*names::identity(name)).copied())
-            .ok_or_else(|| io::Error::other(format!("\"{name}\" is not among the definitions")))
+    fn id(&self, name: &str) -> Option<usize> {
+        self.ids.get(&*names::identity(name)).copied()
     }
 
     /// A name that comes with more groups, as the root does on a rank with phases, gains them.
-    fn add(&mut self, name: &str, groups: &str) {
-        let Ok(id) = self.id(name) else {
-            self.ids
-                .insert(names::identity(name).into(), self.entries.len());
-            return self.entries.push((name.into(), groups.into()));
-        };
-        let known = &mut self.entries[id].1;
-        if known != groups {
-            *known = names::groups(format!("{known}|{groups}").as_bytes());
+    fn with_groups(&self, id: usize, groups: &str) -> Option<Entry> {
+        let (name, known) = &self.entries[id];
+        let all = (known != groups).then(|| names::groups(format!("{known}|{groups}").as_bytes()));
+        (all.filter(|all| all != known)).map(|all| (name.clone(), all))
+    }
+
+    fn set(&mut self, id: usize, entry: Entry) {
+        if let Some(known) = self.entries.get_mut(id) {
+            *known = entry;
+        } else {
+            self.ids.insert(names::identity(&entry.0).into(), id);
+            self.entries.push(entry);
         }
     }
+
+    fn add(&mut self, name: &str, groups: &str) {
+        let Some(id) = self.id(name) else {
+            return self.set(self.entries.len(), (name.into(), groups.into()));
+        };
+        if let Some(entry) = self.with_groups(id, groups) {
+            self.set(id, entry);
+        }
+    }
+
+    /// No name may come twice.
+    fn number<'a>(&self, rows: impl Iterator<Item = (&'a str, &'a str)>) -> Numbered {
+        let (mut numbered, mut unused) = (Numbered::default(), self.entries.len());
+        for (name, groups) in rows {
+            let (id, change) = match self.id(name) {
+                Some(id) => (id, self.with_groups(id, groups)),
+                None => (unused, Some((name.into(), groups.into()))),
+            };
+            unused = unused.max(id + 1);
+            numbered.ids.push(id);
+            numbered.changes.extend(change.map(|entry| (id, entry)));
+        }
+        numbered
+    }
+}
+
+/// The ids of a profile's metrics, timers or events, and what must be defined for them to hold.
+#[derive(Debug, Default)]
+pub(super) struct Numbered {
+    pub ids: Vec<usize>,
+    changes: Vec<(usize, Entry)>,
 }
 
 /// Every name that a file's rows refer to.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Definitions {
-    pub(super) metrics: Numbering,
-    pub(super) timers: Numbering,
-    pub(super) events: Numbering,
+    metrics: Numbering,
+    timers: Numbering,
+    events: Numbering,
     /// Each as `N.C.T`. Their number lets a reader notice a merged file cut between two blocks.
     threads: BTreeSet<String>,
 }
@@ -59,6 +95,35 @@ impl Definitions {
         (profile.metrics.iter()).for_each(|metric| self.metrics.add(metric, ""));
         (profile.timers.iter()).for_each(|row| self.timers.add(&row.name, &row.groups));
         (profile.events.iter()).for_each(|row| self.events.add(&row.name, ""));
+    }
+
+    /// The metrics, timers and events of a normalised profile, numbered as `add` would.
+    pub(super) fn number(&self, profile: &Profile) -> [Numbered; 3] {
+        [
+            (self.metrics).number(profile.metrics.iter().map(|metric| (&**metric, ""))),
+            (self.timers).number(profile.timers.iter().map(|row| (&*row.name, &*row.groups))),
+            (self.events).number(profile.events.iter().map(|row| (&*row.name, ""))),
+        ]
+    }
+
+    /// As `number`, for a profile that has been added.
+    pub(super) fn look_up(&self, profile: &Profile) -> io::Result<[Numbered; 3]> {
+        let numbered = self.number(profile);
+        for (part, numbered) in self.parts().into_iter().zip(&numbered) {
+            let mut changes = numbered.changes.iter();
+            if let Some((_, (name, _))) = changes.find(|(id, _)| *id >= part.entries.len()) {
+                let cause = format!("\"{name}\" is not among the definitions");
+                return Err(io::Error::other(cause));
+            }
+        }
+        Ok(numbered)
+    }
+
+    /// Takes in what `number` last returned.
+    pub(super) fn apply(&mut self, numbered: [Numbered; 3]) {
+        for (part, numbered) in self.parts_mut().into_iter().zip(numbered) {
+            (numbered.changes.into_iter()).for_each(|(id, entry)| part.set(id, entry));
+        }
     }
 
     /// Adds the other's names after its own.
@@ -101,33 +166,37 @@ impl Definitions {
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let count = self.threads.len();
         writeln!(out, "<profile_xml>\n<thread_count>{count}</thread_count>")?;
-        self.write_since(out, "*", &Self::default())?;
+        let parts = self.parts().map(|part| part.entries.iter().enumerate());
+        write_entries(out, "*", parts)?;
         out.write_all(b"</profile_xml>\n")
     }
+}
 
-    /// Writes what is new or changed since `earlier`.
-    pub(super) fn write_since(
-        &self,
-        out: &mut impl Write,
-        thread: &str,
-        earlier: &Self,
-    ) -> io::Result<()> {
-        writeln!(out, "<definitions thread=\"{thread}\">")?;
-        let parts = self.parts().into_iter().zip(earlier.parts());
-        for (tag, (part, earlier)) in ["metric", "event", "userevent"].into_iter().zip(parts) {
-            for (id, entry) in part.entries.iter().enumerate() {
-                if earlier.entries.get(id) == Some(entry) {
-                    continue;
-                }
-                write!(out, "<{tag} id=\"{id}\"><name>{}</name>", Escaped(&entry.0))?;
-                match tag {
-                    "metric" => write!(out, "<units>unknown</units>")?,
-                    "event" => write!(out, "<group>{}</group>", Escaped(&entry.1))?,
-                    _ => {}
-                }
-                writeln!(out, "</{tag}>")?;
+pub(super) fn write_changes(
+    out: &mut impl Write,
+    thread: &str,
+    numbered: &[Numbered; 3],
+) -> io::Result<()> {
+    let parts = (numbered.each_ref()).map(|part| part.changes.iter().map(|(id, new)| (*id, new)));
+    write_entries(out, thread, parts)
+}
+
+fn write_entries<'a>(
+    out: &mut impl Write,
+    thread: &str,
+    parts: [impl Iterator<Item = (usize, &'a Entry)>; 3],
+) -> io::Result<()> {
+    writeln!(out, "<definitions thread=\"{thread}\">")?;
+    for (tag, part) in ["metric", "event", "userevent"].into_iter().zip(parts) {
+        for (id, (name, groups)) in part {
+            write!(out, "<{tag} id=\"{id}\"><name>{}</name>", Escaped(name))?;
+            match tag {
+                "metric" => write!(out, "<units>unknown</units>")?,
+                "event" => write!(out, "<group>{}</group>", Escaped(groups))?,
+                _ => {}
             }
+            writeln!(out, "</{tag}>")?;
         }
-        out.write_all(b"</definitions>\n")
     }
+    out.write_all(b"</definitions>\n")
 }

@@ -12,4 +12,4 @@ pub use definitions::Definitions;
 pub(crate) use read::Reader;
 #[cfg(feature = "read")]
 pub use read::{Snapshot, read_file};
-pub use write::{SnapshotWriter, write_merged_thread};
+pub use write::{Draft, SnapshotWriter, write_merged_thread};

@@ -2,20 +2,73 @@
 
 use std::io::{self, Write};
 
-use super::Definitions;
+use rustc_hash::FxHashMap;
+
+use super::definitions::{self, Definitions, Numbered};
 use crate::escape::Escaped;
 use crate::text::write::{write_statistics, write_values};
-use crate::{Attribute, Profile, ThreadId, metadata};
+use crate::{Attribute, Profile, ThreadId, TimerContext, metadata};
 
 /// Remembers what a snapshot file holds already, so that each block adds only what is new.
+/// A block costs what its profile holds, however many came before.
 #[derive(Clone, Default)]
 pub struct SnapshotWriter {
     definitions: Definitions,
-    /// `None` before the first block.
-    metadata: Option<Vec<Attribute>>,
+    metadata: FxHashMap<(String, Option<Box<TimerContext>>), String>,
+    has_begun: bool,
+}
+
+/// What a block adds to its file. Drop it if the block is not kept.
+#[derive(Debug)]
+#[must_use = "later blocks repeat its definitions unless it is committed"]
+pub struct Draft {
+    numbered: [Numbered; 3],
+    metadata: Vec<Attribute>,
 }
 
 impl SnapshotWriter {
+    /// Writes a block to follow the committed ones. Their metadata stays in force, so the
+    /// profile needs only the pairs that are new or changed; others are left out.
+    pub fn draft(
+        &self,
+        out: &mut impl Write,
+        profile: &Profile,
+        label: &str,
+        timestamp_us: u64,
+    ) -> io::Result<Draft> {
+        let thread = profile.id.to_string();
+        let is_news = |pair: &&Attribute| {
+            (self.metadata).get(&(pair.name.clone(), pair.context.clone())) != Some(&pair.value)
+        };
+        let metadata: Vec<_> = profile.metadata.iter().filter(is_news).cloned().collect();
+        let numbered = self.definitions.number(profile);
+        out.write_all(b"<profile_xml>\n")?;
+        if !self.has_begun {
+            write_thread(out, &thread, profile)?;
+        }
+        definitions::write_changes(out, &thread, &numbered)?;
+        // A second `<thread>` would make ParaProf forget the definitions. Outside one, pairs go to
+        // the thread last named, and replace its earlier ones.
+        if self.has_begun {
+            write_metadata(out, &metadata, profile)?;
+        }
+        let heading = format!(
+            "<name>{}</name><timestamp>{timestamp_us}</timestamp>",
+            Escaped(label)
+        );
+        write_rows(out, &thread, &heading, &numbered, profile)?;
+        Ok(Draft { numbered, metadata })
+    }
+
+    /// Says that the file now ends with this block, which must be the last one drafted.
+    pub fn commit(&mut self, draft: Draft) {
+        self.has_begun = true;
+        self.definitions.apply(draft.numbered);
+        let by_key = |pair: Attribute| ((pair.name, pair.context), pair.value);
+        self.metadata.extend(draft.metadata.into_iter().map(by_key));
+    }
+
+    /// Drafts a block and commits it.
     pub fn write_block(
         &mut self,
         out: &mut impl Write,
@@ -23,30 +76,9 @@ impl SnapshotWriter {
         label: &str,
         timestamp_us: u64,
     ) -> io::Result<()> {
-        let thread = profile.id.to_string();
-        let earlier = self.definitions.clone();
-        self.definitions.add(profile);
-        out.write_all(b"<profile_xml>\n")?;
-        if self.metadata.is_none() {
-            write_thread(out, &thread, profile)?;
-        }
-        self.definitions.write_since(out, &thread, &earlier)?;
-        // A second `<thread>` would make ParaProf forget the definitions. Outside one, pairs go to
-        // the thread last named, and replace its earlier ones.
-        if let Some(written) = &self.metadata {
-            let written: rustc_hash::FxHashSet<&Attribute> = written.iter().collect();
-            write_metadata(
-                out,
-                profile.metadata.iter().filter(|a| !written.contains(a)),
-                profile,
-            )?;
-        }
-        self.metadata = Some(profile.metadata.clone());
-        let heading = format!(
-            "<name>{}</name><timestamp>{timestamp_us}</timestamp>",
-            Escaped(label)
-        );
-        write_rows(out, &thread, &heading, &self.definitions, profile)
+        let draft = self.draft(out, profile, label, timestamp_us)?;
+        self.commit(draft);
+        Ok(())
     }
 }
 
@@ -60,7 +92,7 @@ pub fn write_merged_thread(
     let thread = format!("{}.{pid}", profile.id);
     out.write_all(b"<profile_xml>\n")?;
     write_thread(out, &thread, profile)?;
-    write_rows(out, &thread, "", definitions, profile)
+    write_rows(out, &thread, "", &definitions.look_up(profile)?, profile)
 }
 
 fn write_thread(out: &mut impl Write, id: &str, profile: &Profile) -> io::Result<()> {
@@ -77,9 +109,9 @@ fn write_thread(out: &mut impl Write, id: &str, profile: &Profile) -> io::Result
     out.write_all(b"</thread>\n")
 }
 
-fn write_metadata<'a>(
+fn write_metadata(
     out: &mut impl Write,
-    attributes: impl IntoIterator<Item = &'a Attribute>,
+    attributes: &[Attribute],
     profile: &Profile,
 ) -> io::Result<()> {
     out.write_all(b"<metadata>")?;
@@ -93,33 +125,27 @@ fn write_rows(
     out: &mut impl Write,
     thread: &str,
     heading: &str,
-    definitions: &Definitions,
+    [metrics, timers, events]: &[Numbered; 3],
     profile: &Profile,
 ) -> io::Result<()> {
     write!(
         out,
         "<profile thread=\"{thread}\">{heading}\n<interval_data metrics=\""
     )?;
-    for metric in &profile.metrics {
-        write!(out, "{} ", definitions.metrics.id(metric)?)?;
+    for id in &metrics.ids {
+        write!(out, "{id} ")?;
     }
     out.write_all(b"\">\n")?;
-    for row in &profile.timers {
-        write!(
-            out,
-            "{} {} {}",
-            definitions.timers.id(&row.name)?,
-            row.calls,
-            row.child_calls
-        )?;
+    for (row, id) in profile.timers.iter().zip(&timers.ids) {
+        write!(out, "{id} {} {}", row.calls, row.child_calls)?;
         row.values
             .iter()
             .try_for_each(|values| write_values(out, *values))?;
         out.write_all(b"\n")?;
     }
     out.write_all(b"</interval_data>\n<atomic_data>\n")?;
-    for row in &profile.events {
-        write!(out, "{}", definitions.events.id(&row.name)?)?;
+    for (row, id) in profile.events.iter().zip(&events.ids) {
+        write!(out, "{id}")?;
         write_statistics(out, row)?;
     }
     out.write_all(b"</atomic_data>\n</profile>\n</profile_xml>\n")
