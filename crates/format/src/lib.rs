@@ -2,8 +2,10 @@
 
 #![forbid(unsafe_code)]
 
+mod bands;
 mod distribution;
 mod escape;
+mod kind;
 mod metadata;
 mod model;
 pub mod names;
@@ -17,6 +19,7 @@ pub mod trace;
 pub mod xml;
 
 pub use distribution::Distribution;
+pub use kind::{EventKind, TimerKind};
 pub use metadata::FORMAT_VERSION;
 pub use model::{Attribute, EventRow, Profile, ThreadId, TimerContext, TimerRow, Values};
 #[cfg(feature = "read")]

@@ -83,15 +83,10 @@ fn merged(a: Option<Cow<Distribution>>, b: Option<Cow<Distribution>>) -> Option<
 }
 
 impl TimerRow {
-    pub fn has_group(&self, group: &str) -> bool {
-        self.groups.split('|').any(|own| own == group)
-    }
-
     /// The stored distribution; or the one call of a flat row, given `Profile::wall_clock`.
     pub fn distribution(&self, wall_clock: Option<usize>) -> Option<Cow<'_, Distribution>> {
         self.durations.as_deref().map(Cow::Borrowed).or_else(|| {
-            let derived = ["TAU_CALLPATH", "TAU_PARAM", "TAU_DISABLE"];
-            (self.calls == 1 && !derived.iter().any(|group| self.has_group(group))).then_some(())?;
+            (self.calls == 1 && self.times_each_call()).then_some(())?;
             Some(Cow::Owned(Distribution::single(
                 self.values.get(wall_clock?)?.inclusive,
             )))

@@ -1,10 +1,8 @@
 //! A distribution as the value of a metadata pair: figures for people, then HdrHistograms.
 //!
-//! An HdrHistogram holds positive integers. So the values are split by sign and into fixed bands of
-//! 16 octaves, and each band is one histogram of `|value| / 2^scale`, written `+scale:base64`.
+//! Each band of values is one histogram, written `hdr=+2^scale:base64`.
 //! Histograms with the same sign and scale can be added by any HdrHistogram library.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use base64::Engine;
@@ -13,43 +11,17 @@ use hdrhistogram::Histogram;
 use hdrhistogram::serialization::{Serializer, V2Serializer};
 
 use crate::Distribution;
+#[cfg(feature = "read")]
+use crate::bands::{BAND_OCTAVES, Band, DIGITS, STEP_BITS};
 use crate::number::Number;
-
-/// Two digits are 128 steps to an octave: storing moves a value by 0.4% at most.
-const DIGITS: u8 = 2;
-const STEP_BITS: i32 = 7;
-const BAND_OCTAVES: i32 = 16;
-
-/// `value * 2^power`, in two steps since the factor itself may be no float.
-fn scaled(value: f64, power: i32) -> f64 {
-    let factor = |power: i32| f64::from_bits(((1023 + power) as u64) << 52);
-    value * factor(power / 2) * factor(power - power / 2)
-}
-
-/// The scale of the band that holds a positive value. One band is centred on 1.
-fn scale_of(size: f64) -> i32 {
-    let exponent_of = |normal: f64| (normal.to_bits() >> 52) as i32 - 1023;
-    let exponent = match size.is_normal() {
-        true => exponent_of(size),
-        false => exponent_of(scaled(size, 64)) - 64,
-    };
-    exponent - (exponent + BAND_OCTAVES / 2).rem_euclid(BAND_OCTAVES) - STEP_BITS
-}
-
-/// An integer in the step whose middle is nearest. A band's first octave has steps of one, which
-/// are their own middles; further up, rounding could carry a value into the next step.
-fn in_step(in_band: f64) -> u64 {
-    let last_unit_step = (2 << STEP_BITS) - 1;
-    ((in_band + 0.5) as u64)
-        .min(last_unit_step)
-        .max(in_band as u64)
-}
 
 impl Distribution {
     pub(crate) fn encode(&self) -> String {
         let mut text = format!("n={} min={}", self.count(), Number(self.min()));
+        let bands = self.histograms();
         for (name, fraction) in [("p50", 0.5), ("p90", 0.9), ("p99", 0.99)] {
-            let rounded = Number::rounded(self.quantile(fraction), 4).0;
+            let quantile = self.quantile_by(fraction, |rank| bands.step_at(rank));
+            let rounded = Number::rounded(quantile, 4).0;
             _ = write!(
                 text,
                 " {name}={}",
@@ -57,33 +29,22 @@ impl Distribution {
             );
         }
         _ = write!(text, " max={}", Number(self.max()));
-        let mut bands: BTreeMap<(char, i32), Vec<(u64, u64)>> = BTreeMap::new();
-        for &(value, count) in self.bins() {
-            if value == 0.0 {
-                _ = write!(text, " zeros={count}");
-            } else if value.is_finite() {
-                let (sign, scale) = (if value < 0.0 { '-' } else { '+' }, scale_of(value.abs()));
-                let whole = in_step(scaled(value.abs(), -scale));
-                bands.entry((sign, scale)).or_default().push((whole, count));
-            }
-        }
-        for ((sign, scale), counts) in bands {
-            if let Some(bytes) = serialize(&counts) {
-                _ = write!(text, " hdr={sign}2^{scale}:{}", BASE64.encode(bytes));
+        for (band, histogram) in bands.iter() {
+            if band.sign == 0 {
+                _ = write!(text, " zeros={}", histogram.len());
+            } else if let Some(bytes) = serialize(histogram) {
+                let sign = if band.sign < 0 { '-' } else { '+' };
+                _ = write!(text, " hdr={sign}2^{}:", band.scale);
+                BASE64.encode_string(bytes, &mut text);
             }
         }
         text
     }
 }
 
-fn serialize(counts: &[(u64, u64)]) -> Option<Vec<u8>> {
-    let highest = counts.iter().map(|count| count.0).max()?;
-    let mut histogram = Histogram::<u64>::new_with_max(highest, DIGITS).ok()?;
-    for &(value, count) in counts {
-        histogram.record_n(value, count).ok()?;
-    }
+fn serialize(histogram: &Histogram<u64>) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
-    V2Serializer::new().serialize(&histogram, &mut bytes).ok()?;
+    V2Serializer::new().serialize(histogram, &mut bytes).ok()?;
     Some(bytes)
 }
 
@@ -112,8 +73,8 @@ fn decode_band(band: &str, bins: &mut Vec<(f64, u64)>) -> Option<()> {
     const HEADER_BYTES: usize = 40;
     let (factor, encoded) = band.split_once(':')?;
     let (sign, scale) = match factor.split_once("2^")? {
-        ("+", scale) => (1.0, scale),
-        ("-", scale) => (-1.0, scale),
+        ("+", scale) => (1, scale),
+        ("-", scale) => (-1, scale),
         _ => return None,
     };
     let scale = scale
@@ -133,8 +94,8 @@ fn decode_band(band: &str, bins: &mut Vec<(f64, u64)>) -> Option<()> {
         // A negative count stands for that many empty steps.
         let count = next_count(&mut counts)?;
         if count > 0 {
-            let size = scaled(middle_of_step(index)? as f64, scale).min(f64::MAX);
-            bins.push((sign * size, count as u64));
+            let value = Band { sign, scale }.value(middle_of_step(index)?);
+            bins.push((value, count as u64));
         }
         index = index.checked_add(if count < 0 { count.unsigned_abs() } else { 1 })?;
     }
@@ -185,8 +146,13 @@ mod tests {
         let stored = Distribution::new(-f64::MAX, f64::MAX, values.zip(1..)).unwrap();
         let read = Distribution::decode(&stored.encode()).unwrap();
         assert_eq!((read.min(), read.max()), (-f64::MAX, f64::MAX));
-        assert_eq!(read.bins().len(), stored.bins().len());
-        for (read, stored) in read.bins().iter().zip(stored.bins()) {
+        let [read, stored] = [read, stored].map(|one| {
+            let mut bins: Vec<_> = one.bins().collect();
+            bins.sort_by_key(|bin| bin.1);
+            bins
+        });
+        assert_eq!(read.len(), stored.len());
+        for (read, stored) in read.iter().zip(stored) {
             assert!(
                 (read.0 - stored.0).abs() <= stored.0.abs() * 0.005,
                 "{stored:?}: {read:?}"
@@ -197,10 +163,9 @@ mod tests {
 
     #[test]
     fn a_band_reads_as_the_library_reads_it() {
-        let counts: Vec<_> = (0..63)
-            .map(|bit| (128 + bit * bit * 2100, 1 << bit))
-            .collect();
-        let bytes = serialize(&counts).unwrap();
+        let mut written = Histogram::new(DIGITS).unwrap();
+        (0..63).for_each(|bit| written.record_n(128 + bit * bit * 2100, 1 << bit).unwrap());
+        let bytes = serialize(&written).unwrap();
         let mut library = hdrhistogram::serialization::Deserializer::new();
         let histogram: Histogram<u64> = library.deserialize(&mut &bytes[..]).unwrap();
         let expected: Vec<_> = (histogram.iter_recorded())

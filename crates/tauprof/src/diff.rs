@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::summary::{Kind, Summary};
+use crate::summary::Summary;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Measure {
@@ -58,11 +58,7 @@ impl Comparison {
         let (mut timers, mut places) = (Vec::new(), FxHashMap::default());
         for (is_after, (summary, metric)) in [false, true].into_iter().zip(runs) {
             let threads = summary.threads.len() as f64;
-            for timer in summary
-                .timers
-                .iter()
-                .filter(|timer| timer.kind == Kind::Flat)
-            {
+            for timer in summary.timers.iter().filter(|timer| timer.kind.is_flat()) {
                 let place = *places
                     .entry(without_lines(&timer.name))
                     .or_insert_with_key(|name| {

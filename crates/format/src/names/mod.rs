@@ -45,6 +45,11 @@ pub fn identity(name: &str) -> Cow<'_, str> {
     name.into()
 }
 
+/// What a timer's row goes by in reports: the same, whether or not a thread throttled it.
+pub fn plain(name: &str) -> String {
+    identity(&name.replace(THROTTLED_MARK, "")).into()
+}
+
 /// The groups in a spelling such as `TAU_USER | TAU_IO`, joined by bare bars.
 pub fn groups(spelling: &[u8]) -> String {
     let spelling = String::from_utf8_lossy(spelling);

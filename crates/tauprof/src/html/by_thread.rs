@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use crate::summary::{Kind, Summary, Timers};
+use crate::summary::{Summary, Timers};
 
 /// Over all metrics. About 11 MB of page, which the script decodes a timer at a time.
 const MOST_VALUES: usize = 2_000_000;
@@ -33,7 +33,7 @@ impl ByThread {
         let (timers, metric_count) = (&summary.timers, summary.metrics.len());
         let exclusive = |place: usize| timers[place].values[metric].exclusive.total;
         let mut hottest: Vec<usize> = (0..timers.len())
-            .filter(|&place| timers[place].kind == Kind::Flat)
+            .filter(|&place| timers[place].kind.is_flat())
             .collect();
         hottest.sort_by(|&a, &b| exclusive(b).total_cmp(&exclusive(a)));
         hottest.truncate((MOST_VALUES / (order.len() * metric_count)).max(FEWEST_TIMERS));

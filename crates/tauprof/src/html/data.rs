@@ -5,7 +5,7 @@ use tau_format::Distribution;
 
 use super::{Page, timeline};
 use crate::summary::tree::Tree;
-use crate::summary::{Kind, Summary, Timer, thread_label};
+use crate::summary::{Summary, Timer, thread_label};
 use crate::units::Unit;
 
 pub fn of(page: &Page) -> Value {
@@ -42,7 +42,7 @@ pub fn of(page: &Page) -> Value {
         .map(|crash| json!({ "heading": crash.heading(), "backtrace": crash.backtrace }));
     let metadata = (summary.metadata.iter())
         .map(|pair| json!({ "name": pair.name, "value": pair.value, "varies": pair.varies }));
-    let timers = (summary.timers.iter().enumerate()).filter(|(_, timer)| timer.kind != Kind::Path);
+    let timers = (summary.timers.iter().enumerate()).filter(|(_, timer)| !timer.kind.is_path());
     json!({
         "title": summary.title(),
         "rankCount": summary.rank_count(),
@@ -71,7 +71,7 @@ fn timer(id: usize, timer: &Timer) -> Value {
         "id": id,
         "name": timer.name,
         "groups": &*timer.groups,
-        "isDetail": timer.kind == Kind::Detail,
+        "isDetail": timer.kind.is_detail(),
         "calls": timer.calls,
         "threads": timer.threads,
         "caveats": timer.caveats().map(|(word, meaning)| json!([word, meaning])).collect::<Value>(),
@@ -96,7 +96,7 @@ fn histogram(distribution: &Distribution) -> Value {
     let scale = |value: f64| if min > 0.0 { value.ln() } else { value };
     let mut counts = vec![0u64; if min < max { BARS } else { 1 }];
     let last = counts.len() - 1;
-    for &(value, count) in distribution.bins() {
+    for (value, count) in distribution.bins() {
         let fraction = (scale(value.max(min)) - scale(min)) / (scale(max) - scale(min));
         let bar = &mut counts[((fraction * BARS as f64) as usize).min(last)];
         *bar = bar.saturating_add(count);

@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use tau_format::Profile;
-
-use crate::summary::Event;
+use tau_format::{EventKind, Profile};
 
 /// Blocks along each side, so that each has a pixel or more.
 const MOST_BLOCKS: u64 = 256;
@@ -26,7 +24,8 @@ impl Matrix {
         };
         self.make_room_for(sender);
         for row in profile.events.iter().filter(|row| row.count > 0) {
-            if let Some(receiver) = Event::receiver(&row.name).map(u64::from) {
+            if let EventKind::SentTo(receiver) = row.kind() {
+                let receiver = u64::from(receiver);
                 self.make_room_for(receiver);
                 let messages = row.count as f64;
                 self.count(

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tau_format::read::{Options, Run, Visit};
 use tau_format::{Profile, ReadError, ThreadId, names};
 
-use crate::summary::{Kind, Summary, phases, plain_name};
+use crate::summary::{Summary, phases};
 use crate::units::Unit;
 
 /// Timers with a colour of their own. The rest are left to the column's total.
@@ -110,13 +110,9 @@ impl Snapshots {
         stretch.end = stretch.end.max(timestamp.saturating_sub(start));
 
         let mut now: FxHashMap<String, Vec<f64>> = FxHashMap::default();
-        for row in profile
-            .timers
-            .iter()
-            .filter(|row| Kind::of(row) == Kind::Flat)
-        {
+        for row in profile.timers.iter().filter(|row| row.kind().is_flat()) {
             let sums =
-                (now.entry(plain_name(&row.name))).or_insert_with(|| vec![0.0; row.values.len()]);
+                (now.entry(names::plain(&row.name))).or_insert_with(|| vec![0.0; row.values.len()]);
             (sums.iter_mut().zip(&row.values)).for_each(|(sum, values)| *sum += values.exclusive);
         }
         for (place, metric) in profile.metrics.iter().enumerate() {

@@ -1,12 +1,13 @@
 //! A report for programs. Times are in microseconds, and shares are fractions.
 
 use serde_json::{Value, json};
+use tau_format::TimerKind;
 use tau_format::names::PATH_SEPARATOR;
 
 use super::{Report, Sort, View};
 use crate::records::{Records, values};
 use crate::summary::tree::Tree;
-use crate::summary::{Kind, Spread, Summary, Timer, share};
+use crate::summary::{Spread, Summary, Timer, share};
 
 const QUANTILES: [f64; 3] = [0.5, 0.9, 0.99];
 
@@ -90,9 +91,9 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
     let row = |timer: &&Timer| {
         let values = &timer.values[report.metric];
         let kind = match timer.kind {
-            Kind::Flat => "timer",
-            Kind::Path => "path",
-            Kind::Detail => "detail",
+            TimerKind::Timer | TimerKind::Phase => "timer",
+            TimerKind::Path => "path",
+            TimerKind::Parameter | TimerKind::CallSite | TimerKind::Sample => "detail",
         };
         let share = share(values.exclusive.total, report.total);
         let fractions = [0.0].into_iter().chain(QUANTILES).chain([1.0]);
@@ -122,8 +123,8 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
         Sort::Exclusive
     };
     // Paths count the same time again, so they follow the flat rows.
-    let timers = [Kind::Flat, Kind::Detail, Kind::Path]
-        .map(|kind| report.timers(&[kind], default))
+    let timers = [TimerKind::is_flat, TimerKind::is_detail, TimerKind::is_path]
+        .map(|is_of_kind| report.timers(is_of_kind, default))
         .concat();
     report.top(&timers).iter().map(row).collect()
 }

@@ -2,11 +2,12 @@
 
 pub mod data;
 pub mod text;
+use tau_format::TimerKind;
 
 use crate::error::Result;
 use crate::summary::phases::{self, Phase};
 use crate::summary::tree::{Node, Tree};
-use crate::summary::{Event, Kind, Pair, Summary, Thread, Timer};
+use crate::summary::{Event, Pair, Summary, Thread, Timer};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum View {
@@ -129,10 +130,9 @@ impl<'a> Report<'a> {
         rows
     }
 
-    pub fn timers(&self, kinds: &[Kind], default: Sort) -> Vec<&'a Timer> {
+    pub fn timers(&self, is_of_kind: fn(TimerKind) -> bool, default: Sort) -> Vec<&'a Timer> {
         let is_wanted = |timer: &&Timer| {
-            kinds.contains(&timer.kind)
-                && (self.matches(&timer.name) || self.matches(&timer.groups))
+            is_of_kind(timer.kind) && (self.matches(&timer.name) || self.matches(&timer.groups))
         };
         let key = |timer: &Timer| {
             let values = &timer.values[self.metric];

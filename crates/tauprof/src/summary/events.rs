@@ -1,15 +1,14 @@
 //! Events, added up over threads.
 
 use rustc_hash::FxHashMap;
-use tau_format::{Distribution, Profile, names};
+use tau_format::{Distribution, EventKind, Profile, names};
 
-use super::histogram::Histogram;
+use super::merged::Merged;
 use crate::places::Places;
-
-const SENT_TO: &str = "Message size sent to node ";
 
 pub struct Event {
     pub name: String,
+    pub kind: EventKind,
     pub count: u64,
     pub min: f64,
     pub max: f64,
@@ -37,21 +36,11 @@ impl Event {
     pub fn quantile(&self, fraction: f64) -> Option<f64> {
         Some(self.values.as_ref()?.quantile(fraction))
     }
-
-    /// Whether it is part of another event: its values in one context, or to one rank.
-    pub fn is_part(&self) -> bool {
-        self.name.contains(" : ") || self.name.starts_with(SENT_TO)
-    }
-
-    /// The receiver, for an event of the communication matrix.
-    pub fn receiver(name: &str) -> Option<u32> {
-        name.strip_prefix(SENT_TO)?.trim().parse().ok()
-    }
 }
 
 #[derive(Default)]
 pub(super) struct Events {
-    events: Vec<(Event, Histogram)>,
+    events: Vec<(Event, Merged)>,
     by_name: FxHashMap<String, usize>,
     places: Places<usize>,
 }
@@ -64,6 +53,7 @@ impl Events {
                 *self.by_name.entry(name.clone()).or_insert_with(|| {
                     let event = Event {
                         name,
+                        kind: row.kind(),
                         count: 0,
                         min: row.min,
                         max: row.max,
@@ -71,24 +61,24 @@ impl Events {
                         sum_of_squares: 0.0,
                         values: None,
                     };
-                    self.events.push((event, Histogram::default()));
+                    self.events.push((event, Merged::default()));
                     self.events.len() - 1
                 })
             });
-            let (event, histogram) = &mut self.events[place];
+            let (event, values) = &mut self.events[place];
             event.count = event.count.saturating_add(row.count);
             event.min = event.min.min(row.min);
             event.max = event.max.max(row.max);
             event.total += row.mean * row.count as f64;
             event.sum_of_squares += row.sum_of_squares;
-            histogram.add(|| row.distribution());
+            values.add(|| row.distribution());
         }
     }
 
     pub fn finish(self) -> Vec<Event> {
         (self.events.into_iter())
-            .map(|(event, histogram)| Event {
-                values: histogram.finish(),
+            .map(|(event, values)| Event {
+                values: values.finish(),
                 ..event
             })
             .collect()

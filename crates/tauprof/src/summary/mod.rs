@@ -2,7 +2,7 @@
 
 mod events;
 mod health;
-mod histogram;
+mod merged;
 mod metadata;
 pub mod phases;
 mod timers;
@@ -19,7 +19,7 @@ use crate::units::Unit;
 pub use events::Event;
 pub use health::Crash;
 pub use metadata::Pair;
-pub use timers::{Kind, Spread, Timer, Timers, plain_name};
+pub use timers::{Spread, Timer, Timers};
 
 pub struct Summary {
     pub path: PathBuf,

@@ -1,9 +1,10 @@
 //! What each phase spent its time on.
 
 use rustc_hash::FxHashMap;
+use tau_format::TimerKind;
 use tau_format::names::PATH_SEPARATOR;
 
-use super::{Kind, Summary, Timer};
+use super::{Summary, Timer};
 
 pub struct Phase<'a> {
     pub timer: &'a Timer,
@@ -31,20 +32,19 @@ pub fn of(summary: &Summary, metric: usize) -> Vec<Phase<'_>> {
         calls: timer.calls,
         exclusive: timer.values[metric].exclusive.total,
     };
-    let mut phases: Vec<Phase> = (summary.timers.iter().filter(|timer| timer.is_phase))
-        .map(|timer| Phase {
-            timer,
-            parts: vec![part(&*timer.name, timer)],
-        })
-        .collect();
+    let mut phases: Vec<Phase> = (summary
+        .timers
+        .iter()
+        .filter(|timer| timer.kind == TimerKind::Phase))
+    .map(|timer| Phase {
+        timer,
+        parts: vec![part(&*timer.name, timer)],
+    })
+    .collect();
     let by_name: FxHashMap<&str, usize> = (phases.iter().enumerate())
         .map(|(place, phase)| (&*phase.timer.name, place))
         .collect();
-    for path in summary
-        .timers
-        .iter()
-        .filter(|timer| timer.kind == Kind::Path)
-    {
+    for path in summary.timers.iter().filter(|timer| timer.kind.is_path()) {
         let mut frames = path.name.rsplit(PATH_SEPARATOR);
         let name = frames.next().filter(|name| !by_name.contains_key(name));
         if let Some((name, &place)) = name.zip(frames.find_map(|frame| by_name.get(frame))) {

@@ -3,37 +3,10 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tau_format::{Distribution, Profile, ThreadId, TimerRow, Values, names};
+use tau_format::{Distribution, Profile, ThreadId, TimerKind, TimerRow, Values, names};
 
-use super::histogram::Histogram;
+use super::merged::Merged;
 use crate::places::Places;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// Their exclusive values add up to the run.
-    Flat,
-    /// `a => b`: a call path, or a timer within a phase.
-    Path,
-    /// Another view of what a flat row has counted: by parameter, call site or sample.
-    Detail,
-}
-
-impl Kind {
-    pub fn of(row: &TimerRow) -> Self {
-        const DETAILS: [&str; 4] = ["TAU_PARAM", "TAU_SAMPLE", "TAU_UNWIND", "TAU_CALLSITE"];
-        if row
-            .groups
-            .split('|')
-            .any(|group| DETAILS.iter().any(|start| group.starts_with(start)))
-        {
-            Self::Detail
-        } else if row.name.contains(names::PATH_SEPARATOR) {
-            Self::Path
-        } else {
-            Self::Flat
-        }
-    }
-}
 
 /// A value, over the threads that have it.
 #[derive(Clone, Copy, Default)]
@@ -79,8 +52,7 @@ pub struct Timer {
     /// Trimmed, with single blanks, and without the mark of throttling.
     pub name: String,
     pub groups: Arc<str>,
-    pub kind: Kind,
-    pub is_phase: bool,
+    pub kind: TimerKind,
     pub calls: u64,
     pub child_calls: u64,
     pub threads: u32,
@@ -99,7 +71,7 @@ pub struct Timer {
 /// What is kept of a timer only while reading.
 #[derive(Default)]
 struct Working {
-    durations: Histogram,
+    durations: Merged,
     probe_micros: f64,
     is_in_thread: bool,
 }
@@ -116,11 +88,6 @@ pub struct Timers {
     thread_values: Vec<Values>,
     metric_count: usize,
     wall_clock: Option<usize>,
-}
-
-/// The name that a row goes by in every report.
-pub fn plain_name(name: &str) -> String {
-    names::identity(&name.replace(names::THROTTLED_MARK, "")).into()
 }
 
 impl Timers {
@@ -148,14 +115,14 @@ impl Timers {
     #[inline]
     fn add_row(&mut self, row: &TimerRow, cost: Option<ProbeCost>) {
         let (place, is_throttled) = self.places.get(&row.name, || {
-            let name = plain_name(&row.name);
+            let name = names::plain(&row.name);
             let place = *self.by_name.entry(name.clone()).or_insert_with(|| {
                 self.timers.push(Timer::new(name, row));
                 self.working.push(Working::default());
                 self.thread_values.extend(row.values.iter().copied());
                 self.timers.len() - 1
             });
-            (place, row.name.contains(names::THROTTLED_MARK))
+            (place, row.is_throttled())
         });
         let (timer, working) = (&mut self.timers[place], &mut self.working[place]);
         let sums = &mut self.thread_values[place * self.metric_count..][..self.metric_count];
@@ -184,7 +151,7 @@ impl Timers {
         (self
             .in_thread
             .iter()
-            .filter(|&&place| self.timers[place].kind == Kind::Flat))
+            .filter(|&&place| self.timers[place].kind.is_flat()))
         .map(|&place| {
             (
                 place,
@@ -206,12 +173,10 @@ impl Timers {
 
 impl Timer {
     fn new(name: String, row: &TimerRow) -> Self {
-        let kind = Kind::of(row);
         Self {
             name,
             groups: row.groups.clone(),
-            kind,
-            is_phase: kind == Kind::Flat && row.has_group("TAU_PHASE"),
+            kind: row.kind(),
             calls: 0,
             child_calls: 0,
             threads: 0,
@@ -266,8 +231,7 @@ impl ProbeCost {
             micros("TAU Probe Cost Inside Timer (ns)")?,
         );
         // A call that is not timed costs far less, and no row tells how many children were such.
-        let has_sampling =
-            (profile.timers.iter()).any(|row| row.name.ends_with(names::THROTTLED_MARK));
+        let has_sampling = profile.timers.iter().any(TimerRow::is_throttled);
         Some(Self {
             inside,
             outside: if has_sampling {

@@ -5,9 +5,10 @@
 //! once, below a top-level `… => a => b`. Nothing is estimated, and exclusive values add up to the run.
 
 use rustc_hash::FxHashMap;
+use tau_format::TimerKind;
 use tau_format::names::PATH_SEPARATOR;
 
-use super::{Kind, Summary, Timer};
+use super::{Summary, Timer};
 
 #[derive(Clone, Default)]
 pub struct Node {
@@ -125,7 +126,10 @@ impl Tree {
     /// What to tell the user of a tree that is less than the real one.
     pub fn caveat(&self, summary: &Summary) -> Option<&'static str> {
         let has_paths = self.nodes.iter().any(|node| node.depth > 0);
-        let has_phases = summary.timers.iter().any(|timer| timer.is_phase);
+        let has_phases = summary
+            .timers
+            .iter()
+            .any(|timer| timer.kind == TimerKind::Phase);
         if !has_paths {
             Some("This profile has no call paths. Run with TAU_CALLPATH=1 TAU_CALLPATH_DEPTH=100.")
         } else if has_phases && summary.attribute("TAU_CALLPATH") != Some("on") {
@@ -139,8 +143,9 @@ impl Tree {
 
 /// The path rows; and as top-level rows, the calls of each timer that no path accounts for.
 fn rows(summary: &Summary, metric: usize) -> Vec<(&str, Node)> {
-    let of_kind =
-        |kind| (summary.timers.iter().enumerate()).filter(move |(_, timer)| timer.kind == kind);
+    let of_kind = |is_wanted: fn(TimerKind) -> bool| {
+        (summary.timers.iter().enumerate()).filter(move |(_, timer)| is_wanted(timer.kind))
+    };
     let node = |timer: &Timer, flat: Option<usize>| Node {
         name: last_frame(&timer.name).into(),
         timer: flat,
@@ -149,7 +154,7 @@ fn rows(summary: &Summary, metric: usize) -> Vec<(&str, Node)> {
         inclusive: timer.values[metric].inclusive.total,
         ..Node::default()
     };
-    let mut tops: Vec<_> = of_kind(Kind::Flat)
+    let mut tops: Vec<_> = of_kind(TimerKind::is_flat)
         .map(|(place, timer)| (&*timer.name, node(timer, Some(place))))
         .collect();
     let by_name: FxHashMap<&str, usize> = tops
@@ -158,7 +163,7 @@ fn rows(summary: &Summary, metric: usize) -> Vec<(&str, Node)> {
         .map(|(place, top)| (top.0, place))
         .collect();
     let mut rows = Vec::new();
-    for (_, timer) in of_kind(Kind::Path) {
+    for (_, timer) in of_kind(TimerKind::is_path) {
         let mut path = node(timer, None);
         if let Some(&place) = by_name.get(last_frame(&timer.name)) {
             let top = &mut tops[place].1;

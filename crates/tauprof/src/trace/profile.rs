@@ -54,13 +54,11 @@ struct Tally {
     max: f64,
     sum: f64,
     sum_of_squares: f64,
-    /// The sum and the count of the values in each sixteenth of an octave.
-    buckets: FxHashMap<u64, (f64, u64)>,
+    distribution: Option<Box<Distribution>>,
 }
 
 impl Tally {
     fn add(&mut self, value: f64, with_distribution: bool) {
-        const BITS_IGNORED: u32 = f64::MANTISSA_DIGITS - 1 - 4;
         (self.min, self.max) = match self.count {
             0 => (value, value),
             _ => (self.min.min(value), self.max.max(value)),
@@ -68,19 +66,13 @@ impl Tally {
         self.count += 1;
         self.sum += value;
         self.sum_of_squares += value * value;
-        if with_distribution {
-            let bucket = (self.buckets.entry(value.to_bits() >> BITS_IGNORED)).or_default();
-            *bucket = (bucket.0 + value, bucket.1 + 1);
+        match &mut self.distribution {
+            Some(distribution) => distribution.record(value),
+            first => *first = with_distribution.then(|| Distribution::single(value).into()),
         }
     }
 
-    fn distribution(&self) -> Option<Box<Distribution>> {
-        let middle = |sum: f64, count: u64| (sum / count as f64).clamp(self.min, self.max);
-        let bins = (self.buckets.values()).map(|&(sum, count)| (middle(sum, count), count));
-        Distribution::new(self.min, self.max, bins).map(Box::new)
-    }
-
-    fn row(&self, event: &Definition) -> EventRow {
+    fn row(self, event: &Definition) -> EventRow {
         EventRow {
             name: names::event(event.name.as_bytes()).into(),
             count: self.count,
@@ -88,7 +80,7 @@ impl Tally {
             min: self.min,
             mean: self.sum / self.count as f64,
             sum_of_squares: self.sum_of_squares,
-            values: self.distribution(),
+            values: self.distribution,
         }
     }
 }
@@ -106,7 +98,8 @@ struct Timer {
 }
 
 impl Timer {
-    fn row(&self, timer: &Definition) -> TimerRow {
+    fn row(self, defined: &[Definition]) -> TimerRow {
+        let timer = &defined[self.defined];
         let values = Values {
             exclusive: self.exclusive as f64,
             inclusive: self.inclusive as f64,
@@ -117,7 +110,7 @@ impl Timer {
             calls: self.durations.count,
             child_calls: self.child_calls,
             values: [values].into(),
-            durations: self.durations.distribution(),
+            durations: self.durations.distribution,
         }
     }
 }
@@ -185,13 +178,10 @@ fn profile_of(id: ThreadId, reader: &mut Reader, with_distributions: bool) -> Re
             .into_iter()
             .map(|(name, value)| Attribute::new(name, value)))
         .collect(),
-        timers: (timers
-            .iter()
-            .map(|timer| timer.row(&defined[timer.defined])))
-        .collect(),
+        timers: (timers.into_iter().map(|timer| timer.row(defined))).collect(),
         events: (events
-            .iter()
-            .map(|(&event, tally)| tally.row(&defined[event])))
+            .into_iter()
+            .map(|(event, tally)| tally.row(&defined[event])))
         .collect(),
     };
     profile.normalize();

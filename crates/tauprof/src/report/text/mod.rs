@@ -5,8 +5,10 @@ mod tables;
 use std::collections::BTreeSet;
 use std::io;
 
+use tau_format::{EventKind, TimerKind};
+
 use super::{Report, Sort, View};
-use crate::summary::{Kind, Summary, Timer};
+use crate::summary::{Summary, Timer};
 use crate::terminal::{Cell, Column, Row, Screen, Tone, cell};
 use crate::units::{Unit, counted, grouped};
 
@@ -22,7 +24,7 @@ pub fn write(screen: &mut Screen, report: &Report) -> io::Result<()> {
     match report.query.view {
         View::Summary => page.summary(),
         View::Timers => page.timers(
-            &report.timers(&[Kind::Flat, Kind::Detail], Sort::Exclusive),
+            &report.timers(|kind| !kind.is_path(), Sort::Exclusive),
             usize::MAX,
         ),
         View::Imbalance => page.imbalance(usize::MAX),
@@ -101,7 +103,7 @@ impl Page<'_, '_> {
     }
 
     fn summary(&mut self) -> io::Result<()> {
-        self.timers(&self.report.timers(&[Kind::Flat], Sort::Exclusive), 15)?;
+        self.timers(&self.report.timers(TimerKind::is_flat, Sort::Exclusive), 15)?;
         if self
             .report
             .summary
@@ -112,7 +114,7 @@ impl Page<'_, '_> {
             self.imbalance(5)?;
         }
         let mut events = self.report.events();
-        events.retain(|event| !event.is_part() || !self.report.filters.is_empty());
+        events.retain(|event| event.kind == EventKind::Event || !self.report.filters.is_empty());
         if events.is_empty() {
             Ok(())
         } else {

@@ -2,10 +2,12 @@
 
 use std::io;
 
+use tau_format::TimerKind;
+
 use super::Page;
 use crate::report::{Report, Sort};
 use crate::summary::tree::Tree;
-use crate::summary::{Event, Kind, Timer, share, thread_label};
+use crate::summary::{Event, Timer, share, thread_label};
 use crate::terminal::{Cell, Column, Row, Tone, bar, cell};
 use crate::units::{Unit, grouped, percent};
 
@@ -66,7 +68,7 @@ impl Page<'_, '_> {
         const NOTABLE: f64 = 1.2;
         self.screen
             .heading("Imbalance: exclusive value by rank.thread, where the timer ran")?;
-        let mut timers = self.report.timers(&[Kind::Flat], Sort::Imbalance);
+        let mut timers = self.report.timers(TimerKind::is_flat, Sort::Imbalance);
         timers.retain(|timer| timer.threads > 1);
         self.table(COLUMNS, &timers, limit, |page, timer| {
             let spread = &timer.values[page.report.metric].exclusive;

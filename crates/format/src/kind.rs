@@ -1,0 +1,147 @@
+//! What a row stands for. TAU's files tell it only by the row's name and groups.
+
+use crate::names::{PATH_SEPARATOR, THROTTLED_MARK};
+use crate::{EventRow, TimerRow};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimerKind {
+    Timer,
+    Phase,
+    /// `a => b`: a call path, or a timer within a phase.
+    Path,
+    /// A timer's calls with one value of a parameter.
+    Parameter,
+    /// A timer's calls from one place.
+    CallSite,
+    /// What sampling found: a line, a caller of it or a timer's share, alone or on a path.
+    Sample,
+}
+
+impl TimerKind {
+    /// The exclusive values of a thread's flat rows add up to its run.
+    pub fn is_flat(self) -> bool {
+        matches!(self, Self::Timer | Self::Phase)
+    }
+
+    /// Whether it is a view, other than by path, of what a flat row has counted.
+    pub fn is_detail(self) -> bool {
+        matches!(self, Self::Parameter | Self::CallSite | Self::Sample)
+    }
+
+    pub fn is_path(self) -> bool {
+        self == Self::Path
+    }
+}
+
+impl TimerRow {
+    pub fn kind(&self) -> TimerKind {
+        /// By the start of a group's name: `TAU_SAMPLE_CONTEXT` is of samples too.
+        const DETAILS: [(&str, TimerKind); 4] = [
+            ("TAU_PARAM", TimerKind::Parameter),
+            ("TAU_CALLSITE", TimerKind::CallSite),
+            ("TAU_SAMPLE", TimerKind::Sample),
+            ("TAU_UNWIND", TimerKind::Sample),
+        ];
+        let detail = |group: &str| DETAILS.iter().find(|detail| group.starts_with(detail.0));
+        match self.groups().find_map(detail) {
+            Some(&(_, kind)) => kind,
+            None if self.name.contains(PATH_SEPARATOR) => TimerKind::Path,
+            None if self.has_group("TAU_PHASE") => TimerKind::Phase,
+            None => TimerKind::Timer,
+        }
+    }
+
+    /// Whether only some of its calls were timed. For a path, those of any of its frames.
+    pub fn is_throttled(&self) -> bool {
+        self.name.contains(THROTTLED_MARK)
+    }
+
+    /// Whether its inclusive values are the sums of whole calls, each of them timed.
+    pub(crate) fn times_each_call(&self) -> bool {
+        use TimerKind::{CallSite, Phase, Timer};
+        matches!(self.kind(), Timer | Phase | CallSite) && !self.has_group("TAU_DISABLE")
+    }
+
+    pub fn has_group(&self, group: &str) -> bool {
+        self.groups().any(|own| own == group)
+    }
+
+    fn groups(&self) -> impl Iterator<Item = &str> {
+        self.groups.split('|').map(str::trim_ascii)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventKind {
+    Event,
+    /// `event : a => b`: an event's values under one stack of timers.
+    InContext,
+    /// The sizes of the messages to one rank: a cell of the communication matrix.
+    SentTo(u32),
+}
+
+impl EventRow {
+    pub fn kind(&self) -> EventKind {
+        let receiver = self.name.strip_prefix("Message size sent to node ");
+        match receiver.and_then(|receiver| receiver.trim().parse().ok()) {
+            Some(receiver) => EventKind::SentTo(receiver),
+            None if self.name.contains(" : ") => EventKind::InContext,
+            None => EventKind::Event,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Values;
+
+    #[test]
+    fn timers_are_told_by_name_and_groups_and_only_a_timed_call_is_a_duration() {
+        use TimerKind::*;
+        for (name, groups, kind, is_duration) in [
+            ("f", "TAU_USER", Timer, true),
+            ("f [THROTTLED]", "TAU_DISABLE", Timer, false),
+            ("setup", "TAU_USER|TAU_PHASE", Phase, true),
+            ("main => setup", "TAU_CALLPATH|TAU_PHASE", Path, false),
+            ("f  [ <n> = <5> ]  ", "TAU_PARAM|TAU_USER", Parameter, false),
+            ("[CALLSITE] f [@] [g]", "MPI | TAU_CALLSITE", CallSite, true),
+            ("[CONTEXT] f", "TAU_SAMPLE_CONTEXT", Sample, false),
+            ("[UNWIND] g", "TAU_UNWIND", Sample, false),
+            ("f => [SAMPLE] g", "TAU_SAMPLE|TAU_CALLPATH", Sample, false),
+        ] {
+            let row = TimerRow {
+                name: name.into(),
+                groups: groups.into(),
+                calls: 1,
+                values: [Values::default()].into(),
+                ..TimerRow::default()
+            };
+            let found = (row.kind(), row.distribution(Some(0)).is_some());
+            assert_eq!(found, (kind, is_duration), "{name}");
+        }
+    }
+
+    #[test]
+    fn events_are_told_by_name() {
+        for (name, kind) in [
+            ("Message size sent to all nodes", EventKind::Event),
+            ("Message size sent to node 12", EventKind::SentTo(12)),
+            (
+                "Message size sent to node 12 : a => b",
+                EventKind::InContext,
+            ),
+        ] {
+            let row = EventRow {
+                name: name.into(),
+                count: 1,
+                max: 0.0,
+                min: 0.0,
+                mean: 0.0,
+                sum_of_squares: 0.0,
+                values: None,
+            };
+            assert_eq!(row.kind(), kind, "{name}");
+        }
+    }
+}
