@@ -4,6 +4,7 @@ CARGO ?= cargo
 export CARGO_TARGET_DIR := target
 
 RELEASE := target/release
+PRELOAD := target/preload/libtau_preload.so
 STAGE := target/stage
 PAGE_TOOLS := crates/tauprof/node_modules/.package-lock.json
 SKIPPED := target/tmp/skipped
@@ -11,10 +12,10 @@ LIBRARIES := tau tau_mpi
 PROGRAMS := tauprof pprof
 HEADERS := $(shell find include -type f)
 
-.PHONY: all compile compile-tool header demo test lint bench clean
+.PHONY: all compile compile-preload compile-tool header demo test lint bench clean
 .DELETE_ON_ERROR:
 
-all: $(foreach name,$(LIBRARIES),$(addprefix $(STAGE)/lib/lib$(name),.a .so .so.0)) \
+all: $(foreach name,$(LIBRARIES) tau_preload,$(addprefix $(STAGE)/lib/lib$(name),.a .so .so.0)) \
      $(addprefix $(STAGE)/bin/,$(PROGRAMS)) \
      $(addprefix $(STAGE)/,$(HEADERS))
 
@@ -66,6 +67,20 @@ $(STAGE)/lib/%.so.0: $(RELEASE)/%.so
 
 $(STAGE)/lib/%.so: $(STAGE)/lib/%.so.0
 	ln -sf $(<F) $@
+
+compile-preload:
+	$(CARGO) build --locked --profile preload --package tau-preload
+
+$(PRELOAD): compile-preload ;
+
+$(STAGE)/lib/libtau_preload.so.0: $(PRELOAD)
+	install -D $< $@
+
+# Nothing can stand in for libc in a static program, and only the linker knows for sure that it
+# is making one. It then takes this archive, which is empty.
+$(STAGE)/lib/libtau_preload.a:
+	@mkdir -p $(@D)
+	$(AR) crD $@
 
 # Apart from the libraries, or cargo would give them the readers' dependencies too.
 compile-tool:

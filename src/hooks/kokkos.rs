@@ -4,16 +4,17 @@ use std::cell::RefCell;
 use std::ffi::{c_char, c_int, c_void};
 use std::io::Write;
 use std::mem::ManuallyDrop;
-use std::ptr;
+use std::{env, ptr};
 
 use smallvec::SmallVec;
 
 use crate::capi::convert;
 use crate::measure::timer::Description;
 use crate::measure::{Timer, probe};
+use crate::{guard, settings};
 
 /// In the order of Kokkos's `DeviceType`.
-const DEVICE_TYPES: [&str; 8] = [
+const DEVICE_TYPES: [&str; 9] = [
     "Serial",
     "OpenMP",
     "Cuda",
@@ -22,6 +23,7 @@ const DEVICE_TYPES: [&str; 8] = [
     "HPX",
     "Threads",
     "SYCL",
+    "OpenACC",
 ];
 /// `TAU_KOKKOS`.
 const GROUP: u64 = 0x0008_0000;
@@ -35,6 +37,16 @@ thread_local! {
 #[unsafe(no_mangle)]
 pub extern "C" fn kokkosp_init_library(_order: c_int, _version: u64, _: u32, _: *mut c_void) {
     probe::with_session(|_| ());
+}
+
+/// Unless told otherwise, Kokkos waits for every device before and after each kernel, which
+/// serialises a program that overlaps them. `fences` is the first field of its `ToolSettings`, and
+/// the variable is the one that Kokkos's own tools read.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kokkosp_request_tool_settings(_count: u32, fences: *mut bool) {
+    let is_asked_for = || settings::boolean(&env::var("KOKKOS_TOOLS_GLOBALFENCES").ok()?);
+    // SAFETY: Kokkos passes its settings.
+    unsafe { convert::put(fences, || guard::call(is_asked_for).unwrap_or(false)) };
 }
 
 /// The profile is written at exit, with whatever follows Kokkos.

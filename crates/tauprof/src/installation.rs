@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use crate::error::{Error, Result};
-use crate::output;
+use crate::{inheritance, output};
 
 /// Names a tree for a `tauprof` that was installed alone.
 const PREFIX_VARIABLE: &str = "TAUPROF_PREFIX";
@@ -38,7 +38,10 @@ impl Installation {
     }
 }
 
-/// The library's name for the linker.
+/// The linker's name for the library that stands in for some of libc's functions.
+pub const PRELOAD_LIBRARY: &str = "tau_preload";
+
+/// The runtime's name for the linker.
 pub fn library(with_mpi: bool) -> &'static str {
     if with_mpi { "tau_mpi" } else { "tau" }
 }
@@ -80,7 +83,7 @@ pub fn print_line(line: &str) -> Result<ExitCode> {
 /// Becomes the command, so that its signals and its exit status are the caller's own business.
 /// It returns only on failure, with the status that a shell gives.
 pub fn become_command(command: &mut Command) -> ExitCode {
-    let error = command.exec();
+    let error = inheritance::hand_to(command).exec();
     note(format_args!(
         "cannot run {}: {error}",
         command.get_program().display()

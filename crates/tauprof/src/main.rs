@@ -6,6 +6,7 @@ mod diff;
 mod error;
 mod export;
 mod html;
+mod inheritance;
 mod input;
 mod installation;
 mod output;

@@ -2,6 +2,7 @@
 
 use crate::function_hooks::assert_calls;
 use crate::harness::{Mpi, ProfileExt, ROOT, Workshop, stage, suite_file};
+use crate::linking::defined_symbols;
 
 /// Its `program` is instrumented, and linked with nothing of ours.
 fn workshop() -> Workshop {
@@ -136,15 +137,54 @@ fn arguments_signals_and_status_pass_through() {
 }
 
 #[test]
+fn the_program_inherits_what_it_would_have() {
+    let shop = Workshop::new("launcher");
+    shop.sh("cc inherited.c -o inherited; cc deprive.c -o deprive");
+    let inherited = |start: &str, command: &str| {
+        shop.sh(&format!(
+            "{start} {command} -c program.c; cat state; rm state"
+        ))
+    };
+    let [usual, deprived] = ["", "./deprive"].map(|start| {
+        let expected = inherited(start, "./inherited");
+        for command in [
+            "tauprof run ./inherited",
+            "tau_exec ./inherited",
+            "env TAU_CC=./inherited tau_cc.sh",
+        ] {
+            assert_eq!(inherited(start, command), expected, "{start} {command}");
+        }
+        expected
+    });
+    for fact in [
+        "ignored 13",
+        "ignored 17",
+        "blocked 15",
+        "closed 0",
+        "closed 2",
+    ] {
+        assert!(deprived.contains(fact) && !usual.contains(fact), "{fact}");
+    }
+}
+
+#[test]
+fn a_wrapper_hears_the_compiler_though_children_are_ignored() {
+    let shop = Workshop::new("launcher");
+    let shown = |start| shop.sh(&format!("{start} tau_cc.sh -tau:show -c program.c"));
+    assert_eq!(shown("env --ignore-signal=CHLD"), shown("env"));
+}
+
+#[test]
 fn what_is_preloaded_already_stays() {
     let shop = Workshop::new("launcher");
     for (tags, library) in [("mpi", "libtau_mpi"), ("SERIAL", "libtau")] {
         let list = shop.sh(&format!(
             "LD_PRELOAD=libm.so.6 tau_exec -T {tags} printenv LD_PRELOAD"
         ));
+        let lib = stage().join("lib").display().to_string();
         assert_eq!(
             list,
-            format!("libm.so.6:{}/lib/{library}.so.0\n", stage().display())
+            format!("libm.so.6:{lib}/libtau_preload.so.0:{lib}/{library}.so.0\n")
         );
     }
 }
@@ -172,4 +212,28 @@ fn flags_become_settings() {
         shop.sh("tau_exec -ebs ./program; ls profile.*")
             .contains("-ebs is not supported")
     );
+}
+
+/// It is in every process of a job, so it must be quick to load and take no name by accident.
+#[test]
+fn the_preload_library_needs_only_libc_and_defines_only_its_stand_ins() {
+    let defined = defined_symbols("libtau_preload.so", "--dynamic");
+    assert_eq!(
+        Vec::from_iter(defined).join(" "),
+        "Tau_preload_attach __sysv_signal bsd_signal getenv sigaction signal sigset ssignal \
+         sysv_signal"
+    );
+    let needed = Workshop::new("launcher")
+        .sh("readelf -d $TAU/lib/libtau_preload.so | grep NEEDED | grep -v libdl");
+    assert!(needed.lines().count() == 1 && needed.contains("[libc.so"));
+}
+
+#[test]
+fn the_preload_library_passes_calls_on_wherever_it_is_loaded() {
+    let shop = Workshop::new("launcher");
+    shop.sh("cc -shared -fPIC neighbour.c -o neighbour.so; cc caller.c -ldl");
+    let (ours, theirs) = ("$TAU/lib/libtau_preload.so", "./neighbour.so");
+    let said = shop.sh(&format!("LD_PRELOAD={ours}:{theirs} ./a.out"));
+    assert_eq!(said, "neighbour's signal\nneighbour's getenv\n");
+    assert_eq!(shop.sh(&format!("./a.out {ours}")), "");
 }

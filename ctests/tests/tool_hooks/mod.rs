@@ -50,16 +50,24 @@ fn adios2_shows_up_under_the_launcher() {
     );
 }
 
+/// `a.out` has `kernels.cpp` and Debian's Kokkos, and `other.so` is another tool.
+fn kokkos_workshop() -> Option<Workshop> {
+    let header = Path::new("/usr/include/trilinos/Kokkos_Core.hpp");
+    available("libtrilinos-kokkos-dev", header.exists()).then(|| {
+        let shop = Workshop::new("tool_hooks");
+        shop.sh(
+            "c++ -I/usr/include/trilinos kernels.cpp -ltrilinos_kokkoscore -ldl
+                 cc -shared -fPIC other_tool.c -o other.so",
+        );
+        shop
+    })
+}
+
 #[test]
 fn kokkos_shows_up_under_the_launcher() {
-    if !available(
-        "libtrilinos-kokkos-dev",
-        Path::new("/usr/include/trilinos/Kokkos_Core.hpp").exists(),
-    ) {
+    let Some(shop) = kokkos_workshop() else {
         return;
-    }
-    let shop = Workshop::new("tool_hooks");
-    shop.sh("c++ -I/usr/include/trilinos kernels.cpp -ltrilinos_kokkoscore -ldl");
+    };
     let profile = shop.profile_from("tauprof run -- ./a.out");
     let kernel = |name| format!("Kokkos::parallel_{name} [type = Serial, device = 0]");
     let (fill, sum, offsets) = (
@@ -79,4 +87,43 @@ fn kokkos_shows_up_under_the_launcher() {
     assert_calls(&profile, &expected);
     assert_eq!(&*profile.timer(&fill).groups, "TAU_KOKKOS");
     assert_calls(&shop.profile_from("tau_exec -disable-kokkos ./a.out"), &[]);
+    for command in [
+        "env KOKKOS_PROFILE_LIBRARY=./other.so ./a.out",
+        "./a.out --kokkos-tools-library=./other.so",
+    ] {
+        assert_eq!(shop.sh(&format!("tau_exec {command}")), "another tool\n");
+    }
+}
+
+/// `recent_kokkos.c` does what Kokkos has done since 3.7, which Debian does not have.
+fn recent_kokkos_workshop() -> Workshop {
+    let shop = Workshop::new("tool_hooks");
+    shop.sh("cc -Wall -Wextra -Werror recent_kokkos.c -ldl
+             cc -shared -fPIC other_tool.c -o other.so");
+    shop
+}
+
+#[test]
+fn a_recent_kokkos_is_given_one_tool() {
+    let shop = recent_kokkos_workshop();
+    let kernel = "Kokkos::parallel_for fill [type = OpenACC, device = 2]";
+    assert_calls(&shop.profile_from("tau_exec ./a.out"), &[(kernel, 1)]);
+    for (variable, warning) in [
+        ("KOKKOS_TOOLS_LIBS", ""),
+        ("KOKKOS_PROFILE_LIBRARY", "deprecated\n"),
+    ] {
+        assert_eq!(
+            shop.sh(&format!("tau_exec sh -c '{variable}=./other.so ./a.out'")),
+            format!("{warning}another tool\nfences\n")
+        );
+    }
+}
+
+#[test]
+fn kokkos_fences_only_on_request() {
+    let shop = recent_kokkos_workshop();
+    for (value, said) in [("", ""), ("0", ""), ("1", "fences\n")] {
+        let script = format!("KOKKOS_TOOLS_GLOBALFENCES={value} tau_exec ./a.out");
+        assert_eq!(shop.sh(&script), said);
+    }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Compiler;
 use super::command_line::CommandLine;
-use crate::installation::{Installation, library};
+use crate::installation::{Installation, PRELOAD_LIBRARY, library};
 
 /// Parts of the paths of headers whose inline functions GCC is to leave alone: the system's, and
 /// those that start a timer and return with it running.
@@ -46,8 +46,12 @@ pub fn linking(tree: &Installation, line: &CommandLine, with_mpi: bool) -> Vec<O
     flags.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
     flags.push(tree.lib.clone().into());
     // Kept even if no call of it is in sight: under `-flto` the hooks' calls appear only later.
-    let kept = ["-Wl,--push-state,--no-as-needed", &named, "-Wl,--pop-state"];
-    flags.extend(kept.map(OsString::from));
+    flags.extend(["-Wl,--push-state,--no-as-needed", &named].map(OsString::from));
+    // Only a program's own libraries are searched before libc.
+    if !line.has("-shared") {
+        flags.push(format!("-l{PRELOAD_LIBRARY}").into());
+    }
+    flags.push("-Wl,--pop-state".into());
     if with_mpi {
         // The wrappers may satisfy every MPI call, and MPI must not be dropped as unneeded.
         flags.push("-Wl,--no-as-needed".into());

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 
 use crate::error::Result;
 use crate::installation::{
-    Installation, become_command, library, print_line, shell_line, words_of,
+    Installation, PRELOAD_LIBRARY, become_command, library, print_line, shell_line, words_of,
 };
 
 const EXAMPLES: &str = "\
@@ -19,7 +19,8 @@ Examples:
   tauprof run -- ./solver input.dat
   mpirun -n 4 tauprof run --callpath -o run1 -- ./solver";
 
-/// Kokkos 4 reads the first, and Kokkos 3 the second.
+/// Kokkos aborts if both are set and differ, so only the first is. The preload library passes it
+/// on to a Kokkos that knows only the second.
 const KOKKOS_VARIABLES: [&str; 2] = ["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"];
 
 #[derive(clap::Args, Default)]
@@ -55,7 +56,7 @@ pub struct Args {
     /// Preload the library that has no MPI wrappers
     #[arg(long)]
     no_mpi: bool,
-    /// Do not offer the library to Kokkos, which adds fences for a tool
+    /// Do not offer the library to Kokkos
     #[arg(long)]
     no_kokkos: bool,
     /// tau_exec's tags; serial is --no-mpi, and the rest make no difference
@@ -88,14 +89,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
             .tags
             .iter()
             .any(|tag| tag.eq_ignore_ascii_case("serial"));
-    let runtime = tree.lib.join(format!("lib{}.so.0", library(!is_serial)));
-    preload(&runtime, &args.preload, &mut command);
+    let ours = [PRELOAD_LIBRARY, library(!is_serial)].map(|name| format!("lib{name}.so.0"));
+    preload(&tree.lib, &ours, &args.preload, &mut command);
     if !args.no_kokkos
         && KOKKOS_VARIABLES
             .iter()
             .all(|name| env::var_os(name).is_none())
     {
-        command.envs(KOKKOS_VARIABLES.map(|name| (name, &runtime)));
+        command.env(KOKKOS_VARIABLES[0], tree.lib.join(&ours[1]));
     }
     if args.dry_run {
         let settings = command
@@ -144,30 +145,27 @@ fn apply_settings(args: &Args, command: &mut Command) -> Result<()> {
 }
 
 /// What is there already stays first.
-fn preload(runtime: &Path, others: &[OsString], command: &mut Command) {
+fn preload(folder: &Path, ours: &[String], others: &[OsString], command: &mut Command) {
     let after_existing = |variable, added: &[OsString]| {
         let existing = env::var_os(variable).filter(|value| !value.is_empty());
         [existing.as_slice(), added].concat().join(":".as_ref())
     };
     // AddressSanitizer stops a program in which it is not first, lest its functions be replaced.
-    // We replace none of them.
+    // What we replace, we pass on to it.
     let unchecked = after_existing("ASAN_OPTIONS", &["verify_asan_link_order=0".into()]);
     command.env("ASAN_OPTIONS", unchecked);
-    let mut ours = runtime.as_os_str();
+    let mut prefix = folder;
     // LD_PRELOAD is split at blanks, and the search path is not.
-    if ours.as_bytes().contains(&b' ')
-        && let (Some(folder), Some(name)) = (runtime.parent(), runtime.file_name())
-    {
+    if folder.as_os_str().as_bytes().contains(&b' ') {
         command.env(
             "LD_LIBRARY_PATH",
             after_existing("LD_LIBRARY_PATH", &[folder.into()]),
         );
-        ours = name;
+        prefix = Path::new("");
     }
-    command.env(
-        "LD_PRELOAD",
-        after_existing("LD_PRELOAD", &[others, &[ours.into()]].concat()),
-    );
+    let mut libraries = others.to_vec();
+    libraries.extend(ours.iter().map(|name| prefix.join(name).into()));
+    command.env("LD_PRELOAD", after_existing("LD_PRELOAD", &libraries));
 }
 
 /// What the runtime's `launch` module reads: our process, which becomes the program; the time,

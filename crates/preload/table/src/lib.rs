@@ -1,0 +1,25 @@
+//! What `libtau_preload.so` may ask of the runtime.
+//!
+//! The runtime hands its table to `Tau_preload_attach`, which it knows by a weak reference. So it
+//! may be in the executable or in any library, and neither side needs the other to be there.
+
+#![no_std]
+
+use core::ffi::c_int;
+
+/// Goes up whenever a field is added, which is always at the end. A program may hold the archive
+/// of another release, and a table that is too short is not used.
+pub const VERSION: u32 = 1;
+
+/// Each function may be called in a signal handler or in the child of a `vfork`, and keeps `errno`.
+#[repr(C)]
+pub struct Table {
+    pub version: u32,
+    /// If the action is the runtime's own, replaces it with the one that it displaced.
+    pub hide_action: extern "C" fn(signal: c_int, action: &mut libc::sigaction),
+    /// The program has set the signal's action.
+    pub action_changed: extern "C" fn(signal: c_int),
+}
+
+/// The type of `Tau_preload_attach`.
+pub type Attach = unsafe extern "C" fn(*const Table);
