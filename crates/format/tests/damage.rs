@@ -37,11 +37,12 @@ fn assert_fault(error: ReadError, line: u64, cause: &str) {
 }
 
 #[test]
-fn line_ends_byte_order_marks_blank_lines_and_gzip_change_nothing() {
+fn line_ends_encodings_blank_lines_and_gzip_change_nothing() {
     let (plain, merged) = (as_text(&sample(0), 0), as_merged(&[sample(0), sample(1)]));
     let variants = |file: &str| {
         let saved = format!("\u{feff}{}\r\n \r\n", file.replace('\n', "\r\n"));
-        [gzipped(file), gzipped(&saved), saved.into()]
+        let wide = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        [gzipped(file), gzipped(&saved), wide, saved.into()]
     };
     let folder = tempfile::tempdir().unwrap();
     for variant in variants(&plain) {

@@ -43,8 +43,13 @@ impl std::error::Error for Error {}
 
 /// A select file's bytes, and what they say.
 pub fn read(path: &Path) -> io::Result<(Vec<u8>, Selection)> {
+    read_from(File::open(path)?)
+}
+
+/// As `read`, for a caller that opens its files itself.
+pub fn read_from(file: impl Read) -> io::Result<(Vec<u8>, Selection)> {
     let mut bytes = Vec::new();
-    (File::open(path)?.take(LARGEST_FILE + 1)).read_to_end(&mut bytes)?;
+    (file.take(LARGEST_FILE + 1)).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > LARGEST_FILE {
         return Err(io::Error::other("it is larger than 4 MiB"));
     }
@@ -74,10 +79,10 @@ fn entry(line: &str) -> &str {
 
 impl Selection {
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+        let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n");
         let mut selection = Self::default();
         let mut open: Option<(&str, Section)> = None;
-        let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']);
+        let lines = text.split(['\n', '\r']);
         for (line, number) in lines.map(str::trim).zip(1..) {
             let fail = |problem| {
                 Err(Error {
@@ -86,7 +91,7 @@ impl Selection {
                 })
             };
             if line.contains('\0') {
-                return fail("the file is UTF-16 or binary; save it as UTF-8".into());
+                return fail("the file is not text; save it as UTF-8".into());
             }
             if line.is_empty() || line.starts_with('#') {
                 continue;
@@ -142,6 +147,16 @@ mod tests {
     }
 
     #[test]
+    fn utf_16_is_read_too() {
+        let text = "\u{feff}BEGIN_EXCLUDE_LIST\r\ngröße\r\nEND_EXCLUDE_LIST\r\n";
+        for in_order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<u8> = text.encode_utf16().flat_map(in_order).collect();
+            let (_, selection) = read_from(&bytes[..]).unwrap();
+            assert!(!selection.admits("größe") && selection.admits("other"));
+        }
+    }
+
+    #[test]
     fn a_fault_is_named_with_its_line() {
         for (text, start) in [
             ("\nsolve\n", "line 2: \"solve\" is outside any list"),
@@ -153,7 +168,7 @@ mod tests {
                 "BEGIN_INCLUDE_LIST\nBEGIN_EXCLUDE_LIST",
                 "line 2: END_INCLUDE_LIST is missing",
             ),
-            ("B\0E\0", "line 1: the file is UTF-16"),
+            ("B\0E\0", "line 1: the file is not text"),
         ] {
             let error = Selection::parse(text.as_bytes()).err().unwrap().to_string();
             assert!(error.starts_with(start), "{error}");

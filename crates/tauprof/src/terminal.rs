@@ -1,6 +1,6 @@
 //! Text for people: tables that fit the terminal, and colour only on one.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
 use console::{Style, Term, measure_text_width, truncate_str};
 
@@ -24,7 +24,6 @@ pub struct Screen<'a> {
     out: &'a mut dyn Write,
     /// `None` in a file or a pipe, where nothing is cut.
     width: Option<usize>,
-    has_colour: bool,
 }
 
 /// A profile's text must not move the cursor, or start a line of its own.
@@ -35,21 +34,18 @@ pub fn harmless(text: &str) -> String {
 impl<'a> Screen<'a> {
     /// `out` must lead to standard output.
     pub fn new(out: &'a mut dyn Write) -> Self {
-        let setting = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let columns = setting("COLUMNS")
+        let columns = std::env::var("COLUMNS")
+            .ok()
             .and_then(|columns| columns.parse().ok())
             .filter(|&columns| columns > 0);
         Self {
             out,
             width: columns.or_else(|| Some(Term::stdout().size_checked()?.1.into())),
-            has_colour: io::stdout().is_terminal()
-                && setting("NO_COLOR").is_none()
-                && setting("TERM").as_deref() != Some("dumb"),
         }
     }
 
     fn put(&mut self, tone: Tone, text: &str) -> io::Result<()> {
-        let style = Style::new().force_styling(self.has_colour);
+        let style = Style::new();
         let style = match tone {
             Tone::Plain => style,
             Tone::Strong => style.bold(),

@@ -1,9 +1,11 @@
-//! A file's bytes: unpacked if gzipped, counted in lines, and held to the limits.
+//! A file's bytes: unpacked if gzipped, in UTF-8, counted in lines, and held to the limits.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
 use super::ReadError;
@@ -17,7 +19,6 @@ const LARGEST_RATIO: u64 = 300;
 const UNPACKING_ALLOWANCE: u64 = 256 << 20;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
-pub(crate) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const BUFFER_BYTES: usize = 1 << 16;
 
 /// Also gives the size. Opening a named pipe would hang, so only regular files pass.
@@ -43,7 +44,7 @@ pub(crate) fn read_whole(path: &Path, bytes: &mut Vec<u8>) -> Result<(), ReadErr
     // One system call, where `read_to_end` makes four.
     bytes.resize(size as usize, 0);
     file.read_exact(bytes).map_err(fail)?;
-    if bytes.starts_with(GZIP_MAGIC) {
+    if bytes.starts_with(GZIP_MAGIC) || Encoding::for_bom(bytes).is_some() {
         let mut stream = Stream::open(path)?;
         bytes.clear();
         (stream.read_to_end(bytes)).map_err(|e| ReadError::new(path, Some(stream.line), e))?;
@@ -57,7 +58,7 @@ pub fn first_line(path: &Path) -> Result<String, ReadError> {
     (Stream::open(path)?.take(1024).read_to_end(&mut start))
         .map_err(|error| ReadError::new(path, None, error))?;
     let start = String::from_utf8_lossy(&start);
-    let mut lines = start.trim_start_matches('\u{feff}').trim_start().lines();
+    let mut lines = start.trim_start().lines();
     Ok(lines.next().unwrap_or_default().into())
 }
 
@@ -76,15 +77,13 @@ impl Stream {
         let open = || -> io::Result<Self> {
             let (file, size) = open_regular(path)?;
             let mut plain = BufReader::with_capacity(BUFFER_BYTES, file);
-            let source: Box<dyn BufRead> = match plain.fill_buf()?.starts_with(GZIP_MAGIC) {
-                true => Box::new(BufReader::with_capacity(
-                    BUFFER_BYTES,
-                    MultiGzDecoder::new(plain),
-                )),
+            let unpacked: Box<dyn Read> = match plain.fill_buf()?.starts_with(GZIP_MAGIC) {
+                true => Box::new(MultiGzDecoder::new(plain)),
                 false => Box::new(plain),
             };
+            let text = DecodeReaderBytesBuilder::new().build(unpacked);
             Ok(Self {
-                source,
+                source: Box::new(BufReader::with_capacity(BUFFER_BYTES, text)),
                 line: 1,
                 position: 0,
                 line_start: 0,

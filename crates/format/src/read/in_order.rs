@@ -1,19 +1,11 @@
 //! Parallel work whose results are used in order, so that sums come out the same on any machine.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Condvar, Mutex, PoisonError};
+
+use crossbeam_channel::bounded;
 
 /// More would only queue for their turn, and crowd a shared login node.
 const MOST_WORKERS: usize = 8;
-
-struct Turn<F, E> {
-    /// The start of the batch whose turn it is.
-    next: usize,
-    consume: F,
-    error: Option<E>,
-    is_abandoned: bool,
-}
 
 /// Splits `0..count` into batches. A worker prepares one in a state of its own, then waits its turn
 /// to consume it, while the state is still in its cache. Stops at the first error.
@@ -24,39 +16,28 @@ pub(super) fn run<State, E: Send>(
     prepare: impl Fn(&mut State, Range<usize>) + Sync,
     consume: impl FnMut(&mut State, Range<usize>) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let claimed = AtomicUsize::new(0);
-    let turn = Mutex::new(Turn {
-        next: 0,
-        consume,
-        error: None,
-        is_abandoned: false,
-    });
-    let changed = Condvar::new();
-    let lock = || turn.lock().unwrap_or_else(PoisonError::into_inner);
+    // `consume` goes from each batch's worker to the next's, through a channel for that one turn.
+    // A worker that fails or panics drops its end, and so stops all that follow.
+    let (start_turn, first_turn) = bounded(1);
+    _ = start_turn.send(consume);
+    let (offer, unclaimed) = bounded(1);
+    _ = offer.send((0, first_turn));
+    let (fail, failure) = bounded(1);
     let work = || {
-        // Or the others would wait for ever on a worker that has panicked.
-        let _wake = OnDrop(|| {
-            lock().is_abandoned |= std::thread::panicking();
-            changed.notify_all();
-        });
         let mut state = new_state();
-        loop {
-            let start = claimed.fetch_add(batch_size, Ordering::Relaxed);
+        for (start, turn) in &unclaimed {
             let batch = start..count.min(start + batch_size);
+            let (end_turn, next_turn) = bounded(1);
+            _ = offer.send((batch.end, next_turn));
             if batch.is_empty() {
                 return;
             }
             prepare(&mut state, batch.clone());
-            let waiting =
-                changed.wait_while(lock(), |turn| turn.next != start && !turn.is_abandoned);
-            let Some(mut turn) = waiting.ok().filter(|turn| !turn.is_abandoned) else {
-                return;
-            };
-            turn.next = batch.end;
-            turn.error = (turn.consume)(&mut state, batch).err();
-            turn.is_abandoned = turn.error.is_some();
-            drop(turn);
-            changed.notify_all();
+            let Ok(mut consume) = turn.recv() else { return };
+            match consume(&mut state, batch) {
+                Ok(()) => _ = end_turn.send(consume),
+                Err(error) => return drop(fail.send(error)),
+            }
         }
     };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -67,15 +48,7 @@ pub(super) fn run<State, E: Send>(
         }
         work();
     });
-    lock().error.take().map_or(Ok(()), Err)
-}
-
-struct OnDrop<F: Fn()>(F);
-
-impl<F: Fn()> Drop for OnDrop<F> {
-    fn drop(&mut self) {
-        self.0();
-    }
+    failure.try_recv().map_or(Ok(()), Err)
 }
 
 #[cfg(test)]
@@ -98,5 +71,12 @@ mod tests {
             },
         );
         assert_eq!((result, seen), (Err(700), (0..700).collect::<Vec<usize>>()));
+    }
+
+    #[test]
+    fn a_panic_in_one_batch_leaves_no_worker_waiting() {
+        let prepare = |_: &mut (), batch: std::ops::Range<usize>| assert_ne!(batch.start, 50);
+        let run = || super::run(1000, 1, || (), prepare, |_, _| Ok::<_, ()>(()));
+        assert!(std::panic::catch_unwind(run).is_err());
     }
 }

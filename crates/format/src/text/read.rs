@@ -7,7 +7,7 @@ use memchr::{memchr, memmem, memrchr};
 use rustc_hash::FxHashMap;
 
 use crate::read::fields::{Fields, set_text};
-use crate::read::file::{self, BYTE_ORDER_MARK, LONGEST_LINE};
+use crate::read::file::{self, LONGEST_LINE};
 use crate::read::metadata::Reserved;
 use crate::read::{Options, quoted, thread_of};
 use crate::{Profile, ReadError, TimerRow, names};
@@ -19,7 +19,7 @@ pub fn read_file(path: &Path) -> Result<Profile, ReadError> {
     Ok(profile)
 }
 
-/// The thread is taken from the path, if that ends in `.N.C.T`.
+/// `bytes` are as the writer gives them. The thread is taken from the path, if that ends in `.N.C.T`.
 pub fn parse(path: &Path, bytes: &[u8]) -> Result<Profile, ReadError> {
     let mut profile = Profile::default();
     Parser::default().parse(path, bytes, &mut profile)?;
@@ -107,9 +107,8 @@ struct Parser {
 
 impl Parser {
     fn parse(&mut self, path: &Path, bytes: &[u8], profile: &mut Profile) -> Result<(), ReadError> {
-        let rest = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
         let mut lines = Lines {
-            rest,
+            rest: bytes,
             number: 0,
             is_open: false,
         };
@@ -121,12 +120,9 @@ impl Parser {
     fn parse_lines(&mut self, lines: &mut Lines, profile: &mut Profile) -> Result<(), String> {
         let first = lines.optional()?.ok_or("the file is empty")?;
         let (count, suffix) =
-            heading(first, "templated_functions").map_err(|cause| match first {
-                [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-                    "the file is in UTF-16; save it as UTF-8".into()
-                }
-                _ if memchr(b'\r', first).is_some() => CARRIAGE_RETURNS.into(),
-                _ => format!("this is not a TAU profile: {cause}"),
+            heading(first, "templated_functions").map_err(|cause| match memchr(b'\r', first) {
+                Some(_) => CARRIAGE_RETURNS.into(),
+                None => format!("this is not a TAU profile: {cause}"),
             })?;
         if memchr(b'\r', suffix).is_some() {
             return Err(CARRIAGE_RETURNS.into());

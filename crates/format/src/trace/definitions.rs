@@ -123,7 +123,7 @@ mod reading {
         /// A last line that was cut short is left out: its records then count as undefined.
         pub fn read(path: &Path) -> Result<Self, ReadError> {
             let bytes = std::fs::read(path).map_err(|error| ReadError::new(path, None, error))?;
-            let text = String::from_utf8_lossy(&bytes);
+            let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
             let mut lines = (1..).zip(text.lines());
             if !(lines.next()).is_some_and(|(_, line)| line.contains("dynamic_trace_events")) {
                 let cause = "this is not a TAU event file: it must start with a count and \

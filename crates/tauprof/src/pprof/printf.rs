@@ -1,36 +1,28 @@
-//! Numbers as C's `printf` writes them.
+//! Numbers as pprof writes them: by C's `printf`. The tool never leaves the "C" locale.
 
-fn not_finite(value: f64) -> Option<String> {
-    let word = if value.is_nan() { "nan" } else { "inf" };
-    (!value.is_finite())
-        .then(|| format!("{}{word}", if value.is_sign_negative() { "-" } else { "" }))
+use std::ffi::{CStr, c_int};
+
+/// `format` takes a precision and a double.
+fn print(format: &CStr, precision: u8, value: f64) -> String {
+    // A sign, the 309 digits of the largest double, a point, the most decimals and a NUL.
+    let mut text = [0u8; 312 + u8::MAX as usize];
+    let (place, room) = (text.as_mut_ptr().cast(), text.len());
+    // SAFETY: it writes at most `room` bytes, and each format below takes just these arguments.
+    unsafe { libc::snprintf(place, room, format.as_ptr(), c_int::from(precision), value) };
+    let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
+    text.to_string_lossy().into()
 }
 
-/// `%.{decimals}f`
-pub fn fixed(value: f64, decimals: usize) -> String {
-    not_finite(value).unwrap_or_else(|| format!("{value:.decimals$}"))
+pub fn fixed(value: f64, decimals: u8) -> String {
+    print(c"%.*f", decimals, value)
 }
 
-/// `%.{digits}G`
-pub fn general(value: f64, digits: usize) -> String {
-    let text = general_with_zeros(value, digits);
-    let (number, exponent) = text.split_at(text.find('E').unwrap_or(text.len()));
-    [number.trim_end_matches('0').trim_end_matches('.'), exponent].concat()
+pub fn general(value: f64, digits: u8) -> String {
+    print(c"%.*G", digits, value)
 }
 
-/// `%#.{digits}G`
-pub fn general_with_zeros(value: f64, digits: usize) -> String {
-    let scientific = format!("{value:.*e}", digits - 1);
-    let parts = (scientific.split_once('e'))
-        .and_then(|(number, exponent)| Some((number, exponent.parse::<i32>().ok()?)));
-    let Some((number, exponent)) = parts else {
-        return fixed(value, 0).to_uppercase();
-    };
-    match digits as i32 - 1 - exponent {
-        decimals if exponent < -4 || decimals < 0 => format!("{number}E{exponent:+03}"),
-        0 => format!("{value:.0}."),
-        decimals => fixed(value, decimals as usize),
-    }
+pub fn general_with_zeros(value: f64, digits: u8) -> String {
+    print(c"%#.*G", digits, value)
 }
 
 #[cfg(test)]
@@ -69,5 +61,6 @@ mod tests {
             ["8.000", "1000."]
         );
         assert_eq!([2.5, -f64::NAN].map(|value| fixed(value, 0)), ["2", "-nan"]);
+        assert_eq!(fixed(f64::MIN, u8::MAX).parse(), Ok(f64::MIN));
     }
 }

@@ -200,7 +200,7 @@ impl Tables {
                 [1e5, 1e4, 1e3]
                     .iter()
                     .filter(|&&bound| value < bound)
-                    .count(),
+                    .count() as u8,
             )
         } else if value < 1e3 || !value.is_finite() {
             general(millis, 3)
