@@ -203,3 +203,37 @@ fn files_of_two_runs_are_noticed() {
     );
     assert_refused(&folder, "thread 0.0.0 has been read already");
 }
+
+#[test]
+fn only_a_series_last_snapshot_gathers_all_its_metadata() {
+    let step = |pid: u32, step: u32| Profile {
+        metadata: vec![
+            Attribute::new("pid", pid),
+            Attribute::new("step", step),
+            Attribute::new(format!("residual {step}"), 1),
+        ],
+        ..sample(0)
+    };
+    let folder = tempdir().unwrap();
+    let visits = |file: String| {
+        let run = Run::find(&put(&folder, "snapshot.0.0.0", file)).unwrap();
+        let mut seen = Vec::new();
+        let outcome = run.read::<ReadError>(Options::default(), &|_| true, &mut |visit| {
+            let step = visit.profile.metadata_value("step").unwrap().to_owned();
+            seen.push(format!(
+                "{step} {} {}",
+                visit.profile.metadata.len(),
+                visit.is_last
+            ));
+            Ok(())
+        });
+        outcome.map(|_| seen)
+    };
+    let series = as_snapshots(&[step(7, 0), step(7, 1), step(7, 2)]);
+    assert_eq!(
+        visits(series.clone()).unwrap(),
+        ["0 3 false", "0 3 false", "2 5 true"]
+    );
+    let error = visits(series + &as_snapshots(&[step(8, 0)])).unwrap_err();
+    assert!(error.to_string().contains("two runs"), "{error}");
+}

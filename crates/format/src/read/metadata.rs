@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::fields::set_text;
 use super::tree::{Children, Element, Item};
@@ -92,22 +92,11 @@ impl Reserved {
         }
     }
 
-    /// Takes in a `<metadata>`. Its pairs replace earlier ones of the same name.
-    pub fn read_element(
-        &mut self,
-        element: &Element,
-        pairs: &mut Vec<Attribute>,
-    ) -> Result<(), Fault> {
-        let mut added = Vec::new();
-        for child in &element.children {
-            added.extend(self.read_pair(child)?);
-        }
-        if !pairs.is_empty() {
-            let replaced: FxHashSet<_> = added.iter().map(|a| (&a.name, &a.context)).collect();
-            pairs.retain(|pair| !replaced.contains(&(&pair.name, &pair.context)));
-        }
-        pairs.append(&mut added);
-        Ok(())
+    /// The ordinary pairs of a `<metadata>`.
+    pub fn read_element(&mut self, element: &Element) -> Result<Vec<Attribute>, Fault> {
+        (element.children.iter())
+            .filter_map(|child| self.read_pair(child).transpose())
+            .collect()
     }
 
     fn read_pair(&mut self, element: &Element) -> Result<Option<Attribute>, Fault> {
@@ -134,6 +123,23 @@ impl Reserved {
         let events = (profile.events.iter_mut()).map(|row| (&*row.name, &mut row.values));
         hand_out(std::mem::take(&mut self.events), events);
     }
+}
+
+/// The pairs in force after several `<metadata>`: those of each replace earlier ones of their name.
+pub(crate) fn in_force(mut elements: Vec<Vec<Attribute>>) -> Vec<Attribute> {
+    if elements.len() == 1 {
+        return elements.swap_remove(0);
+    }
+    let pairs = (elements.iter().enumerate()).flat_map(|(place, pairs)| {
+        pairs
+            .iter()
+            .map(move |pair| ((&pair.name, &pair.context), place))
+    });
+    let latest: FxHashMap<_, _> = pairs.clone().collect();
+    let is_latest: Vec<bool> = pairs.map(|(key, place)| latest[&key] == place).collect();
+    (elements.into_iter().flatten().zip(is_latest))
+        .filter_map(|(pair, is_latest)| is_latest.then_some(pair))
+        .collect()
 }
 
 fn hand_out<'a>(

@@ -29,7 +29,7 @@ impl Process {
         }
     }
 
-    fn differs_from(self, other: Self) -> bool {
+    pub fn differs_from(self, other: Self) -> bool {
         let differ = |a: Option<u64>, b: Option<u64>| a.zip(b).is_some_and(|(a, b)| a != b);
         differ(self.pid, other.pid) || differ(self.started, other.started)
     }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::metadata::in_force;
 use super::one_run::{OneRun, Process};
 use super::{Options, ReadError, in_order, metrics};
 use crate::{Profile, ThreadId, text, xml};
@@ -42,7 +43,8 @@ pub struct Visit<'a> {
     pub profile: &'a Profile,
     /// A snapshot's label and time, in microseconds since 1970.
     pub snapshot: Option<(&'a str, u64)>,
-    /// False for a snapshot that a later one of the thread includes.
+    /// False for a snapshot that a later one of the thread includes. Such a one has the metadata
+    /// of the thread's first, or each would cost as much as all before it.
     pub is_last: bool,
 }
 
@@ -148,14 +150,23 @@ fn read_xml<E: From<ReadError>>(
 ) -> Result<(), E> {
     let mut reader = xml::Reader::open(path, options)?;
     let mut next = reader.next()?;
-    while let Some((snapshot, line)) = next {
+    // What each of the thread's profiles so far has added.
+    let mut metadata = Vec::new();
+    while let Some((mut snapshot, line)) = next {
         next = reader.next()?;
-        let profile = &snapshot.profile;
-        let is_continued =
-            |next: &Profile| next.id == profile.id && Process::of(next) == Process::of(profile);
+        let profile = &mut snapshot.profile;
+        metadata.push(std::mem::take(&mut profile.metadata));
+        std::mem::swap(&mut profile.metadata, &mut metadata[0]);
+        let is_continued = |next: &Profile| {
+            next.id == profile.id && !Process::of(next).differs_from(Process::of(profile))
+        };
         let is_last = !next
             .as_ref()
             .is_some_and(|next| is_continued(&next.0.profile));
+        if is_last {
+            metadata[0] = std::mem::take(&mut profile.metadata);
+            profile.metadata = in_force(std::mem::take(&mut metadata));
+        }
         if is_wanted(profile.id) {
             if is_last {
                 check.add(profile, path, line)?;
@@ -167,6 +178,9 @@ fn read_xml<E: From<ReadError>>(
                 snapshot,
                 is_last,
             })?;
+        }
+        if let Some(first) = metadata.first_mut() {
+            *first = snapshot.profile.metadata;
         }
     }
     Ok(())

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::read::fields::Fields;
 use crate::read::file::Stream;
-use crate::read::metadata::Reserved;
+use crate::read::metadata::{Reserved, in_force};
 use crate::read::tree::{Children, Element, Item};
 use crate::read::{Fault, Options, quoted};
 use crate::{Attribute, Profile, ReadError, ThreadId, TimerRow, names};
@@ -23,9 +23,15 @@ pub struct Snapshot {
 
 pub fn read_file(path: &Path) -> Result<Vec<Snapshot>, ReadError> {
     let mut reader = Reader::open(path, Options::default())?;
-    std::iter::from_fn(|| reader.next().transpose())
-        .map(|found| Ok(found?.0))
-        .collect()
+    let mut all: Vec<Snapshot> = Vec::new();
+    while let Some((mut next, _)) = reader.next()? {
+        if let Some(last) = all.last().filter(|last| last.profile.id == next.profile.id) {
+            let pairs = &mut next.profile.metadata;
+            *pairs = in_force(vec![last.profile.metadata.clone(), std::mem::take(pairs)]);
+        }
+        all.push(next);
+    }
+    Ok(all)
 }
 
 /// By element name and id: the name and the groups.
@@ -34,7 +40,8 @@ type Defined = FxHashMap<(&'static str, u64), (String, Arc<str>)>;
 #[derive(Default)]
 struct Thread {
     id: ThreadId,
-    pairs: Vec<Attribute>,
+    /// Each `<metadata>` since its last profile.
+    metadata: Vec<Vec<Attribute>>,
     reserved: Reserved,
     defined: Defined,
     /// The line of its `<thread>`, until a profile of it turns up.
@@ -68,7 +75,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// The next profile, and the line it starts on.
+    /// The next profile, with only the metadata that follows its thread's last, and its first line.
     pub fn next(&mut self) -> Result<Option<(Snapshot, u64)>, ReadError> {
         self.advance().map_err(|fault| fault.in_file(self.path))
     }
@@ -146,7 +153,8 @@ impl<'a> Reader<'a> {
 
     fn add_metadata(&mut self, element: &Element) -> Result<(), Fault> {
         let thread = self.thread(element)?;
-        thread.reserved.read_element(element, &mut thread.pairs)
+        thread.metadata.push(thread.reserved.read_element(element)?);
+        Ok(())
     }
 
     fn define(&mut self, element: &Element) -> Result<(), Fault> {
@@ -190,7 +198,7 @@ impl<'a> Reader<'a> {
         let mut thread = std::mem::take(self.thread(element)?);
         let mut profile = Profile {
             id: thread.id,
-            metadata: thread.pairs.clone(),
+            metadata: in_force(std::mem::take(&mut thread.metadata)),
             ..Profile::default()
         };
         read_tables(element, [&thread.defined, &self.shared], &mut profile)?;
