@@ -8,9 +8,12 @@ pub(crate) struct Escaped<'a>(pub &'a str);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_special = |c: char| !matches!(c, ' '..='~') || matches!(c, '&' | '<' | '>' | '#');
+        let is_special =
+            |byte| !matches!(byte, b' '..=b'~') || matches!(byte, b'&' | b'<' | b'>' | b'#');
         let mut rest = self.0;
-        while let Some((at, special)) = rest.char_indices().find(|found| is_special(found.1)) {
+        while let Some(at) = rest.bytes().position(is_special)
+            && let Some(special) = rest[at..].chars().next()
+        {
             f.write_str(&rest[..at])?;
             match special {
                 '&' => f.write_str("&amp;"),

@@ -20,10 +20,7 @@ impl Profile {
             .retain(|row| std::mem::take(&mut is_root) || row.calls > 0);
         self.events.retain(|row| row.count > 0);
         // In all rows or in none, so that a path's frames still match their flat rows.
-        let timers = self.timers.iter().map(|row| &*row.name);
-        if (timers.chain(self.events.iter().map(|row| &*row.name)))
-            .any(markers::has_stray_end_before_location)
-        {
+        if self.names().any(markers::has_stray_end_before_location) {
             self.change_names(|mut name| {
                 markers::break_stray_ends(name.to_mut());
                 name
@@ -35,7 +32,14 @@ impl Profile {
             |a, b| a.add(b, wall_clock),
         );
         merge_rows(&mut self.events, |row| &row.name, EventRow::add);
-        self.change_names(names::shorten);
+        if self.names().any(|name| name.len() > names::LONGEST_NAME) {
+            self.change_names(names::shorten);
+        }
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let timers = self.timers.iter().map(|row| &*row.name);
+        timers.chain(self.events.iter().map(|row| &*row.name))
     }
 
     fn change_names(&mut self, change: impl Fn(Cow<'static, str>) -> Cow<'static, str>) {
@@ -53,7 +57,7 @@ impl Profile {
     }
 }
 
-fn merge_rows<Row>(rows: &mut Vec<Row>, name: fn(&Row) -> &str, add: impl Fn(&mut Row, &Row)) {
+fn merge_rows<Row>(rows: &mut Vec<Row>, name: impl Fn(&Row) -> &str, add: impl Fn(&mut Row, &Row)) {
     let hash = |row: &Row| FxBuildHasher.hash_one(&*names::identity(name(row)));
     let mut places: HashTable<u32> = HashTable::with_capacity(rows.len());
     let mut kept = 0;
@@ -61,13 +65,15 @@ fn merge_rows<Row>(rows: &mut Vec<Row>, name: fn(&Row) -> &str, add: impl Fn(&mu
         let (before, after) = rows.split_at_mut(next);
         let key = names::identity(name(&after[0]));
         let is_same = |place: &u32| names::identity(name(&before[*place as usize])) == key;
-        match places.entry(hash(&after[0]), is_same, |place| {
+        match places.entry(FxBuildHasher.hash_one(&*key), is_same, |place| {
             hash(&before[*place as usize])
         }) {
             Entry::Occupied(place) => add(&mut before[*place.get() as usize], &after[0]),
             Entry::Vacant(place) => {
                 place.insert(kept as u32);
-                rows.swap(kept, next);
+                if kept < next {
+                    rows.swap(kept, next);
+                }
                 kept += 1;
             }
         }

@@ -13,22 +13,20 @@ use hdrhistogram::serialization::{Serializer, V2Serializer};
 use crate::Distribution;
 #[cfg(feature = "read")]
 use crate::bands::{BAND_OCTAVES, Band, DIGITS, STEP_BITS};
-use crate::number::Number;
+use crate::number::{Line, rounded};
 
 impl Distribution {
     pub(crate) fn encode(&self) -> String {
-        let mut text = format!("n={} min={}", self.count(), Number(self.min()));
-        let bands = self.histograms();
-        for (name, fraction) in [("p50", 0.5), ("p90", 0.9), ("p99", 0.99)] {
-            let quantile = self.quantile_by(fraction, |rank| bands.step_at(rank));
-            let rounded = Number::rounded(quantile, 4).0;
-            _ = write!(
-                text,
-                " {name}={}",
-                Number(rounded.max(self.min()).min(self.max()))
-            );
+        let (mut line, bands) = (Line::default(), self.histograms());
+        line.text("n=").whole(self.count());
+        line.text(" min=").number(self.min());
+        for (key, fraction) in [(" p50=", 0.5), (" p90=", 0.9), (" p99=", 0.99)] {
+            let quantile = rounded(self.quantile_by(fraction, |rank| bands.step_at(rank)), 4);
+            line.text(key)
+                .number(quantile.max(self.min()).min(self.max()));
         }
-        _ = write!(text, " max={}", Number(self.max()));
+        line.text(" max=").number(self.max());
+        let mut text = line.into_string();
         for (band, histogram) in bands.iter() {
             if band.sign == 0 {
                 _ = write!(text, " zeros={}", histogram.len());

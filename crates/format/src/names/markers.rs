@@ -3,11 +3,11 @@
 
 use std::borrow::Cow;
 
-use super::identity;
+use super::{any, identity};
 
 /// `name` with every misleading marker broken up.
 pub(super) fn defused(mut name: Cow<'_, str>) -> Cow<'_, str> {
-    if !name.bytes().any(|byte| matches!(byte, b'=' | b'[' | b':')) {
+    if !any(name.bytes(), |byte| matches!(byte, b'=' | b'[' | b':')) {
         return name;
     }
     if name.contains("=>") {
@@ -32,17 +32,24 @@ pub(super) fn defused(mut name: Cow<'_, str>) -> Cow<'_, str> {
     name
 }
 
+/// As `str::split_once`, whose search takes longer to prepare than a name takes to read.
+#[inline(always)]
+fn split_at<'a>(text: &'a str, marker: &str) -> Option<(&'a str, &'a str)> {
+    let at = (text.as_bytes().windows(marker.len())).position(|part| part == marker.as_bytes())?;
+    Some((&text[..at], &text[at + marker.len()..]))
+}
+
 /// Whether the name holds one ` [{file} {13,1}-{16,1}]`, ` [{file} {13,1}]` or ` [{file} {13}]`.
 fn has_exact_location(name: &str) -> bool {
-    let parts = name.split_once("[{").and_then(|(before, rest)| {
-        let (file, rest) = rest.split_once("} {")?;
-        let (span, after) = rest.split_once("}]")?;
+    let parts = split_at(name, "[{").and_then(|(before, rest)| {
+        let (file, rest) = split_at(rest, "} {")?;
+        let (span, after) = split_at(rest, "}]")?;
         Some((before, file, span, after))
     });
     let Some((before, file, span, after)) = parts else {
         return false;
     };
-    let span_is_exact = match span.split_once("}-{") {
+    let span_is_exact = match split_at(span, "}-{") {
         Some((start, end)) => is_position(start) && is_position(end),
         None => is_position(span) || is_number(span),
     };
@@ -111,10 +118,15 @@ fn openmp_line_parses(name: &str) -> bool {
 
 /// pprof cuts from the first `[{` to the first `}]`, and garbles the row if they are reversed.
 pub(crate) fn has_stray_end_before_location(name: &str) -> bool {
-    name.contains('}')
-        && stray_ends(name)
-            .next()
-            .is_some_and(|at| name[at..].contains("[{"))
+    // Most names have no location, or end with their only one.
+    let [_, inner @ .., _, _] = name.as_bytes() else {
+        return false;
+    };
+    any(name.as_bytes().iter().zip(inner), |(&a, &b)| {
+        (a == b'}') & (b == b']')
+    }) && stray_ends(name)
+        .next()
+        .is_some_and(|at| name[at..].contains("[{"))
 }
 
 pub(crate) fn break_stray_ends(name: &mut String) {

@@ -20,6 +20,13 @@ pub fn timer(given: &[u8]) -> Cow<'_, str> {
 
 /// An event's name. `=>` stays: ParaProf draws the tree of context events from it.
 pub fn event(given: &[u8]) -> Cow<'_, str> {
+    // Nearly every name, told without decoding it.
+    if given.first().is_some_and(u8::is_ascii_graphic)
+        && !any(given.iter(), |byte| !matches!(byte, b' '..=b'~'))
+        && let Ok(name) = str::from_utf8(given)
+    {
+        return name.into();
+    }
     let mut name = String::from_utf8_lossy(given);
     let is_unfit = |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{fffe}' | '\u{ffff}');
     if name.contains(is_unfit) {
@@ -33,16 +40,39 @@ pub fn event(given: &[u8]) -> Cow<'_, str> {
 }
 
 /// What makes two names one row. ParaProf trims names, and collapses their blanks.
+#[inline]
 pub fn identity(name: &str) -> Cow<'_, str> {
-    let name = name.trim_matches([' ', '\t']);
-    if name.contains("  ") || name.contains('\t') {
-        let words: Vec<&str> = name
-            .split([' ', '\t'])
-            .filter(|word| !word.is_empty())
-            .collect();
-        return words.join(" ").into();
+    match has_spare_blanks(name) {
+        true => without_spare_blanks(name),
+        false => name.into(),
     }
-    name.into()
+}
+
+/// Whether it has a tab, or a blank that is first, last or after another.
+#[inline]
+fn has_spare_blanks(name: &str) -> bool {
+    let bytes = name.as_bytes();
+    let [first, rest @ ..] = bytes else {
+        return false;
+    };
+    let is_spare =
+        |(&before, &byte): (&u8, &u8)| (byte == b'\t') | (byte == b' ') & (before == b' ');
+    matches!(first, b' ' | b'\t') || name.ends_with(' ') || any(bytes.iter().zip(rest), is_spare)
+}
+
+/// Looks at every item, which lets the compiler take many bytes in a step.
+#[inline]
+fn any<T>(items: impl Iterator<Item = T>, is_it: impl Fn(T) -> bool) -> bool {
+    items.fold(false, |found, item| found | is_it(item))
+}
+
+fn without_spare_blanks(name: &str) -> Cow<'_, str> {
+    let name = name.trim_matches([' ', '\t']);
+    if !has_spare_blanks(name) {
+        return name.into();
+    }
+    let words = name.split([' ', '\t']).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ").into()
 }
 
 /// What a timer's row goes by in reports: the same, whether or not a thread throttled it.
@@ -138,6 +168,14 @@ mod tests {
             assert_eq!(timer(given), expected);
         }
         assert_eq!(event(b"e : a => b"), "e : a => b");
+    }
+
+    #[test]
+    fn blanks_make_no_difference_to_identity() {
+        for name in ["a b", " a b", "a b ", "a  b", "a\tb", "\ta \t b\t"] {
+            assert_eq!(identity(name), "a b", "{name:?}");
+        }
+        assert_eq!(["", " ", "\t "].map(identity), ["", "", ""]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 #[cfg(feature = "read")]
 mod read;
-pub(crate) mod write;
+mod write;
 
 #[cfg(feature = "read")]
 pub(crate) use read::Reader;

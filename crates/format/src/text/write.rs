@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::number::Number;
-use crate::{EventRow, Profile, Values, metadata};
+use crate::number::Line;
+use crate::{EventRow, Profile, TimerRow, Values, metadata};
 
 /// pprof overruns a buffer on a longer one. The metadata has the whole name.
 const LONGEST_METRIC: usize = 37;
@@ -38,6 +38,7 @@ pub fn write(out: &mut impl Write, profile: &Profile, metric: usize) -> io::Resu
     }
     out.write_all(b"</metadata>\n")?;
 
+    let mut line = Line::default();
     for (index, row) in profile.timers.iter().enumerate() {
         let mut values = row.values.get(metric).copied().unwrap_or_default();
         if index == 0 {
@@ -45,9 +46,10 @@ pub fn write(out: &mut impl Write, profile: &Profile, metric: usize) -> io::Resu
             values.exclusive = values.exclusive.round();
             values.inclusive = values.inclusive.ceil();
         }
-        write!(out, "\"{}\" {} {}", row.name, row.calls, row.child_calls)?;
-        write_values(out, values)?;
-        writeln!(out, " 0 GROUP=\"{}\" ", row.groups)?;
+        line.text("\"").text(&row.name).text("\"");
+        line.calls(row).values(values);
+        line.text(" 0 GROUP=\"").text(&row.groups).text("\" ");
+        line.write_to(out)?;
     }
     out.write_all(b"0 aggregates\n")?;
     if !profile.events.is_empty() {
@@ -55,19 +57,31 @@ pub fn write(out: &mut impl Write, profile: &Profile, metric: usize) -> io::Resu
         out.write_all(b"# eventname numevents max min mean sumsqr\n")?;
     }
     for row in &profile.events {
-        write!(out, "\"{}\"", row.name)?;
-        write_statistics(out, row)?;
+        line.text("\"").text(&row.name).text("\"");
+        line.statistics(row).write_to(out)?;
     }
     Ok(())
 }
 
-pub(crate) fn write_values(out: &mut impl Write, values: Values) -> io::Result<()> {
-    let [exclusive, inclusive] = [values.exclusive, values.inclusive].map(|v| Number(v.max(0.0)));
-    write!(out, " {exclusive} {inclusive}")
-}
+/// What follows a row's name here, and its id in XML.
+impl Line {
+    #[inline]
+    pub fn calls(&mut self, row: &TimerRow) -> &mut Self {
+        self.text(" ").whole(row.calls);
+        self.text(" ").whole(row.child_calls)
+    }
 
-/// The rest of an event's row, after its name or id.
-pub(crate) fn write_statistics(out: &mut impl Write, row: &EventRow) -> io::Result<()> {
-    let [max, min, mean, squares] = [row.max, row.min, row.mean, row.sum_of_squares].map(Number);
-    writeln!(out, " {} {max} {min} {mean} {squares}", row.count)
+    #[inline]
+    pub fn values(&mut self, values: Values) -> &mut Self {
+        self.text(" ").number(values.exclusive.max(0.0));
+        self.text(" ").number(values.inclusive.max(0.0))
+    }
+
+    pub fn statistics(&mut self, row: &EventRow) -> &mut Self {
+        self.text(" ").whole(row.count);
+        for figure in [row.max, row.min, row.mean, row.sum_of_squares] {
+            self.text(" ").number(figure);
+        }
+        self
+    }
 }

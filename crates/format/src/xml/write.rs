@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::definitions::{self, Definitions, Numbered};
 use crate::escape::Escaped;
-use crate::text::write::{write_statistics, write_values};
+use crate::number::Line;
 use crate::{Attribute, Profile, ThreadId, TimerContext, metadata};
 
 /// Remembers what a snapshot file holds already, so that each block adds only what is new.
@@ -136,17 +136,17 @@ fn write_rows(
         write!(out, "{id} ")?;
     }
     out.write_all(b"\">\n")?;
-    for (row, id) in profile.timers.iter().zip(&timers.ids) {
-        write!(out, "{id} {} {}", row.calls, row.child_calls)?;
-        row.values
-            .iter()
-            .try_for_each(|values| write_values(out, *values))?;
-        out.write_all(b"\n")?;
+    let mut line = Line::default();
+    for (row, &id) in profile.timers.iter().zip(&timers.ids) {
+        line.whole(id as u64).calls(row);
+        for &values in &row.values {
+            line.values(values);
+        }
+        line.write_to(out)?;
     }
     out.write_all(b"</interval_data>\n<atomic_data>\n")?;
-    for (row, id) in profile.events.iter().zip(&events.ids) {
-        write!(out, "{id}")?;
-        write_statistics(out, row)?;
+    for (row, &id) in profile.events.iter().zip(&events.ids) {
+        line.whole(id as u64).statistics(row).write_to(out)?;
     }
     out.write_all(b"</atomic_data>\n</profile>\n</profile_xml>\n")
 }
