@@ -130,6 +130,10 @@ impl Bands {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &(Band, Histogram<u64>)> {
         self.0.iter()
     }

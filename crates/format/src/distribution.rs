@@ -55,8 +55,12 @@ impl Distribution {
     }
 
     /// (value, count), in no order. A value may come more than once.
-    pub fn bins(&self) -> impl Iterator<Item = (f64, u64)> {
-        self.listed.iter().copied().chain(self.recorded.bins())
+    pub fn bins(&self) -> Vec<(f64, u64)> {
+        match self.recorded.is_empty() {
+            true => self.listed.clone(),
+            // Or one value would come in two forms: as given, and as its step's middle.
+            false => self.histograms().bins().collect(),
+        }
     }
 
     #[inline]
@@ -152,7 +156,7 @@ mod tests {
         let mut all: Vec<f64> = (0..6000).map(value).collect();
         all.sort_by(f64::total_cmp);
         assert_eq!((whole.min(), whole.max()), (all[0], all[5999]));
-        assert_eq!(whole.bins().map(|bin| bin.1).sum::<u64>(), 6000);
+        assert_eq!(whole.bins().iter().map(|bin| bin.1).sum::<u64>(), 6000);
         assert_eq!(whole.listed.len(), MOST_LISTED);
         for percent in 1..100 {
             let (found, exact) = (whole.quantile(percent as f64 / 1e2), all[percent * 60 - 1]);

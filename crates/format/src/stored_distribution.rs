@@ -145,7 +145,7 @@ mod tests {
         let read = Distribution::decode(&stored.encode()).unwrap();
         assert_eq!((read.min(), read.max()), (-f64::MAX, f64::MAX));
         let [read, stored] = [read, stored].map(|one| {
-            let mut bins: Vec<_> = one.bins().collect();
+            let mut bins = one.bins();
             bins.sort_by_key(|bin| bin.1);
             bins
         });

@@ -49,7 +49,10 @@ fn line_ends_encodings_blank_lines_and_gzip_change_nothing() {
         let read = text::read_file(&put(&folder, "profile.0.0.0", variant));
         assert_eq!(read.unwrap(), parse(&plain).unwrap());
     }
-    for variant in variants(&merged) {
+    for variant in variants(&merged)
+        .into_iter()
+        .chain([merged.replace('\n', "\r").into()])
+    {
         assert_eq!(read_xml(variant).unwrap(), read_xml(&merged).unwrap());
     }
 }

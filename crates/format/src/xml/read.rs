@@ -255,7 +255,9 @@ fn for_each_row(
     table: &Element,
     mut read: impl FnMut(&mut Fields) -> Result<(), String>,
 ) -> Result<(), Fault> {
-    for (line, row) in (table.line..).zip(table.text.split('\n')) {
+    // In XML, a CR alone ends a line too.
+    let lines = (table.line..).zip(table.text.split('\n'));
+    for (line, row) in lines.flat_map(|(line, rows)| rows.split('\r').map(move |row| (line, row))) {
         let mut fields = Fields(row.as_bytes());
         if !fields.is_empty() {
             (read(&mut fields).and_then(|()| fields.end()))

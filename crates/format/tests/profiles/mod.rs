@@ -114,14 +114,13 @@ pub fn as_text(profile: &Profile, metric: usize) -> String {
 pub fn as_snapshots(series: &[Profile]) -> String {
     let (mut bytes, mut writer) = (Vec::new(), SnapshotWriter::default());
     for (step, profile) in (0..).zip(series) {
-        writer
-            .write_block(
-                &mut bytes,
-                profile,
-                &format!("step {step}"),
-                1_000_000 + step,
-            )
-            .unwrap();
+        let draft = writer.draft(
+            &mut bytes,
+            profile,
+            &format!("step {step}"),
+            1_000_000 + step,
+        );
+        writer.commit(draft.unwrap());
     }
     String::from_utf8(bytes).unwrap()
 }
