@@ -1,28 +1,19 @@
 //! The runtime together with wrappers for MPI, built without MPI. `docs/mpi.md` is its manual.
 //!
-//! `table` lists the wrapped functions. A call enters through `entry`, is timed by `call`, and goes
-//! on to the function that `library` found. A handler from the table may count its data on the way.
+//! A module imports only from the layers below it, and of the runtime only `tau::facade`.
+//!
+//! ```text
+//! 4  exports                               the wrapped functions, and the way of each call
+//! 3  message_sizes, buffer_checks, job     what is done besides timing
+//! 2  handles                               what we remember of communicators, requests, datatypes
+//! 1  call                                  one call's arguments, and what they mean
+//! 0  library                               the MPI that this process runs on
+//! ```
 
-pub mod abi;
-pub mod buffers;
-pub mod call;
-mod check;
-mod clocks;
-mod collective;
-mod communicators;
-mod completion;
-mod datatype;
-mod entry;
-mod file_io;
+mod buffer_checks;
+mod call;
+mod exports;
+mod handles;
 mod job;
 pub mod library;
-mod merge;
-mod modules;
-pub mod mpi;
-pub mod operation;
-mod point_to_point;
-mod requests;
-mod shared_map;
-mod sizes;
-pub mod status;
-mod table;
+mod message_sizes;

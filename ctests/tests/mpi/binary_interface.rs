@@ -8,7 +8,7 @@ use std::process::Command;
 
 use crate::harness::{Mpi, output_of, scratch_folder};
 
-#[path = "../../../crates/mpi/src/abi.rs"]
+#[path = "../../../crates/mpi/src/library/abi.rs"]
 mod abi;
 
 use abi::{Abi, Outcome, Predefined};
@@ -124,7 +124,7 @@ fn every_constant_is_the_real_one() {
 
 /// The rows of the table of wrapped functions: each name and number of arguments.
 pub fn wrapped() -> impl Iterator<Item = (&'static str, usize)> {
-    let table = include_str!("../../../crates/mpi/src/table.rs");
+    let table = include_str!("../../../crates/mpi/src/exports/table.rs");
     let rows = table.split_once("\nwrap! {").unwrap().1.lines();
     rows.filter_map(|row| {
         let (name, rest) = row.trim().split_once('/')?;

@@ -1,33 +1,15 @@
-//! The arguments of a call, where `entry` left them, and passing them on.
+//! The arguments of a call, where an entry point left them, and passing them on.
 
 use std::ffi::c_int;
 use std::mem::transmute;
 
-use crate::entry::{IN_REGISTERS, ON_STACK, RETURN_ADDRESS};
+use crate::library::Word;
 
-/// An argument as it was passed: an `int`, a handle or a pointer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Word(pub usize);
-
-impl Word {
-    #[inline]
-    pub fn int(self) -> c_int {
-        self.0 as c_int
-    }
-
-    pub fn is_null(self) -> bool {
-        self.0 == 0
-    }
-
-    /// # Safety
-    /// It points to more than `index` values of the type.
-    #[inline]
-    pub unsafe fn read<T>(self, index: usize) -> T {
-        // SAFETY: the caller vouches for the array.
-        unsafe { (self.0 as *const T).add(index).read_unaligned() }
-    }
-}
+/// A frame is an array of words. It starts with the arguments that came in registers.
+const IN_REGISTERS: usize = if cfg!(target_arch = "x86_64") { 6 } else { 8 };
+const RETURN_ADDRESS: usize = IN_REGISTERS + 1;
+/// Where the caller put the other arguments.
+const ON_STACK: usize = IN_REGISTERS + 2;
 
 macro_rules! pass {
     (@type $index:literal) => { Word };
@@ -47,10 +29,14 @@ pub struct Arguments {
 
 impl Arguments {
     /// # Safety
-    /// `entry` made the frame for a call with `count` arguments, which outlasts the result.
+    /// An entry point made the frame for a call with `count` arguments, which outlasts the result.
     #[inline(always)]
     pub unsafe fn new(frame: *mut Word, count: usize) -> Self {
         Self { frame, count }
+    }
+
+    pub fn count(self) -> usize {
+        self.count
     }
 
     #[inline(always)]

@@ -1,0 +1,108 @@
+//! Tells the user of a bad buffer, and ends the job if that was asked for.
+//!
+//! A report gives the source line itself. Memcheck shows one stack for all errors whose innermost
+//! four frames are the same, and those are ours; AddressSanitizer shows none.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use tau::facade::measure;
+use tau::facade::memchecker::MpiCheck;
+use tau::facade::symbols::{self, MemoryMap};
+use tau::facade::sync::Shared;
+use tau::facade::{say, settings, warn_once};
+
+use super::buffer::Place;
+use crate::library::{fortran_binding_at, mpi};
+
+const MOST_REPORTS: usize = 200;
+
+/// What has been reported: each problem once for a line of the program and its timers.
+static REPORTED: Shared<BTreeSet<(usize, String, String)>> = Shared::new(BTreeSet::new());
+static SOURCE_LINES: Shared<BTreeMap<usize, String>> = Shared::new(BTreeMap::new());
+
+/// The byte at `address`, in the fragment `place`, is at fault.
+pub struct Fault<'a> {
+    pub place: Place<'a>,
+    pub address: usize,
+}
+
+/// A call that the thread is making. It is shown with the rank and the running timers.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub function: &'static str,
+    pub return_address: usize,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let rank = mpi::get().map_or(0, |mpi| mpi.rank(mpi.comm_world));
+        let session = measure::current_thread().and_then(|owner| owner.enter_to_tidy());
+        let running = session.iter().flat_map(|session| session.running().skip(1));
+        let names: Vec<&str> = running
+            .map(|timer| timer.label().text().trim_end())
+            .collect();
+        write!(out, "{} on rank {rank}", self.function)?;
+        match names.is_empty() {
+            true => write!(out, " (no timer running)"),
+            false => write!(out, " (in {})", names.join(" => ")),
+        }
+    }
+}
+
+impl Origin {
+    /// An address within the program's call, beyond any Fortran binding.
+    fn address(self) -> usize {
+        let mut stack = [0usize; 64];
+        if fortran_binding_at(self.return_address).is_some() {
+            // SAFETY: the array has room for so many addresses.
+            unsafe { libc::backtrace(stack.as_mut_ptr().cast(), stack.len() as _) };
+        }
+        let beyond = (stack.into_iter())
+            .skip_while(|&address| address != self.return_address)
+            .find(|&address| address != 0 && fortran_binding_at(address).is_none());
+        beyond.unwrap_or(self.return_address) - 1
+    }
+}
+
+fn source_line(address: usize) -> String {
+    let describe = || {
+        let location = MemoryMap::read().locate(address)?;
+        let found = symbols::describe(std::slice::from_ref(&location)).pop()?;
+        let place = found.inlined.into_iter().next().unwrap_or(found.place);
+        Some(match (place.file, place.line) {
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            _ => format!("{}+{:#x}", location.module.display(), found.address),
+        })
+    };
+    SOURCE_LINES
+        .with(|lines| lines.get(&address).cloned())
+        .unwrap_or_else(|| {
+            let line = describe().unwrap_or_else(|| format!("{address:#x}"));
+            SOURCE_LINES.with(|lines| lines.insert(address, line.clone()));
+            line
+        })
+}
+
+impl Fault<'_> {
+    pub fn report(&self, origin: Origin, problem: &str) {
+        let (place, buffer) = (self.place, self.place.buffer);
+        let offset = buffer.offset_of(self.address);
+        let (address, origin) = (origin.address(), origin.to_string());
+        let key = (address, origin.clone(), problem.to_owned());
+        let is_new = REPORTED.with(|all| (all.len() < MOST_REPORTS).then(|| all.insert(key)));
+        match is_new {
+            // The timers come last, since a long line is cut short.
+            Some(true) => say(format_args!(
+                "{}: the byte at offset {offset} of the {buffer} {problem}; {place}; {origin}",
+                source_line(address)
+            )),
+            Some(false) => {}
+            None => warn_once!("further bad MPI buffers are not listed"),
+        }
+        if settings::get().memchecker.mpi_check == MpiCheck::Strict {
+            say(format_args!("aborting, because TAU_MPI_CHECK=strict"));
+            std::process::abort();
+        }
+    }
+}
