@@ -16,7 +16,7 @@ pub fn complete(checked: &Checked, form: Form) -> c_int {
     let call = checked.call;
     let [first, second] = call.arguments(0);
     // Claimed first: once MPI has freed a handle, it may give it to another thread.
-    let (requests, mut claimed): (Vec<Handle>, FxHashMap<Handle, Vec<Pending>>) =
+    let (mut room, requests, mut claimed): (_, Vec<Handle>, FxHashMap<Handle, Vec<Pending>>) =
         guard::call(|| {
             let requests = match form {
                 Form::GetStatus => vec![call.mpi.handle(first)],
@@ -25,13 +25,13 @@ pub fn complete(checked: &Checked, form: Form) -> c_int {
             };
             let claim = |&request| Some((request, pending::take(request)?));
             let claimed = requests.iter().filter_map(claim).collect();
-            (requests, claimed)
+            (vec![[0; 3]; requests.len()], requests, claimed)
         });
     if claimed.is_empty() {
         return checked.forward(None);
     }
-    let mut statuses = Statuses::new(call.mpi, call.last_argument(), requests.len());
-    let code = checked.forward(Some(statuses.address()));
+    let statuses = Statuses::new(call.mpi, call.last_argument(), || &mut room);
+    let code = checked.forward(Some(statuses.address));
     guard::call(|| {
         if code != SUCCESS {
             return claimed.into_values().flatten().for_each(Pending::abandon);

@@ -91,8 +91,9 @@ fn check_transfer(checked: &Checked, shape: Shape, mode: Mode) -> c_int {
     if !transfer.is_sized_by_status() {
         return checked.forward_then(|| transfer.define(Arrival::All));
     }
-    let mut status = Statuses::new(checked.call.mpi, checked.call.last_argument(), 1);
-    let code = checked.forward(Some(status.address()));
+    let room = &mut [[0; 3]];
+    let status = Statuses::new(checked.call.mpi, checked.call.last_argument(), || room);
+    let code = checked.forward(Some(status.address));
     if code == SUCCESS {
         // SAFETY: MPI has filled in the status.
         guard::call(|| transfer.define(Arrival::of(unsafe { status.get(0) })));

@@ -77,8 +77,9 @@ impl Call {
     /// Forwards a call that ends in a status, and has `record` look at that if the call succeeded.
     #[inline(always)]
     pub fn forward_for_status(&mut self, record: impl FnOnce(&Self, Status)) -> c_int {
-        let mut status = Statuses::new(self.mpi, self.last_argument(), 1);
-        let code = self.forward_with_last(status.address());
+        let room = &mut [[0; 3]];
+        let status = Statuses::new(self.mpi, self.last_argument(), || room);
+        let code = self.forward_with_last(status.address);
         if code == SUCCESS {
             // SAFETY: MPI has filled in the status.
             guard::probe(|| record(self, unsafe { status.get(0) }));

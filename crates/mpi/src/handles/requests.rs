@@ -68,22 +68,24 @@ pub fn put(request: Handle, pending: Pending) {
     drop(earlier);
 }
 
-/// Removes each of these requests that is known, and hands it to `keep`, which must not call MPI.
+/// Requests that have been taken out of the map, with their places in a call's array.
+pub type Claims = Vec<(usize, Pending)>;
+
+/// Takes out each of these requests that is known.
 #[inline(always)]
-pub fn take_each<T>(requests: impl Iterator<Item = (T, Handle)>, mut keep: impl FnMut(T, Pending)) {
+pub fn claim_all(claims: &mut Claims, requests: impl Iterator<Item = Handle>) {
     let mut all = PENDING.lock();
-    for (label, request) in requests {
+    for (index, request) in requests.enumerate() {
         if let Some(pending) = all.remove(&request) {
-            keep(label, pending);
+            claims.push((index, pending));
         }
     }
     COUNT.store(all.len(), Relaxed);
 }
 
 pub fn take(request: Handle) -> Option<Pending> {
-    let mut found = None;
-    take_each([((), request)].into_iter(), |(), pending| {
-        found = Some(pending)
-    });
+    let mut all = PENDING.lock();
+    let found = all.remove(&request);
+    COUNT.store(all.len(), Relaxed);
     found
 }

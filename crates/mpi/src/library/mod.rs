@@ -16,5 +16,5 @@ pub use fortran::fortran_binding_at;
 pub(crate) use functions::pmpi;
 pub use functions::{Symbol, variable};
 pub use mpi::{Group, Mpi};
-pub use status::{Status, Statuses};
+pub use status::{Status, StatusRoom, Statuses};
 pub use word::{Handle, Word};

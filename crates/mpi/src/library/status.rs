@@ -1,6 +1,7 @@
 //! Reading statuses, and supplying them when the program does not want them.
 
 use std::ffi::c_int;
+use std::marker::PhantomData;
 
 use super::abi::{Outcome, StatusLayout};
 use super::{Mpi, Word};
@@ -15,54 +16,42 @@ pub struct Status {
 }
 
 /// Three words hold a status of either family.
-type Room = [u64; 3];
-const FEW: usize = 4;
+pub type StatusRoom = [u64; 3];
 
 /// The program's array of statuses, or ours in place of `MPI_STATUSES_IGNORE`.
-pub struct Statuses {
+pub struct Statuses<'a> {
     layout: &'static StatusLayout,
-    given: Option<Word>,
-    few: [Room; FEW],
-    many: Vec<Room>,
+    /// What to pass to MPI.
+    pub address: Word,
+    room: PhantomData<&'a mut [StatusRoom]>,
 }
 
-impl Statuses {
+impl<'a> Statuses<'a> {
+    /// `room` is asked only if the program gave none.
     #[inline(always)]
-    pub fn new(mpi: &Mpi, given: Word, count: usize) -> Self {
-        let given = Some(given).filter(|given| given.0 != mpi.abi.status_ignore);
+    pub fn new(mpi: &Mpi, given: Word, room: impl FnOnce() -> &'a mut [StatusRoom]) -> Self {
         Self {
             layout: &mpi.abi.status,
-            given,
-            many: match given {
-                None if count > FEW => vec![[0; 3]; count],
-                _ => Vec::new(),
+            address: match given.0 == mpi.abi.status_ignore {
+                true => Word(room().as_mut_ptr() as usize),
+                false => given,
             },
-            few: [[0; 3]; FEW],
+            room: PhantomData,
         }
     }
 
-    /// What to pass to MPI.
-    #[inline(always)]
-    pub fn address(&mut self) -> Word {
-        let own = match self.many.is_empty() {
-            true => self.few.as_mut_ptr(),
-            false => self.many.as_mut_ptr(),
-        };
-        self.given.unwrap_or(Word(own as usize))
-    }
-
     /// # Safety
     /// MPI has filled in the status at `index`.
     #[inline(always)]
-    unsafe fn field<T>(&mut self, index: usize, offset: usize) -> T {
+    unsafe fn field<T>(&self, index: usize, offset: usize) -> T {
         // SAFETY: the caller vouches for the index, and the offsets are within a status.
-        unsafe { Word(self.address().0 + index * self.layout.size + offset).read(0) }
+        unsafe { Word(self.address.0 + index * self.layout.size + offset).read(0) }
     }
 
     /// # Safety
     /// MPI has filled in the status at `index`.
     #[inline(always)]
-    pub unsafe fn get(&mut self, index: usize) -> Status {
+    pub unsafe fn get(&self, index: usize) -> Status {
         // SAFETY: the caller vouches for the index.
         unsafe {
             let (bytes, is_cancelled) = match self.layout.outcome {
@@ -83,7 +72,7 @@ impl Statuses {
 
     /// # Safety
     /// The call returned `MPI_ERR_IN_STATUS`, and has a status at `index`.
-    pub unsafe fn error(&mut self, index: usize) -> c_int {
+    pub unsafe fn error(&self, index: usize) -> c_int {
         // SAFETY: the caller vouches for the index.
         unsafe { self.field(index, self.layout.error) }
     }

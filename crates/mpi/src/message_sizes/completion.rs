@@ -3,12 +3,12 @@
 use std::ffi::c_int;
 use std::sync::OnceLock;
 
-use smallvec::SmallVec;
 use tau::facade::guard;
 
 use super::requests::finished;
+use super::scratch::Scratch;
 use crate::call::Call;
-use crate::handles::requests::{self, Pending};
+use crate::handles::requests::{self, Claims, Pending, claim_all};
 use crate::library::{Handle, Mpi, SUCCESS, Statuses, Word};
 
 /// How a call says which requests it finished. The words point to its results.
@@ -73,9 +73,6 @@ fn complete<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -> Shape)
     }
 }
 
-/// A request that has been taken out of the shared map, and its place in the call's array.
-type Claims = SmallVec<[(usize, Pending); 4]>;
-
 #[inline(never)]
 fn complete_tracked<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -> Shape) -> c_int {
     let (count, array, form) = shape(call.arguments(0));
@@ -86,22 +83,41 @@ fn complete_tracked<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -
     let mpi = call.mpi;
     // SAFETY: the array has `count` requests.
     let handle = move |index| unsafe { mpi.handle_at(array, index) };
-    // The call clears the handles that it frees, so they are claimed or copied first. A claim
-    // costs more, but once a handle is free another thread may be given it.
-    let (mut claims, mut copies) = (Claims::new(), SmallVec::<[Handle; 16]>::new());
-    let claims_first = matches!(form, Form::All { flag: None }) || allows_concurrent_calls(mpi);
-    if claims_first {
-        claim_all(&mut claims, (0..count).map(handle));
-    } else {
-        copies.extend((0..count).map(handle));
-    }
-    let status_count = if matches!(form, Form::Any { .. }) {
-        1
-    } else {
-        count
+    let Some((mut scratch, claims_first)) = guard::probe(|| {
+        let mut scratch = Scratch::take();
+        // The call clears the handles that it frees, so they are claimed or copied first. A claim
+        // costs more, but once a handle is free another thread may be given it.
+        let claims_first = matches!(form, Form::All { flag: None }) || allows_concurrent_calls(mpi);
+        if claims_first {
+            claim_all(&mut scratch.claims, (0..count).map(handle));
+        } else {
+            scratch.copies.extend((0..count).map(handle));
+        }
+        if scratch.statuses.len() < count {
+            scratch.statuses.resize(count, [0; 3]);
+        }
+        Some((scratch, claims_first))
+    }) else {
+        return call.forward();
     };
-    let mut statuses = Statuses::new(mpi, call.last_argument(), status_count);
-    let code = call.forward_with_last(statuses.address());
+    let Scratch {
+        claims,
+        copies,
+        statuses: room,
+    } = &mut *scratch;
+    let statuses = Statuses::new(mpi, call.last_argument(), || {
+        // MPI need not write every field of a status.
+        let count = if matches!(form, Form::Any { .. }) {
+            1
+        } else {
+            count
+        };
+        room.iter_mut()
+            .take(count)
+            .for_each(|status| *status = [0; 3]);
+        room
+    });
+    let code = call.forward_with_last(statuses.address);
 
     guard::probe(|| {
         let has_errors = code == mpi.abi.err_in_status && !matches!(form, Form::Any { .. });
@@ -109,7 +125,7 @@ fn complete_tracked<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -
         // they name. `MPI_UNDEFINED` is negative.
         unsafe {
             let int = |result: Word, index| usize::try_from(result.read::<c_int>(index)).ok();
-            let mut finish = |pending: &mut Pending, position| match if has_errors {
+            let finish = |pending: &mut Pending, position| match if has_errors {
                 statuses.error(position)
             } else {
                 SUCCESS
@@ -123,7 +139,7 @@ fn complete_tracked<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -
                 Form::All { flag } => {
                     if has_errors || flag.is_none_or(|flag| int(flag, 0) != Some(0)) {
                         if !claims_first {
-                            claim_all(&mut claims, copies.drain(..));
+                            claim_all(claims, copies.drain(..));
                         }
                         (claims.iter_mut()).for_each(|(index, pending)| finish(pending, *index));
                     }
@@ -133,8 +149,7 @@ fn complete_tracked<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -
                 Form::Some { count, indices } => (int(count, 0).unwrap_or(0), indices),
             };
             for position in 0..named {
-                let claim =
-                    int(indices, position).and_then(|index| claim(&mut claims, &copies, index));
+                let claim = int(indices, position).and_then(|index| claim(claims, copies, index));
                 if let Some(pending) = claim {
                     finish(pending, position);
                 }
@@ -142,7 +157,7 @@ fn complete_tracked<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -
         }
         if code != SUCCESS {
             for index in (0..count).filter(|&index| handle(index) == mpi.request_null) {
-                claim(&mut claims, &copies, index);
+                claim(claims, copies, index);
             }
         }
         while let Some((index, pending)) = claims.pop() {
@@ -151,14 +166,8 @@ fn complete_tracked<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -
             }
         }
     });
+    guard::probe(|| scratch.keep());
     code
-}
-
-#[inline(always)]
-fn claim_all(claims: &mut Claims, all: impl Iterator<Item = Handle>) {
-    requests::take_each(all.enumerate(), |index, pending| {
-        claims.push((index, pending))
-    });
 }
 
 /// The request at `index`, if it is one of ours. With no copies, all were claimed, in order.
@@ -175,5 +184,5 @@ fn claim<'a>(claims: &'a mut Claims, copies: &[Handle], index: usize) -> Option<
 
 fn allows_concurrent_calls(mpi: &Mpi) -> bool {
     static ANSWER: OnceLock<bool> = OnceLock::new();
-    guard::probe(|| *ANSWER.get_or_init(|| mpi.allows_concurrent_calls()))
+    *ANSWER.get_or_init(|| mpi.allows_concurrent_calls())
 }

@@ -5,3 +5,4 @@ pub mod completion;
 pub mod file_io;
 pub mod point_to_point;
 pub mod requests;
+mod scratch;

@@ -4,9 +4,10 @@ use std::ffi::c_int;
 
 use tau::facade::guard;
 
+use super::scratch::Scratch;
 use super::{file_io, point_to_point};
 use crate::call::Call;
-use crate::handles::requests::{Pending, Transfer, any, put, take, take_each};
+use crate::handles::requests::{Pending, Transfer, any, claim_all, put, take};
 use crate::library::{Handle, SUCCESS, Status, Statuses, Word, pmpi};
 
 fn started(call: &Call, pending: &mut Pending) {
@@ -51,19 +52,22 @@ fn start_array(call: &mut Call, count: c_int, requests: Word) -> c_int {
     // SAFETY: the array has `count` requests.
     let handle = |index| unsafe { mpi.handle_at(requests, index) };
     // Open MPI may replace a request that it starts, so each is filed anew afterwards.
-    let mut starting = smallvec::SmallVec::<[_; 4]>::new();
-    guard::probe(|| {
-        let all = (0..count as usize).map(|index| (index, handle(index)));
-        take_each(all, |index, pending| starting.push((index, pending)));
-    });
+    let Some(mut scratch) = guard::probe(|| {
+        let mut scratch = Scratch::take();
+        claim_all(&mut scratch.claims, (0..count as usize).map(handle));
+        Some(scratch)
+    }) else {
+        return call.forward();
+    };
     let code = call.forward();
     guard::probe(|| {
-        for (index, mut pending) in starting {
+        for (index, mut pending) in scratch.claims.drain(..) {
             if code == SUCCESS {
                 started(call, &mut pending);
             }
             put(handle(index), pending);
         }
+        scratch.keep();
     });
     code
 }
@@ -85,14 +89,15 @@ pub fn free(call: &mut Call) -> c_int {
 }
 
 fn peek(call: &Call, request: Handle) -> Option<Status> {
-    let mut status = Statuses::new(call.mpi, Word(call.mpi.abi.status_ignore), 1);
+    let room = &mut [[0; 3]];
+    let status = Statuses::new(call.mpi, Word(call.mpi.abi.status_ignore), || room);
     let mut is_complete: c_int = 0;
     // SAFETY: the request is live, and the status is read only once MPI has filled it in.
     unsafe {
         let code = pmpi!(Request_get_status(
             request,
             &raw mut is_complete,
-            status.address()
+            status.address
         ));
         (code == SUCCESS && is_complete != 0).then(|| status.get(0))
     }

@@ -4,18 +4,15 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use tau::facade::guard;
-use tau::facade::sync::Shared;
 
 use super::datatype::{Datatype, Error, View};
 use super::decode::Decoder;
 use super::layout::Growth;
+use crate::handles::SharedMap;
 use crate::library::{Handle, Mpi};
 
-type Decoded = FxHashMap<(Handle, View), Result<Datatype, Error>>;
-
-static DECODED: Shared<Decoded> = Shared::new(FxHashMap::with_hasher(FxBuildHasher));
+static DECODED: SharedMap<(Handle, View), Result<Datatype, Error>> = SharedMap::new();
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 /// Counts the types dropped from `DECODED`, whose handles MPI may give out again.
 static GENERATION: AtomicU64 = AtomicU64::new(0);
@@ -39,18 +36,17 @@ pub fn get(mpi: &Mpi, datatype: Handle, view: View) -> Result<Datatype, Error> {
         return Err(Error::Invalid);
     }
     let key = (datatype, view);
-    DECODED
-        .with(|all| all.get(&key).cloned())
-        .unwrap_or_else(|| {
-            // Outside the lock, since MPI may hold one of its own while it calls the program.
-            let decode = || Some(Decoder { mpi, view }.decode(datatype, 0));
-            let decoded = guard::call(decode).unwrap_or(Err(Error::Unknown));
-            if !matches!(decoded, Err(Error::Invalid)) {
-                IS_IN_USE.store(true, Relaxed);
-                DECODED.with(|all| all.insert(key, decoded.clone()));
-            }
-            decoded
-        })
+    let known = DECODED.lock().get(&key).cloned();
+    known.unwrap_or_else(|| {
+        // Outside the lock, since MPI may hold one of its own while it calls the program.
+        let decode = || Some(Decoder { mpi, view }.decode(datatype, 0));
+        let decoded = guard::call(decode).unwrap_or(Err(Error::Unknown));
+        if !matches!(decoded, Err(Error::Invalid)) {
+            IS_IN_USE.store(true, Relaxed);
+            DECODED.replace(key, decoded.clone());
+        }
+        decoded
+    })
 }
 
 #[inline]
@@ -79,8 +75,7 @@ fn remember(mpi: &Mpi, datatype: Handle, slot: usize, generation: u64) -> Result
 
 pub fn forget(datatype: Handle) {
     if IS_IN_USE.load(Relaxed) {
-        let dropped = DECODED
-            .with(|all| [View::Moved, View::Values].map(|view| all.remove(&(datatype, view))));
+        let dropped = [View::Moved, View::Values].map(|view| DECODED.take((datatype, view)));
         if dropped[0].is_some() {
             GENERATION.fetch_add(1, Release);
         }
