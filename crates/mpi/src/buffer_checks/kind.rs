@@ -84,7 +84,7 @@ const SHAPES: [(&str, Shape); 30] = [
 
 impl Kind {
     pub fn of(function: &str) -> Self {
-        match function.trim_start_matches("MPI_") {
+        match function.strip_prefix("MPI_").unwrap_or(function) {
             "Wait" => Self::Complete(Form::Wait),
             "Test" => Self::Complete(Form::Test),
             "Request_get_status" => Self::Complete(Form::GetStatus),

@@ -205,13 +205,14 @@ fn dispatch_in_full(
     if let (true, None, Some(callers), Some(timer), Some(mpi)) =
         (is_plain, route.get(), callers, timer, mpi)
     {
-        route.set(Some(Box::leak(Box::new(Route {
+        let found = Route {
             callers,
             target,
             timer,
             handler,
             mpi,
-        }))));
+        };
+        guard::probe(|| route.set(Some(Box::leak(Box::new(found)))));
     }
 
     let _running = timer.map(Running::start);
@@ -231,10 +232,12 @@ fn dispatch_in_full(
 
 #[cold]
 fn report_missing(function: &Function) -> c_int {
-    warn!(
-        "{} was called, but no MPI library in this process has it; \
+    guard::probe(|| {
+        warn!(
+            "{} was called, but no MPI library in this process has it; \
          link MPI as a shared library, after -Wl,--no-as-needed",
-        function.symbol.public_name().to_string_lossy()
-    );
+            function.symbol.public_name().to_string_lossy()
+        )
+    });
     ERR_UNAVAILABLE
 }

@@ -45,7 +45,8 @@ impl Symbol {
 
     /// The name without its `P`.
     pub fn public_name(&self) -> &'static CStr {
-        &self.name[1..]
+        let rest = self.name.to_bytes_with_nul().get(1..);
+        CStr::from_bytes_with_nul(rest.unwrap_or_default()).unwrap_or_default()
     }
 
     /// MPI's own function.

@@ -28,12 +28,12 @@ pub fn get() -> Option<&'static Mpi> {
     static MPI: OnceLock<Option<Mpi>> = OnceLock::new();
 
     #[cold]
-    fn identify_once() -> &'static Option<Mpi> {
+    fn identify_once() -> Option<&'static Mpi> {
         let found = guard::call(identify);
-        MPI.get_or_init(|| found)
+        guard::probe(|| MPI.get_or_init(|| found).as_ref())
     }
 
-    MPI.get().unwrap_or_else(identify_once).as_ref()
+    MPI.get().map_or_else(identify_once, Option::as_ref)
 }
 
 fn identify() -> Option<Mpi> {
@@ -233,9 +233,11 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        if !self.0.is_finalized() {
-            // SAFETY: the group is ours, and is not used again.
-            unsafe { pmpi!(Group_free(&raw mut self.1)) };
-        }
+        guard::probe(|| {
+            if !self.0.is_finalized() {
+                // SAFETY: the group is ours, and is not used again.
+                unsafe { pmpi!(Group_free(&raw mut self.1)) };
+            }
+        });
     }
 }

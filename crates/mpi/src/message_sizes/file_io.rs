@@ -25,15 +25,15 @@ fn record_written(bytes: u64) {
     measure::record_in_context(BYTES_WRITTEN.get(), bytes as f64);
 }
 
-fn record_bandwidth(event: &BuiltIn, bytes: u64, start: Instant) {
-    let nanos = start.elapsed().as_nanos() as u64;
+fn record_bandwidth(event: &BuiltIn, bytes: u64, start: Option<Instant>) {
+    let nanos = start.map_or(0, |start| start.elapsed().as_nanos() as u64);
     if nanos > 0 {
         guard::call(|| measure::record_in_context(event.get(), bytes as f64 * 1e3 / nanos as f64));
     }
 }
 
 pub fn read<const DATA: usize>(call: &mut Call) -> c_int {
-    let start = Instant::now();
+    let start = guard::probe(|| Some(Instant::now()));
     call.forward_for_status(|call, status| {
         // An empty read may leave the status as it was.
         let bytes = status.bytes.min(Data::at(call, DATA).bytes(call.mpi));
@@ -43,7 +43,7 @@ pub fn read<const DATA: usize>(call: &mut Call) -> c_int {
 }
 
 pub fn write<const DATA: usize>(call: &mut Call) -> c_int {
-    let start = Instant::now();
+    let start = guard::probe(|| Some(Instant::now()));
     call.forward_then(|call| {
         let bytes = Data::at(call, DATA).bytes(call.mpi);
         record_bandwidth(&WRITE_BANDWIDTH, bytes, start);
