@@ -5,6 +5,7 @@ mod collectives;
 mod files;
 mod job;
 mod messages;
+mod steady_state;
 mod ways_in;
 
 use tau_format::Profile;
