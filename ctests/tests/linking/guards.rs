@@ -1,112 +1,142 @@
-//! No panic leaves an export. The machine code is asked, since macros write most exports, and only
-//! the compiler knows which paths can panic.
+//! No panic reaches the boundary of an export. The machine code is asked, since macros write most
+//! exports, and only the compiler knows which paths can panic. Each call is judged as the unwinder
+//! would judge it, by its own entry in the function's exception table.
+#![cfg(target_arch = "x86_64")]
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::process::Command;
 
-use crate::harness::{output_of, stage};
+use super::machine_code::{Library, OnPanic, Use};
+use crate::harness::{output_of, scratch_folder, stage, suite_file};
 
-const CATCH: &str = "panicking::catch_unwind::cleanup";
-/// Not followed: messages, which a guard itself prints, and the aborts in landing pads.
-const TRUSTED: [&str; 3] = ["tau::message::", "panic_cannot_unwind", "panic_in_cleanup"];
+/// Not followed.
+const TRUSTED: [&str; 11] = [
+    // What a guard itself does with a panic.
+    "::message::",
+    "guard::report",
+    "panicking::catch_unwind::cleanup",
+    // What the compiler puts in landing pads.
+    "panic_cannot_unwind",
+    "panic_in_cleanup",
+    "panicking::panic_count",
+    // An allocator may not unwind, so no guard could help.
+    "GlobalAlloc>::",
+    "__rust_alloc",
+    "dlmalloc::",
+    "__rust_realloc",
+    "__rust_dealloc",
+];
+const PANICS: [&str; 3] = ["panicking::", "resume_unwind", "handle_alloc_error"];
 
-struct Function {
-    name: String,
-    callees: Vec<u64>,
-}
-
-fn listing(tool: &str, options: &[&str]) -> String {
-    output_of(
-        Command::new(tool)
-            .args(options)
-            .arg(stage().join("lib/libtau.so")),
-    )
-}
-
-fn address(digits: &str) -> Option<u64> {
-    u64::from_str_radix(digits, 16).ok()
-}
-
-/// By address.
-fn functions() -> HashMap<u64, Function> {
-    let slots: HashMap<u64, u64> = (listing("objdump", &["--dynamic-reloc"]).lines())
-        .filter_map(|line| {
-            Some((
-                address(line.split(' ').next()?)?,
-                address(line.split_once("*ABS*+0x")?.1)?,
-            ))
-        })
-        .collect();
-    let mut all: Vec<(u64, Function)> = Vec::new();
-    for line in listing("objdump", &["-d", "--demangle", "--no-show-raw-insn"]).lines() {
-        let Some((before, symbol)) = line.split_once(" <") else {
-            continue;
-        };
-        let Some(target) = before.rsplit(' ').next().and_then(address) else {
-            continue;
-        };
-        if let Some(name) = symbol.strip_suffix(">:") {
-            all.push((
-                target,
-                Function {
-                    name: name.into(),
-                    callees: Vec::new(),
-                },
-            ));
-        } else if before.contains("\tcall") || before.contains("\tj") {
-            all.last_mut()
-                .unwrap()
-                .1
-                .callees
-                .push(*slots.get(&target).unwrap_or(&target));
-        }
-    }
-    all.into_iter().collect()
-}
-
-/// The calls that lead from `start` to a panic, through no function that calls `barrier`.
-fn way_to_panic<'a>(
-    functions: &'a HashMap<u64, Function>,
+/// The ways from an export, or from another function that C calls, to a panic that nothing catches.
+/// A call through a pointer may reach any function whose address was taken on the way.
+fn ways_to_panic(
+    library: &Library,
     start: u64,
-    barrier: Option<&str>,
-) -> Option<Vec<&'a str>> {
-    let is_barrier = |callee: &u64| {
-        (functions.get(callee).zip(barrier))
-            .is_some_and(|(callee, name)| callee.name.contains(name))
-    };
-    let (mut queue, mut seen) = (VecDeque::from([(start, Vec::new())]), HashSet::new());
-    while let Some((next, mut way)) = queue.pop_front() {
-        let Some(function) = functions.get(&next).filter(|_| seen.insert(next)) else {
-            continue;
-        };
-        if function.callees.iter().any(is_barrier)
-            || TRUSTED.iter().any(|name| function.name.contains(name))
-        {
-            continue;
+    heeds_catches: bool,
+) -> impl Iterator<Item = Vec<&str>> {
+    let name = |address| library.functions[&address].name.as_str();
+    let is_among = move |names: &[&str], at| names.iter().any(|it| name(at).contains(it));
+    let mut callers = HashMap::new();
+    let (mut queue, mut taken) = (VecDeque::from([(None, start)]), Vec::new());
+    let mut calls_through_pointers = false;
+    std::iter::from_fn(move || {
+        loop {
+            let (caller, here) = queue.pop_front()?;
+            if callers.contains_key(&here) || is_among(&TRUSTED, here) {
+                continue;
+            }
+            if is_among(&PANICS, here) {
+                let back: Vec<u64> = std::iter::successors(caller, |at| callers[at]).collect();
+                return Some(back.into_iter().rev().chain([here]).map(name).collect());
+            }
+            callers.insert(here, caller);
+            // From any other start, a panic that passes is its caller's to catch.
+            let may_not_pass = here != start || library.exports.contains(&start);
+            let function = &library.functions[&here];
+            for &(callee, on_panic) in &function.uses {
+                let is_uncaught = match on_panic {
+                    OnPanic::Aborts => true,
+                    OnPanic::Passes => may_not_pass,
+                    OnPanic::Catches => may_not_pass && !heeds_catches,
+                    OnPanic::IsSecond => false,
+                };
+                match callee {
+                    _ if !is_uncaught => {}
+                    Use::Call(callee) => queue.push_back((Some(here), callee)),
+                    Use::CallThroughPointer => calls_through_pointers = true,
+                    Use::AddressOf(callee) => taken.push((Some(here), callee)),
+                }
+            }
+            if calls_through_pointers {
+                queue.extend(taken.drain(..));
+            }
         }
-        way.push(function.name.as_str());
-        if function.name.contains("panicking::") {
-            return Some(way);
-        }
-        queue.extend(function.callees.iter().map(|&callee| (callee, way.clone())));
-    }
-    None
+    })
+}
+
+/// From the exports, and from the functions of the crates whose names start with `own`.
+fn unguarded_ways<'a>(library: &'a Library, own: &str) -> impl Iterator<Item = Vec<&'a str>> {
+    (library.functions.iter())
+        .filter(move |(start, it)| {
+            library.exports.contains(start) || it.name.trim_start_matches('<').starts_with(own)
+        })
+        .flat_map(|(&start, _)| ways_to_panic(library, start, true))
+}
+
+fn assert_guarded(file: &str) {
+    let library = Library::read(&stage().join("lib").join(file));
+    // Without the guards most exports could panic; if the search misses that, it is blind.
+    let can_panic = |&&export: &&u64| ways_to_panic(&library, export, false).next().is_some();
+    assert!(library.exports.iter().filter(can_panic).count() > library.exports.len() / 2);
+    // One way is shown for each function of ours that leads on to a panic.
+    let mut seen = HashSet::new();
+    let ways: Vec<String> = unguarded_ways(&library, "tau")
+        .filter(|way| {
+            seen.insert(
+                way.iter()
+                    .rfind(|name| name.contains("tau"))
+                    .map_or(way[0], |it| it),
+            )
+        })
+        .map(|way| way.join(" -> "))
+        .collect();
+    assert!(ways.is_empty(), "\n{}", ways.join("\n"));
 }
 
 #[test]
-fn every_way_from_an_export_to_a_panic_passes_a_guard() {
-    let functions = functions();
-    let exports: HashSet<u64> = (listing("nm", &["--dynamic", "--defined-only"]).lines())
-        .filter_map(|line| address(line.split(' ').next()?))
+fn no_panic_reaches_an_export_of_libtau() {
+    assert_guarded("libtau.so");
+}
+
+#[test]
+fn no_panic_reaches_an_export_of_libtau_mpi() {
+    assert_guarded("libtau_mpi.so");
+}
+
+#[test]
+fn a_catch_excuses_only_the_calls_that_it_covers() {
+    let folder = scratch_folder();
+    let file = folder.path().join("libunguarded.so");
+    output_of(
+        Command::new("rustc")
+            .args(["--edition=2024", "--crate-type=cdylib", "-O", "-o"])
+            .args([&file, &suite_file("linking/unguarded/lib.rs")]),
+    );
+    let library = Library::read(&file);
+    let mut starts: Vec<&str> = unguarded_ways(&library, "unguarded")
+        .map(|way| way[0])
         .collect();
-    let ways = |barrier| {
-        exports
-            .iter()
-            .filter_map(|&export| way_to_panic(&functions, export, barrier))
-            .collect::<Vec<_>>()
-    };
-    // Without the guards most exports could panic; if the search misses that, it is blind.
-    assert!(ways(None).len() > exports.len() / 2);
-    let unguarded = ways(Some(CATCH));
-    assert!(unguarded.is_empty(), "{unguarded:#?}");
+    starts.sort();
+    starts.dedup();
+    assert_eq!(
+        starts,
+        [
+            "sample_after_the_guard",
+            "sample_in_a_callee_with_a_guard",
+            "sample_through_a_table",
+            "sample_unwinding",
+            "unguarded::sample_callback",
+        ]
+    );
 }

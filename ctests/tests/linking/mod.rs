@@ -2,6 +2,7 @@
 
 #[cfg(target_arch = "x86_64")]
 mod guards;
+mod machine_code;
 
 use std::collections::BTreeSet;
 use std::process::Command;
