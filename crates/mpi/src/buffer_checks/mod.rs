@@ -1,4 +1,4 @@
-//! Checks the buffers of MPI calls with the memory checker. `docs/memory-checking.md` is the manual.
+//! Checks the buffers of MPI calls with the memory checker. `docs/debug-crashes-and-buffers.md` is the manual.
 //!
 //! The checks go around the wrappers, and share no state with them. `kind` says what a function
 //! does with memory, `transfer` checks that, and `pending` watches it until its request completes.

@@ -1,7 +1,7 @@
 //! The datatype walker: which bytes a buffer, a count and a datatype stand for.
 //!
 //! `contents` asks MPI how a type was built, `decode` turns that into a `Layout`, and `cache` keeps
-//! it. `docs/datatypes.md` is the manual.
+//! it. `docs/reference/datatypes.md` is the manual.
 
 mod arrays;
 mod cache;
