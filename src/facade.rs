@@ -1,11 +1,11 @@
 //! All that the MPI wrappers in `crates/mpi` may use of the runtime.
 
-pub use crate::message::say;
+pub use crate::sys::message::{Kind, say};
 pub use crate::{verbose, warn, warn_once};
 
 /// Keeps panics, `errno` and the floating-point environment from the program.
 pub mod guard {
-    pub use crate::guard::{call, probe, refuse};
+    pub use crate::sys::guard::{call, probe, refuse};
 }
 
 pub mod settings {
@@ -22,15 +22,16 @@ pub mod sync {
 /// Timers and events.
 pub mod measure {
     pub use crate::measure::Timer;
-    pub use crate::measure::event::BuiltIn;
-    pub use crate::measure::groups::{MESSAGE as MESSAGE_GROUP, any_enabled};
+    pub use crate::measure::names::Description;
+    pub use crate::measure::names::event::BuiltIn;
+    pub use crate::measure::names::groups::{MESSAGE as MESSAGE_GROUP, any_enabled};
+    pub use crate::measure::names::registry::register as register_timer;
     pub use crate::measure::probe::{record, record_in_context, start, stop};
     pub use crate::measure::threads::current as current_thread;
-    pub use crate::measure::timer::{Description, register as register_timer};
 }
 
 pub mod message_sizes {
-    pub use crate::traffic::{
+    pub use crate::sources::message_sizes::{
         ALL_GATHER, ALL_REDUCE, ALL_TO_ALL, BROADCAST, GATHER, Message, REDUCE, REDUCE_SCATTER,
         SCAN, SCATTER, collective, is_tracked, received, sent,
     };
@@ -38,25 +39,26 @@ pub mod message_sizes {
 
 /// This process's place in the job.
 pub mod job {
-    pub use crate::diagnose::signals::stepping_aside;
-    pub use crate::output::metadata::set as set_metadata;
-    pub use crate::process::{set_context, set_node, set_node_count};
+    pub use crate::output::crash::stepping_aside;
+    pub use crate::output::profile::metadata::set as set_metadata;
+    pub use crate::output::trace::{Correction, correct_clock, local_nanos};
     pub use crate::sys::host::system_names;
-    pub use crate::trace::{Correction, correct_clock, local_nanos};
+    pub use crate::sys::process::{set_context, set_node, set_node_count};
 }
 
 pub mod profiles {
     pub use crate::measure::threads::all as all_threads;
+    pub use crate::output::ending::write_final;
     pub use crate::output::files::save;
-    pub use crate::output::{final_profile_of, merged_name, note_merged, write_final};
+    pub use crate::output::profile::{final_profile_of, note_merged};
+    pub use crate::run::stems::merged as merged_name;
 }
 
 pub mod memchecker {
-    pub use crate::diagnose::memchecker::{
-        Component, Error, MpiCheck, Outcome, Region, State, select,
-    };
+    pub use crate::memchecker::{Component, Error, Outcome, Region, State, select};
+    pub use crate::settings::MpiCheck;
 }
 
 pub mod symbols {
-    pub use crate::diagnose::symbols::{MemoryMap, describe};
+    pub use crate::symbols::{MemoryMap, describe};
 }

@@ -1,22 +1,24 @@
 //! The runtime behind the `Tau_*` C interface. `docs/architecture.md` is the map.
 //!
-//! A call enters through `capi`, is recorded by `measure`, and leaves as a file through `output`.
+//! The modules are listed from the lowest layer up. Each imports only from those before it, and
+//! reaches up only through `sys::callbacks`.
 
-pub mod background;
-pub mod capi;
-pub mod diagnose;
+mod sys;
+
+mod memchecker;
+mod run;
+mod settings;
+mod symbols;
+
+mod measure;
+
+mod sources;
+
+mod output;
+
+mod runtime;
+
+mod capi;
 pub mod facade;
 mod fortran;
-pub mod guard;
-pub mod hooks;
-mod launch;
-mod lifecycle;
-pub mod measure;
-pub mod message;
-pub mod output;
-pub mod process;
-pub mod settings;
-pub mod sys;
-pub mod trace;
-pub mod tracking;
-pub mod traffic;
+mod hooks;

@@ -6,7 +6,7 @@ use std::ffi::{c_char, c_int};
 
 use super::convert;
 use crate::sys::lock::Shared;
-use crate::{guard, message};
+use crate::sys::{guard, message};
 
 pub fn report(feature: &[u8]) {
     static REPORTED: Shared<BTreeSet<Vec<u8>>> = Shared::new(BTreeSet::new());

@@ -5,8 +5,10 @@ use std::ffi::{c_char, c_int, c_void};
 
 use super::convert;
 use crate::measure::probe;
+use crate::sources::gauges;
+use crate::sys::guard;
 use crate::sys::lock::Shared;
-use crate::{guard, tracking, verbose};
+use crate::verbose;
 
 /// The size of each block that was reported and is not yet freed, by address.
 static SIZES: Shared<BTreeMap<usize, usize>> = Shared::new(BTreeMap::new());
@@ -19,7 +21,7 @@ unsafe fn record(action: &str, bytes: usize, file: *const c_char, line: c_int) {
         let event = session.event(name.as_bytes());
         session.record_in_context(event, bytes as f64);
     });
-    tracking::HEAP.record_here();
+    gauges::HEAP.record_here();
 }
 
 /// Records a block's size as the context event "Heap Allocate <file=..., line=...>", and the heap

@@ -6,10 +6,9 @@ use std::fmt::Write;
 use libc::FILE;
 
 use super::convert;
-use crate::diagnose::backtrace::{Backtrace, Start};
-use crate::guard;
-use crate::sys::host;
+use crate::symbols::backtrace::{Backtrace, Start};
 use crate::sys::stack::Stack;
+use crate::sys::{guard, host};
 
 const SUCCESS: c_int = 0;
 const OUT_OF_RESOURCE: c_int = -2;

@@ -4,8 +4,11 @@ use std::ffi::{c_char, c_int, c_uint};
 use std::{ptr, slice};
 
 use super::convert;
-use crate::measure::{groups, probe, threads};
-use crate::{guard, lifecycle, output, process, settings, warn};
+use crate::measure::names::groups;
+use crate::measure::{probe, threads};
+use crate::output::profile;
+use crate::sys::{guard, process};
+use crate::{runtime, settings, warn};
 
 /// Whether the child of a fork keeps what its parent measured.
 pub type TauFork_t = c_uint;
@@ -156,7 +159,7 @@ pub extern "C" fn Tau_stop_top_level_timer_if_necessary() {
         };
         if probe::with_session(|session| session.running().count() == 1) {
             threads::end_current();
-            output::write_thread(owner.recorder());
+            profile::write_thread(owner.recorder());
         }
     });
 }
@@ -169,7 +172,7 @@ pub extern "C" fn Tau_register_fork(node: c_int, operation: TauFork_t) {
             return;
         }
         if process::is_unannounced_child() {
-            lifecycle::restart_in_child();
+            runtime::restart_in_child();
         }
         let is_child = process::is_unregistered_child();
         if is_child && operation != EXCLUDE_PARENT_DATA && !threads::keep_inherited() {
@@ -195,6 +198,6 @@ pub unsafe extern "C" fn Tau_metadata(name: *const c_char, value: *const c_char)
     };
     if let (Some(name), Some(value)) = given {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        guard::call(|| output::metadata::set(Tau_get_tid() as u32, text(name), text(value)));
+        guard::call(|| profile::metadata::set(Tau_get_tid() as u32, text(name), text(value)));
     }
 }

@@ -6,10 +6,11 @@ use std::ptr;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::measure::timer::{self, Description};
+use crate::measure::names::{Description, registry};
 use crate::measure::{Event, Timer, threads};
+use crate::sys::guard;
 use crate::sys::lock::Shared;
-use crate::{guard, warn};
+use crate::warn;
 
 /// The bytes of a string; `None` for null.
 ///
@@ -75,7 +76,7 @@ pub fn register(description: &Description) -> &'static Timer {
     threads::register_if_main();
     match threads::current().and_then(|owner| owner.enter_to_tidy()) {
         Some(mut session) => session.timer(description),
-        None => timer::register(description),
+        None => registry::register(description),
     }
 }
 

@@ -5,18 +5,20 @@ use std::ffi::{OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
 use super::convert;
-use crate::measure::{Recorder, clock, probe, tasks};
-use crate::output::{self, Selection, Threads};
-use crate::{guard, tracking, verbose};
+use crate::measure::{Recorder, clock, probe, tasks, threads};
+use crate::output::ending;
+use crate::output::profile::{self, Selection, Threads};
+use crate::sys::guard;
+use crate::verbose;
 
 /// The calling thread's recorder. In the child of a fork, asking for it counts as measuring.
 pub fn own_recorder() -> Option<&'static Recorder> {
     probe::with_session(|_| ());
-    crate::measure::threads::current().map(|owner| owner.recorder())
+    threads::current().map(|owner| owner.recorder())
 }
 
 fn dump_own(stem: impl FnOnce() -> String, selection: &Selection) -> c_int {
-    let dump = |recorder| output::dump(stem().as_ref(), Threads::One(recorder), selection);
+    let dump = |recorder| profile::dump(stem().as_ref(), Threads::One(recorder), selection);
     status(guard::call(|| own_recorder().is_some_and(dump)))
 }
 
@@ -33,7 +35,7 @@ pub extern "C" fn Tau_dump() -> c_int {
 /// As Tau_dump, to `dump__<date>__.N.C.T`.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_dump_incr() -> c_int {
-    dump_own(|| output::dated("dump"), &Selection::All)
+    dump_own(|| profile::dated("dump"), &Selection::All)
 }
 
 /// Writes every thread to `<prefix>.N.C.T`. Returns 0, or -1 if one could not be written.
@@ -44,7 +46,7 @@ pub unsafe extern "C" fn Tau_dump_prefix(prefix: *const c_char) -> c_int {
     status(guard::call(|| {
         own_recorder();
         prefix.is_some_and(|prefix| {
-            output::dump(OsStr::from_bytes(prefix), Threads::All, &Selection::All)
+            profile::dump(OsStr::from_bytes(prefix), Threads::All, &Selection::All)
         })
     }))
 }
@@ -59,7 +61,7 @@ pub unsafe extern "C" fn Tau_dump_prefix_task(prefix: *const c_char, task: c_int
         prefix
             .zip(tasks::recorder(task))
             .is_some_and(|(prefix, recorder)| {
-                output::dump(
+                profile::dump(
                     OsStr::from_bytes(prefix),
                     Threads::One(recorder),
                     &Selection::All,
@@ -87,13 +89,13 @@ pub unsafe extern "C" fn Tau_dump_function_values(names: *mut *const c_char, cou
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_dump_function_values_incr(names: *mut *const c_char, count: c_int) {
     // SAFETY: the interface's contract.
-    unsafe { dump_selected(|| output::dated("sel_dump"), names, count) }
+    unsafe { dump_selected(|| profile::dated("sel_dump"), names, count) }
 }
 
 /// Writes the names of all timers to `dump_functionnames_n,c,t.N.C.T`.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_dump_function_names() {
-    guard::call(|| own_recorder().map(output::dump_timer_names));
+    guard::call(|| own_recorder().map(profile::dump_timer_names));
 }
 
 /// Forgets the calling thread's finished calls and events. Running timers start again from now.
@@ -101,11 +103,8 @@ pub extern "C" fn Tau_dump_function_names() {
 pub extern "C" fn Tau_purge() {
     probe::with_session(|session| {
         session.forget_before(clock::now());
-        if session.recorder().thread() == 0 {
-            tracking::forget_samples();
-        }
         tasks::forget_stand_in(session.recorder().thread());
-        output::offsets::forget(session.recorder().thread());
+        profile::offsets::forget(session.recorder().thread());
     });
 }
 
@@ -117,7 +116,7 @@ unsafe fn snapshot(label: *const c_char, number: Option<c_int>) {
         let number = number
             .map(|number| format!(" {number}"))
             .unwrap_or_default();
-        own_recorder().map(|recorder| output::take_snapshot(recorder, &format!("{label}{number}")))
+        own_recorder().map(|recorder| profile::take_snapshot(recorder, &format!("{label}{number}")))
     });
 }
 
@@ -146,18 +145,18 @@ pub unsafe extern "C" fn Tau_exit(reason: *const c_char) {
             "writing the profile early: {}",
             String::from_utf8_lossy(reason)
         );
-        output::write_final();
+        ending::write_final();
     });
 }
 
 /// Prints the timers and events of all threads together on standard output, with percentiles.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_report_statistics() {
-    guard::call(|| own_recorder().map(|_| output::report::print_statistics(false)));
+    guard::call(|| own_recorder().map(|_| profile::report::print_statistics(false)));
 }
 
 /// As Tau_report_statistics, after a table for each thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_report_thread_statistics() {
-    guard::call(|| own_recorder().map(|_| output::report::print_statistics(true)));
+    guard::call(|| own_recorder().map(|_| profile::report::print_statistics(true)));
 }

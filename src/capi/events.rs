@@ -4,8 +4,9 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 
 use super::convert::{self, Handled};
-use crate::guard;
-use crate::measure::{Event, event, probe, threads};
+use crate::measure::names::event;
+use crate::measure::{Event, probe, threads};
+use crate::sys::guard;
 
 /// Returns the handle of the event with this name, making it if it is new.
 #[unsafe(no_mangle)]

@@ -3,20 +3,24 @@
 use std::ffi::{c_char, c_void};
 
 use super::convert::{self, Handled};
-use crate::guard;
-use crate::measure::{Timer, exclusion};
+use crate::measure::Timer;
+use crate::measure::names::registry;
+use crate::sys::guard;
 
 unsafe fn mark(handle: *mut c_void, excluded: bool) {
     // SAFETY: the interface's contract.
     if let Some(timer) = unsafe { Timer::from_handle(handle) } {
-        guard::probe(|| exclusion::mark(timer, excluded));
+        guard::probe(|| registry::with_exclusions(|rules| rules.mark(timer, excluded)));
     }
 }
 
 unsafe fn mark_matching(part: *const c_char, excluded: bool) {
     // SAFETY: the interface's contract.
     if let Some(part) = unsafe { convert::required(part, "a timer's name") } {
-        guard::probe(|| exclusion::mark_matching(&String::from_utf8_lossy(part), excluded));
+        guard::probe(|| {
+            let part = String::from_utf8_lossy(part);
+            registry::change_exclusions(|rules, all| rules.mark_matching(&part, excluded, all));
+        });
     }
 }
 
@@ -51,23 +55,23 @@ pub unsafe extern "C" fn Tau_include_function_by_name(part: *const c_char) {
 /// Marked timers, and those in the group TAU_EXCLUDE, no longer run.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_enable_function_exclusion() {
-    guard::probe(|| exclusion::set_in_force(true));
+    guard::probe(|| registry::change_exclusions(|rules, all| rules.set_in_force(true, all)));
 }
 
 /// Marked timers run again, and stay marked.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_disable_function_exclusion() {
-    guard::probe(|| exclusion::set_in_force(false));
+    guard::probe(|| registry::change_exclusions(|rules, all| rules.set_in_force(false, all)));
 }
 
 /// Timers in the group TAU_DEFAULT no longer run.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_exclude_default_group() {
-    guard::probe(|| exclusion::set_default_group(true));
+    guard::probe(|| registry::change_exclusions(|rules, all| rules.set_default_group(true, all)));
 }
 
 /// Undoes Tau_exclude_default_group.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_include_default_group() {
-    guard::probe(|| exclusion::set_default_group(false));
+    guard::probe(|| registry::change_exclusions(|rules, all| rules.set_default_group(false, all)));
 }

@@ -4,8 +4,8 @@
 use std::ffi::c_char;
 
 use super::{TauGroup_t, convert};
-use crate::guard;
-use crate::measure::groups;
+use crate::measure::names::groups;
+use crate::sys::guard;
 
 /// Lets timers run again, in the groups that are enabled.
 #[unsafe(no_mangle)]

@@ -6,9 +6,9 @@ use std::ptr;
 
 use super::TauGroup_t;
 use super::convert::{self, Handled};
-use crate::guard;
-use crate::measure::timer::{Description, Label};
-use crate::measure::{Timer, exclusion, groups};
+use crate::measure::Timer;
+use crate::measure::names::{Description, Label, groups, registry};
+use crate::sys::guard;
 use crate::sys::lock::{REGISTRY, Shared};
 
 unsafe fn relabel(
@@ -36,7 +36,7 @@ unsafe fn relabel(
             ..Description::named(label.name().as_bytes())
         };
         if std::mem::replace(part(&mut description), text) != text {
-            timer.relabel(&description);
+            registry::relabel(timer, &description);
         }
     });
 }
@@ -73,7 +73,7 @@ pub unsafe extern "C" fn Tau_profile_set_group_name(handle: *mut c_void, name: *
 pub unsafe extern "C" fn Tau_profile_set_group(handle: *mut c_void, group: TauGroup_t) {
     // SAFETY: the interface's contract.
     if let Some(timer) = unsafe { Timer::from_handle(handle) } {
-        guard::probe(|| exclusion::set_own_mask(timer, group));
+        guard::probe(|| registry::with_exclusions(|rules| rules.set_own_mask(timer, group)));
     }
 }
 
@@ -107,9 +107,13 @@ pub unsafe extern "C" fn Tau_profile_get_group_name(handle: *mut c_void) -> *con
 pub unsafe extern "C" fn Tau_profile_get_group(handle: *mut c_void) -> TauGroup_t {
     // SAFETY: the interface's contract.
     let timer = unsafe { Timer::from_handle(handle) };
-    guard::probe(|| match timer.map_or(0, exclusion::own_mask) {
-        groups::ALL => groups::DEFAULT,
-        mask => mask,
+    guard::probe(|| {
+        match timer.map_or(0, |timer| {
+            registry::with_exclusions(|rules| rules.own_mask(timer))
+        }) {
+            groups::ALL => groups::DEFAULT,
+            mask => mask,
+        }
     })
 }
 

@@ -3,8 +3,8 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::slice;
 
-use crate::diagnose::memchecker::{self, Component, Error, Outcome, Region, State};
-use crate::guard;
+use crate::memchecker::{self, Component, Error, Outcome, Region, State};
+use crate::sys::guard;
 
 /// Open MPI's codes. `None` is a call that was given up.
 fn code(outcome: Option<Outcome>) -> c_int {

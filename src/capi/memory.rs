@@ -2,8 +2,9 @@
 
 use std::ffi::c_int;
 
-use crate::tracking::{self, HEADROOM, HEAP, LOAD, PEAK_RESIDENT, RESIDENT, SCHEDULING};
-use crate::{guard, warn, warn_once};
+use crate::sources::gauges::{self, HEADROOM, HEAP, LOAD, PEAK_RESIDENT, RESIDENT, SCHEDULING};
+use crate::sys::guard;
+use crate::{warn, warn_once};
 
 /// Records "Heap Memory Used (KB)" periodically, from a thread of the library's, in thread 0's profile.
 #[unsafe(no_mangle)]
@@ -97,7 +98,7 @@ pub extern "C" fn Tau_disable_tracking_load() {
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_set_interrupt_interval(seconds: c_int) {
     guard::call(|| match seconds {
-        1.. => tracking::set_interval(seconds as u64),
+        1.. => gauges::set_interval(seconds as u64),
         _ => warn!("an interval of {seconds} seconds is ignored: it must be 1 or more"),
     });
 }

@@ -6,9 +6,10 @@ use std::ptr;
 
 use super::{control, convert};
 use crate::measure::{Timer, probe};
-use crate::output::{call_metadata, metadata};
+use crate::output::profile::{call_metadata, metadata};
+use crate::sys::guard;
 use crate::sys::lock::Shared;
-use crate::{guard, warn};
+use crate::warn;
 
 unsafe fn text(text: *const c_char, what: &'static str) -> Option<String> {
     // SAFETY: the interface's contract.

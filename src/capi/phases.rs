@@ -4,9 +4,9 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 
 use super::{convert, timers};
-use crate::guard;
+use crate::measure::names::Description;
 use crate::measure::probe;
-use crate::measure::timer::Description;
+use crate::sys::guard;
 
 /// Starts the phase with this name, making it if it is new.
 #[unsafe(no_mangle)]

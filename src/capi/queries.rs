@@ -9,9 +9,10 @@ use tau_format::{EventRow, names};
 
 use super::convert::{self, Handled, array, lasting, put};
 use super::dumps::own_recorder;
-use crate::guard;
-use crate::measure::{Detail, Timer, event, tasks, timer};
-use crate::output::{self, Figures, Selection};
+use crate::measure::names::{event, registry};
+use crate::measure::{Detail, Timer, tasks};
+use crate::output::profile::{self, Figures, Selection};
+use crate::sys::guard;
 
 /// All zero for a timer that the thread has not run.
 unsafe fn figures(handle: *mut c_void, thread: c_int) -> Figures {
@@ -19,7 +20,7 @@ unsafe fn figures(handle: *mut c_void, thread: c_int) -> Figures {
         // SAFETY: the interface's contract.
         let timer = unsafe { Timer::from_handle(handle) }?;
         own_recorder();
-        output::timer_figures(tasks::recorder(thread)?, |known| ptr::eq(known, timer)).pop()
+        profile::timer_figures(tasks::recorder(thread)?, |known| ptr::eq(known, timer)).pop()
     };
     find().map_or_else(Figures::zero, |found| found.1)
 }
@@ -91,7 +92,7 @@ unsafe fn put_names(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_get_counter_info(names: *mut *mut *const c_char, count: *mut c_int) {
     // SAFETY: the interface's contract.
-    unsafe { put_names(names, count, output::metric_names) }
+    unsafe { put_names(names, count, profile::metric_names) }
 }
 
 /// The same as Tau_get_counter_info.
@@ -108,7 +109,7 @@ pub unsafe extern "C" fn Tau_the_counter_names(names: *mut *const c_char, room: 
         return convert::report_null("the place for a result");
     }
     guard::call(|| {
-        let counters = output::metric_names();
+        let counters = profile::metric_names();
         let padded =
             (counters.iter().map(|name| lasting(name))).chain(std::iter::repeat(ptr::null()));
         for (index, name) in padded.take(room.max(0) as usize).enumerate() {
@@ -122,7 +123,7 @@ pub unsafe extern "C" fn Tau_the_counter_names(names: *mut *const c_char, room: 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_the_function_list(names: *mut *mut *const c_char, count: *mut c_int) {
     let all = || {
-        timer::all()
+        registry::all()
             .iter()
             .map(|timer| timer.label().name().into())
             .collect()
@@ -148,7 +149,7 @@ fn figures_by_name(wanted: &[&[u8]]) -> Vec<Figures> {
         keys.iter().map(|key| (&**key, Figures::zero())).collect();
     let selection = Selection::named(wanted.iter().copied());
     let own = own_recorder()
-        .map(|recorder| output::timer_figures(recorder, |timer| selection.has(timer)));
+        .map(|recorder| profile::timer_figures(recorder, |timer| selection.has(timer)));
     for (timer, figures) in own.unwrap_or_default() {
         let mut own_keys = Selection::keys_of(timer).to_vec();
         own_keys.dedup();
@@ -195,9 +196,9 @@ pub unsafe extern "C" fn Tau_get_function_values(
 }
 
 fn own_event_rows() -> Vec<EventRow> {
-    let reading = own_recorder().map(|recorder| output::read(recorder, Detail::Everything));
+    let reading = own_recorder().map(|recorder| profile::read(recorder, Detail::Everything));
     reading
-        .map(|reading| output::event_rows(&reading))
+        .map(|reading| profile::event_rows(&reading))
         .unwrap_or_default()
 }
 

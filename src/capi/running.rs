@@ -4,8 +4,8 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
 use super::convert;
-use crate::guard;
 use crate::measure::{Path, Timer, probe, tasks};
+use crate::sys::guard;
 
 fn handle(stack: Option<&'static Path>) -> *mut c_void {
     stack.map_or(ptr::null(), ptr::from_ref).cast_mut().cast()

@@ -5,8 +5,9 @@ use std::slice;
 
 use super::convert::{self, Handled};
 use crate::measure::{Timer, tasks};
-use crate::output::{Figures, offsets};
-use crate::{guard, warn};
+use crate::output::profile::{Figures, offsets};
+use crate::sys::guard;
+use crate::warn;
 
 unsafe fn set(handle: *mut c_void, task: c_int, change: impl FnOnce(&mut Figures)) {
     guard::call(|| {

@@ -5,7 +5,7 @@
 use std::ffi::c_int;
 
 use super::messages::collective;
-use crate::measure::event::BuiltIn;
+use crate::measure::names::event::BuiltIn;
 
 macro_rules! sizes {
     ($($function:ident => $operation:literal,)*) => {$(

@@ -4,9 +4,10 @@
 use std::ffi::{c_char, c_int, c_void};
 
 use super::convert::{self, Handled};
-use crate::guard;
-use crate::measure::timer::Description;
-use crate::measure::{Event, Session, Timer, groups, probe, tasks, threads};
+use crate::measure::names::{Description, groups};
+use crate::measure::{Event, Session, Timer, probe, tasks, threads};
+use crate::output::ending;
+use crate::sys::guard;
 
 /// Returns the number of a new task: a profile of its own, `profile.N.C.<number>`, that any thread
 /// may record into. Returns -1 if there is no memory for it.
@@ -120,7 +121,7 @@ pub extern "C" fn Tau_profile_exit_all_threads() {
         if threads::current().is_some() {
             probe::with_session(Session::cut_short);
         }
-        crate::output::write_final();
+        ending::write_final();
     });
 }
 

@@ -5,9 +5,10 @@ use std::ptr;
 
 use super::TauGroup_t;
 use super::convert::{self, Handled};
-use crate::guard;
-use crate::measure::timer::{self, Description};
+use crate::measure::names::{Description, registry};
 use crate::measure::{Timer, probe};
+use crate::output::profile;
+use crate::sys::guard;
 
 /// Returns the handle of the timer with this name and type, making it if it is new. `group` decides
 /// when it runs; `group_name` is what its row shows.
@@ -181,7 +182,7 @@ pub extern "C" fn Tau_profile_callstack() {
         let (thread, running): (u32, Vec<&Timer>) = probe::with_session(|session| {
             (session.recorder().thread(), session.running().collect())
         });
-        crate::output::report::print_call_stack(thread, &running);
+        profile::report::print_call_stack(thread, &running);
     });
 }
 
@@ -212,7 +213,7 @@ pub unsafe extern "C" fn Tau_pure_search_for_function(
     // SAFETY: the interface's contract.
     let name = unsafe { convert::required(name, "a timer's name") };
     let found = guard::probe(|| match create {
-        0 => timer::find(name?),
+        0 => registry::find(name?),
         _ => Some(convert::register(&Description::named(name?))),
     });
     found.map_or(ptr::null_mut(), Handled::handle)

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::{ptr, slice};
 
 use crate::capi::convert::{self, Handled};
-use crate::guard;
+use crate::sys::guard;
 
 /// A string's hidden length. Some compilers pass 64 bits, in the same register.
 pub type Length = c_int;

@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 use super::arguments::{Handle, Length, as_c_string, text};
 use super::subroutines;
 use crate::capi::{absent, allocations, events, memory, messages};
-use crate::measure::event;
+use crate::measure::names::event;
 
 subroutines! {
     tau_register_event TAU_REGISTER_EVENT | tau_register_context_event TAU_REGISTER_CONTEXT_EVENT:

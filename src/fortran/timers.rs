@@ -6,8 +6,8 @@ use super::arguments::{Handle, Length, padded, text};
 use super::subroutines;
 use crate::capi::convert::{self, Handled};
 use crate::capi::timers::stop_checked;
-use crate::measure::timer::Description;
-use crate::measure::{Session, Timer, groups, probe};
+use crate::measure::names::{Description, groups};
+use crate::measure::{Session, Timer, probe};
 
 /// `group>name` puts the timer in that group. A path's `=>` and a `->` are part of the name.
 fn described(text: &[u8]) -> Description<'_> {

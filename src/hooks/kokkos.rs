@@ -9,9 +9,10 @@ use std::{env, ptr};
 use smallvec::SmallVec;
 
 use crate::capi::convert;
-use crate::measure::timer::Description;
+use crate::measure::names::Description;
 use crate::measure::{Timer, probe};
-use crate::{guard, settings};
+use crate::sys::guard;
+use crate::{settings, warn};
 
 /// In the order of Kokkos's `DeviceType`.
 const DEVICE_TYPES: [&str; 9] = [
@@ -122,7 +123,7 @@ pub extern "C" fn kokkosp_pop_profile_region() {
     probe::with_session(
         |session| match REGIONS.with_borrow_mut(|regions| regions.pop()) {
             Some(timer) => session.stop(timer),
-            None => crate::warn!("a Kokkos region was popped, but this thread has pushed none"),
+            None => warn!("a Kokkos region was popped, but this thread has pushed none"),
         },
     );
 }

@@ -4,11 +4,4 @@
 
 mod functions;
 mod kokkos;
-mod loaded;
-mod machine;
-mod naming;
 mod perfstubs;
-pub mod select;
-mod sites;
-
-pub use naming::name_pending_functions;

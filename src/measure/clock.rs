@@ -13,7 +13,7 @@ static ORIGIN: OnceLock<Sample> = OnceLock::new();
 
 /// Chooses the clock. The processor's counter is used only where the kernel keeps time by it: the
 /// kernel has then checked that it runs at one rate, and agrees between cores.
-pub(super) fn start(force_monotonic: bool) {
+pub fn start(force_monotonic: bool) {
     ORIGIN.get_or_init(|| {
         let trusted = memory::kernel_file(CLOCKSOURCE).trim() == arch::COUNTER_CLOCKSOURCE;
         USES_COUNTER.store(trusted && !force_monotonic, Relaxed);
@@ -32,7 +32,7 @@ pub fn uses_counter() -> bool {
 
 /// The time in ticks, for code that knows that `uses_counter`.
 #[inline(always)]
-pub(super) fn counter() -> u64 {
+pub fn counter() -> u64 {
     #[cfg(test)]
     if let Some(ticks) = FAKE.get() {
         return ticks;
@@ -57,7 +57,7 @@ pub fn now() -> u64 {
 #[cfg(test)]
 thread_local! {
     /// While set, this thread's time. One tick is a nanosecond.
-    pub(super) static FAKE: std::cell::Cell<Option<u64>> = const { std::cell::Cell::new(None) };
+    pub static FAKE: std::cell::Cell<Option<u64>> = const { std::cell::Cell::new(None) };
 }
 
 /// The same moment on our clock and on the kernel's monotonic one.

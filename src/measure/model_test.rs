@@ -7,9 +7,10 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::clock::FAKE;
-use super::metrics::WALL_CLOCK;
-use super::timer::{self, Description};
-use super::{Detail, Owner, Reading, Rules, ThrottleRule, Timer, Totals, event, overhead};
+use super::names::{Description, event, registry};
+use super::probe::overhead;
+use super::{Detail, Owner, Reading, Timer, Totals};
+use crate::settings::{Rules, ThrottleRule, WALL_CLOCK};
 
 const NAMES: [&str; 5] = ["root", "a", "b", "c", "d"];
 
@@ -149,8 +150,8 @@ impl Model {
 
 fn timers() -> [&'static Timer; 5] {
     NAMES.map(|name| match name {
-        "root" => timer::root(),
-        _ => timer::register(&Description::named(name.as_bytes())),
+        "root" => registry::root(),
+        _ => registry::register(&Description::named(name.as_bytes())),
     })
 }
 

@@ -8,22 +8,22 @@ use std::sync::atomic::{AtomicPtr, AtomicU32};
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
-use super::Arena;
+use super::arena::Arena;
 use crate::sys::cell::Link;
 
-pub(super) trait Chained: Sized + 'static {
+pub trait Chained: Sized + 'static {
     fn hash(&self) -> u32;
     fn next_in_bucket(&self) -> &Link<Self>;
 }
 
 /// Increasing, and nearly the serial number itself, so that names made one after another never
 /// collide. The higher bits are folded in for threads that use every 64th or 4,096th name.
-pub(super) fn hash_of_serial(serial: usize) -> u32 {
+pub fn hash_of_serial(serial: usize) -> u32 {
     (serial + (serial >> 6) + (serial >> 12)) as u32
 }
 
 /// Only the recorder's own thread uses its tables.
-pub(super) struct Table<T: Chained> {
+pub struct Table<T: Chained> {
     /// At least `mask + 1` links.
     buckets: AtomicPtr<Link<T>>,
     mask: AtomicU32,
@@ -90,7 +90,7 @@ fn link<T: Chained>(bucket: &Link<T>, entry: &'static T) {
 
 /// Adds to a table of references whose hashes must be fetched from far apart. When it grows, they
 /// are fetched in batches, so that the cache misses overlap.
-pub(super) fn insert_new<T: Copy>(table: &mut HashTable<T>, item: T, hash: impl Fn(&T) -> u64) {
+pub fn insert_new<T: Copy>(table: &mut HashTable<T>, item: T, hash: impl Fn(&T) -> u64) {
     const BATCH: usize = 32;
     if table.len() == table.capacity() && table.len() > BATCH {
         let mut old =

@@ -6,21 +6,23 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Event, Owner, Recorder, Rules, Session, clock, probe, threads};
+use super::{Event, Owner, Recorder, Session, clock, probe, threads};
+use crate::settings::{self, Rules};
 use crate::sys::cell::Link;
+use crate::sys::guard;
 use crate::sys::lock::{Lock, REGISTRY};
-use crate::{guard, settings, warn};
+use crate::warn;
 
 /// A recorder that threads take turns at. Its lock comes before all others. A fork does not wait
-/// for it, since the child forgets every seat.
-struct Seat {
+/// for it, since the child forgets every task.
+struct TaskRecorder {
     lock: Lock,
     recorder: &'static Recorder,
     is_task: bool,
 }
 
 /// By thread number, in blocks that double, so that none ever moves. Added to under `REGISTRY`.
-static SEATS: [Link<Box<[Link<Seat>]>>; 33] = [const { Link::none() }; 33];
+static TASKS: [Link<Box<[Link<TaskRecorder>]>>; 33] = [const { Link::none() }; 33];
 
 /// The block and the place in it.
 fn place(thread: u32) -> (usize, usize) {
@@ -29,26 +31,26 @@ fn place(thread: u32) -> (usize, usize) {
     (block, ordinal - (1 << block))
 }
 
-impl Seat {
+impl TaskRecorder {
     fn of(thread: u32) -> Option<&'static Self> {
         let (block, index) = place(thread);
-        SEATS[block].get()?[index].get()
+        TASKS[block].get()?[index].get()
     }
 
     fn add(thread: u32, recorder: &'static Recorder, is_task: bool) -> &'static Self {
         let (block, index) = place(thread);
-        let seats = SEATS[block].get().unwrap_or_else(|| {
+        let tasks = TASKS[block].get().unwrap_or_else(|| {
             let empty = (0..1usize << block).map(|_| Link::none()).collect();
             Box::leak(Box::new(empty))
         });
-        SEATS[block].set(Some(seats));
-        let seat = &*Box::leak(Box::new(Self {
+        TASKS[block].set(Some(tasks));
+        let task = &*Box::leak(Box::new(Self {
             lock: Lock::new(),
             recorder,
             is_task,
         }));
-        seats[index].set(Some(seat));
-        seat
+        tasks[index].set(Some(task));
+        task
     }
 
     #[cold]
@@ -75,7 +77,7 @@ impl Seat {
 /// The caller holds `REGISTRY`.
 fn add_task() -> u32 {
     let recorder = Recorder::create(settings::get().rules);
-    Seat::add(threads::count(), recorder, true);
+    TaskRecorder::add(threads::count(), recorder, true);
     threads::add(recorder);
     recorder.thread()
 }
@@ -112,10 +114,6 @@ fn create_up_to(number: i32) -> bool {
     })
 }
 
-pub fn is_task(thread: u32) -> bool {
-    Seat::of(thread).is_some_and(|seat| seat.is_task)
-}
-
 #[inline]
 pub fn is_caller(number: i32) -> bool {
     threads::current().is_some_and(|own| own.recorder().thread() == number.cast_unsigned())
@@ -125,7 +123,7 @@ pub fn is_caller(number: i32) -> bool {
 #[derive(Clone, Copy)]
 enum Target {
     Caller,
-    Task(&'static Seat),
+    Task(&'static TaskRecorder),
     OtherThread(u32),
 }
 
@@ -134,8 +132,8 @@ fn target(number: i32) -> Option<Target> {
     if thread >= threads::count() && !create_up_to(number) {
         return None;
     }
-    Some(match Seat::of(thread) {
-        Some(seat) if seat.is_task => Target::Task(seat),
+    Some(match TaskRecorder::of(thread) {
+        Some(task) if task.is_task => Target::Task(task),
         _ if is_caller(number) => Target::Caller,
         _ => Target::OtherThread(thread),
     })
@@ -149,8 +147,8 @@ pub fn require(number: i32) {
 /// The recorder of any task or thread, to read it. That creates no task.
 pub fn recorder(number: i32) -> Option<&'static Recorder> {
     let thread = number.cast_unsigned();
-    let task = Seat::of(thread).filter(|seat| seat.is_task);
-    (task.map(|seat| seat.recorder))
+    let task = TaskRecorder::of(thread).filter(|task| task.is_task);
+    (task.map(|task| task.recorder))
         .or_else(|| threads::numbered(thread))
         .or_else(|| {
             report_unknown(number);
@@ -166,7 +164,7 @@ fn report_unknown(number: i32) {
 pub fn with_session<R: Default>(number: i32, work: impl FnOnce(&mut Session) -> R) -> R {
     guard::probe(|| match target(number) {
         Some(Target::Caller) => probe::with_session(work),
-        Some(Target::Task(seat)) => seat.with_session(work),
+        Some(Target::Task(task)) => task.with_session(work),
         Some(Target::OtherThread(thread)) => {
             warn!(
                 "thread {thread} is neither a task nor the calling thread, and its timers are its \
@@ -191,37 +189,39 @@ pub fn record(
     };
     guard::probe(|| match target(number) {
         Some(Target::Caller) => probe::with_session(work),
-        Some(Target::Task(seat)) => seat.with_session(work),
+        Some(Target::Task(task)) => task.with_session(work),
         Some(Target::OtherThread(thread)) => {
-            if let Some(seat) = Seat::of(thread).or_else(|| Seat::add_stand_in(thread)) {
-                seat.with_session(work);
+            if let Some(task) =
+                TaskRecorder::of(thread).or_else(|| TaskRecorder::add_stand_in(thread))
+            {
+                task.with_session(work);
             }
         }
         None => {}
     });
 }
 
-fn stand_in_seat(thread: u32) -> Option<&'static Seat> {
-    Seat::of(thread).filter(|seat| !seat.is_task)
+fn find_stand_in(thread: u32) -> Option<&'static TaskRecorder> {
+    TaskRecorder::of(thread).filter(|task| !task.is_task)
 }
 
 /// What other threads have recorded for this one.
 pub fn stand_in(thread: u32) -> Option<&'static Recorder> {
-    stand_in_seat(thread).map(|seat| seat.recorder)
+    find_stand_in(thread).map(|task| task.recorder)
 }
 
 pub fn forget_stand_in(thread: u32) {
-    if let Some(seat) = stand_in_seat(thread) {
-        seat.with_session(|session| session.forget_before(clock::now()));
+    if let Some(task) = find_stand_in(thread) {
+        task.with_session(|session| session.forget_before(clock::now()));
     }
 }
 
 /// Ends the running calls of every task.
 pub fn cut_all_short() {
-    let seats = (0..threads::count()).filter_map(Seat::of);
-    seats.for_each(|seat| seat.with_session(Session::cut_short));
+    let tasks = (0..threads::count()).filter_map(TaskRecorder::of);
+    tasks.for_each(|task| task.with_session(Session::cut_short));
 }
 
-pub(super) fn restart_in_child() {
-    SEATS.iter().for_each(|block| block.set(None));
+pub fn restart_in_child() {
+    TASKS.iter().for_each(|block| block.set(None));
 }

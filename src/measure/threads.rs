@@ -1,22 +1,21 @@
 //! Which recorder is whose, from a thread's first probe to its exit, and across a fork.
 
 use std::cell::Cell;
-use std::ffi::c_void;
+
 use std::ptr;
-use std::sync::OnceLock;
+use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Owner, Recorder, clock, groups, metrics};
-use crate::diagnose::signals;
+use super::names::groups;
+use super::{Owner, Recorder, clock, metrics};
+use crate::settings;
+use crate::sys::callbacks::CALLBACKS;
 use crate::sys::cell::List;
 use crate::sys::lock::REGISTRY;
-use crate::sys::{arch, host};
-use crate::{guard, lifecycle, process, settings};
+use crate::sys::{arch, guard, host, process, thread_exit};
 
 /// Numbered densely from zero, since pprof stops at a gap. Added to under `REGISTRY`.
 static RECORDERS: List<Recorder> = List::new();
-/// Its destructor tells us that a thread is ending.
-static EXIT_KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
 
 thread_local! {
     /// Set while the thread registers, which may call hooks of the host's that probe in turn.
@@ -59,63 +58,47 @@ fn register() -> Option<Owner> {
     guard::call(|| {
         let recorder = {
             let _held = REGISTRY.hold();
-            EXIT_KEY.get_or_init(begin);
+            static BEGUN: Once = Once::new();
+            BEGUN.call_once(begin);
             let recorder = Recorder::create(settings::get().rules);
             add(recorder);
             recorder
         };
-        await_exit_again(recorder);
+        thread_exit::watch();
         arch::set_thread_word(ptr::from_ref(recorder).cast());
-        signals::thread_starts();
-        if recorder.thread() == 0 {
-            lifecycle::first_thread_registered();
-        }
+        (CALLBACKS.thread_starts)(recorder.thread());
     });
     REGISTERING.set(false);
     current()
 }
 
 /// Done once, before the first recorder is made.
-fn begin() -> Option<libc::pthread_key_t> {
-    lifecycle::prepare();
+fn begin() {
+    (CALLBACKS.before_first_thread)();
     let settings = settings::get();
     clock::start(settings.monotonic_clock);
     if settings.start_disabled {
         groups::start_uninstrumented();
     }
-    let mut key = 0;
-    // SAFETY: the pointer is to a local, and the destructor's code is never unloaded.
-    (unsafe { libc::pthread_key_create(&mut key, Some(thread_exits)) } == 0).then_some(key)
+    thread_exit::prepare();
 }
 
 /// Gives it the next number. The caller holds `REGISTRY`.
-pub(super) fn add(recorder: &'static Recorder) {
+pub fn add(recorder: &'static Recorder) {
     recorder.thread.store(count(), Relaxed);
     recorder.trace.switch_on(false);
     RECORDERS.push(recorder);
 }
 
-/// Also called for a probe in a later destructor, which makes libc run ours once more.
-#[cold]
-pub(super) fn await_exit_again(recorder: &'static Recorder) {
-    if let Some(&Some(key)) = EXIT_KEY.get() {
-        // SAFETY: the key is valid; the value only has to differ from null.
-        host::keeping_errno(|| unsafe {
-            libc::pthread_setspecific(key, ptr::from_ref(recorder).cast())
-        });
+/// Whether an ending thread's end is put off, so that the destructors of the host's keys get a
+/// round in which to stop what is running.
+pub fn puts_off_end() -> bool {
+    let is_timing = current().is_some_and(|owner| owner.recorder.stack.observe().0.len() > 1);
+    let is_put_off = !IS_EXITING.replace(true) && is_timing;
+    if is_put_off {
+        thread_exit::watch();
     }
-}
-
-extern "C" fn thread_exits(_: *mut c_void) {
-    // The destructors of the host's keys get a round in which to stop what is running.
-    if let Some(owner) = current()
-        && !IS_EXITING.replace(true)
-        && guard::probe(|| owner.recorder.stack.observe().0.len() > 1)
-    {
-        return await_exit_again(owner.recorder);
-    }
-    guard::probe(end_current);
-    signals::thread_ends();
+    is_put_off
 }
 
 /// Stops all the calling thread's timers, and its root.
@@ -145,7 +128,10 @@ pub fn numbered(thread: u32) -> Option<&'static Recorder> {
 /// Brings the calling thread's metrics up to now, on either side of a fork.
 pub fn read_meter() {
     if let Some(session) = current().and_then(Owner::enter_to_tidy) {
-        session.recorder.ledger.inspect(|ledger| ledger.advance());
+        session
+            .recorder
+            .metric_totals
+            .inspect(|metric_totals| metric_totals.advance());
     }
 }
 
@@ -153,8 +139,8 @@ pub fn read_meter() {
 /// dropped at its next probe, unless `keep_inherited` is called first.
 pub fn restart_in_child() {
     RECORDERS.clear();
-    super::tasks::restart_in_child();
-    if let Some(Owner { recorder, .. }) = current() {
+
+    if let Some(recorder) = current().map(Owner::recorder) {
         add(recorder);
         recorder.kernel_thread.set(host::thread_id());
         recorder.readers_waiting.store(0, Relaxed);

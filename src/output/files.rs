@@ -1,6 +1,6 @@
 //! Files that appear whole or not at all, in the folder that was asked for or else in a safe one.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -9,9 +9,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use tau_format::{Profile, text};
 
+use crate::run::{file_names, folders, launch, stems};
 use crate::sys::lock::{OUTPUT, Shared};
 use crate::sys::{descriptors, host};
-use crate::{process, settings, verbose, warn};
+use crate::{verbose, warn};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -21,35 +22,15 @@ static RESCUE_FOLDER: Shared<Option<(u32, PathBuf)>> = Shared::under(&OUTPUT, No
 /// What a file holds. It may be written twice: once more if the first folder fails.
 pub type Contents<'a> = &'a mut dyn FnMut(&mut BufWriter<File>) -> io::Result<()>;
 
-/// The start of a file's name. The child of a fork must not overwrite its parent's files.
-pub fn stem(usual: impl AsRef<OsStr>) -> OsString {
-    let usual = Path::new(&usual);
-    crate::launch::settle_names();
-    if !process::is_unregistered_child() {
-        return usual.into();
-    }
-    let mut stem = OsString::from(format!("child_{}", std::process::id()));
-    if usual != Path::new("profile") {
-        stem.push("_");
-        stem.push(usual.file_name().unwrap_or_default());
-    }
-    usual.with_file_name(stem).into()
-}
-
-/// The folder of one metric among several.
-pub fn metric_folder(metric: &str) -> String {
-    format!("MULTI__{metric}")
-}
-
 /// Writes `<stem>.N.C.T`: with several metrics, one in each `MULTI__` folder.
 pub fn save_text(usual_stem: &OsStr, profile: &Profile) -> Option<Vec<PathBuf>> {
-    let mut name = stem(usual_stem);
+    let mut name = stems::own(usual_stem);
     name.push(format!(".{}", profile.id));
     let name = Path::new(&name);
     let save_metric = |(index, metric): (usize, &String)| {
         let mut path = name.to_owned();
         if profile.metrics.len() > 1 {
-            path.set_file_name(metric_folder(metric));
+            path.set_file_name(file_names::metric_folder(metric));
             path.push(name.file_name()?);
         }
         save(&path, &mut |out| text::write(out, profile, index))
@@ -65,11 +46,11 @@ pub fn save_text(usual_stem: &OsStr, profile: &Profile) -> Option<Vec<PathBuf>> 
 
 /// Writes a file below `PROFILEDIR`, and returns where it is. A failure is reported to the user.
 pub fn save(name: &Path, contents: Contents) -> Option<PathBuf> {
-    if crate::launch::has_nothing_to_write() {
+    if launch::has_nothing_to_write() {
         return None;
     }
     let _held = OUTPUT.hold();
-    let path = settings::get().profile_folder.join(name);
+    let path = folders::profiles().join(name);
     let Err(error) = write_whole(&path, contents) else {
         verbose!("wrote {}", path.display());
         return Some(path);

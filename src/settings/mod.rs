@@ -1,18 +1,40 @@
 //! The settings in force, read once, at the program's first call.
 
+mod checker;
+mod crashes;
+pub mod metrics;
+mod rules;
+mod select;
 mod source;
+mod trace;
 mod unsupported;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-pub use source::{Source, boolean};
+pub use checker::{MpiCheck, Wanted};
+pub use metrics::{Metric, WALL_CLOCK};
+pub use rules::{DEEPEST_STACK, Rules, ThrottleRule};
+pub use source::boolean;
+pub use trace::note_tracing_build;
 
-use crate::diagnose::crash_settings::CrashSettings;
-use crate::measure::{Boundaries, DEEPEST_STACK, Rules, ThrottleRule, metrics};
-use crate::sys::lock::REGISTRY;
-use crate::{guard, message, process};
+use crate::sys::lock::Shared;
+use crate::sys::{guard, message, process};
+use checker::CheckerSettings;
+use crashes::CrashSettings;
+use source::Source;
+use trace::TraceSettings;
+
+/// Prints a message if `TAU_VERBOSE` is on.
+#[macro_export]
+macro_rules! verbose {
+    ($($text:tt)*) => {
+        if $crate::facade::settings::get().verbose {
+            $crate::facade::say(format_args!($($text)*))
+        }
+    };
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -39,10 +61,10 @@ pub struct Settings {
     pub track_load: bool,
     pub interrupt_interval: Duration,
     pub metadata: Vec<(String, String)>,
-    pub memchecker: crate::diagnose::memchecker::Settings,
+    pub memchecker: CheckerSettings,
     pub selection: Option<tau_select::Selection>,
     pub crashes: CrashSettings,
-    pub trace: crate::trace::Settings,
+    pub trace: TraceSettings,
     pub verbose: bool,
     /// Every setting's name and value, for the profile's metadata.
     pub in_force: Vec<(&'static str, String)>,
@@ -57,7 +79,7 @@ pub fn get() -> &'static Settings {
 
 #[cold]
 fn read_once() -> &'static Settings {
-    static READING: crate::sys::lock::Shared<()> = crate::sys::lock::Shared::under(&REGISTRY, ());
+    static READING: Shared<()> = Shared::new(());
     // The lock keeps a fork, or a call from a signal handler, from finding the cell half filled.
     guard::call(|| READING.with(|()| Some(SETTINGS.get_or_init(|| Settings::read(Source::open())))))
         .unwrap_or_else(|| guard::refuse("the settings are still being read"))
@@ -72,7 +94,7 @@ impl Settings {
             ("none", Format::None),
         ];
         let format = source.choice("TAU_PROFILE_FORMAT", &formats);
-        let mut trace = crate::trace::Settings::read(&mut source);
+        let trace = TraceSettings::read(&mut source);
         let profiling = source.switch("TAU_PROFILE", trace.profiles_by_default);
         let comm_matrix = source.switch("TAU_COMM_MATRIX", false);
         let interval = source.amount("TAU_INTERRUPT_INTERVAL", 10.0, 0.001, "seconds");
@@ -82,17 +104,12 @@ impl Settings {
         }
         let metrics = metrics::Chosen::read(&mut source);
         unsupported::report(&source);
-        let asked = source.folder("PROFILEDIR");
-        let profile_folder = crate::sys::copies::claim(asked.clone());
-        trace
-            .folder
-            .extend(profile_folder.strip_prefix(asked).into_iter().flatten());
         let settings = Self {
-            profile_folder,
+            profile_folder: source.folder("PROFILEDIR"),
             format: if profiling { format } else { Format::None },
             merged_prefix: (source.text("TAU_PROFILE_PREFIX"))
                 .inspect(|prefix| source.note("TAU_PROFILE_PREFIX", prefix)),
-            rules: read_rules(&mut source, metrics.metered_count()),
+            rules: rules::read(&mut source, metrics.metered_count()),
             metrics,
             start_disabled: source.switch("TAU_DISABLE_INSTRUMENTATION", false),
             monotonic_clock: source.choice("TAU_CLOCK", &[("auto", false), ("monotonic", true)]),
@@ -104,8 +121,8 @@ impl Settings {
             track_load: source.switch("TAU_TRACK_LOAD", false),
             interrupt_interval: Duration::from_secs_f64(interval),
             metadata: metadata_pairs(&source.text("TAU_METADATA").unwrap_or_default()),
-            memchecker: crate::diagnose::memchecker::Settings::read(&mut source),
-            selection: crate::hooks::select::read(&mut source),
+            memchecker: CheckerSettings::read(&mut source),
+            selection: select::read(&mut source),
             crashes: CrashSettings::read(&mut source),
             trace,
             verbose: source.switch("TAU_VERBOSE", false),
@@ -117,30 +134,6 @@ impl Settings {
             }
         }
         settings
-    }
-}
-
-fn read_rules(source: &mut Source, metered: usize) -> Rules {
-    let call_paths = source.switch("TAU_CALLPATH", false);
-    let depth = source.count("TAU_CALLPATH_DEPTH", 2, DEEPEST_STACK as u64) as u32;
-    // Timers that a compiler inserted are throttled unless the user says no.
-    let refused = source.text("TAU_THROTTLE").as_deref().and_then(boolean) == Some(false);
-    Rules {
-        // As in TAU, a path has at least a caller and a callee.
-        call_path_depth: call_paths.then_some(depth.max(2)),
-        context_rows: source.switch("TAU_CONTEXT_ROWS", true) && depth > 0,
-        boundaries: Boundaries {
-            heap: source.switch("TAU_TRACK_HEAP", false),
-            headroom: source.switch("TAU_TRACK_HEADROOM", false),
-        },
-        metered,
-        throttle: ThrottleRule {
-            all_timers: source.switch("TAU_THROTTLE", false),
-            inserted_timers: !refused,
-            calls: source.count("TAU_THROTTLE_NUMCALLS", 100_000, 1 << 53),
-            nanos_per_call: (source.amount("TAU_THROTTLE_PERCALL", 1.0, 0.0, "microseconds") * 1e3)
-                as u64,
-        },
     }
 }
 

@@ -7,7 +7,8 @@ use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::{message, process};
+use crate::sys::{message, process};
+use crate::warn;
 
 const LARGEST_FILE: u64 = 1 << 20;
 
@@ -63,7 +64,7 @@ impl Source {
                     let key = String::from_utf8_lossy(key).to_ascii_uppercase();
                     self.from_file.insert(key, OsStr::from_bytes(value).into());
                 }
-                Line::Malformed => crate::warn!(
+                Line::Malformed => warn!(
                     "{}:{}: skipped \"{}\": a setting is written KEY=value",
                     path.display(),
                     index + 1,

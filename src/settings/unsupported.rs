@@ -1,7 +1,7 @@
 //! Settings that ask for a feature of TAU's that this library lacks.
 
 use super::source::{Source, boolean};
-use crate::message;
+use crate::sys::message;
 
 const UNSUPPORTED: &[&str] = &[
     "TAU_ANONYMIZE",

@@ -4,8 +4,7 @@
 use std::ffi::{c_int, c_void};
 use std::{io, ptr};
 
-use super::host;
-use crate::guard;
+use super::{guard, host};
 
 /// Runs `work`, which may hold one file open and must undo what it did if it fails.
 pub fn with_room(mut work: impl FnMut() -> io::Result<()>) -> io::Result<()> {

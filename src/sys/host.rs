@@ -1,6 +1,6 @@
 //! Calls into libc, and the ways to leave the host's own state as it was found.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_void};
 use std::fs::File;
 use std::io::Write;
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -13,6 +13,11 @@ use std::{io, ptr};
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
     static stderr: *mut libc::FILE;
+    pub fn __cxa_atexit(
+        run: extern "C" fn(*mut c_void),
+        with: *mut c_void,
+        module: *mut c_void,
+    ) -> c_int;
     fn ftrylockfile(stream: *mut libc::FILE) -> c_int;
     fn funlockfile(stream: *mut libc::FILE);
     fn pthread_setcancelstate(state: c_int, old_state: *mut c_int) -> c_int;

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::guard;
+use super::guard;
 
 // `tau_call` keeps the callee-saved registers in its frame, and describes that frame to the
 // unwinder, so that a backtrace leads from the new stack to the old one. `tau_leave` is its end.

@@ -7,9 +7,8 @@ use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use super::host;
 use super::rescue::{self, Role};
-use crate::guard;
+use super::{guard, host};
 
 /// Held while files are written.
 pub static OUTPUT: Lock = Lock::new();
@@ -41,7 +40,7 @@ impl Lock {
         loop {
             match rescue::role() {
                 Some(Role::Rescuer) => return self.hold_or_pass(),
-                Some(Role::Bystander) if std::ptr::eq(self, &OUTPUT) => rescue::stand_by(),
+                Some(Role::Bystander) if std::ptr::eq(self, &OUTPUT) => stand_by(),
                 _ => {}
             }
             match self.try_hold() {
@@ -112,7 +111,7 @@ pub fn holds_any() -> bool {
 }
 
 /// For a thread that will never go on. It keeps `HEAP`, since it may have left the heap in disorder.
-pub(super) fn give_up_all() {
+fn give_up_all() {
     for lock in [&OUTPUT, &REGISTRY] {
         if lock.is_mine() {
             lock.holder.store(0, Release);
@@ -187,4 +186,13 @@ impl<T> Shared<T> {
 /// Whether the caller is a signal handler that has interrupted our allocator.
 pub fn heap_is_interrupted() -> bool {
     HEAP.hold().is_nested()
+}
+
+/// Keeps a bystander out of the way until the rescuer ends the process.
+#[cold]
+pub fn stand_by() -> ! {
+    give_up_all();
+    loop {
+        host::sleep(std::time::Duration::from_secs(60));
+    }
 }

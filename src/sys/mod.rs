@@ -2,16 +2,19 @@
 
 pub mod arch;
 pub mod ballast;
+pub mod callbacks;
 pub mod cell;
-pub mod copies;
 pub mod descriptors;
+pub mod guard;
 pub mod heap;
 pub mod host;
 pub mod jump;
 pub mod lock;
 pub mod memory;
+pub mod message;
 pub mod module;
+pub mod process;
 pub mod rescue;
 pub mod signal;
 pub mod stack;
-pub mod unwind;
+pub mod thread_exit;

@@ -33,12 +33,3 @@ pub fn role() -> Option<Role> {
         _ => Some(Role::Bystander),
     }
 }
-
-/// Keeps a bystander out of the way until the rescuer ends the process.
-#[cold]
-pub fn stand_by() -> ! {
-    super::lock::give_up_all();
-    loop {
-        host::sleep(std::time::Duration::from_secs(60));
-    }
-}

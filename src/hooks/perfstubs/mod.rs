@@ -6,10 +6,10 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
 use crate::capi::convert::{self, Handled};
-use crate::guard;
-use crate::measure::timer::Description;
-use crate::measure::{Event, Timer, event, groups, probe, threads};
-use crate::output::{self, Selection, Threads};
+use crate::measure::names::{Description, event, groups};
+use crate::measure::{Event, Timer, probe, threads};
+use crate::output::profile::{self, Selection, Threads};
+use crate::sys::guard;
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ps_tool_initialize() {
@@ -39,7 +39,7 @@ pub extern "C" fn ps_tool_resume_measurement() {
 pub extern "C" fn ps_tool_dump_data() {
     guard::call(|| {
         let own = probe::with_session(|session| Some(session.recorder()))?;
-        Some(output::dump(
+        Some(profile::dump(
             "dump".as_ref(),
             Threads::One(own),
             &Selection::All,
@@ -140,7 +140,7 @@ pub unsafe extern "C" fn ps_tool_set_metadata(name: *const c_char, value: *const
     guard::call(|| {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         let thread = threads::current_or_new()?.recorder().thread();
-        output::metadata::set(thread, text(name?), text(value.unwrap_or_default()));
+        profile::metadata::set(thread, text(name?), text(value.unwrap_or_default()));
         Some(())
     });
 }

@@ -8,7 +8,8 @@ use tau_format::{EventRow, Profile, TimerRow, names};
 
 use crate::capi::convert::{self, array, lasting};
 use crate::measure::threads;
-use crate::{guard, output};
+use crate::output::profile;
+use crate::sys::guard;
 
 type Names = *mut *const c_char;
 
@@ -43,7 +44,10 @@ pub struct Metadata {
 }
 
 fn profiles() -> Vec<Profile> {
-    threads::all().into_iter().map(output::profile_of).collect()
+    threads::all()
+        .into_iter()
+        .map(profile::profile_of)
+        .collect()
 }
 
 fn names_of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Names {

@@ -4,23 +4,22 @@
 //! memory out of the heap figures we report, and lets a profile be written after the host has
 //! damaged or used up its heap.
 
+mod reserve;
 mod spare;
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::UnsafeCell;
-use std::ptr;
+
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use dlmalloc::Dlmalloc;
 
+use super::guard;
 use super::host::keeping_errno;
 use super::lock::HEAP;
 use super::rescue::{self, Role};
-use crate::guard;
-
-/// Address space set aside for when the system has no more, or a signal interrupts the allocator.
-const RESERVE_BYTES: usize = 16 << 20;
+use reserve::RESERVE;
 
 /// Blocks this large are mapped on their own, so that freeing one gives its pages back at once.
 const MAPPED_BYTES: usize = 256 << 10;
@@ -33,44 +32,11 @@ struct Heap {
 // SAFETY: `main` is used only by the outermost holder of `HEAP`.
 unsafe impl Sync for Heap {}
 
-struct Reserve {
-    bytes: UnsafeCell<[u8; RESERVE_BYTES]>,
-    used: AtomicUsize,
-}
-
-// SAFETY: `take` hands each byte out once.
-unsafe impl Sync for Reserve {}
-
 #[global_allocator]
 static ALLOCATOR: Heap = Heap {
     main: UnsafeCell::new(Dlmalloc::new()),
     exhausted: AtomicBool::new(false),
 };
-
-static RESERVE: Reserve = Reserve {
-    bytes: UnsafeCell::new([0; RESERVE_BYTES]),
-    used: AtomicUsize::new(0),
-};
-
-impl Reserve {
-    fn start(&self) -> *mut u8 {
-        self.bytes.get().cast()
-    }
-
-    fn take(&self, layout: Layout) -> *mut u8 {
-        let padded = layout.size().saturating_add(layout.align());
-        let claim = |used: usize| used.checked_add(padded).filter(|&end| end <= RESERVE_BYTES);
-        match self.used.fetch_update(Relaxed, Relaxed, claim) {
-            Ok(offset) => (self.start().wrapping_add(offset))
-                .map_addr(|address| address.next_multiple_of(layout.align())),
-            Err(_) => ptr::null_mut(),
-        }
-    }
-
-    fn holds(&self, block: *mut u8) -> bool {
-        block.addr().wrapping_sub(self.start().addr()) < RESERVE_BYTES
-    }
-}
 
 impl Heap {
     /// `None` when this thread was interrupted inside the allocator.
@@ -86,18 +52,6 @@ fn is_mapped(layout: Layout) -> bool {
     layout.size() >= MAPPED_BYTES && layout.align() <= SMALLEST_PAGE
 }
 
-fn map(size: usize) -> *mut u8 {
-    let (access, kind) = (
-        libc::PROT_READ | libc::PROT_WRITE,
-        libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
-    );
-    // SAFETY: a new anonymous mapping touches no memory that is in use.
-    match keeping_errno(|| unsafe { libc::mmap(ptr::null_mut(), size, access, kind, -1, 0) }) {
-        libc::MAP_FAILED => ptr::null_mut(),
-        block => block.cast(),
-    }
-}
-
 // SAFETY: blocks come from `Dlmalloc` or `mmap`, which keep the contract, or from the reserve,
 // whose blocks are aligned, disjoint and never reused.
 unsafe impl GlobalAlloc for Heap {
@@ -107,7 +61,7 @@ unsafe impl GlobalAlloc for Heap {
             return unsafe { spare::allocate(layout) };
         }
         let block = match is_mapped(layout) {
-            true => Some(map(layout.size())),
+            true => Some(reserve::map(layout.size())),
             // SAFETY: the caller gives a layout of some size.
             false => self.with_main(|main| unsafe { main.malloc(layout.size(), layout.align()) }),
         };

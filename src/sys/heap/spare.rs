@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use dlmalloc::{Allocator, Dlmalloc};
 
-use super::RESERVE;
+use super::reserve::{self, RESERVE};
 
 const FIRST_SEGMENT_BYTES: usize = 1 << 20;
 const MOST_SEGMENTS: usize = 32;
@@ -79,7 +79,7 @@ struct Segments;
 // SAFETY: each segment is fresh memory of the size that is reported.
 unsafe impl Allocator for Segments {
     fn alloc(&self, least: usize) -> (*mut u8, usize, u32) {
-        let map = |bytes| Some((super::map(bytes), bytes)).filter(|made| !made.0.is_null());
+        let map = |bytes| Some((reserve::map(bytes), bytes)).filter(|made| !made.0.is_null());
         let modest = least.max(FIRST_SEGMENT_BYTES);
         let reserved = || {
             let start = RESERVE.take(Layout::from_size_align(modest, PAGE_BYTES).ok()?);

@@ -1,0 +1,146 @@
+//! Groups of timers, and the switches that turn them on and off.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::sys::lock::Shared;
+use crate::warn;
+
+pub const ALL: u64 = u64::MAX;
+pub const DEFAULT: u64 = 0xffff_ffff;
+pub const MESSAGE: u64 = 0x1;
+pub const EXCLUDE: u64 = 0x0400_0000;
+pub const USER: u64 = 0x8000_0000;
+
+/// Named groups take the bits that the built-in ones leave.
+const FIRST_NAMED_BIT: usize = 32;
+const MOST_NAMED: usize = 32;
+
+/// What every start reads, alone on its cache line.
+#[repr(align(128))]
+struct Effective(AtomicU64);
+
+static EFFECTIVE: Effective = Effective(AtomicU64::new(ALL));
+
+struct Switches {
+    enabled: u64,
+    instrumented: Option<bool>,
+    named: Vec<Box<[u8]>>,
+}
+
+static SWITCHES: Shared<Switches> = Shared::new(Switches {
+    enabled: ALL,
+    instrumented: None,
+    named: Vec::new(),
+});
+
+#[inline(always)]
+pub(super) fn any_enabled_of(mask: u64) -> bool {
+    mask & EFFECTIVE.0.load(Relaxed) != 0
+}
+
+/// Whether instrumentation is on, with at least one group.
+#[inline]
+pub fn any_enabled() -> bool {
+    EFFECTIVE.0.load(Relaxed) != 0
+}
+
+/// `TAU_DEFAULT` stands for every group, the named ones too.
+pub fn widen(mask: u64) -> u64 {
+    if mask & DEFAULT == DEFAULT { ALL } else { mask }
+}
+
+fn switch(change: impl FnOnce(&mut Switches)) -> u64 {
+    SWITCHES.with(|switches| {
+        change(switches);
+        let effective = if switches.instrumented != Some(false) {
+            switches.enabled
+        } else {
+            0
+        };
+        EFFECTIVE.0.store(effective, Relaxed);
+        switches.enabled
+    })
+}
+
+/// Returns the groups now enabled, as `disable` does.
+pub fn enable(mask: u64) -> u64 {
+    switch(|switches| switches.enabled |= widen(mask))
+}
+
+pub fn disable(mask: u64) -> u64 {
+    switch(|switches| switches.enabled &= !widen(mask))
+}
+
+pub fn enable_only(mask: u64) {
+    switch(|switches| switches.enabled = widen(mask));
+}
+
+pub fn set_instrumented(on: bool) {
+    switch(|switches| switches.instrumented = Some(on));
+}
+
+/// For a setting, which must not undo what the program has said already.
+pub fn start_uninstrumented() {
+    switch(|switches| _ = switches.instrumented.get_or_insert(false));
+}
+
+/// The mask of a group that the header defines, such as `TAU_IO`.
+pub fn built_in(name: &str) -> Option<u64> {
+    let header = include_str!("../../../include/Profile/ProfileGroups.h");
+    header.lines().find_map(|line| {
+        let mut words = line.strip_prefix("#define ")?.split_whitespace();
+        (words.next()? == name).then_some(())?;
+        u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok()
+    })
+}
+
+/// The mask of the group with this name, which is given a bit if it is new.
+pub fn named(name: &[u8]) -> u64 {
+    let name = name.trim_ascii();
+    let text = String::from_utf8_lossy(name);
+    if let Some(mask) = text.starts_with("TAU_").then(|| built_in(&text)).flatten() {
+        return mask;
+    }
+    SWITCHES.with(|switches| {
+        let index =
+            (switches.named.iter().position(|known| **known == *name)).unwrap_or_else(|| {
+                if let Some(last) = switches.named.get(MOST_NAMED - 1) {
+                    warn!(
+                        "more than {MOST_NAMED} named groups: \"{text}\" is switched on and off \
+                     together with \"{}\"",
+                        String::from_utf8_lossy(last)
+                    );
+                }
+                switches.named.push(name.into());
+                switches.named.len() - 1
+            });
+        1 << (FIRST_NAMED_BIT + index.min(MOST_NAMED - 1))
+    })
+}
+
+/// The groups in a list such as `io+solver+3`. A name also means the built-in group of that name,
+/// and a number `TAU_GROUP_<number>`.
+pub fn listed(list: &[u8]) -> u64 {
+    let one = |name: &[u8]| {
+        let text = String::from_utf8_lossy(name).to_uppercase();
+        built_in(&format!("TAU_GROUP_{text}"))
+            .unwrap_or_else(|| named(name) | built_in(&format!("TAU_{text}")).unwrap_or(0))
+    };
+    let names = list
+        .split(|&byte| byte == b'+')
+        .filter(|name| !name.is_empty());
+    names.map(one).fold(0, |all, mask| all | mask)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_masks_are_the_headers() {
+        let found = ["TAU_DEFAULT", "TAU_MESSAGE", "TAU_USER", "TAU_EXCLUDE"].map(built_in);
+        assert_eq!(found, [DEFAULT, MESSAGE, USER, EXCLUDE].map(Some));
+        assert_eq!(built_in("TAU_NO_SUCH"), None);
+    }
+}

@@ -1,0 +1,10 @@
+//! Timers, events and groups: names that all threads share, and that hold no measurement.
+
+pub mod event;
+pub mod exclusion;
+pub mod groups;
+pub mod registry;
+mod timer;
+
+pub use event::Event;
+pub use timer::{Description, Label, Timer};

@@ -1,0 +1,10 @@
+//! The probes: a quick path for nearly every call, and the way from there to the general one.
+
+mod dispatch;
+pub mod overhead;
+mod quick;
+
+pub use dispatch::*;
+pub use quick::Declined;
+
+pub use super::session::numbered;

@@ -1,0 +1,128 @@
+//! What a probe costs on this machine, measured on a recorder that nobody sees.
+
+use std::hint::black_box;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Declined;
+use crate::measure::names::registry;
+use crate::measure::recorder::graph::{Edge, known_edge};
+use crate::measure::{Owner, Recorder, Timer, clock};
+use crate::settings::Rules;
+use crate::sys::cell::Link;
+
+/// In ticks, for a start and a stop with nothing between them.
+#[derive(Clone, Copy, Default)]
+pub struct Overhead {
+    /// What the pair adds to the run.
+    pub pair: f64,
+    /// The part of it that the timer itself shows.
+    pub inside: f64,
+}
+
+/// Not a `OnceLock`, which a signal or a fork could find half filled. Measuring twice is harmless.
+fn once<T: Copy>(known: &Link<T>, measure: impl FnOnce() -> Option<T>) -> Option<T> {
+    if known.get().is_none() {
+        known.set(Some(Box::leak(Box::new(measure()?))));
+    }
+    known.get().copied()
+}
+
+pub fn measured() -> Overhead {
+    const PAIRS: u64 = 128;
+    static MEASURED: Link<Overhead> = Link::none();
+    let measure = || {
+        let bench = Bench::new(Owner::unlisted(Rules::default()))?;
+        let (whole, inside) = median(|| {
+            let (inside_before, before) = (bench.edge.ticks.get(), clock::now());
+            (0..PAIRS).for_each(|_| bench.pair());
+            (
+                clock::now().saturating_sub(before),
+                bench.edge.ticks.get() - inside_before,
+            )
+        });
+        Some(Overhead {
+            pair: whole as f64 / PAIRS as f64,
+            inside: inside as f64 / PAIRS as f64,
+        })
+    };
+    once(&MEASURED, measure).unwrap_or_default()
+}
+
+/// The ticks that a throttled timer's sample shows for a call that does nothing. That is more than
+/// a usual call shows: a sample is rare, so its branches are mispredicted.
+pub fn of_sample(like: &Recorder) -> f64 {
+    const SAMPLES: u64 = 16;
+    static MEASURED: [Link<f64>; 2] = [const { Link::none() }; 2];
+    let general_only = like.general_only.load(Relaxed);
+    let measure = || {
+        let mut rules = Rules::default();
+        (rules.throttle.all_timers, rules.throttle.nanos_per_call) = (true, u64::MAX);
+        let owner = Owner::unlisted(rules);
+        owner.recorder.general_only.store(general_only, Relaxed);
+        let bench = Bench::new(owner)?;
+        bench.pair();
+        let untimed_calls = &bench.edge.extra.get()?.untimed_calls;
+        let samples = || untimed_calls.counts().map_or(0, |counts| counts.1);
+        let ticks = median(|| {
+            untimed_calls.forget();
+            while samples() < SAMPLES {
+                bench.pair();
+            }
+            untimed_calls.ticks() * SAMPLES / samples()
+        });
+        Some(ticks as f64 / SAMPLES as f64)
+    };
+    once(&MEASURED[usize::from(general_only)], measure).unwrap_or_default()
+}
+
+/// The first rounds are cold, and any one may be interrupted.
+fn median<T: Ord + Copy>(mut round: impl FnMut() -> T) -> T {
+    let mut rounds: [T; 7] = std::array::from_fn(|_| round());
+    rounds.sort_unstable();
+    rounds[rounds.len() / 2]
+}
+
+struct Bench {
+    owner: Owner,
+    edge: &'static Edge,
+}
+
+impl Bench {
+    fn new(owner: Owner) -> Option<Self> {
+        let timer = registry::unlisted();
+        start(owner, timer, true);
+        stop(owner, timer);
+        let root = owner.recorder.stack.observe().0[0].edge.get();
+        let edge = known_edge(root.to, timer)?;
+        Some(Self { owner, edge })
+    }
+
+    fn pair(&self) {
+        let (owner, timer) = black_box((self.owner, self.edge.timer));
+        start(owner, timer, true);
+        stop(owner, timer);
+    }
+}
+
+/// As `probe::start`, for a given recorder and whatever the switches say.
+#[inline(never)]
+pub fn start(owner: Owner, timer: &'static Timer, runs: bool) {
+    if owner.try_start::<false>(timer, runs).is_none()
+        && (!runs || owner.try_start_again::<false>(timer).is_none())
+        && let Some(mut session) = owner.enter()
+    {
+        session.start_as(timer, runs, false);
+    }
+}
+
+#[inline(never)]
+pub fn stop(owner: Owner, timer: &'static Timer) {
+    if let Err(declined) = owner.try_stop::<false>(timer)
+        && let Some(mut session) = owner.enter()
+    {
+        match declined {
+            Declined::At(now) => session.stop_innermost_at(now),
+            Declined::Untouched => session.stop(timer),
+        }
+    }
+}

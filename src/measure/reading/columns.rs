@@ -1,0 +1,183 @@
+//! One metric of a reading: its amount along each edge, with running calls counted up to now.
+
+use std::ptr;
+
+use rustc_hash::FxHashMap;
+
+use crate::measure::recorder::graph::Edge;
+use crate::measure::recorder::parameter_rows::ParameterRow;
+use crate::measure::recorder::stack::Frame;
+use crate::settings::WALL_CLOCK;
+
+/// A row's figures. The amounts are of one metric, as measured: ticks, for the wall clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    pub calls: u64,
+    pub child_calls: u64,
+    pub exclusive: u64,
+    pub inclusive: u64,
+}
+
+impl std::ops::AddAssign for Totals {
+    fn add_assign(&mut self, other: Self) {
+        self.calls += other.calls;
+        self.child_calls += other.child_calls;
+        self.exclusive += other.exclusive;
+        self.inclusive += other.inclusive;
+    }
+}
+
+/// A call that is still running, with its figures as if it stopped now.
+pub struct Running {
+    pub edge: &'static Edge,
+    pub parameter: Option<&'static ParameterRow>,
+    pub totals: Totals,
+}
+
+/// Innermost first. `measured` gives a call's amount at its start and that of its finished
+/// children, from its frame and its depth among the frames that were not skipped.
+pub fn running_calls(
+    frames: &[Frame],
+    now: u64,
+    measured: impl Fn(&Frame, Option<usize>) -> (u64, u64),
+) -> Vec<Running> {
+    let mut depth = frames
+        .iter()
+        .filter(|frame| !frame.has(Frame::SKIPPED))
+        .count();
+    let mut running = Vec::with_capacity(depth);
+    let (mut calls_above, mut amount_above) = (0, 0);
+    for frame in frames.iter().rev() {
+        let place = depth.checked_sub(1).filter(|_| !frame.has(Frame::SKIPPED));
+        let (start, finished) = measured(frame, place);
+        let (child_calls, children) = (
+            frame.child_calls.get() + calls_above,
+            finished + amount_above,
+        );
+        (calls_above, amount_above) = (child_calls, children);
+        let Some(place) = place else { continue };
+        (depth, calls_above) = (place, 1);
+        if !frame.has(Frame::UNTIMED) {
+            amount_above = children.max(now.saturating_sub(start));
+        }
+        running.push(Running {
+            edge: frame.edge.get(),
+            parameter: frame.parameter.get().filter(|_| frame.has(Frame::DETAILED)),
+            totals: Totals {
+                calls: 1,
+                child_calls,
+                exclusive: amount_above - children,
+                inclusive: amount_above,
+            },
+        });
+    }
+    running
+}
+
+#[derive(Clone)]
+pub struct Column {
+    /// For each of the reading's edges.
+    pub amounts: Vec<u64>,
+    /// Places among the edges, each with its untimed calls and the mean amount of its samples.
+    pub sampled: Vec<(usize, u64, f64)>,
+    /// For each of the reading's parameter rows.
+    pub parameters: Vec<Totals>,
+}
+
+/// The running calls along each edge, and their amount. Look it up with `Self::along`.
+pub struct OpenEdges(FxHashMap<*const Edge, (u64, u64)>);
+
+impl OpenEdges {
+    pub fn of(running: &[Running]) -> Self {
+        let mut open: FxHashMap<*const Edge, (u64, u64)> = FxHashMap::default();
+        for call in running {
+            let (calls, amount) = open.entry(call.edge).or_default();
+            *calls += 1;
+            *amount = amount.wrapping_add(call.totals.inclusive);
+        }
+        Self(open)
+    }
+
+    /// A stop marks its timer as idle before it counts the call, and pops the frame last. Asking
+    /// the timer keeps a stop that was interrupted from being counted twice.
+    pub fn along(&self, edge: &Edge) -> (u64, u64) {
+        let open = edge
+            .slot
+            .state
+            .get()
+            .0
+            .and_then(|_| self.0.get(&ptr::from_ref(edge)));
+        open.copied().unwrap_or_default()
+    }
+}
+
+impl Column {
+    pub fn copy(
+        column: usize,
+        edges: &[&'static Edge],
+        rows: &[&'static ParameterRow],
+        running: &[Running],
+    ) -> Self {
+        let open = OpenEdges::of(running);
+        let sampled = edges.iter().enumerate().filter_map(|(place, edge)| {
+            let (untimed, samples) = edge.extra.get()?.untimed_calls.counts()?;
+            Some((
+                place,
+                untimed,
+                of_edge(edge, column).1.cast_signed() as f64 / samples as f64,
+            ))
+        });
+        let amount = |edge: &&Edge| of_edge(edge, column).0.wrapping_add(open.along(edge).1);
+        Self {
+            amounts: edges.iter().map(amount).collect(),
+            sampled: sampled.collect(),
+            parameters: parameter_totals(column, rows, running),
+        }
+    }
+}
+
+/// The amount of an edge's finished calls, and the exclusive amount of its samples.
+fn of_edge(edge: &Edge, column: usize) -> (u64, u64) {
+    let extra = edge.extra.get();
+    if column == WALL_CLOCK {
+        return (
+            edge.ticks.get(),
+            extra.map_or(0, |extra| extra.untimed_calls.ticks()),
+        );
+    }
+    let account = extra.and_then(|extra| extra.accounts.all().get(column - 1));
+    account.map_or((0, 0), |account| {
+        (account.inclusive.get(), account.exclusive.get())
+    })
+}
+
+fn parameter_totals(
+    column: usize,
+    rows: &[&'static ParameterRow],
+    running: &[Running],
+) -> Vec<Totals> {
+    let mut open: FxHashMap<*const ParameterRow, Totals> = FxHashMap::default();
+    for call in running {
+        if let Some(row) = call.parameter {
+            let totals = open.entry(row).or_default();
+            *totals += call.totals;
+            // The outermost call comes last, and spans the others.
+            totals.inclusive = call.totals.inclusive;
+        }
+    }
+    let totals = |row: &&'static ParameterRow| {
+        let account = match column {
+            WALL_CLOCK => Some(&row.ticks),
+            _ => row.accounts.all().get(column - 1),
+        };
+        let mut totals = open.get(&ptr::from_ref(*row)).copied().unwrap_or_default();
+        totals += Totals {
+            calls: row.calls.get(),
+            child_calls: row.child_calls.get(),
+            exclusive: account.map_or(0, |account| account.exclusive.get()),
+            inclusive: account.map_or(0, |account| account.inclusive.get()),
+        };
+        totals
+    };
+    rows.iter().map(totals).collect()
+}

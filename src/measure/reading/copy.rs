@@ -1,0 +1,233 @@
+//! A copy of a recorder as it was at one moment, taken while its thread runs on.
+//!
+//! The copy is good if no probe was at work before or after it, and no count changed in between. If
+//! that fails, the owner is asked to wait at its next probe. If a probe stays at work, because its
+//! thread was stopped or is the reader itself, the copy is taken as it is: at most that one call
+//! is missing from it.
+
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::fence;
+
+use rustc_hash::FxHashMap;
+
+use super::columns::{Column, OpenEdges, Running, running_calls};
+use crate::measure::recorder::graph::Edge;
+use crate::measure::recorder::parameter_rows::ParameterRow;
+use crate::measure::recorder::stack::Frame;
+use crate::measure::{
+    Event, Node, Path, Recorder, Spread, Summary, Timer, clock, session, threads,
+};
+use crate::settings::WALL_CLOCK;
+use crate::sys::host;
+use crate::sys::lock::Backoff;
+
+const LONGEST_WAIT_NANOS: u64 = 250_000_000;
+
+/// How much to copy.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// What the timers' totals come from.
+    Totals,
+    Everything,
+}
+
+#[derive(Clone)]
+pub struct Reading {
+    /// When the root started, and up to when running timers are counted.
+    pub started: u64,
+    pub ended: u64,
+    /// Whether rows for phases are wanted.
+    pub has_phases: bool,
+    /// Oldest first, so a node's first edge comes before any edge out of it.
+    pub edges: Vec<&'static Edge>,
+    /// For each edge, finished and running calls together.
+    pub calls: Vec<u64>,
+    /// The wall clock's first.
+    pub columns: Vec<Column>,
+    /// By timer index, for timers with more than one call.
+    spreads: FxHashMap<u32, Spread>,
+    pub series: Vec<SeriesReading>,
+    pub parameters: Vec<Parameter>,
+}
+
+#[derive(Clone)]
+pub struct SeriesReading {
+    pub event: &'static Event,
+    pub context: Option<&'static Path>,
+    pub summary: Summary,
+}
+
+/// What a parameter's row is of. Its figures come from `Reading::by_parameter`.
+#[derive(Clone)]
+pub struct Parameter {
+    pub timer: &'static Timer,
+    pub name: &'static [u8],
+    pub value: i64,
+}
+
+/// Asks a recorder's owner to wait at its next probe, for as long as this lasts or a second at most.
+pub struct Pause<'a>(&'a Recorder);
+
+impl Drop for Pause<'_> {
+    fn drop(&mut self) {
+        // An owner that tires of waiting has cleared the count.
+        _ = (self.0.readers_waiting).fetch_update(Release, Relaxed, |count| count.checked_sub(1));
+    }
+}
+
+impl Recorder {
+    /// `None` for the caller's own recorder.
+    pub fn pause(&self) -> Option<Pause<'_>> {
+        if threads::current().is_some_and(|owner| ptr::eq(owner.recorder, self)) {
+            return None;
+        }
+        self.readers_waiting.fetch_add(1, Relaxed);
+        self.stack.close_quick_path();
+        Some(Pause(self))
+    }
+
+    pub fn read(&self, detail: Detail) -> Reading {
+        if let Some(reading) = self.try_read(detail) {
+            return reading;
+        }
+        let mut reading = None;
+        let pause = self.pause();
+        if pause.is_some() {
+            let now = || host::clock_nanos(libc::CLOCK_MONOTONIC);
+            let (deadline, mut backoff) = (now() + LONGEST_WAIT_NANOS, Backoff::default());
+            while reading.is_none() && now() < deadline {
+                self.stack.close_quick_path();
+                backoff.wait();
+                reading = self.try_read(detail);
+            }
+        }
+        reading.unwrap_or_else(|| self.copy(self.stack.observe().0, detail))
+    }
+
+    /// The timers being measured, the root first. It needs no session, so it works in mid-probe.
+    pub fn running_now(&self) -> Vec<&'static Timer> {
+        let measured = (self.stack.observe().0.iter()).filter(|frame| !frame.has(Frame::SKIPPED));
+        measured.map(|frame| frame.edge.get().timer).collect()
+    }
+
+    fn try_read(&self, detail: Detail) -> Option<Reading> {
+        let idle_frames = || {
+            Some(self.stack.observe())
+                .filter(|seen| !seen.1)
+                .map(|seen| seen.0)
+        };
+        idle_frames()?;
+        let before = self.activity(detail);
+        let frames = idle_frames()?;
+        let reading = self.copy(frames, detail);
+        fence(Acquire);
+        let undisturbed = ptr::eq(frames, idle_frames()?) && self.activity(detail) == before;
+        undisturbed.then_some(reading)
+    }
+
+    /// Changes with every stop, value and purge. A start alone shows in the stack.
+    fn activity(&self, detail: Detail) -> (u64, u64) {
+        let mut count: u64 = self.edges.newest_first().map(|edge| edge.calls.get()).sum();
+        if detail == Detail::Everything {
+            count += (self
+                .series
+                .newest_first()
+                .map(|series| series.values.count()))
+            .sum::<u64>();
+        }
+        fence(Acquire);
+        (count, self.stack.observe().0[0].start.get())
+    }
+
+    fn copy(&self, frames: &[Frame], detail: Detail) -> Reading {
+        let ended = Some(self.ended_at.get())
+            .filter(|&at| at != 0)
+            .unwrap_or_else(clock::now);
+        let everything = detail == Detail::Everything;
+        let edges = self.edges.oldest_first();
+        let rows = if everything {
+            self.parameter_rows.oldest_first()
+        } else {
+            Vec::new()
+        };
+        let running = running_calls(frames, ended, |frame, _| {
+            (frame.start.get(), frame.child_ticks.get())
+        });
+        let mut columns = vec![Column::copy(WALL_CLOCK, &edges, &rows, &running)];
+        if let Some(metric_totals) = self.metric_totals {
+            for (lane, now) in metric_totals.totals_now().into_iter().enumerate() {
+                let measured = |_: &Frame, depth: Option<usize>| {
+                    depth.map_or((0, 0), |at| metric_totals.running(at, lane))
+                };
+                columns.push(Column::copy(
+                    lane + 1,
+                    &edges,
+                    &rows,
+                    &running_calls(frames, now, measured),
+                ));
+            }
+        }
+        let open = OpenEdges::of(&running);
+        let parameter = |row: &&ParameterRow| Parameter {
+            timer: row.timer,
+            name: row.name,
+            value: row.value,
+        };
+        Reading {
+            started: frames[0].start.get(),
+            ended,
+            has_phases: session::any_phase_started() && self.rules.call_path_depth.is_none(),
+            calls: (edges
+                .iter()
+                .map(|edge| edge.calls.get() + open.along(edge).0))
+            .collect(),
+            columns,
+            spreads: if everything {
+                spreads(&edges, &running)
+            } else {
+                FxHashMap::default()
+            },
+            series: if everything {
+                self.copy_series()
+            } else {
+                Vec::new()
+            },
+            parameters: rows.iter().map(parameter).collect(),
+            edges,
+        }
+    }
+
+    fn copy_series(&self) -> Vec<SeriesReading> {
+        (self.series.oldest_first().into_iter())
+            .map(|series| SeriesReading {
+                event: series.event,
+                context: series.context,
+                summary: series.values.summary(),
+            })
+            .collect()
+    }
+}
+
+fn spreads(edges: &[&'static Edge], running: &[Running]) -> FxHashMap<u32, Spread> {
+    let mut spreads = FxHashMap::default();
+    let several = (edges.iter().copied()).filter(|edge| edge.slot.durations.has_several());
+    for edge in several.chain(running.iter().map(|call| call.edge)) {
+        (spreads.entry(edge.to.timer_index)).or_insert_with(|| edge.slot.durations.spread());
+    }
+    for call in running {
+        if let Some(spread) = spreads.get_mut(&call.edge.to.timer_index) {
+            spread.add(call.totals.inclusive);
+        }
+    }
+    spreads
+}
+
+impl Reading {
+    /// The durations of the timer's calls. A timer with one call needs none, and may have none.
+    pub fn spread(&self, node: &Node) -> Option<&Spread> {
+        self.spreads
+            .get(&node.timer_index)
+            .filter(|_| !node.was_throttled())
+    }
+}

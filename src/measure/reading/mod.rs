@@ -1,0 +1,8 @@
+//! Reading a recorder from any thread, and working out its rows.
+
+mod columns;
+mod copy;
+mod rows;
+
+pub use columns::Totals;
+pub use copy::{Detail, Reading};

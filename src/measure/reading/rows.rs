@@ -1,0 +1,158 @@
+//! From a reading's edges to the figures of rows.
+
+use super::Reading;
+use crate::measure::recorder::graph::{Edge, Nesting};
+use crate::measure::{Node, Totals};
+use crate::settings::WALL_CLOCK;
+
+impl Node {
+    /// Whether some of its timer's time is estimated.
+    pub fn was_throttled(&self) -> bool {
+        self.slot.watch.was_throttled()
+    }
+}
+
+impl Reading {
+    /// By index.
+    fn nodes(&self) -> Vec<&'static Node> {
+        let mut nodes = Vec::new();
+        for edge in &self.edges {
+            if edge.to.index as usize == nodes.len() {
+                nodes.push(edge.to);
+            }
+        }
+        nodes
+    }
+
+    /// As `by_timer_in`, for the wall clock.
+    pub fn by_timer(&self) -> Vec<(&'static Node, Totals)> {
+        self.by_timer_in(WALL_CLOCK)
+    }
+
+    /// One node for each timer, and the timer's totals in a metric's column. The root comes first.
+    pub fn by_timer_in(&self, column: usize) -> Vec<(&'static Node, Totals)> {
+        self.totals(
+            column,
+            |node| node.timer_index,
+            |edge| edge.nesting == Nesting::Outermost,
+        )
+    }
+
+    /// One node for each row of a call path or a phase, and the row's totals.
+    pub fn by_node(&self, column: usize) -> Vec<(&'static Node, Totals)> {
+        self.totals(
+            column,
+            |node| node.index,
+            |edge| edge.nesting != Nesting::InRow,
+        )
+    }
+
+    /// The totals of each of `parameters`.
+    pub fn by_parameter(&self, column: usize) -> &[Totals] {
+        &self.columns[column].parameters
+    }
+
+    /// Frees what `by_timer` and `by_node` work from, which for many timers is much.
+    pub fn release_edges(&mut self) {
+        (self.edges, self.calls) = (Vec::new(), Vec::new());
+        self.columns
+            .iter_mut()
+            .for_each(|column| column.amounts = Vec::new());
+    }
+
+    fn totals(
+        &self,
+        column: usize,
+        row_of: impl Fn(&Node) -> u32,
+        is_inclusive: impl Fn(&Edge) -> bool,
+    ) -> Vec<(&'static Node, Totals)> {
+        let nodes = self.nodes();
+        let count = nodes.iter().map(|node| row_of(node) as usize + 1).max();
+        let mut rows = Vec::with_capacity(count.unwrap_or(0));
+        for node in &nodes {
+            if row_of(node) as usize == rows.len() {
+                rows.push((*node, Totals::default()));
+            }
+        }
+        // Deep recursion can carry the sums past 64 bits, but not their difference.
+        let figures = self.calls.iter().zip(&self.columns[column].amounts);
+        for (edge, (&calls, &amount)) in self.edges.iter().zip(figures) {
+            let row = &mut rows[row_of(edge.to) as usize].1;
+            row.calls += calls;
+            row.exclusive = row.exclusive.wrapping_add(amount);
+            if is_inclusive(edge) {
+                row.inclusive += amount;
+            }
+            if let Some(caller) = nodes.get(edge.from as usize) {
+                let row = &mut rows[row_of(caller) as usize].1;
+                row.child_calls += calls;
+                row.exclusive = row.exclusive.wrapping_sub(amount);
+            }
+        }
+        let whole = rows[0].1.inclusive;
+        for (node, row) in &mut rows {
+            row.exclusive = row.exclusive.cast_signed().max(0).cast_unsigned();
+            if node.was_throttled() {
+                row.inclusive = row.inclusive.max(row.exclusive).min(whole);
+            }
+        }
+        rows
+    }
+
+    /// Gives untimed calls the mean amount of their samples, less the cost of reading the clock.
+    pub fn estimate_untimed(&mut self, clock_cost: impl FnOnce() -> f64) {
+        if !self.columns[WALL_CLOCK].sampled.is_empty() {
+            self.estimate_in(WALL_CLOCK, clock_cost());
+            // A meter's cost is taken out of each sample as it is made.
+            (WALL_CLOCK + 1..self.columns.len()).for_each(|column| self.estimate_in(column, 0.0));
+        }
+    }
+
+    /// Where a caller's own amount is too little for its children's estimates, they shrink to fit.
+    fn estimate_in(&mut self, column: usize, clock_cost: f64) {
+        const MOST_ROUNDS: usize = 200;
+        let sampled = std::mem::take(&mut self.columns[column].sampled);
+        let measured: Vec<u64> = self
+            .by_node(column)
+            .iter()
+            .map(|row| row.1.exclusive)
+            .collect();
+        let mut estimates: Vec<(usize, &Edge, u64)> = (sampled.iter())
+            .map(|&(index, untimed, mean)| {
+                let ticks = (mean - clock_cost).max(0.0) * untimed as f64;
+                (index, self.edges[index], ticks as u64)
+            })
+            .collect();
+        // Shrinking an edge leaves its target less to hand on, so this repeats until all fits.
+        for round in 0.. {
+            let (mut available, mut wanted) = (measured.clone(), vec![0u64; measured.len()]);
+            for (_, edge, ticks) in &estimates {
+                available[edge.to.index as usize] += ticks;
+                wanted[edge.from as usize] += ticks;
+            }
+            if available
+                .iter()
+                .zip(&wanted)
+                .all(|(has, wants)| has >= wants)
+            {
+                break;
+            }
+            for (_, edge, ticks) in &mut estimates {
+                let (has, wants) = (available[edge.from as usize], wanted[edge.from as usize]);
+                if has < wants {
+                    // A cycle of throttled timers can shrink for ever; then rely on measured time.
+                    let has = if round < MOST_ROUNDS {
+                        has
+                    } else {
+                        measured[edge.from as usize]
+                    };
+                    *ticks = (u128::from(*ticks) * u128::from(has) / u128::from(wants)) as u64;
+                }
+            }
+        }
+        for (index, _, ticks) in estimates {
+            let amount = &mut self.columns[column].amounts[index];
+            *amount = amount.wrapping_add(ticks);
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! What a recorder keeps for metrics other than the wall clock. It does for each of them, beside
+//! the stack and the graph, what frames and edges do for ticks.
+
+use std::ptr;
+
+use super::graph::{Edge, Slot};
+use super::parameter_rows::ParameterRow;
+use crate::measure::arena::Arena;
+use crate::measure::metrics::{Sample, ThreadMeter};
+use crate::sys::arch;
+use crate::sys::cell::{Counter, Link, Ref};
+
+pub struct MetricTotals {
+    lanes: &'static [Lane],
+    /// The meter that was read last. Only two readings of one meter can be subtracted: a task
+    /// changes threads, and a thread gets a new meter in the child of a fork.
+    meter: Link<ThreadMeter>,
+    /// For each measured frame, a span for each lane. An outgrown block stays, for readers.
+    spans: Ref<&'static [Span]>,
+    /// Measured frames besides the root's.
+    depth: Counter,
+}
+
+#[derive(Default)]
+struct Lane {
+    /// Since the recorder was made, up to its last probe.
+    total: Counter,
+    /// What the meter said then.
+    raw: Counter,
+}
+
+#[derive(Default)]
+struct Span {
+    start: Counter,
+    children: Counter,
+    /// For a throttled timer's sample: what reading the meter itself adds.
+    reading_cost: Counter,
+}
+
+/// How a call is measured.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Timing {
+    Timed,
+    /// Timed, and standing for a throttled timer's untimed calls.
+    Sampled,
+    Untimed,
+}
+
+impl Timing {
+    pub fn of(timed: bool, slot_state: usize) -> Self {
+        match (timed, slot_state) {
+            (false, _) => Self::Untimed,
+            (true, Slot::THROTTLED) => Self::Sampled,
+            (true, _) => Self::Timed,
+        }
+    }
+}
+
+fn new_spans(arena: Arena, length: usize) -> &'static &'static [Span] {
+    arena.alloc(&*arena.alloc_slice_fill_default(length))
+}
+
+impl MetricTotals {
+    /// Starts the root's spans.
+    pub fn new(arena: Arena, lanes: usize) -> Self {
+        const FIRST_DEPTH: usize = 8;
+        let metric_totals = Self {
+            lanes: arena.alloc_slice_fill_default(lanes),
+            meter: Link::none(),
+            spans: Ref::new(new_spans(arena, lanes * FIRST_DEPTH)),
+            depth: Counter::new(0),
+        };
+        metric_totals.advance_by(ThreadMeter::of_this_thread());
+        metric_totals
+    }
+
+    /// Brings the totals up to now.
+    pub fn advance(&self) {
+        // A thread that only drives tasks has no exit hook to close a meter.
+        self.advance_by(
+            (!arch::thread_word().is_null())
+                .then(ThreadMeter::of_this_thread)
+                .flatten(),
+        );
+    }
+
+    fn advance_by(&self, meter: Option<&'static ThreadMeter>) {
+        let is_same = self.meter.get().map(ptr::from_ref) == meter.map(ptr::from_ref);
+        self.meter.set(meter);
+        let Some(meter) = meter else { return };
+        meter.read(|place, sample| {
+            let lane = &self.lanes[place];
+            match sample {
+                Sample::Total(raw) if is_same => lane.total.add(raw.saturating_sub(lane.raw.get())),
+                Sample::Step if is_same => lane.total.add(1),
+                _ => {}
+            }
+            if let Sample::Total(raw) = sample {
+                lane.raw.set(raw);
+            }
+        });
+    }
+
+    /// The totals stand still until the next probe.
+    pub fn pause(&self) {
+        self.advance();
+        self.meter.set(None);
+    }
+
+    fn spans_at(&self, depth: usize) -> &'static [Span] {
+        let width = self.lanes.len();
+        (self.spans.get().get(depth * width..(depth + 1) * width)).unwrap_or_default()
+    }
+
+    pub fn start(&self, arena: Arena, timing: Timing) {
+        let depth = self.depth.get() as usize + 1;
+        if self.spans_at(depth).is_empty() {
+            self.grow(arena);
+        }
+        let spans = self.spans_at(depth);
+        spans.iter().for_each(|span| span.children.set(0));
+        if timing != Timing::Untimed {
+            self.restart(spans, timing);
+        }
+        self.depth.add(1);
+    }
+
+    fn restart(&self, spans: &[Span], timing: Timing) {
+        for _ in 0..if timing == Timing::Sampled { 2 } else { 1 } {
+            self.advance();
+            for (span, lane) in spans.iter().zip(self.lanes) {
+                span.reading_cost
+                    .set(lane.total.get().wrapping_sub(span.start.get()));
+                span.start.set(lane.total.get());
+            }
+        }
+    }
+
+    /// For an untimed call that is measured after all.
+    pub fn start_late(&self) {
+        let spans = self.spans_at(self.depth.get() as usize);
+        self.restart(spans, Timing::Timed);
+        spans
+            .iter()
+            .for_each(|span| span.start.sub(span.children.get()));
+    }
+
+    #[cold]
+    fn grow(&self, arena: Arena) {
+        let old = *self.spans.get();
+        let new = new_spans(arena, old.len() * 4);
+        for (new, old) in new.iter().zip(old) {
+            new.start.set(old.start.get());
+            new.children.set(old.children.get());
+            new.reading_cost.set(old.reading_cost.get());
+        }
+        self.spans.set(new);
+    }
+
+    /// Call it before the parameter's row is told of the stop.
+    pub fn stop(
+        &self,
+        arena: Arena,
+        timing: Timing,
+        edge: &Edge,
+        parameter: Option<&ParameterRow>,
+    ) {
+        if timing != Timing::Untimed {
+            self.advance();
+        }
+        let (depth, width) = (self.depth.get() as usize, self.lanes.len());
+        let accounts = edge.extra(arena).accounts.open(arena, width);
+        for (place, (span, caller)) in self
+            .spans_at(depth)
+            .iter()
+            .zip(self.spans_at(depth - 1))
+            .enumerate()
+        {
+            let own = match timing {
+                Timing::Untimed => 0,
+                _ => span.own(self.lanes[place].total.get()),
+            };
+            let whole = own + span.children.get();
+            accounts[place].inclusive.add(whole);
+            caller.children.add(whole);
+            if timing == Timing::Sampled {
+                accounts[place]
+                    .exclusive
+                    .add(own.wrapping_sub(span.reading_cost.get()));
+            }
+            if let Some(row) = parameter {
+                let account = &row.accounts.open(arena, width)[place];
+                account.exclusive.add(own);
+                account
+                    .inclusive
+                    .add(if row.is_outermost() { whole } else { 0 });
+            }
+        }
+        self.depth.sub(1);
+    }
+
+    /// Running calls start again from the last probe.
+    pub fn forget(&self) {
+        for depth in 0..=self.depth.get() as usize {
+            for (span, lane) in self.spans_at(depth).iter().zip(self.lanes) {
+                span.start.set(lane.total.get());
+                span.children.set(0);
+            }
+        }
+    }
+
+    /// Each lane's total as it is now, for any thread to ask.
+    pub fn totals_now(&self) -> Vec<u64> {
+        let mut totals: Vec<u64> = self.lanes.iter().map(|lane| lane.total.get()).collect();
+        if let Some(meter) = self.meter.get() {
+            meter.read_from_outside(|place, raw| {
+                totals[place] +=
+                    raw.map_or(0, |raw| raw.saturating_sub(self.lanes[place].raw.get()));
+            });
+        }
+        totals
+    }
+
+    /// A running call's total at its start, and that of its finished children.
+    pub fn running(&self, depth: usize, lane: usize) -> (u64, u64) {
+        (self.spans_at(depth).get(lane)).map_or((u64::MAX, 0), |span| {
+            (span.start.get(), span.children.get())
+        })
+    }
+}
+
+impl Span {
+    fn own(&self, total: u64) -> u64 {
+        total
+            .saturating_sub(self.start.get())
+            .saturating_sub(self.children.get())
+    }
+}

@@ -1,0 +1,14 @@
+//! What is kept for each thread. Only `session` and `probe` change it.
+
+pub mod accounts;
+pub mod builder;
+pub mod graph;
+pub mod known_names;
+pub mod metric_totals;
+pub mod parameter_rows;
+pub mod paths;
+pub mod stack;
+mod state;
+pub mod throttle;
+
+pub use state::{Private, Recorder};

@@ -1,0 +1,51 @@
+//! The row of a timer under one value of a parameter.
+
+use super::accounts::{Account, Accounts};
+use crate::measure::Timer;
+use crate::sys::cell::{Counter, Link, Listed};
+
+pub struct ParameterRow {
+    pub timer: &'static Timer,
+    pub name: &'static [u8],
+    pub value: i64,
+    pub calls: Counter,
+    pub child_calls: Counter,
+    pub ticks: Account,
+    pub accounts: Accounts,
+    pub running: Counter,
+    pub previous: Link<ParameterRow>,
+}
+
+impl ParameterRow {
+    pub fn finish(&self, ticks: u64, child_calls: u64, child_ticks: u64) {
+        self.calls.add(1);
+        self.child_calls.add(child_calls);
+        self.ticks.exclusive.add(ticks - child_ticks);
+        if self.is_outermost() {
+            self.ticks.inclusive.add(ticks);
+        }
+        self.running.sub(1);
+    }
+
+    /// Whether its one running call is no recursive one.
+    pub fn is_outermost(&self) -> bool {
+        self.running.get() == 1
+    }
+
+    pub fn forget(&self) {
+        self.calls.set(0);
+        self.child_calls.set(0);
+        self.ticks.forget();
+        self.accounts.forget();
+    }
+
+    pub fn key(&self) -> (u32, &[u8], i64) {
+        (self.timer.hash, self.name, self.value)
+    }
+}
+
+impl Listed for ParameterRow {
+    fn previous(&self) -> &Link<Self> {
+        &self.previous
+    }
+}

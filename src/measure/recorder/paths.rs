@@ -1,0 +1,132 @@
+//! Sequences of timers, each kept once per thread: what comes before the last `=>` of a row's name.
+
+use std::hash::BuildHasher;
+use std::ptr;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use crate::measure::arena::Arena;
+use crate::measure::table::{Chained, Table};
+use crate::measure::values::Values;
+use crate::measure::{Event, Timer};
+use crate::sys::cell::{Link, Listed};
+
+pub struct Path {
+    /// The path without its last timer, and that timer.
+    last: Option<(&'static Path, &'static Timer)>,
+    length: u32,
+    /// The context events that were recorded with this stack.
+    pub series: Table<Series>,
+}
+
+impl Path {
+    pub fn length(&self) -> u32 {
+        self.length
+    }
+
+    pub fn split_last(&self) -> Option<(&'static Path, &'static Timer)> {
+        self.last
+    }
+
+    /// Outermost first.
+    pub fn timers(&self) -> Vec<&'static Timer> {
+        let steps = std::iter::successors(self.last, |(path, _)| path.last);
+        let mut timers: Vec<&Timer> = steps.map(|(_, timer)| timer).collect();
+        timers.reverse();
+        timers
+    }
+
+    fn key(&self) -> (usize, usize) {
+        self.last.map_or((0, 0), |(path, timer)| key(path, timer))
+    }
+}
+
+/// Tells one pair of a path and a timer from any other.
+pub fn key(path: &Path, timer: &Timer) -> (usize, usize) {
+    (ptr::from_ref(path).addr(), ptr::from_ref(timer).addr())
+}
+
+pub struct Paths {
+    arena: Arena,
+    pub empty: &'static Path,
+    known: HashTable<&'static Path>,
+}
+
+impl Paths {
+    pub fn new(arena: Arena) -> Self {
+        Self {
+            arena,
+            empty: arena.alloc(Path {
+                last: None,
+                length: 0,
+                series: Table::new(),
+            }),
+            known: HashTable::new(),
+        }
+    }
+
+    pub fn extend(&mut self, path: &'static Path, timer: &'static Timer) -> &'static Path {
+        let wanted = key(path, timer);
+        let hash = |known: &&Path| FxBuildHasher.hash_one(known.key());
+        let entry = (self.known).entry(FxBuildHasher.hash_one(wanted), |p| p.key() == wanted, hash);
+        let new = || {
+            &*self.arena.alloc(Path {
+                last: Some((path, timer)),
+                length: path.length + 1,
+                series: Table::new(),
+            })
+        };
+        entry.or_insert_with(new).get()
+    }
+
+    pub fn of(&mut self, timers: impl IntoIterator<Item = &'static Timer>) -> &'static Path {
+        (timers.into_iter()).fold(self.empty, |path, timer| self.extend(path, timer))
+    }
+
+    /// The path followed by the timer, less whatever at its start would make it longer than `most`.
+    pub fn slide(
+        &mut self,
+        path: &'static Path,
+        timer: &'static Timer,
+        most: u32,
+    ) -> &'static Path {
+        if path.length < most {
+            return self.extend(path, timer);
+        }
+        let dropped = (path.length + 1 - most) as usize;
+        self.of(path.timers().into_iter().chain([timer]).skip(dropped))
+    }
+}
+
+/// An event's values on one thread, with one stack or with none. Each value is in one series; the
+/// event's own row is made of them all.
+pub struct Series {
+    pub event: &'static Event,
+    pub next_in_bucket: Link<Series>,
+    pub values: Values,
+    pub context: Option<&'static Path>,
+    pub previous: Link<Series>,
+}
+
+impl Chained for Series {
+    fn hash(&self) -> u32 {
+        self.event.hash
+    }
+
+    #[inline(always)]
+    fn next_in_bucket(&self) -> &Link<Self> {
+        &self.next_in_bucket
+    }
+}
+
+impl Listed for Series {
+    fn previous(&self) -> &Link<Self> {
+        &self.previous
+    }
+}
+
+#[inline(always)]
+pub fn known_series(table: &Table<Series>, event: &Event) -> Option<&'static Series> {
+    table.find(event.hash, |series| ptr::eq(series.event, event))
+}

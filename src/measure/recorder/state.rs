@@ -1,0 +1,148 @@
+//! One thread's measurements.
+
+use std::cell::UnsafeCell;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
+
+use bumpalo::Bump;
+use hashbrown::HashTable;
+
+use super::builder::Builder;
+use super::graph::Edge;
+use super::known_names::{NameCache, Names};
+use super::metric_totals::MetricTotals;
+use super::parameter_rows::ParameterRow;
+use super::paths::Series;
+use super::stack::Stack;
+use super::throttle::Random;
+use crate::measure::arena::Arena;
+use crate::measure::clock;
+use crate::measure::names::registry;
+use crate::measure::table::Table;
+use crate::measure::trace_buffer::TraceBuffer;
+use crate::settings::Rules;
+use crate::sys::cell::{Counter, Link, List, Listed};
+use crate::sys::{heap, host};
+
+/// Only its owner writes it. Everything outside `private` can be read by any thread at any time:
+/// its storage never moves, and it outlives the thread.
+#[repr(C, align(128))]
+pub struct Recorder {
+    pub(in crate::measure) stack: Stack,
+    pub functions: SourceState,
+    pub(in crate::measure) plain_series: Table<Series>,
+    pub(in crate::measure) name_cache: NameCache,
+    pub(in crate::measure) trace: TraceBuffer,
+    pub(in crate::measure) edges: &'static List<Edge>,
+    pub(in crate::measure) series: List<Series>,
+    pub(in crate::measure) parameter_rows: List<ParameterRow>,
+    pub(in crate::measure) metric_totals: Option<&'static MetricTotals>,
+    pub rules: Rules,
+    /// When the thread ended, or zero.
+    pub(in crate::measure) ended_at: Counter,
+    /// When the fork that made this process happened, until the child first measures; else zero.
+    pub(in crate::measure) forked_at: Counter,
+    /// How many readers ask the owner to wait.
+    pub(in crate::measure) readers_waiting: AtomicU32,
+    /// Probes that interrupted another one, and could not be recorded.
+    pub(in crate::measure) dropped: Counter,
+    /// The `T` of `profile.N.C.T`.
+    pub(in crate::measure) thread: AtomicU32,
+    /// The kernel's number for the thread.
+    pub(in crate::measure) kernel_thread: Counter,
+    /// Whether a probe needs more than the quick path does.
+    pub(in crate::measure) general_only: AtomicBool,
+    previous: Link<Recorder>,
+    pub(in crate::measure) private: UnsafeCell<Private>,
+}
+
+// SAFETY: `private` is reached only through a `Session`, of which there is one at a time.
+unsafe impl Sync for Recorder {}
+
+/// Where a source keeps what it needs for one thread. It is null at first.
+pub type SourceState = AtomicPtr<()>;
+
+pub struct Private {
+    pub arena: Arena,
+    pub builder: Builder,
+    pub names: Names,
+    pub parameters: HashTable<&'static ParameterRow>,
+    pub random: Random,
+    /// Starts that found the stack full, whose stops are still to come.
+    pub overflow: u64,
+    /// One for each measured call that is running, if `entry_exit_memory` are tracked.
+    pub heap_at_entry: Vec<Option<f64>>,
+}
+
+impl Listed for Recorder {
+    fn previous(&self) -> &Link<Self> {
+        &self.previous
+    }
+}
+
+impl Recorder {
+    /// A recorder whose root starts now. It is in no profile until `threads` numbers it.
+    pub fn create(rules: Rules) -> &'static Self {
+        const FIRST_CHUNK_BYTES: usize = 2500;
+        heap::require_room();
+        let arena: Arena = Box::leak(Box::new(Bump::with_capacity(FIRST_CHUNK_BYTES)));
+        let edges = &*arena.alloc(List::new());
+        let mut builder = Builder::new(arena, rules, edges);
+        let root = builder.root_edge(registry::root());
+        root.slot.state.set(Some(root), 0);
+        let metric_totals =
+            (rules.metered > 0).then(|| &*arena.alloc(MetricTotals::new(arena, rules.metered)));
+        let now = clock::now();
+        Box::leak(Box::new(Self {
+            stack: Stack::new(arena, root, now),
+            functions: SourceState::default(),
+            plain_series: Table::new(),
+            name_cache: NameCache::new(),
+            trace: Default::default(),
+            edges,
+            series: List::new(),
+            parameter_rows: List::new(),
+            metric_totals,
+            rules,
+            ended_at: Counter::new(0),
+            forked_at: Counter::new(0),
+            readers_waiting: AtomicU32::new(0),
+            dropped: Counter::new(0),
+            thread: AtomicU32::new(0),
+            kernel_thread: Counter::new(host::thread_id()),
+            general_only: AtomicBool::new(
+                !clock::uses_counter()
+                    || rules.entry_exit_memory.is_on()
+                    || metric_totals.is_some(),
+            ),
+            previous: Link::none(),
+            private: UnsafeCell::new(Private {
+                arena,
+                builder,
+                names: Names::default(),
+                parameters: HashTable::new(),
+                random: Random::seeded(now),
+                overflow: 0,
+                heap_at_entry: Vec::new(),
+            }),
+        }))
+    }
+
+    pub fn thread(&self) -> u32 {
+        self.thread.load(Relaxed)
+    }
+
+    pub fn kernel_thread(&self) -> u64 {
+        self.kernel_thread.get()
+    }
+
+    pub fn dropped_probes(&self) -> u64 {
+        self.dropped.get()
+    }
+
+    /// Whether all it holds was measured by the parent of this process.
+    pub fn is_inherited(&self) -> bool {
+        self.forked_at.get() != 0
+    }
+}

@@ -1,0 +1,15 @@
+//! The general path: everything that can be done to a recorder, by the thread that holds it.
+
+mod counting;
+mod entry_exit_memory;
+mod naming;
+mod owner;
+mod parameters;
+mod running;
+mod timing;
+mod tracing;
+
+pub use naming::numbered;
+pub use owner::{Owner, Session};
+pub use running::Call;
+pub use timing::any_phase_started;

@@ -1,0 +1,145 @@
+//! A recorder's end of the trace. Only the holder of the recorder uses it.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use super::pool;
+use super::ring::{Entry, ReservedSlot, Ring};
+use crate::measure::clock;
+use crate::settings;
+use crate::sys::callbacks::CALLBACKS;
+use crate::sys::cell::{Counter, Link};
+use crate::sys::guard;
+use crate::sys::lock::{self, Backoff};
+
+/// Entries that found no room, on a thread that could not wait for any.
+pub static LOST: AtomicU64 = AtomicU64::new(0);
+
+#[derive(Default)]
+pub struct TraceBuffer {
+    ring: Link<Ring>,
+    /// While it is not zero, the ticks to give to events in place of the clock's.
+    pub backdated_to: Counter,
+    is_on: AtomicBool,
+    is_guest: AtomicBool,
+    has_begun: AtomicBool,
+}
+
+impl TraceBuffer {
+    /// Starts a new trace, if the settings ask for one. A guest's goes into another's file.
+    pub fn switch_on(&self, is_guest: bool) {
+        self.ring.set(None);
+        self.has_begun.store(false, Relaxed);
+        self.is_guest.store(is_guest, Relaxed);
+        self.is_on.store(settings::get().trace.is_on, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn is_on(&self) -> bool {
+        self.is_on.load(Relaxed)
+    }
+
+    /// If so, the next probe must try `connect` again.
+    #[inline]
+    pub fn lacks_ring(&self) -> bool {
+        self.is_on() && self.ring.get().is_none()
+    }
+
+    /// For the quick path.
+    #[inline(always)]
+    pub fn reserve(&self) -> Option<ReservedSlot> {
+        self.ring.get()?.reserve()
+    }
+
+    #[inline(always)]
+    pub fn ticks_or(&self, now: impl FnOnce() -> u64) -> u64 {
+        match self.backdated_to.get() {
+            0 => now(),
+            ticks => ticks,
+        }
+    }
+
+    /// Makes sure of a ring. `true` the first time, when the running timers are still to be entered.
+    #[inline]
+    pub fn connect(&self, thread: u32) -> bool {
+        self.lacks_ring() && self.lease(thread)
+    }
+
+    #[cold]
+    fn lease(&self, thread: u32) -> bool {
+        let is_guest = self.is_guest.load(Relaxed);
+        guard::call(|| {
+            wait_until(|| !pool::is_backed_up());
+            if pool::is_closed() {
+                return self.is_on.store(false, Relaxed);
+            }
+            match pool::lease(thread, is_guest) {
+                Some(Ok(ring)) => self.ring.set(Some(ring)),
+                Some(Err(_)) => (CALLBACKS.flush_trace)(),
+                None => {}
+            }
+            (CALLBACKS.jobs_changed)();
+        });
+        self.ring.get().is_some() && !is_guest && !self.has_begun.swap(true, Relaxed)
+    }
+
+    /// Gives the ring up, for a thread that ends.
+    pub fn disconnect(&self) {
+        if let Some(ring) = self.ring.get() {
+            self.ring.set(None);
+            guard::call(|| pool::retire(ring));
+        }
+    }
+
+    /// Hands a full buffer to the writer, and waits for a free one. Call it between entries, but not
+    /// between reading the clock and adding the entry: the wait is an entry too.
+    #[inline]
+    pub fn make_room(&self) {
+        if let Some(ring) = self.ring.get()
+            && ring.reserve().is_none()
+        {
+            guard::call(|| self.change_buffer(ring));
+        }
+    }
+
+    #[cold]
+    fn change_buffer(&self, ring: &'static Ring) {
+        // A wait would put the events that follow it out of order, so it is put off if it can be.
+        if self.backdated_to.get() != 0 && ring.has_free_buffer() {
+            return;
+        }
+        if !lock::holds_any() {
+            (CALLBACKS.trace_buffer_full)();
+        }
+        if !ring.has_free_buffer() {
+            let since = clock::now();
+            wait_until(|| ring.has_free_buffer());
+            self.add(since, Entry::Wait(clock::now().saturating_sub(since)));
+        }
+        if pool::is_closed() {
+            self.is_on.store(false, Relaxed);
+            return self.disconnect();
+        }
+        ring.take_buffer();
+    }
+
+    #[inline]
+    pub fn add(&self, ticks: u64, entry: Entry) {
+        let ring = self.ring.get();
+        match ring.and_then(|ring| ring.reserve().or_else(|| ring.reserve_anywhere())) {
+            Some(reserved) => reserved.fill(ticks, entry),
+            None if self.is_on() => _ = LOST.fetch_add(1, Relaxed),
+            None => {}
+        }
+    }
+}
+
+/// The writer's thread may be gone or busy with other jobs, so a waiting thread lends a hand. One
+/// whose signal handler has interrupted the holder of a lock cannot wait: the writer needs them all.
+fn wait_until(is_ready: impl Fn() -> bool) {
+    let mut backoff = Backoff::default();
+    while !is_ready() && !pool::is_closed() && !lock::holds_any() {
+        (CALLBACKS.flush_trace)();
+        backoff.wait();
+    }
+}

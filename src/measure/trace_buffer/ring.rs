@@ -1,0 +1,231 @@
+//! A thread's buffers: a ring of raw entries that it fills and the writer empties, with no lock.
+
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use tau_format::trace::Message;
+
+use crate::measure::{Event, Timer};
+use crate::sys::cell::Counter;
+
+/// In slots of 16 bytes. The writer is called for each one that is full.
+pub const BUFFER: usize = 1 << 14;
+const SLOTS: usize = 4 * BUFFER;
+/// The most slots that an entry takes.
+const LONGEST: usize = 2;
+
+/// What happened. Names and times are looked up later, by the writer.
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Enter(&'static Timer),
+    Exit(&'static Timer),
+    /// The bits of the value.
+    Value(&'static Event, u64),
+    Send(Message),
+    Receive(Message),
+    /// The thread waited this many ticks for room.
+    Wait(u64),
+    /// Later calls of the timer are left out.
+    Throttled(&'static Timer),
+    ThreadEnd,
+}
+
+const KIND_BITS: u32 = 3;
+const KIND: u64 = (1 << KIND_BITS) - 1;
+const _: () = assert!(align_of::<Timer>() > KIND as usize && align_of::<Event>() > KIND as usize);
+
+const ENTER: u64 = 0;
+const EXIT: u64 = 1;
+const VALUE: u64 = 2;
+const SEND: u64 = 3;
+const RECEIVE: u64 = 4;
+const WAIT: u64 = 5;
+const THROTTLED: u64 = 6;
+const THREAD_END: u64 = 7;
+
+/// Keeps what each side writes on cache lines of its own.
+#[repr(align(128))]
+struct Apart<T>(T);
+
+/// Positions only grow. All zeros is an empty ring.
+#[repr(C)]
+pub struct Ring {
+    head: AtomicUsize,
+    /// Where the buffer being filled ends.
+    limit: AtomicUsize,
+    is_retired: AtomicBool,
+    tail: Apart<AtomicUsize>,
+    slots: [[Counter; 2]; SLOTS],
+}
+
+#[inline(always)]
+fn address<T>(target: &'static T) -> u64 {
+    ptr::from_ref(target).expose_provenance() as u64
+}
+
+impl Ring {
+    /// Its pages take memory only once they are used.
+    pub fn map() -> std::io::Result<&'static Self> {
+        let mut pages = memmap2::MmapMut::map_anon(size_of::<Self>())?;
+        let ring = pages.as_mut_ptr().cast::<Self>();
+        std::mem::forget(pages);
+        // SAFETY: the pages are aligned, never unmapped, and hold zeros, which every field allows.
+        Ok(unsafe { &*ring })
+    }
+
+    /// For a ring that neither side is using.
+    pub fn reset(&self) {
+        for position in [&self.head, &self.limit, &self.tail.0] {
+            position.store(0, Relaxed);
+        }
+        self.is_retired.store(false, Relaxed);
+    }
+
+    /// Slots that are filled and not yet taken.
+    pub fn pending(&self) -> usize {
+        let tail = self.tail.0.load(Acquire);
+        self.head.load(Acquire).wrapping_sub(tail)
+    }
+
+    /// Whether a whole buffer is free, with some to spare for a thread that cannot wait.
+    pub fn has_free_buffer(&self) -> bool {
+        self.pending() < SLOTS - BUFFER - BUFFER / 8
+    }
+
+    /// Moves on to the next buffer, or to as much of it as is free.
+    pub fn take_buffer(&self) {
+        let room = (SLOTS - LONGEST).saturating_sub(self.pending()).min(BUFFER);
+        self.limit.store(self.head.load(Relaxed) + room, Relaxed);
+    }
+
+    /// The place for one more entry, unless the buffer being filled is full.
+    #[inline(always)]
+    pub fn reserve(&'static self) -> Option<ReservedSlot> {
+        let head = self.head.load(Relaxed);
+        (head < self.limit.load(Relaxed)).then_some(ReservedSlot { ring: self, head })
+    }
+
+    /// The same, from any buffer that is free.
+    pub fn reserve_anywhere(&'static self) -> Option<ReservedSlot> {
+        let head = self.head.load(Relaxed);
+        (self.pending() + LONGEST <= SLOTS).then_some(ReservedSlot { ring: self, head })
+    }
+
+    /// Its thread will add no more.
+    pub fn retire(&self) {
+        self.is_retired.store(true, Release);
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.is_retired.load(Acquire)
+    }
+
+    /// What is in it now. One reader at a time.
+    pub fn take(&'static self) -> Taken {
+        Taken {
+            ring: self,
+            next: self.tail.0.load(Relaxed),
+            end: self.head.load(Acquire),
+        }
+    }
+}
+
+/// Used at once, by the one thread that holds the ring's recorder.
+pub struct ReservedSlot {
+    ring: &'static Ring,
+    head: usize,
+}
+
+impl ReservedSlot {
+    #[inline(always)]
+    pub fn fill(self, ticks: u64, entry: Entry) {
+        let message = |kind, message: Message| {
+            let sides = u64::from(message.peer as u32) << 32 | u64::from(message.tag as u32);
+            let word = u64::from(message.communicator) << KIND_BITS | kind;
+            (word, Some([sides, message.bytes]))
+        };
+        let (word, more) = match entry {
+            Entry::Enter(timer) => (address(timer) | ENTER, None),
+            Entry::Exit(timer) => (address(timer) | EXIT, None),
+            Entry::Value(event, bits) => (address(event) | VALUE, Some([bits, 0])),
+            Entry::Send(sent) => message(SEND, sent),
+            Entry::Receive(received) => message(RECEIVE, received),
+            Entry::Wait(ticks) => (ticks << KIND_BITS | WAIT, None),
+            Entry::Throttled(timer) => (address(timer) | THROTTLED, None),
+            Entry::ThreadEnd => (THREAD_END, None),
+        };
+        let mut head = self.head;
+        let mut put = |[first, second]: [u64; 2]| {
+            let slot = &self.ring.slots[head % SLOTS];
+            slot[0].set(first);
+            slot[1].set(second);
+            head = head.wrapping_add(1);
+        };
+        put([ticks, word]);
+        if let Some(more) = more {
+            put(more);
+        }
+        self.ring.head.store(head, Release);
+    }
+}
+
+/// Entries with their ticks. Dropping it gives the slots of those that were read back to the thread.
+pub struct Taken {
+    ring: &'static Ring,
+    next: usize,
+    end: usize,
+}
+
+impl Taken {
+    #[inline(always)]
+    fn slot(&mut self) -> [u64; 2] {
+        let slot = &self.ring.slots[self.next % SLOTS];
+        self.next = self.next.wrapping_add(1);
+        [slot[0].get(), slot[1].get()]
+    }
+
+    fn message(&mut self, word: u64) -> Message {
+        let [sides, bytes] = self.slot();
+        Message {
+            peer: (sides >> 32) as i32,
+            tag: sides as i32,
+            communicator: (word >> KIND_BITS) as u32,
+            bytes,
+        }
+    }
+}
+
+impl Iterator for Taken {
+    type Item = (u64, Entry);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.next == self.end {
+            return None;
+        }
+        let [ticks, word] = self.slot();
+        let target = (word & !KIND) as usize;
+        // SAFETY: with the kinds for which it is called, `fill` stored a static timer's address.
+        let timer = || unsafe { &*ptr::with_exposed_provenance::<Timer>(target) };
+        // SAFETY: likewise, an event's.
+        let event = || unsafe { &*ptr::with_exposed_provenance::<Event>(target) };
+        let entry = match word & KIND {
+            ENTER => Entry::Enter(timer()),
+            EXIT => Entry::Exit(timer()),
+            VALUE => Entry::Value(event(), self.slot()[0]),
+            SEND => Entry::Send(self.message(word)),
+            RECEIVE => Entry::Receive(self.message(word)),
+            WAIT => Entry::Wait(word >> KIND_BITS),
+            THROTTLED => Entry::Throttled(timer()),
+            _ => Entry::ThreadEnd,
+        };
+        Some((ticks, entry))
+    }
+}
+
+impl Drop for Taken {
+    fn drop(&mut self) {
+        self.ring.tail.0.store(self.next, Release);
+    }
+}

@@ -1,0 +1,235 @@
+//! How long a timer's calls took: the exact shortest and longest, and a log histogram.
+
+use std::ptr;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::buckets::{BUCKET_BITS, BUCKETS_PER_OCTAVE, MANTISSA_BITS, bucket_middle};
+use crate::measure::arena::Arena;
+use crate::sys::cell::{Counter, Link};
+
+/// Set in `least` until there are two calls, so that nothing is within range. The other bits
+/// hold the first call, plus one: a timer called once needs no buckets.
+const SPARSE: u64 = 1 << 63;
+/// Durations are cut to this, so that none is mistaken for a sparse state. It is 48 years at 3 GHz.
+const LONGEST: u64 = 1 << 62;
+
+pub struct Durations {
+    /// Every duration so far lies in `least..=least + range`, and so do the window's buckets.
+    least: Counter,
+    range: Counter,
+    /// Where bucket zero would be, if the window reached that far.
+    origin: AtomicPtr<Counter>,
+    /// The bucket of the latest call, which is counted only at the next one. Where speculative
+    /// store bypass is off, as on many clouds, a store to an address that depends on the clock
+    /// would hold up every later load, and add a third to the cost of a probe.
+    latest: Counter,
+    window: Link<Window>,
+}
+
+/// The counts of a run of buckets.
+struct Window {
+    first: usize,
+    counts: &'static [Counter],
+}
+
+/// The exponent and top mantissa bits of a float. The conversion is exact, so it raises no
+/// floating-point flag, and quicker than a bit scan on processors that microcode those.
+#[inline(always)]
+fn bucket_of(ticks: u64) -> usize {
+    (((ticks + 1) as i64 as f64).to_bits() >> (MANTISSA_BITS - BUCKET_BITS)) as usize
+}
+
+impl Durations {
+    pub fn new() -> Self {
+        Self {
+            least: Counter::new(SPARSE),
+            range: Counter::new(0),
+            origin: AtomicPtr::new(ptr::null_mut()),
+            latest: Counter::new(0),
+            window: Link::none(),
+        }
+    }
+
+    /// Counts a duration if it is no new extreme, which one comparison tells. A clock that went
+    /// backwards gives a huge number, and so `false` too.
+    #[inline(always)]
+    pub fn try_record(&self, ticks: u64) -> bool {
+        let within = ticks.wrapping_sub(self.least.get()) <= self.range.get();
+        if within {
+            // SAFETY: only the owner records, and `record` makes the window hold the bucket of
+            // every duration in range before it widens the range. In the sparse state the only
+            // value in range is above 2^63, which no difference of two clock readings is near.
+            unsafe { &*(self.origin.load(Relaxed)).wrapping_add(self.latest.get() as usize) }
+                .add(1);
+            self.latest.set(bucket_of(ticks) as u64);
+        }
+        within
+    }
+
+    #[inline]
+    pub fn record(&self, arena: Arena, ticks: u64) {
+        let ticks = ticks.min(LONGEST);
+        if !self.try_record(ticks) {
+            self.record_extreme(arena, ticks);
+        }
+    }
+
+    #[inline(never)]
+    fn record_extreme(&self, arena: Arena, ticks: u64) {
+        let previous = self.latest.get() as usize;
+        let Some((least, most)) = self.extremes() else {
+            self.latest.set(bucket_of(ticks) as u64);
+            return self.least.set(SPARSE | (ticks + 1));
+        };
+        let (least, most) = (least.min(ticks), most.max(ticks));
+        let window = self.cover(arena, bucket_of(least), bucket_of(most));
+        window.counts[previous - window.first].add(1);
+        self.latest.set(bucket_of(ticks) as u64);
+        self.least.set(least);
+        self.range.set(most - least);
+    }
+
+    fn extremes(&self) -> Option<(u64, u64)> {
+        match self.least.get() {
+            SPARSE => None,
+            word if word & SPARSE != 0 => Some((word - SPARSE - 1, word - SPARSE - 1)),
+            least => Some((least, least + self.range.get())),
+        }
+    }
+
+    /// Outgrown windows stay in the arena for readers; doubling bounds what they waste.
+    fn cover(&self, arena: Arena, low: usize, high: usize) -> &'static Window {
+        let old = self.window.get();
+        let (mut first, mut end) = (low - BUCKETS_PER_OCTAVE / 2, high + BUCKETS_PER_OCTAVE / 2);
+        if let Some(old) = old {
+            let old_end = old.first + old.counts.len();
+            if old.first <= low && high < old_end {
+                return old;
+            }
+            let room = old.counts.len() / 2;
+            first = if low < old.first {
+                low - room
+            } else {
+                old.first
+            };
+            end = if high < old_end {
+                old_end
+            } else {
+                high + 1 + room
+            };
+        }
+        let count_in = |bucket: usize| old?.counts.get(bucket.checked_sub(old?.first)?);
+        let counts: &[Counter] = arena.alloc_slice_fill_with(end - first, |index| {
+            Counter::new(count_in(first + index).map_or(0, Counter::get))
+        });
+        let window = &*arena.alloc(Window { first, counts });
+        self.window.set(Some(window));
+        (self.origin).store(counts.as_ptr().wrapping_sub(first).cast_mut(), Relaxed);
+        window
+    }
+
+    pub fn forget(&self) {
+        self.least.set(SPARSE);
+        self.range.set(0);
+        for count in self.window.get().map_or(&[][..], |window| window.counts) {
+            count.set(0);
+        }
+    }
+
+    /// How many durations there are, and their sum to within 3%, in integer arithmetic.
+    pub fn count_and_rough_sum(&self) -> (u64, u64) {
+        const EXPONENT_BIAS: usize = 1023;
+        let middle = |bucket: usize| {
+            let half_steps = 2 * (BUCKETS_PER_OCTAVE + bucket % BUCKETS_PER_OCTAVE) as u128 + 1;
+            let octave = bucket / BUCKETS_PER_OCTAVE - EXPONENT_BIAS;
+            ((half_steps << octave >> (BUCKET_BITS + 1)) as u64).saturating_sub(1)
+        };
+        (self.spread().buckets.iter()).fold((0, 0), |(calls, ticks), &(bucket, count)| {
+            (
+                calls + count,
+                middle(bucket).saturating_mul(count).saturating_add(ticks),
+            )
+        })
+    }
+
+    pub fn has_several(&self) -> bool {
+        self.least.get() & SPARSE == 0
+    }
+
+    pub fn spread(&self) -> Spread {
+        let mut spread = Spread::default();
+        match (self.extremes(), self.window.get()) {
+            (Some(extremes), Some(window)) if self.has_several() => {
+                let latest = self.latest.get() as usize;
+                let buckets = ((window.first..).zip(window.counts))
+                    .map(|(bucket, count)| (bucket, count.get() + u64::from(bucket == latest)));
+                spread.extremes = Some(extremes);
+                spread.buckets = buckets.filter(|bucket| bucket.1 > 0).collect();
+            }
+            (Some((only, _)), _) => spread.add(only),
+            (None, _) => {}
+        }
+        spread
+    }
+}
+
+/// A copy of a timer's durations, in ticks.
+#[derive(Clone, Debug, Default)]
+pub struct Spread {
+    pub extremes: Option<(u64, u64)>,
+    buckets: Vec<(usize, u64)>,
+}
+
+impl Spread {
+    pub fn add(&mut self, ticks: u64) {
+        let (least, most) = self.extremes.unwrap_or((ticks, ticks));
+        self.extremes = Some((least.min(ticks), most.max(ticks)));
+        let bucket = bucket_of(ticks.min(LONGEST));
+        match (self.buckets).binary_search_by_key(&bucket, |entry| entry.0) {
+            Ok(index) => self.buckets[index].1 += 1,
+            Err(index) => self.buckets.insert(index, (bucket, 1)),
+        }
+    }
+
+    /// Each bucket's typical duration in ticks, and its count, shortest first.
+    pub fn bins(&self) -> impl Iterator<Item = (f64, u64)> {
+        let edge = |bucket: usize| f64::from_bits((bucket as u64) << (MANTISSA_BITS - BUCKET_BITS));
+        self.buckets.iter().map(move |&(bucket, count)| {
+            let least = edge(bucket) - 1.0;
+            let most = (edge(bucket + 1) - 2.0).max(least);
+            (bucket_middle(least, most), count)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_duration_is_kept_within_the_promised_error() {
+        let arena = Box::leak(Box::new(bumpalo::Bump::new()));
+        let durations = Durations::new();
+        let mut ticks: Vec<u64> = (0..3000)
+            .chain((12..52).map(|bit| (1 << bit) - 1))
+            .collect();
+        // From the middle outwards, so that the window grows both ways.
+        for index in 0..ticks.len() {
+            durations.record(arena, ticks[(1500 + index * 7) % ticks.len()]);
+        }
+        let spread = durations.spread();
+        ticks.sort_unstable();
+        assert_eq!(spread.extremes, Some((0, (1 << 51) - 1)));
+        let kept: Vec<f64> = (spread.bins())
+            .flat_map(|(value, count)| std::iter::repeat_n(value, count as usize))
+            .collect();
+        assert_eq!(kept.len(), ticks.len());
+        for (kept, real) in kept.into_iter().zip(ticks) {
+            assert!(
+                (kept - real as f64).abs() <= real as f64 * 0.031,
+                "{real} became {kept}"
+            );
+        }
+    }
+}

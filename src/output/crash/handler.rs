@@ -1,0 +1,205 @@
+//! Where signals arrive. It may run on a small stack of the host's, so it does little itself.
+
+use std::ffi::{c_int, c_void};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::time::Duration;
+
+use super::kinds::{Effect, KINDS, Kind};
+use super::{crash_report, supervisor};
+use crate::measure::threads;
+use crate::output::profile::checkpoint;
+use crate::sys::lock::{self, OUTPUT};
+use crate::sys::rescue::{self, Role};
+use crate::sys::signal::{self, Action, Alarm, Details, Recipient};
+use crate::sys::stack::Stack;
+use crate::sys::{guard, host, process};
+use crate::warn;
+
+/// The rescue is over, and the signal has been passed on.
+static PASSED_ON: AtomicBool = AtomicBool::new(false);
+static TERMINATION: Postponed = Postponed::new();
+static CHECKPOINT: Postponed = Postponed::new();
+
+pub fn action() -> Action {
+    Action::calling(on_signal)
+}
+
+pub fn is_ours(action: &Action) -> bool {
+    action.handler() == on_signal as *const () as usize
+}
+
+#[inline(never)]
+unsafe extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    guard::call(|| {
+        let (kind, installed) = (Kind::of(number)?, Action::of(number));
+        // A program that saves this handler may put it back with `signal`, or call it from its own
+        // with any arguments.
+        let from_kernel = is_ours(&installed) && installed.gives_details();
+        // SAFETY: the kernel called us, and gives the details to an action with that flag.
+        let details = from_kernel.then(|| unsafe { Details::new(info, context) });
+        let is_borrowed = !is_ours(&installed) && installed.handler() != libc::SIG_DFL;
+        respond(kind, details.flatten().as_ref(), is_borrowed);
+        Some(())
+    });
+}
+
+/// `is_borrowed` tells that the signal is now the program's, whose handler has called ours.
+fn respond(kind: &'static Kind, details: Option<&Details>, is_borrowed: bool) {
+    // The first process of a container does not die of a signal that it has no handler for.
+    let goes_on = is_borrowed || std::process::id() == 1;
+    let is_fatal = match kind.effect {
+        Effect::Crash => true,
+        Effect::Termination => !goes_on,
+        Effect::Checkpoint => false,
+    };
+    // The child of a `vfork` shares its parent's memory, and must change none of it.
+    if process::is_unannounced_child() {
+        if is_fatal {
+            Action::DEFAULT.install(kind.number);
+            signal::send_to_self(kind.number, None);
+        }
+        return;
+    }
+    match rescue::role() {
+        Some(Role::Rescuer) if !PASSED_ON.load(Relaxed) => supervisor::interrupt(kind),
+        Some(_) if !is_fatal => {}
+        Some(Role::Rescuer) => pass_on(kind, details),
+        // Returning would interrupt a system call of the host's; staying, one of our own calls.
+        Some(Role::Bystander) if kind.effect != Effect::Crash && is_in_library() => {}
+        Some(Role::Bystander) => lock::stand_by(),
+        None if !is_fatal => write_checkpoint(kind, details),
+        None if kind.effect == Effect::Termination && TERMINATION.postpones(kind, details) => {}
+        None => die(kind, details),
+    }
+}
+
+fn die(kind: &'static Kind, details: Option<&Details>) {
+    if rescue::volunteer() == Role::Bystander {
+        lock::stand_by();
+    }
+    TERMINATION.alarm.cancel();
+    action().install(kind.number);
+    supervisor::supervise(kind, |supervisor| {
+        crash_report::say(supervisor, kind, details)
+    });
+    PASSED_ON.store(true, Relaxed);
+    (KINDS.iter())
+        .filter(|other| other.number != kind.number && other.effect != Effect::Checkpoint)
+        .for_each(give_back);
+    pass_on(kind, details);
+}
+
+/// Has the signal delivered again as this handler returns. A runtime's handler, a debugger and the
+/// core file then see the instruction, the stack and the address that they would have without us.
+fn pass_on(kind: &Kind, details: Option<&Details>) {
+    kind.restore();
+    // Running the instruction again might not fault: the rescue may have mapped the very address.
+    // Valgrind takes a signal that looks like a fault for a crash of its own.
+    let info = details
+        .filter(|_| !host::is_under_valgrind())
+        .map(|details| details.info);
+    signal::send_to_self(kind.number, info);
+    if let Some(details) = details {
+        details.allow_on_return(kind.number);
+    }
+}
+
+fn write_checkpoint(kind: &Kind, details: Option<&Details>) {
+    if CHECKPOINT.postpones(kind, details) {
+        return;
+    }
+    // To wait for another thread could be to wait for a lock that the interrupted code holds.
+    let turn = (!lock::holds_any()).then(|| OUTPUT.try_hold()).flatten();
+    let written = turn.and_then(|_held| {
+        Stack::for_work()?.run(|| {
+            // A slow file system must not make the program deaf to SIGTERM.
+            let is_open = |other: &&Kind| {
+                other.effect != Effect::Checkpoint
+                    && details.is_some_and(|details| !details.was_blocked(other.number))
+                    && is_ours(&Action::of(other.number))
+            };
+            signal::allow_only(KINDS.iter().filter(is_open).map(|other| other.number));
+            checkpoint::write();
+            signal::allow_only([]);
+        })
+    });
+    if written.is_none() {
+        if details.is_some() && CHECKPOINT.try_later(kind, Postponed::MOST_TRIES) {
+            return;
+        }
+        warn!(
+            "{} wrote no profile: the library was busy or out of memory",
+            kind.name
+        );
+    }
+    CHECKPOINT.tries.store(0, Relaxed);
+}
+
+fn is_in_probe() -> bool {
+    threads::current().is_some_and(|owner| owner.enter_to_tidy().is_none())
+}
+
+fn is_in_library() -> bool {
+    lock::holds_any() || is_in_probe()
+}
+
+/// A signal that found its thread in the middle of a probe or a file, and will be sent again.
+struct Postponed {
+    alarm: Alarm,
+    tries: AtomicU32,
+    /// The process that waits for it.
+    by: AtomicU32,
+}
+
+impl Postponed {
+    /// Each wait is one step longer than the last: they add up to 0.1 s and to 2 s.
+    const STEP: Duration = Duration::from_micros(100);
+    const MOST_TRIES_IN_PROBE: u32 = 45;
+    const MOST_TRIES: u32 = 200;
+
+    const fn new() -> Self {
+        Self {
+            alarm: Alarm::off(),
+            tries: AtomicU32::new(0),
+            by: AtomicU32::new(0),
+        }
+    }
+
+    fn postpones(&self, kind: &Kind, details: Option<&Details>) -> bool {
+        // `raise` must have had its effect by the time it returns.
+        details.is_some_and(|details| details.info.si_code != libc::SI_TKILL)
+            && is_in_library()
+            && match lock::holds_any() {
+                true => self.try_later(kind, Self::MOST_TRIES),
+                false => self.try_later(kind, Self::MOST_TRIES_IN_PROBE),
+            }
+    }
+
+    fn try_later(&self, kind: &Kind, most_tries: u32) -> bool {
+        let tries = self.tries.fetch_add(1, Relaxed) + 1;
+        self.by.store(std::process::id(), Relaxed);
+        tries <= most_tries
+            && (self.alarm).set(kind.number, Recipient::AnyThread, Self::STEP * tries)
+    }
+}
+
+/// Keeps a process that has been told to die from exiting normally first. `false` if its last
+/// profile has been written, and a runtime's handler has then called `exit`.
+pub fn await_verdict() -> bool {
+    let longest = Postponed::STEP * Postponed::MOST_TRIES;
+    if TERMINATION.by.swap(0, Relaxed) == std::process::id() {
+        host::sleep(longest * 10);
+    }
+    match rescue::role() {
+        Some(Role::Bystander) => lock::stand_by(),
+        role => role.is_none(),
+    }
+}
+
+/// Puts back what was there before our handler, if that is still ours.
+pub fn give_back(kind: &Kind) {
+    if is_ours(&Action::of(kind.number)) {
+        kind.restore();
+    }
+}

@@ -1,0 +1,112 @@
+//! A profile from a job that a signal ends. This file decides which signals are ours to handle.
+//!
+//! `handler` is where they arrive, `crash_report` what is done before the process dies, and
+//! `supervisor` what keeps that from hanging or crashing in turn.
+
+mod crash_report;
+mod handler;
+mod kinds;
+mod runtimes;
+mod supervisor;
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+pub use handler::await_verdict;
+use kinds::{Effect, KINDS};
+
+use crate::settings;
+use crate::sys::lock::REGISTRY;
+use crate::sys::signal::Action;
+use crate::sys::{guard, stack};
+
+/// Whether the first probe has looked at the signals.
+static STARTED: AtomicBool = AtomicBool::new(false);
+static IN_CONSTRUCTOR: AtomicBool = AtomicBool::new(false);
+static HANDLES_OVERFLOW: AtomicBool = AtomicBool::new(false);
+
+/// For each thread's first probe. A constructor would be too early: Python, for one, takes SIGINT
+/// only if nobody else has.
+pub fn thread_starts() {
+    if !settings::get().crashes.track_signals {
+        return;
+    }
+    if IN_CONSTRUCTOR.load(Relaxed) {
+        return stack::provide_signal_stack();
+    }
+    if !STARTED.load(Acquire) {
+        start();
+    }
+    if HANDLES_OVERFLOW.load(Relaxed) {
+        stack::provide_signal_stack();
+    }
+}
+
+/// For a thread that is registered before the program has made a probe. The signals are left until
+/// `thread_starts` is called again.
+pub fn in_constructor(register: impl FnOnce()) {
+    IN_CONSTRUCTOR.store(true, Relaxed);
+    register();
+    IN_CONSTRUCTOR.store(false, Relaxed);
+}
+
+fn start() {
+    let _held = REGISTRY.hold();
+    if !STARTED.load(Relaxed) {
+        supervisor::prepare();
+        take_what_is_free();
+        STARTED.store(true, Release);
+    }
+}
+
+pub fn thread_ends() {
+    stack::release_signal_stack();
+}
+
+/// gfortran's runtime takes the signals in `main`, after a compiler's probe at its entry.
+pub fn notice_new_runtime() {
+    let kind = &KINDS[0];
+    let found = Action::of(kind.number);
+    if STARTED.load(Acquire)
+        && !handler::is_ours(&found)
+        && runtimes::only_reports(kind, found.handler())
+    {
+        reinstall();
+    }
+}
+
+fn reinstall() {
+    if STARTED.load(Acquire) {
+        guard::call(|| {
+            let _held = REGISTRY.hold();
+            take_what_is_free();
+        });
+    }
+}
+
+/// Lets a runtime start or end as it would without us, and then goes in front of its handlers.
+/// Open MPI installs none where it finds one, and puts the default back when it ends.
+pub fn stepping_aside<R>(runtime: impl FnOnce() -> R) -> R {
+    guard::call(|| {
+        let _held = REGISTRY.hold();
+        (KINDS.iter().filter(|kind| kind.effect == Effect::Crash)).for_each(handler::give_back);
+    });
+    let result = runtime();
+    reinstall();
+    result
+}
+
+fn take_what_is_free() {
+    for kind in &KINDS {
+        let found = Action::of(kind.number);
+        if found.handler() == libc::SIG_DFL {
+            kind.previous.set(None);
+        } else if !handler::is_ours(&found) && runtimes::only_reports(kind, found.handler()) {
+            kind.previous.set(Some(Box::leak(Box::new(found))));
+        } else {
+            continue;
+        }
+        handler::action().install(kind.number);
+        HANDLES_OVERFLOW.fetch_or(kind.number == libc::SIGSEGV, Relaxed);
+    }
+}

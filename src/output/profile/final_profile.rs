@@ -1,0 +1,159 @@
+//! The profile of the whole run, in the format that the settings ask for.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use tau_format::Profile;
+use tau_format::xml::{self, Definitions};
+
+use super::{metadata, observe, profile_of, snapshots};
+use crate::measure::{Recorder, threads};
+use crate::output::files;
+use crate::run::{folders, stale, stems};
+use crate::settings::{self, Format};
+use crate::sys::lock::{OUTPUT, Shared};
+use crate::sys::{guard, process};
+use crate::warn_once;
+
+/// The process whose threads are in the whole job's merged file, and need no file of their own.
+static MERGED_PROCESS: AtomicU32 = AtomicU32::new(0);
+
+/// The files in which a rank keeps its profile until the job's are merged.
+pub(super) static STOPGAPS: Shared<BTreeSet<PathBuf>> = Shared::under(&OUTPUT, BTreeSet::new());
+
+pub fn write_all(recorders: &[&Recorder]) {
+    // Read before the files of the other threads add to this one's time.
+    let own = threads::current().map(|owner| owner.recorder().thread());
+    let mut in_order = recorders.to_vec();
+    in_order.sort_by_key(|recorder| Some(recorder.thread()) != own);
+
+    let _held = OUTPUT.hold();
+    // All at once: busy threads would keep the one that is waited for from the processor.
+    let pauses: Vec<_> = recorders.iter().map(|recorder| recorder.pause()).collect();
+    match format() {
+        Format::None => return,
+        Format::Merged => write_merged(recorders),
+        // A fault with one thread must not lose the others.
+        _ => (in_order.into_iter()).for_each(|recorder| guard::probe(|| write_thread(recorder))),
+    }
+    drop(pauses);
+    report_dropped_probes(recorders);
+    report_stale(format(), recorders.len());
+}
+
+/// Writes one thread's file, unless all threads share one.
+pub fn write_thread(recorder: &Recorder) {
+    let format = format();
+    if matches!(format, Format::Profile | Format::Snapshot) {
+        let profile = final_profile_of(recorder);
+        let in_snapshot = end_snapshots(&profile, format == Format::Snapshot);
+        if format == Format::Profile || !in_snapshot {
+            files::save_text("profile".as_ref(), &profile);
+        }
+    }
+}
+
+/// As `profile_of`, marked as that of the whole run.
+pub fn final_profile_of(recorder: &Recorder) -> Profile {
+    let mut profile = profile_of(recorder);
+    metadata::mark_final(&mut profile);
+    profile
+}
+
+/// ParaProf prefers a folder's snapshots to its profiles, so a series must end with the whole run.
+fn end_snapshots(profile: &Profile, even_if_first: bool) -> bool {
+    (even_if_first || snapshots::has_series(profile.id)) && snapshots::add(profile, "final")
+}
+
+/// Ranks cannot share one file without talking to each other.
+pub(super) fn possible_format() -> Format {
+    let is_alone = process::node() == 0 && process::node_count() == Some(1);
+    match settings::get().format {
+        _ if MERGED_PROCESS.load(Relaxed) == std::process::id() => Format::None,
+        Format::Merged if !is_alone => Format::Profile,
+        format => format,
+    }
+}
+
+fn format() -> Format {
+    let format = possible_format();
+    if (settings::get().format, format) == (Format::Merged, Format::Profile) {
+        warn_once!(
+            "TAU_PROFILE_FORMAT=merged cannot join this node with the others; \
+             writing profile.{}.* instead",
+            process::node()
+        );
+    }
+    format
+}
+
+/// These profiles have gone into the merged file of a job with several ranks.
+pub fn note_merged(profiles: &[Profile]) {
+    MERGED_PROCESS.store(std::process::id(), Relaxed);
+    remove_stopgaps();
+    for profile in profiles {
+        end_snapshots(profile, false);
+    }
+    report_dropped_probes(&threads::all());
+    report_stale(Format::Merged, profiles.len());
+}
+
+fn write_merged(recorders: &[&Recorder]) {
+    let profiles: Vec<Profile> = recorders
+        .iter()
+        .map(|recorder| final_profile_of(recorder))
+        .collect();
+    for profile in &profiles {
+        end_snapshots(profile, false);
+    }
+    save_merged(&profiles);
+}
+
+pub(super) fn save_merged(profiles: &[Profile]) {
+    let mut definitions = Definitions::default();
+    for profile in profiles {
+        definitions.add(profile);
+    }
+    files::save(&stems::merged(), &mut |out| {
+        definitions.write(out)?;
+        (profiles.iter()).try_for_each(|one| {
+            xml::write_merged_thread(out, &definitions, one, std::process::id())
+        })
+    });
+}
+
+fn report_dropped_probes(recorders: &[&Recorder]) {
+    let dropped: u64 = recorders
+        .iter()
+        .map(|recorder| recorder.dropped_probes())
+        .sum();
+    if dropped > 0 {
+        warn_once!(
+            "{dropped} starts, stops or values are not in the profile: they came from a signal handler or a hook \
+             that interrupted another call on the same thread"
+        );
+    }
+}
+
+/// Beside the merged file, readers would show them in its place.
+fn remove_stopgaps() {
+    for path in STOPGAPS.try_with(std::mem::take).unwrap_or_default() {
+        _ = std::fs::remove_file(&path);
+        // A metric's folder goes with the last rank's file.
+        let folder = path
+            .parent()
+            .filter(|folder| *folder != folders::profiles());
+        _ = folder.map(std::fs::remove_dir);
+    }
+}
+
+fn report_stale(format: Format, threads: usize) {
+    stale::report(
+        format,
+        threads as u32,
+        &observe::metric_names(),
+        snapshots::is_written_to,
+    );
+}

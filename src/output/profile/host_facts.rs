@@ -1,0 +1,96 @@
+//! The metadata that describes the machine and the process, under TAU's keys.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+
+use chrono::{DateTime, SecondsFormat, Utc};
+use tau_format::Attribute;
+
+use super::local_time;
+use crate::sys::cell::Link;
+use crate::sys::memory::{field, kernel_file};
+use crate::sys::{host, process};
+
+const FROM_CPUINFO: [(&str, &str); 5] = [
+    ("CPU Cores", "cpu cores"),
+    ("CPU MHz", "cpu MHz"),
+    ("CPU Type", "model name"),
+    ("CPU Vendor", "vendor_id"),
+    ("Cache Size", "cache size"),
+];
+const FROM_STATUS: [(&str, &str); 4] = [
+    ("CPUs Allowed", "Cpus_allowed"),
+    ("CPUs Allowed List", "Cpus_allowed_list"),
+    ("Memories Allowed", "Mems_allowed"),
+    ("Memories Allowed List", "Mems_allowed_list"),
+];
+
+/// Gathered at the first write, so that start-up stays quick.
+pub fn all() -> &'static [Attribute] {
+    // Not a `OnceLock`, which a signal or a fork could find half filled.
+    static FACTS: Link<Vec<Attribute>> = Link::none();
+    FACTS.get().unwrap_or_else(|| {
+        let facts = &*Box::leak(Box::new(gather()));
+        FACTS.set(Some(facts));
+        facts
+    })
+}
+
+fn gather() -> Vec<Attribute> {
+    let names = host::system_names();
+    let started = DateTime::<Utc>::from(process::start_time());
+    let command = kernel_file("/proc/thread-self/cmdline");
+    let executable = std::fs::read_link("/proc/thread-self/exe").unwrap_or_default();
+    let local_time = local_time::of(started).to_rfc3339_opts(SecondsFormat::Secs, false);
+    let mut facts = vec![
+        Attribute::new("CWD", process::start_folder().display()),
+        Attribute::new(
+            "Command Line",
+            command.trim_end_matches('\0').replace('\0', " "),
+        ),
+        Attribute::new("Executable", executable.display()),
+        Attribute::new("Hostname", &names.host),
+        Attribute::new("Local Time", local_time),
+        Attribute::new("Node Name", names.host),
+        Attribute::new("OS Machine", names.machine),
+        Attribute::new("OS Name", names.system),
+        Attribute::new("OS Release", names.release),
+        Attribute::new("OS Version", names.version),
+        Attribute::new("TAU Architecture", std::env::consts::ARCH),
+        Attribute::new("TAU Config", "one build"),
+        Attribute::new("TAU Makefile", "Makefile.tau"),
+        Attribute::new("TAU Version", concat!(env!("CARGO_PKG_VERSION"), "-rust")),
+        Attribute::new("Timestamp", started.timestamp_micros()),
+        Attribute::new(
+            "UTC Time",
+            started.to_rfc3339_opts(SecondsFormat::Secs, true),
+        ),
+    ];
+    let sources = [
+        (first_processor(), &FROM_CPUINFO[..]),
+        (kernel_file("/proc/thread-self/status"), &FROM_STATUS[..]),
+        (
+            kernel_file("/proc/meminfo"),
+            &[("Memory Size", "MemTotal")][..],
+        ),
+    ];
+    for (text, keys) in sources {
+        let found = (keys.iter()).filter_map(|(name, key)| Some((*name, field(&text, key)?)));
+        facts.extend(found.map(|(name, value)| Attribute::new(name, value)));
+    }
+    facts
+}
+
+/// The kernel writes `/proc/cpuinfo` as it is read, which is slow for hundreds of cores.
+fn first_processor() -> String {
+    let Ok(file) = File::open("/proc/cpuinfo") else {
+        return String::new();
+    };
+    let lines = BufReader::with_capacity(512, file)
+        .lines()
+        .map_while(Result::ok);
+    lines
+        .take_while(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
+}

@@ -1,0 +1,48 @@
+//! Profiles that a later writing may replace: checkpoints, and those of a dying process.
+//!
+//! They take the names and the format of the final profile, and each file changes in one step.
+
+use tau_format::Profile;
+
+use super::final_profile::{self, STOPGAPS};
+use super::snapshots;
+use crate::measure::{Recorder, threads};
+use crate::output::files;
+use crate::run::launch;
+use crate::settings::{self, Format};
+
+/// Those that have a profile to write, in order.
+pub fn recorders() -> Vec<&'static Recorder> {
+    let mut all = threads::all();
+    if final_profile::possible_format() == Format::None
+        || launch::has_nothing_to_write()
+        || all.iter().all(|one| one.is_inherited())
+    {
+        all.clear();
+    }
+    all
+}
+
+/// If so, `save` must get every thread's profile at once.
+pub fn is_one_file() -> bool {
+    final_profile::possible_format() == Format::Merged
+}
+
+/// The label names the snapshot, where there is one.
+pub fn save(profiles: &[Profile], label: &str) {
+    let format = final_profile::possible_format();
+    for profile in profiles {
+        // ParaProf prefers a folder's snapshots to its profiles, so a series must keep up.
+        let in_snapshot = (format == Format::Snapshot || snapshots::has_series(profile.id))
+            && snapshots::end_for_now(profile, label);
+        if format == Format::Profile || (format == Format::Snapshot && !in_snapshot) {
+            let written = files::save_text("profile".as_ref(), profile);
+            if settings::get().format == Format::Merged {
+                STOPGAPS.try_with(|paths| paths.extend(written.into_iter().flatten()));
+            }
+        }
+    }
+    if format == Format::Merged {
+        final_profile::save_merged(profiles);
+    }
+}

@@ -1,0 +1,36 @@
+//! Profiles: their rows and metadata, and the files that they go into.
+
+mod assemble;
+pub mod call_metadata;
+pub mod checkpoint;
+mod dumps;
+mod event_rows;
+mod figures;
+mod final_profile;
+mod host_facts;
+pub mod interim_profile;
+mod local_time;
+pub mod metadata;
+mod observe;
+pub mod offsets;
+pub mod report;
+mod selection;
+mod snapshots;
+mod timer_rows;
+
+pub use assemble::{profile_from, profile_of};
+pub use dumps::{Threads, dated, dump, dump_timer_names};
+pub use event_rows::event_rows;
+pub use figures::Figures;
+pub use final_profile::{final_profile_of, note_merged, write_all, write_thread};
+pub use observe::{metric_names, read};
+pub use offsets::timer_figures;
+pub use selection::Selection;
+pub use snapshots::take as take_snapshot;
+
+pub fn restart_in_child() {
+    call_metadata::restart_in_child();
+    metadata::restart_in_child();
+    offsets::restart_in_child();
+    snapshots::restart_in_child();
+}

@@ -1,0 +1,122 @@
+//! A thread's series of labelled profiles, in one file that grows by whole blocks.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+use tau_format::xml::SnapshotWriter;
+use tau_format::{Profile, ThreadId};
+
+use super::{assemble, profile_of};
+use crate::measure::Recorder;
+use crate::output::files;
+use crate::run::stems;
+use crate::settings::{self, Format};
+use crate::sys::host;
+use crate::sys::lock::{OUTPUT, Shared};
+use crate::warn;
+
+struct Series {
+    path: PathBuf,
+    writer: SnapshotWriter,
+    /// The bytes of the blocks that stay.
+    length: u64,
+    /// Whether one more block follows them, which the next one replaces.
+    has_ending: bool,
+}
+
+static SERIES: Shared<BTreeMap<ThreadId, Series>> = Shared::under(&OUTPUT, BTreeMap::new());
+
+pub fn take(recorder: &Recorder, label: &str) {
+    if settings::get().format != Format::None && assemble::can_write_now() {
+        add(&profile_of(recorder), label);
+    }
+}
+
+pub(super) fn has_series(id: ThreadId) -> bool {
+    SERIES.try_with(|all| all.contains_key(&id)) == Some(true)
+}
+
+/// Tells whether the snapshot was written.
+pub(super) fn add(profile: &Profile, label: &str) -> bool {
+    write(profile, label, false)
+}
+
+/// As `add`, but the next snapshot takes this one's place, and no kill can leave half of it.
+pub(super) fn end_for_now(profile: &Profile, label: &str) -> bool {
+    write(profile, label, true)
+}
+
+impl Series {
+    fn extend(&mut self, writer: SnapshotWriter, block: &[u8], is_ending: bool) {
+        self.has_ending = is_ending;
+        if !is_ending {
+            self.writer = writer;
+            self.length += block.len() as u64;
+        }
+    }
+
+    fn rewrite_with(&self, block: &[u8]) -> io::Result<()> {
+        files::write_whole(&self.path, &mut |out| {
+            if self.length > 0 {
+                io::copy(&mut File::open(&self.path)?.take(self.length), out)?;
+            }
+            out.write_all(block)
+        })
+    }
+}
+
+fn write(profile: &Profile, label: &str, is_ending: bool) -> bool {
+    let timestamp = host::clock_nanos(libc::CLOCK_REALTIME) / 1000;
+    let block = |mut writer: SnapshotWriter| {
+        let mut bytes = Vec::new();
+        (writer.write_block(&mut bytes, profile, label, timestamp)).map(|()| (writer, bytes))
+    };
+    let append = |series: &mut Series| -> io::Result<()> {
+        let (writer, bytes) = block(series.writer.clone())?;
+        match is_ending || series.has_ending {
+            true => series.rewrite_with(&bytes)?,
+            false => files::append_whole(&series.path, &bytes)?,
+        }
+        series.extend(writer, &bytes, is_ending);
+        Ok(())
+    };
+    let begin = || {
+        let (writer, bytes) = block(SnapshotWriter::default()).ok()?;
+        let mut name = stems::own("snapshot");
+        name.push(format!(".{}", profile.id));
+        let path = files::save(name.as_ref(), &mut |out| out.write_all(&bytes))?;
+        let mut series = Series {
+            path,
+            writer: SnapshotWriter::default(),
+            length: 0,
+            has_ending: false,
+        };
+        series.extend(writer, &bytes, is_ending);
+        Some(series)
+    };
+    let written = SERIES.try_with(|all| match all.get_mut(&profile.id) {
+        Some(series) => (append(series))
+            .inspect_err(|error| {
+                let path = series.path.display();
+                warn!(
+                    "cannot add the snapshot \"{label}\" to {path}: {error}; earlier ones are kept"
+                );
+            })
+            .is_ok(),
+        None => begin()
+            .map(|series| all.insert(profile.id, series))
+            .is_some(),
+    });
+    written == Some(true)
+}
+
+/// The parent's files are its own.
+pub(super) fn restart_in_child() {
+    SERIES.try_with(BTreeMap::clear);
+}
+
+pub(super) fn is_written_to(path: &std::path::Path) -> bool {
+    SERIES.try_with(|all| all.values().any(|series| series.path == path)) != Some(false)
+}

@@ -1,0 +1,18 @@
+//! The trace: when each thing happened.
+//!
+//! The `writer`, a job of the background thread, turns the raw entries of `measure::trace_buffer`
+//! into TAU's records (`track`, `catalog`, `timeline`) and adds them to the files (`archive`,
+//! `disk`, `place`).
+
+mod archive;
+mod catalog;
+mod disk;
+mod place;
+mod timeline;
+mod track;
+mod writer;
+
+pub use timeline::{Correction, local_nanos};
+pub use writer::{
+    complete, correct_clock, interval, lend_a_hand, note_exit, restart_in_child, write_waiting,
+};

@@ -1,0 +1,170 @@
+//! When the trace is written, and by which thread.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::{Duration, Instant};
+
+use tau_format::trace::Ending;
+
+use super::archive::{Archive, Stop};
+use super::timeline::Correction;
+use super::track::Track;
+use crate::measure::trace_buffer::{LOST, pool};
+use crate::run::launch;
+use crate::sys::callbacks::CALLBACKS;
+use crate::sys::lock::{OUTPUT, Shared};
+use crate::sys::{guard, host, message};
+use crate::{settings, warn_once};
+
+/// Buffers that are not full are written this often, which is the most that `SIGKILL` costs.
+const ROUND_NANOS: u64 = 5_000_000_000;
+/// `OUTPUT` is no queue, so after this long at work the writer lets a fork or a dump have it.
+const LONGEST_SHIFT: Duration = Duration::from_millis(10);
+
+static ARCHIVE: Shared<Option<Archive>> = Shared::under(&OUTPUT, None);
+static CORRECTION: Shared<Option<Correction>> = Shared::new(None);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
+
+/// A script or a launcher that has the library preloaded gets no thread, and no files.
+pub fn interval() -> Option<Duration> {
+    (settings::get().trace.is_on && !launch::may_be_launcher()).then_some(Duration::from_secs(1))
+}
+
+/// Puts the whole trace on the job's clock, with what has been written already.
+pub fn correct_clock(correction: Correction) {
+    CORRECTION.with(|known| *known = Some(correction));
+}
+
+fn correction() -> Correction {
+    CORRECTION.with(|known| known.unwrap_or_default())
+}
+
+/// Does nothing once the trace has ended, and ends it if `work` fails.
+fn with_archive<R: Default>(work: impl FnOnce(&mut Archive) -> Result<R, Stop>) -> R {
+    let done = ARCHIVE.try_with(|archive| {
+        if pool::is_closed() {
+            return R::default();
+        }
+        let archive = archive.get_or_insert_with(Archive::new);
+        host::without_write_signals(|| {
+            let caught_up = |archive: &mut Archive| {
+                archive.catch_up(correction())?;
+                work(archive)
+            };
+            // After a panic, threads must not go on waiting for room.
+            let result = guard::probe(|| Some(caught_up(archive)));
+            let result = result.unwrap_or_else(|| Err(Stop::Failure("the writer failed".into())));
+            result.unwrap_or_else(|stop| {
+                end_early(archive, stop);
+                R::default()
+            })
+        })
+    });
+    done.unwrap_or_default()
+}
+
+fn end_early(archive: &mut Archive, stop: Stop) {
+    pool::close();
+    let (ending, cause) = match stop {
+        Stop::Failure(cause) => (Ending::Failure, cause),
+        Stop::SizeLimit => {
+            let megabytes = settings::get().trace.most_bytes.unwrap_or(0) as f64 / 1e6;
+            let cause = format!("it has reached TAU_TRACE_MAX_MB={megabytes}");
+            (Ending::SizeLimit, cause)
+        }
+    };
+    message::say(format_args!(
+        "the trace ends here, and the program goes on: {cause}"
+    ));
+    archive.end_early(ending);
+}
+
+pub fn write_waiting() {
+    static LAST_ROUND: AtomicU64 = AtomicU64::new(0);
+    static AT_WORK_NANOS: AtomicU64 = AtomicU64::new(0);
+    let now = host::clock_nanos(libc::CLOCK_MONOTONIC);
+    let is_round = now - LAST_ROUND.load(Relaxed) >= ROUND_NANOS;
+    if is_round {
+        LAST_ROUND.store(now, Relaxed);
+    }
+    let is_wanted = |track: &Track| track.is_due() || (is_round && track.pending() > 0);
+    for thread in with_archive(|archive| Ok(archive.waiting(is_wanted))) {
+        let began = Instant::now();
+        with_archive(|archive| archive.write(thread));
+        let at_work = Duration::from_nanos(AT_WORK_NANOS.load(Relaxed)) + began.elapsed();
+        let rests = at_work > LONGEST_SHIFT;
+        AT_WORK_NANOS.store(if rests { 0 } else { at_work.as_nanos() as u64 }, Relaxed);
+        if rests {
+            (0..2).for_each(|_| host::nap());
+        }
+    }
+}
+
+/// Writes the buffers that are due, unless another thread is writing.
+pub fn lend_a_hand() {
+    if let Some(_held) = OUTPUT.try_hold() {
+        with_archive(|archive| {
+            (archive.waiting(Track::is_due).into_iter()).try_for_each(|one| archive.write(one))?;
+            match pool::lacks_memory() {
+                true => Err(Stop::Failure("there is no memory for a buffer".into())),
+                false => Ok(()),
+            }
+        });
+    }
+}
+
+/// The next `complete` is the last: a thread that wrote after it could be killed halfway.
+pub fn note_exit() {
+    IS_EXITING.store(true, Relaxed);
+}
+
+/// Writes every thread's trace as if the run had ended at these ticks. It may yet go on.
+pub fn complete(end: u64) {
+    if !settings::get().trace.is_on {
+        return;
+    }
+    let _held = OUTPUT.hold();
+    with_archive(|archive| {
+        archive.settle(correction())?;
+        archive.complete(end)
+    });
+    if IS_EXITING.load(Relaxed) {
+        pool::close();
+    }
+    let named = ARCHIVE.try_with(|archive| {
+        // A trace that ended early gets its node and its clock too.
+        let archive = archive.as_mut()?;
+        if let Err(Stop::Failure(cause)) =
+            host::without_write_signals(|| archive.settle(correction()))
+        {
+            message::say(format_args!(
+                "the trace keeps an earlier node or clock: {cause}"
+            ));
+        }
+        Some(())
+    });
+    if named.is_none() {
+        return message::say(format_args!(
+            "the trace lacks its last records: it was being written when the program was stopped"
+        ));
+    }
+    (CALLBACKS.before_reading)();
+    ARCHIVE.try_with(|archive| archive.as_mut().map(Archive::save_names));
+    let lost = LOST.load(Relaxed);
+    if lost > 0 {
+        warn_once!(
+            "{lost} records are not in the trace: they came from a signal handler or a hook that \
+             could not wait for the disk"
+        );
+    }
+}
+
+/// The child of a fork starts a trace of its own, on its parent's clock.
+pub fn restart_in_child() {
+    pool::restart_in_child();
+    // Freeing it would slow down every fork.
+    ARCHIVE.try_with(|archive| std::mem::forget(archive.take()));
+
+    IS_EXITING.store(false, Relaxed);
+    LOST.store(0, Relaxed);
+}

@@ -1,0 +1,70 @@
+//! The table of features: what each has to do, and when. A new source of measurements is a row.
+
+use std::time::Duration;
+
+use crate::measure::tasks;
+use crate::output::profile::{self, checkpoint};
+use crate::output::trace;
+use crate::sources::{functions, gauges};
+use crate::sys::guard;
+
+pub struct Feature {
+    /// Once there is a first thread to measure.
+    pub start: fn(),
+    /// How often the background thread runs `periodic`. `None` while it is not wanted.
+    pub interval: fn() -> Option<Duration>,
+    pub periodic: fn(),
+    pub before_reading: fn(),
+    pub in_child: fn(),
+    /// Before the background thread is stopped and the last files are written.
+    pub at_exit: fn(),
+}
+
+const NOTHING: Feature = Feature {
+    start: || {},
+    interval: || None,
+    periodic: || {},
+    before_reading: || {},
+    in_child: || {},
+    at_exit: || {},
+};
+
+/// The trace writer's place in the table.
+pub const TRACE: usize = 0;
+
+pub static FEATURES: [Feature; 5] = [
+    Feature {
+        interval: trace::interval,
+        periodic: trace::write_waiting,
+        in_child: trace::restart_in_child,
+        at_exit: trace::note_exit,
+        ..NOTHING
+    },
+    Feature {
+        interval: checkpoint::interval,
+        periodic: checkpoint::write,
+        in_child: profile::restart_in_child,
+        at_exit: checkpoint::stop,
+        ..NOTHING
+    },
+    Feature {
+        start: gauges::start_from_settings,
+        interval: gauges::period,
+        periodic: gauges::record_periodic,
+        at_exit: gauges::record_at_exit,
+        ..NOTHING
+    },
+    Feature {
+        before_reading: functions::name_pending,
+        ..NOTHING
+    },
+    Feature {
+        in_child: tasks::restart_in_child,
+        ..NOTHING
+    },
+];
+
+/// A fault in one feature does not keep the others from their turn.
+pub fn each(duty: fn(&Feature) -> fn()) {
+    FEATURES.iter().map(duty).for_each(guard::call);
+}

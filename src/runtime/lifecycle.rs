@@ -1,0 +1,157 @@
+//! What happens when the library is loaded, when the program forks, and when it exits.
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::mem::ManuallyDrop;
+use std::ptr;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{background, features};
+use crate::measure::threads;
+use crate::output::{crash, ending, trace};
+use crate::run::{copies, folders, launch};
+use crate::sys::callbacks::Callbacks;
+use crate::sys::lock::{self, Held};
+use crate::sys::{guard, host, module, process};
+
+unsafe extern "C" {
+    fn __cxa_at_quick_exit(run: extern "C" fn(*mut c_void), module: *mut c_void) -> c_int;
+}
+
+static TABLE: Callbacks = Callbacks {
+    before_first_thread,
+    thread_starts,
+    thread_ends,
+    first_timer,
+    new_code_seen: crash::notice_new_runtime,
+    jobs_changed: background::wake,
+    trace_buffer_full: || background::hurry(features::TRACE),
+    flush_trace: trace::lend_a_hand,
+    before_reading: || features::each(|feature| feature.before_reading),
+};
+
+std::arch::global_asm!(
+    ".pushsection .data.rel.ro.tau_callbacks,\"aw\"",
+    ".p2align 3",
+    ".globl tau_callbacks",
+    ".hidden tau_callbacks",
+    "tau_callbacks: .8byte {}",
+    ".popsection",
+    sym TABLE,
+);
+
+#[used]
+#[unsafe(link_section = ".init_array.00000")]
+static ON_LOAD: extern "C" fn() = on_load;
+
+/// The lowest number runs last among its module's destructors.
+#[used]
+#[unsafe(link_section = ".fini_array.00000")]
+static ON_UNLOAD: extern "C" fn() = on_unload;
+
+thread_local! {
+    /// With no destructor, since registering one would call `malloc`.
+    static HELD_OVER_FORK: Cell<Option<ManuallyDrop<[Held; 3]>>> = const { Cell::new(None) };
+}
+
+extern "C" fn on_load() {
+    guard::call(|| {
+        prepare();
+        module::pin();
+        if launch::on_load() {
+            crash::in_constructor(|| _ = threads::current_or_new());
+        }
+    });
+}
+
+/// What cannot wait for the first probe. A probe in an earlier constructor calls it too.
+fn prepare() {
+    static DONE: AtomicBool = AtomicBool::new(false);
+    if DONE.swap(true, Relaxed) {
+        return;
+    }
+    process::note_start();
+    copies::shared_counter();
+    if !cfg!(test) {
+        guard::install_panic_message();
+    }
+    // SAFETY: the handlers' code is never unloaded.
+    unsafe {
+        libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child));
+        __cxa_at_quick_exit(at_exit, ptr::null_mut());
+    }
+}
+
+fn before_first_thread() {
+    prepare();
+    folders::claim();
+    launch::note_thread();
+}
+
+fn thread_starts(thread: u32) {
+    crash::thread_starts();
+    if thread == 0 {
+        features::each(|feature| feature.start);
+        background::wake();
+    }
+}
+
+fn thread_ends() {
+    if !threads::puts_off_end() {
+        guard::probe(threads::end_current);
+        crash::thread_ends();
+    }
+}
+
+/// The launched process turns out to be the program, and not a script that starts it.
+fn first_timer() {
+    launch::note_timer();
+    if launch::is_launched() {
+        crash::thread_starts();
+        background::wake();
+    }
+}
+
+extern "C" fn before_fork() {
+    process::note_fork();
+    guard::probe(threads::read_meter);
+    HELD_OVER_FORK.set(Some(ManuallyDrop::new(lock::hold_all())));
+}
+
+extern "C" fn in_parent() {
+    drop(HELD_OVER_FORK.take().map(ManuallyDrop::into_inner));
+}
+
+extern "C" fn in_child() {
+    in_parent();
+    guard::call(restart_in_child);
+}
+
+pub fn restart_in_child() {
+    process::become_child();
+    threads::restart_in_child();
+    background::restart_in_child();
+    features::each(|feature| feature.in_child);
+}
+
+/// A handler registered during `exit`, for no module, runs after every destructor of every module,
+/// so that their probes are counted too.
+extern "C" fn on_unload() {
+    // SAFETY: the handler's code is never unloaded.
+    if unsafe { host::__cxa_atexit(at_exit, ptr::null_mut(), ptr::null_mut()) } != 0 {
+        at_exit(ptr::null_mut());
+    }
+}
+
+extern "C" fn at_exit(_: *mut c_void) {
+    if cfg!(test) || process::is_unannounced_child() || !crash::await_verdict() {
+        return;
+    }
+    features::each(|feature| feature.at_exit);
+    guard::call(background::stop);
+    if !guard::call(launch::has_nothing_to_write) {
+        guard::call(ending::write_final);
+    }
+    crash::await_verdict();
+}

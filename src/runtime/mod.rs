@@ -1,0 +1,7 @@
+//! What ties the layers together: start, fork and exit, our own thread, and the table of features.
+
+mod background;
+mod features;
+mod lifecycle;
+
+pub use lifecycle::restart_in_child;

@@ -1,0 +1,25 @@
+//! The select file in `TAU_SELECT_FILE`, which applies to all timers.
+
+use tau_select::Selection;
+
+use super::source::Source;
+use crate::sys::{message, process};
+
+/// A file that cannot be used gets a message, and everything is measured.
+pub fn read(source: &mut Source) -> Option<Selection> {
+    let path = process::start_folder().join(source.raw("TAU_SELECT_FILE")?);
+    let say = |what: &dyn std::fmt::Display, effect| {
+        message::say(format_args!(
+            "TAU_SELECT_FILE={}: {what}; {effect}",
+            path.display()
+        ));
+    };
+    let read = tau_select::read(&path).inspect_err(|error| say(error, "everything is measured"));
+    let (_, selection) = read.ok()?;
+    if let Some(line) = selection.source_request {
+        let what = format!("line {line}: an INSTRUMENT_SECTION needs source instrumentation");
+        say(&what, "only the lists are used");
+    }
+    source.note("TAU_SELECT_FILE", path.display());
+    Some(selection)
+}

@@ -1,0 +1,173 @@
+//! The places that call the entry hook. Any thread finds one with no lock and no write.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
+
+use super::calls::Call;
+use crate::measure::Timer;
+use crate::sys::cell::Link;
+use crate::sys::heap;
+use crate::sys::lock::Shared;
+
+const FIRST_SLOTS: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    /// Where the hook returns to. An optimiser may let several functions share one.
+    pub address: usize,
+    pub function: usize,
+    pub timer: &'static Timer,
+    pub frame_bytes: usize,
+    /// The function was not inlined into another one here.
+    pub is_outermost: bool,
+}
+
+impl Site {
+    #[inline(always)]
+    pub fn call(&self, returns_to: usize, stack: usize) -> Call {
+        Call {
+            timer: self.timer,
+            function: self.function,
+            site: self.address,
+            returns_to,
+            frame: stack.wrapping_add(self.frame_bytes),
+        }
+    }
+}
+
+/// Its two addresses never change once set. It has no timer while its module is not loaded.
+#[repr(align(32))]
+struct Slot {
+    address: AtomicUsize,
+    function: AtomicUsize,
+    timer: Link<Timer>,
+    frame_bytes: AtomicU32,
+    is_outermost: AtomicBool,
+}
+
+impl Slot {
+    const fn empty() -> Self {
+        Self {
+            address: AtomicUsize::new(0),
+            function: AtomicUsize::new(0),
+            timer: Link::none(),
+            frame_bytes: AtomicU32::new(0),
+            is_outermost: AtomicBool::new(false),
+        }
+    }
+
+    #[inline(always)]
+    fn site(&self, (address, function): Key) -> Option<Site> {
+        Some(Site {
+            address,
+            function,
+            timer: self.timer.get()?,
+            frame_bytes: self.frame_bytes.load(Relaxed) as usize,
+            is_outermost: self.is_outermost.load(Relaxed),
+        })
+    }
+
+    #[inline(always)]
+    fn key(&self) -> Key {
+        (self.address.load(Acquire), self.function.load(Relaxed))
+    }
+
+    fn fill(&self, site: Site) {
+        self.function.store(site.function, Relaxed);
+        (self.frame_bytes).store(site.frame_bytes.try_into().unwrap_or(u32::MAX), Relaxed);
+        self.is_outermost.store(site.is_outermost, Relaxed);
+        self.timer.set(Some(site.timer));
+        self.address.store(site.address, Release);
+    }
+}
+
+/// A site's address and function.
+type Key = (usize, usize);
+
+/// The table: open addressing, at most half full. An outgrown one stays, for threads that are
+/// reading it, and none is smaller than the one before.
+static SLOTS: AtomicPtr<Slot> = AtomicPtr::new((&raw const NO_SLOTS).cast_mut());
+static MASK: AtomicUsize = AtomicUsize::new(0);
+static NO_SLOTS: Slot = Slot::empty();
+/// How many slots are taken. Its lock is the writers'.
+static TAKEN: Shared<usize> = Shared::new(0);
+
+/// While the table grows, a reader may get only a part of it, and miss a site or find it full.
+#[inline(always)]
+fn slots() -> &'static [Slot] {
+    let mask = MASK.load(Acquire);
+    // SAFETY: `rebuild` publishes a table before its mask, and never frees one.
+    unsafe { std::slice::from_raw_parts(SLOTS.load(Acquire), mask + 1) }
+}
+
+#[inline(always)]
+fn home(slots: &[Slot], address: usize) -> usize {
+    const GOLDEN_RATIO: usize = 0x9e37_79b9_7f4a_7c15;
+    (address.wrapping_mul(GOLDEN_RATIO) >> 32) & (slots.len() - 1)
+}
+
+/// The key's slot, or the empty one where it belongs.
+fn place(slots: &[Slot], key: Key) -> Option<&Slot> {
+    let home = home(slots, key.0);
+    (slots[home..].iter().chain(slots)).find(|slot| slot.key() == key || slot.key().0 == 0)
+}
+
+#[inline(always)]
+pub(super) fn find(address: usize, function: usize) -> Option<Site> {
+    let (slots, key) = (slots(), (address, function));
+    let first = home(slots, address);
+    let mut index = first;
+    loop {
+        // SAFETY: the index is masked by the length, a power of two.
+        let slot = unsafe { slots.get_unchecked(index) };
+        if slot.key() == key {
+            return slot.site(key);
+        }
+        index = (index + 1) & (slots.len() - 1);
+        if slot.key().0 == 0 || index == first {
+            return None;
+        }
+    }
+}
+
+/// Returns whether the site took a new slot.
+fn put_in(slots: &[Slot], site: Site) -> bool {
+    place(slots, (site.address, site.function)).is_some_and(|slot| {
+        let is_new = slot.key().0 == 0;
+        slot.fill(site);
+        is_new
+    })
+}
+
+pub(super) fn put(site: Site) {
+    TAKEN.with(|taken| {
+        if *taken >= slots().len() / 2 {
+            *taken = rebuild();
+        }
+        *taken += usize::from(put_in(slots(), site));
+    });
+}
+
+/// Returns how many sites are left.
+fn rebuild() -> usize {
+    heap::require_room();
+    let live = || slots().iter().filter_map(|slot| slot.site(slot.key()));
+    let count = live().count();
+    let length = ((count * 4).next_power_of_two()).max(FIRST_SLOTS.max(slots().len()));
+    let table = Vec::leak((0..length).map(|_| Slot::empty()).collect());
+    live().for_each(|site| _ = put_in(table, site));
+    SLOTS.store(table.as_mut_ptr(), Release);
+    MASK.store(length - 1, Release);
+    count
+}
+
+/// Forgets the sites of a module, whose addresses may go to another.
+pub(super) fn forget(addresses: &Range<usize>) {
+    TAKEN.with(|_| {
+        (slots()
+            .iter()
+            .filter(|slot| addresses.contains(&slot.key().0)))
+        .for_each(|slot| slot.timer.set(None));
+    });
+}

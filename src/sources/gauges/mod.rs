@@ -1,0 +1,163 @@
+//! Memory use and load as events: on the spot, and periodically from the background thread.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
+
+use crate::measure::names::event::BuiltIn;
+use crate::measure::{probe, tasks, threads};
+use crate::sys::callbacks::CALLBACKS;
+use crate::sys::memory;
+use crate::{settings, warn_once};
+
+const KB: f64 = 1024.0;
+
+/// A quantity that can be tracked.
+pub struct Gauge {
+    event: BuiltIn,
+    read: fn() -> Option<f64>,
+    /// Whether a value taken on the spot is also recorded with its stack.
+    in_context: bool,
+    enabled: AtomicBool,
+    periodic: AtomicBool,
+}
+
+pub static HEAP: Gauge = Gauge::new("Heap Memory Used (KB)", false, || {
+    Some(memory::heap_bytes()? as f64 / KB)
+});
+pub static HEADROOM: Gauge = Gauge::new("Memory Headroom Left (MB)", true, || {
+    Some((memory::headroom_bytes()? >> 20) as f64)
+});
+pub static RESIDENT: Gauge = Gauge::new("Memory Footprint (VmRSS) (KB)", true, || {
+    Some(memory::status_bytes("VmRSS")? as f64 / KB)
+});
+pub static PEAK_RESIDENT: Gauge = Gauge::new(
+    "Peak Memory Usage Resident Set Size (VmHWM) (KB)",
+    true,
+    || Some(memory::status_bytes("VmHWM")? as f64 / KB),
+);
+pub static LOAD: Gauge = Gauge::new("System load", true, || {
+    memory::kernel_file("/proc/loadavg")
+        .split(' ')
+        .next()?
+        .parse()
+        .ok()
+});
+
+static GAUGES: [&Gauge; 5] = [&HEAP, &HEADROOM, &RESIDENT, &PEAK_RESIDENT, &LOAD];
+
+/// Recorded with a footprint that is taken on the spot. The switches are the calling thread's.
+pub static SCHEDULING: [Gauge; 3] = [
+    Gauge::new("Threads", true, || status_count("Threads")),
+    Gauge::new("Voluntary Context Switches", true, || {
+        status_count("voluntary_ctxt_switches")
+    }),
+    Gauge::new("Non-voluntary Context Switches", true, || {
+        status_count("nonvoluntary_ctxt_switches")
+    }),
+];
+
+fn status_count(key: &str) -> Option<f64> {
+    memory::field(&memory::kernel_file("/proc/thread-self/status"), key)?
+        .parse()
+        .ok()
+}
+
+/// Zero until the program sets it.
+static INTERVAL_SECONDS: AtomicU64 = AtomicU64::new(0);
+
+impl Gauge {
+    const fn new(name: &'static str, in_context: bool, read: fn() -> Option<f64>) -> Self {
+        Self {
+            event: BuiltIn::new(name),
+            read,
+            in_context,
+            enabled: AtomicBool::new(true),
+            periodic: AtomicBool::new(false),
+        }
+    }
+
+    pub fn set_enabled(&self, enabled: bool) {
+        self.enabled.store(enabled, Relaxed);
+    }
+
+    fn value(&self) -> Option<f64> {
+        self.enabled.load(Relaxed).then(|| self.figure())?
+    }
+
+    fn figure(&self) -> Option<f64> {
+        (self.read)().or_else(|| {
+            let name = self.event.get().name();
+            warn_once!("\"{name}\" is not recorded: the system does not give the figure");
+            None
+        })
+    }
+
+    pub fn record_here(&self) {
+        match self.value() {
+            Some(value) if self.in_context => probe::record_in_context(self.event.get(), value),
+            Some(value) => probe::record(self.event.get(), value),
+            None => {}
+        }
+    }
+
+    pub fn record_periodically(&self) {
+        // The values need a profile to go into.
+        probe::with_session(|_| ());
+        self.set_enabled(true);
+        self.periodic.store(true, Relaxed);
+        (CALLBACKS.jobs_changed)();
+    }
+}
+
+pub fn start_from_settings() {
+    if settings::get().track_footprint {
+        RESIDENT.record_periodically();
+        PEAK_RESIDENT.record_periodically();
+    }
+    if settings::get().track_load {
+        LOAD.record_periodically();
+    }
+}
+
+/// A run shorter than the interval would have no footprint, and any other might miss its peak.
+pub fn record_at_exit() {
+    let is_measured = threads::current().is_some_and(|owner| !owner.recorder().is_inherited());
+    for gauge in [&RESIDENT, &PEAK_RESIDENT] {
+        if is_measured
+            && gauge.periodic.load(Relaxed)
+            && let Some(value) = gauge.value()
+        {
+            probe::record(gauge.event.get(), value);
+        }
+    }
+}
+
+pub fn interval() -> Duration {
+    match INTERVAL_SECONDS.load(Relaxed) {
+        0 => settings::get().interrupt_interval,
+        seconds => Duration::from_secs(seconds),
+    }
+}
+
+pub fn set_interval(seconds: u64) {
+    INTERVAL_SECONDS.store(seconds, Relaxed);
+    (CALLBACKS.jobs_changed)();
+}
+
+/// `None` while no gauge is recorded periodically.
+pub fn period() -> Option<Duration> {
+    GAUGES
+        .iter()
+        .any(|gauge| gauge.periodic.load(Relaxed))
+        .then(interval)
+}
+
+/// The values go into thread 0's profile.
+pub fn record_periodic() {
+    for gauge in GAUGES.iter().filter(|gauge| gauge.periodic.load(Relaxed)) {
+        if let Some(value) = gauge.value() {
+            tasks::record(0, |_| gauge.event.get(), value, false);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! What is measured without the program's own timers: one folder for each source.
+
+pub mod functions;
+pub mod gauges;
+pub mod message_sizes;

@@ -1,0 +1,18 @@
+//! From code addresses to function names, files and lines.
+//!
+//! It takes two steps. `MemoryMap::locate` says which file an address came from, and must be asked
+//! while the module is loaded. `describe` reads the files, at any later time. Neither calls
+//! `malloc` or takes a lock of the dynamic loader's.
+
+pub mod backtrace;
+mod debug_info;
+mod demangle;
+mod elf;
+mod lookup;
+mod memory_map;
+mod place;
+pub mod unwind;
+
+pub use lookup::{Symbols, describe, symbol_at};
+pub use memory_map::MemoryMap;
+pub use place::{Description, Location, Place};

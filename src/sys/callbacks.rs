@@ -1,0 +1,30 @@
+//! The one way up: what lower layers tell the runtime. All of it is cold.
+//!
+//! `runtime` defines the table. It is static, since probes run before constructors.
+
+pub struct Callbacks {
+    /// The first recorder is about to be made.
+    pub before_first_thread: fn(),
+    /// The calling thread has been given a recorder, with this number.
+    pub thread_starts: fn(u32),
+    /// A thread that asked for it with `thread_exit::watch` is ending.
+    pub thread_ends: fn(),
+    /// The process has made a timer, other than the root, for the first time.
+    pub first_timer: fn(),
+    /// An instrumented function is being called for the first time.
+    pub new_code_seen: fn(),
+    /// There may be new periodic work, or a new interval.
+    pub jobs_changed: fn(),
+    /// A trace buffer is ready to be written.
+    pub trace_buffer_full: fn(),
+    /// The calling thread cannot go on until trace buffers have been written.
+    pub flush_trace: fn(),
+    /// The names of timers are about to be read.
+    pub before_reading: fn(),
+}
+
+unsafe extern "Rust" {
+    /// A hidden symbol, so that each copy of the runtime in a process has its own.
+    #[link_name = "tau_callbacks"]
+    pub safe static CALLBACKS: &'static Callbacks;
+}

@@ -1,0 +1,83 @@
+//! Messages to the user: one line each on standard error, with no allocation and no lock.
+
+use std::fmt::{self, Write};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::{host, process};
+
+/// How many messages of one kind a process prints.
+const CAP: u64 = 5;
+const LONGEST_LINE: usize = 2048;
+
+/// Prints a message, at most a few times from any one place in the code.
+#[macro_export]
+macro_rules! warn {
+    ($($text:tt)*) => {{
+        static KIND: $crate::facade::Kind = $crate::facade::Kind::new();
+        KIND.say(format_args!($($text)*))
+    }};
+}
+
+/// Prints a message the first time only.
+#[macro_export]
+macro_rules! warn_once {
+    ($($text:tt)*) => {{
+        static SAID: ::std::sync::atomic::AtomicBool = ::std::sync::atomic::AtomicBool::new(false);
+        if !SAID.swap(true, ::std::sync::atomic::Ordering::Relaxed) {
+            $crate::facade::say(format_args!($($text)*))
+        }
+    }};
+}
+
+/// Counts the messages of one kind.
+#[derive(Default)]
+pub struct Kind(AtomicU64);
+
+impl Kind {
+    pub const fn new() -> Self {
+        Self(AtomicU64::new(0))
+    }
+
+    #[cold]
+    pub fn say(&self, text: fmt::Arguments) {
+        if self.0.load(Relaxed) >= CAP {
+            return;
+        }
+        match self.0.fetch_add(1, Relaxed) + 1 {
+            ..CAP => say(text),
+            CAP => say(format_args!("{text} (no more messages of this kind)")),
+            _ => {}
+        }
+    }
+}
+
+/// Prints a message that its caller knows to be rare.
+#[cold]
+pub fn say(text: fmt::Arguments) {
+    let mut line = Line {
+        bytes: [0; LONGEST_LINE],
+        length: 0,
+    };
+    // A line that does not fit is cut short.
+    let _ = write!(line, "TAU: node {}: {text}", process::node());
+    line.bytes[line.length] = b'\n';
+    host::write_to_stderr(&line.bytes[..=line.length]);
+}
+
+struct Line {
+    bytes: [u8; LONGEST_LINE],
+    length: usize,
+}
+
+impl Write for Line {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        for character in text.chars().map(|c| if c.is_control() { ' ' } else { c }) {
+            let room = &mut self.bytes[self.length..LONGEST_LINE - 1];
+            if room.len() < character.len_utf8() {
+                return Err(fmt::Error);
+            }
+            self.length += character.encode_utf8(room).len();
+        }
+        Ok(())
+    }
+}
