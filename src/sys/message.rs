@@ -60,8 +60,9 @@ pub fn say(text: fmt::Arguments) {
     };
     // A line that does not fit is cut short.
     let _ = write!(line, "TAU: node {}: {text}", process::node());
-    line.bytes[line.length] = b'\n';
-    host::write_to_stderr(&line.bytes[..=line.length]);
+    let end = line.length.min(LONGEST_LINE - 1);
+    line.bytes[end] = b'\n';
+    host::write_to_stderr(&line.bytes[..=end]);
 }
 
 struct Line {
@@ -72,7 +73,7 @@ struct Line {
 impl Write for Line {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         for character in text.chars().map(|c| if c.is_control() { ' ' } else { c }) {
-            let room = &mut self.bytes[self.length..LONGEST_LINE - 1];
+            let room = (self.bytes.get_mut(self.length..LONGEST_LINE - 1)).unwrap_or_default();
             if room.len() < character.len_utf8() {
                 return Err(fmt::Error);
             }
