@@ -1,4 +1,4 @@
-//! The runtime together with wrappers for MPI, built without MPI. `docs/reference/mpi.md` is its manual.
+//! The runtime together with wrappers for MPI, built without MPI. `docs/find-mpi-problems.md` is its manual.
 //!
 //! A module imports only from the layers below it, and of the runtime only `tau::facade`.
 //!
