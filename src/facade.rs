@@ -1,5 +1,7 @@
 //! All that the MPI wrappers in `crates/mpi` may use of the runtime.
 
+pub use crate::symbols::Module;
+use crate::symbols::{self, MemoryMap};
 pub use crate::sys::message::{Kind, say};
 pub use crate::{verbose, warn, warn_once};
 
@@ -14,44 +16,83 @@ pub mod settings {
 
 /// State that threads share.
 pub mod sync {
-    pub use crate::sys::cell::{Link, List, Listed};
+    pub use crate::sys::cell::Link;
     pub use crate::sys::host::thread_identity;
-    pub use crate::sys::lock::{Backoff, REGISTRY, Shared};
+    pub use crate::sys::lock::{Backoff, Shared};
 }
 
 /// Timers and events.
 pub mod measure {
     pub use crate::measure::Timer;
-    pub use crate::measure::names::Description;
     pub use crate::measure::names::event::BuiltIn;
-    pub use crate::measure::names::groups::{MESSAGE as MESSAGE_GROUP, any_enabled};
-    pub use crate::measure::names::registry::register as register_timer;
+    pub use crate::measure::names::groups::any_enabled;
+    use crate::measure::names::{Description, groups, registry};
     pub use crate::measure::probe::{record, record_in_context, start, stop};
-    pub use crate::measure::threads::current as current_thread;
+    use crate::measure::threads;
+
+    /// A timer in TAU's group for MPI.
+    pub fn mpi_timer(name: &str) -> &'static Timer {
+        registry::register(&Description {
+            mask: groups::MESSAGE,
+            groups: b"MPI",
+            ..Description::named(name.as_bytes())
+        })
+    }
+
+    /// The names of this thread's, outermost first and without the application's.
+    pub fn running_timers() -> Vec<String> {
+        let session = threads::current().and_then(|owner| owner.enter_to_tidy());
+        let running = session.iter().flat_map(|session| session.running().skip(1));
+        (running.map(|timer| timer.label().text().trim_end().into())).collect()
+    }
 }
 
 pub mod message_sizes {
-    pub use crate::sources::message_sizes::{
-        ALL_GATHER, ALL_REDUCE, ALL_TO_ALL, BROADCAST, GATHER, Message, REDUCE, REDUCE_SCATTER,
-        SCAN, SCATTER, collective, is_tracked, received, sent,
-    };
+    pub use crate::sources::message_sizes::{Message, collective, is_tracked, received, sent};
 }
 
 /// This process's place in the job.
 pub mod job {
     pub use crate::output::crash::stepping_aside;
-    pub use crate::output::profile::metadata::set as set_metadata;
+    use crate::output::profile::metadata;
     pub use crate::output::trace::{Correction, correct_clock, local_nanos};
-    pub use crate::sys::host::system_names;
-    pub use crate::sys::process::{set_context, set_node, set_node_count};
+    use crate::sys::{host, process};
+
+    pub fn join(rank: i32, ranks: i32, is_spawned: bool, processor: String) {
+        process::set_node(rank);
+        process::set_node_count(ranks);
+        // A spawned job has a world of its own, whose ranks are also its parent's.
+        if is_spawned {
+            process::set_context(std::process::id() as i32);
+        }
+        metadata::set(0, "MPI Processor Name".into(), processor);
+    }
+
+    pub fn host_name() -> String {
+        host::system_names().host
+    }
 }
 
+/// The final profiles, for a rank that aborts and for the job's merged file.
 pub mod profiles {
-    pub use crate::measure::threads::all as all_threads;
+    use std::path::PathBuf;
+
+    use tau_format::Profile;
+
+    use crate::measure::threads;
     pub use crate::output::ending::write_final;
-    pub use crate::output::files::save;
-    pub use crate::output::profile::{final_profile_of, note_merged};
-    pub use crate::run::stems::merged as merged_name;
+    use crate::output::files;
+    use crate::output::profile::final_profile_of;
+    pub use crate::output::profile::note_merged;
+    use crate::run::stems;
+
+    pub fn of_all_threads() -> Vec<Profile> {
+        threads::all().into_iter().map(final_profile_of).collect()
+    }
+
+    pub fn save_merged(write: files::Contents) -> Option<PathBuf> {
+        files::save(&stems::merged(), write)
+    }
 }
 
 pub mod memchecker {
@@ -59,6 +100,13 @@ pub mod memchecker {
     pub use crate::settings::MpiCheck;
 }
 
-pub mod symbols {
-    pub use crate::symbols::{MemoryMap, describe};
+/// `file:line` of the code at an address, or else its module and offset.
+pub fn source_line(address: usize) -> Option<String> {
+    let location = MemoryMap::read().locate(address)?;
+    let found = symbols::describe(std::slice::from_ref(&location)).pop()?;
+    let place = found.inlined.into_iter().next().unwrap_or(found.place);
+    Some(match (place.file, place.line) {
+        (Some(file), Some(line)) => format!("{file}:{line}"),
+        _ => format!("{}+{:#x}", location.module.display(), found.address),
+    })
 }

@@ -8,6 +8,7 @@ use crate::capi::convert::{self, Handled};
 use crate::capi::timers::stop_checked;
 use crate::measure::names::{Description, groups};
 use crate::measure::{Session, Timer, probe};
+use crate::sys::guard;
 
 /// `group>name` puts the timer in that group. A path's `=>` and a `->` are part of the name.
 fn described(text: &[u8]) -> Description<'_> {
@@ -35,24 +36,25 @@ unsafe extern "C" fn create(handle: &Handle, name: *const u8, length: Length) {
 }
 
 #[inline(never)]
-unsafe fn with_name(name: *const u8, length: Length, work: fn(&mut Session, &[u8])) {
-    // SAFETY: the interface's contract.
-    if let Some(name) = unsafe { text(name, length) } {
-        probe::with_session(|session| work(session, &name));
-    }
+unsafe fn with_name(name: *const u8, length: Length, work: impl FnOnce(&mut Session, &[u8])) {
+    guard::probe(|| {
+        // SAFETY: the interface's contract.
+        if let Some(name) = unsafe { text(name, length) } {
+            probe::with_session(|session| work(session, &name));
+        }
+    });
 }
 
 #[cold]
 #[inline(never)]
 unsafe extern "C" fn start_in_full(name: *const u8, length: Length) {
+    let start = |session: &mut Session, tidied: &[u8]| {
+        let timer = session.timer(&Description::named(tidied));
+        session.remember_at(name, timer);
+        session.start(timer);
+    };
     // SAFETY: the interface's contract.
-    if let Some(tidied) = unsafe { text(name, length) } {
-        probe::with_session(|session| {
-            let timer = session.timer(&Description::named(&tidied));
-            session.remember_at(name, timer);
-            session.start(timer);
-        });
-    }
+    unsafe { with_name(name, length, start) }
 }
 
 #[cold]
@@ -179,8 +181,6 @@ subroutines! {
 
     tau_profile_param_1l TAU_PROFILE_PARAM_1L: (name: *const u8, value: &c_int, length: Length) {
         // SAFETY: the interface's contract.
-        if let Some(name) = unsafe { text(name, length) } {
-            probe::with_session(|session| session.set_parameter(&name, (*value).into()));
-        }
+        unsafe { with_name(name, length, |session, name| session.set_parameter(name, (*value).into())) }
     }
 }

@@ -6,24 +6,25 @@
 //! called, and takes no number.
 
 use std::arch::global_asm;
-use std::ffi::{c_int, c_void};
 
 use std::sync::atomic::AtomicU32;
 
+use crate::symbols::{Module, modules};
 use crate::sys::cell::Link;
 
 static OWN_COUNTER: AtomicU32 = AtomicU32::new(0);
 
-/// The note's first four words. The fifth is the distance from itself to the counter.
-const NOTE: [u32; 4] = [4, 4, 1, u32::from_ne_bytes(*b"TAU\0")];
+const NOTE_TYPE: u32 = 1;
 
+// The note holds one word: the distance from itself to the counter.
 global_asm!(
     ".pushsection .note.tau,\"aR\",%note",
     ".balign 4",
-    ".long {}, {}, {}, {}",
+    ".long 4, 4, {kind}",
+    ".asciz \"TAU\"",
     ".long {counter} - .",
     ".popsection",
-    const NOTE[0], const NOTE[1], const NOTE[2], const NOTE[3],
+    kind = const NOTE_TYPE,
     counter = sym OWN_COUNTER,
 );
 
@@ -36,34 +37,20 @@ pub fn is_first() -> bool {
 pub fn shared_counter() -> &'static AtomicU32 {
     static FOUND: Link<AtomicU32> = Link::none();
 
-    unsafe extern "C" fn search(info: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
-        // SAFETY: the loader describes a module that is mapped.
-        FOUND.set(unsafe { counter_in(&*info) });
-        FOUND.get().is_some().into()
-    }
-
     if FOUND.get().is_none() {
-        // SAFETY: `search` needs no argument.
-        unsafe { libc::dl_iterate_phdr(Some(search), std::ptr::null_mut()) };
+        modules::search(&mut |module| {
+            counter_in(&module)
+                .inspect(|it| FOUND.set(Some(it)))
+                .is_some()
+        });
     }
     FOUND.get().unwrap_or(&OWN_COUNTER)
 }
 
-/// # Safety
-/// The module is mapped.
-unsafe fn counter_in(module: &libc::dl_phdr_info) -> Option<&'static AtomicU32> {
-    // SAFETY: its segment headers and notes are mapped with it, and notes are aligned to words. A
-    // module with our note is never unloaded.
-    unsafe {
-        let segments = std::slice::from_raw_parts(module.dlpi_phdr, module.dlpi_phnum.into());
-        let notes = segments.iter().filter(|one| one.p_type == libc::PT_NOTE);
-        let mut windows = notes.flat_map(|segment| {
-            let start = module.dlpi_addr.wrapping_add(segment.p_vaddr) as *const u32;
-            std::slice::from_raw_parts(start, segment.p_memsz as usize / 4).windows(5)
-        });
-        let distance = &windows.find(|words| words[..4] == NOTE)?[4];
-        let address =
-            (&raw const *distance as usize).wrapping_add_signed(*distance as i32 as isize);
-        Some(&*(address as *const AtomicU32))
-    }
+fn counter_in(module: &Module) -> Option<&'static AtomicU32> {
+    let note = module.note("TAU", NOTE_TYPE)?;
+    let distance = i32::from_ne_bytes(*note.first_chunk()?);
+    let address = note.as_ptr().addr().wrapping_add_signed(distance as isize);
+    // SAFETY: our note points to a counter, and a module that has one is never unloaded.
+    Some(unsafe { &*std::ptr::with_exposed_provenance(address) })
 }

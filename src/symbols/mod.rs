@@ -2,7 +2,8 @@
 //!
 //! It takes two steps. `MemoryMap::locate` says which file an address came from, and must be asked
 //! while the module is loaded. `describe` reads the files, at any later time. Neither calls
-//! `malloc` or takes a lock of the dynamic loader's.
+//! `malloc` or takes a lock of the dynamic loader's. `modules` is the one place that does ask the
+//! loader, for what the kernel does not know: a module's extent, its notes and its unloading.
 
 pub mod backtrace;
 mod debug_info;
@@ -10,9 +11,11 @@ mod demangle;
 mod elf;
 mod lookup;
 mod memory_map;
+pub mod modules;
 mod place;
 pub mod unwind;
 
 pub use lookup::{Symbols, describe, symbol_at};
 pub use memory_map::MemoryMap;
+pub use modules::Module;
 pub use place::{Description, Location, Place};

@@ -2,7 +2,6 @@
 
 mod calls;
 mod entry_exit;
-mod loaded;
 mod machine;
 mod naming;
 mod sites;

@@ -14,11 +14,10 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use rustc_hash::FxHashMap;
 use tau_select::Selection;
 
-use super::loaded::Loaded;
 use super::sites;
 use crate::measure::Timer;
 use crate::measure::names::{Description, groups, registry};
-use crate::symbols::{self, Location, MemoryMap, Symbols};
+use crate::symbols::{self, Location, MemoryMap, Module, Symbols};
 use crate::sys::guard;
 use crate::sys::lock::{OUTPUT, Shared};
 use crate::{settings, warn};
@@ -65,7 +64,7 @@ static ANY_UNNAMED: AtomicBool = AtomicBool::new(false);
 pub(super) fn timer_of(function: usize, site: usize) -> &'static Timer {
     // An inlined function's own address may be in another module. The loader's and libc's locks
     // are taken outside ours, since code that holds them calls hooks.
-    let [caller, home] = [site, function].map(Loaded::containing);
+    let [caller, home] = [site, function].map(Module::containing);
     let mut newly_mapped = Vec::new();
     let timer = MODULES.with(|modules| {
         let modules = modules.get_or_insert_default();
@@ -100,13 +99,13 @@ impl Modules {
 
     fn image_of<'a>(
         &mut self,
-        loaded: &'a Loaded,
+        loaded: &'a Module<'static>,
         address: usize,
-        newly_mapped: &mut Vec<&'a Loaded>,
+        newly_mapped: &mut Vec<&'a Module<'static>>,
     ) -> Option<usize> {
         let addresses = loaded.addresses();
         let is_same =
-            |mapped: &&Mapped| mapped.addresses == addresses && mapped.name == loaded.name;
+            |mapped: &&Mapped| mapped.addresses == addresses && *mapped.name == *loaded.name;
         if let Some(mapped) = self.mapped.iter().find(is_same) {
             return Some(mapped.image);
         }
@@ -129,7 +128,7 @@ impl Modules {
             self.images.len() - 1
         });
         self.mapped.push(Mapped {
-            name: loaded.name.clone(),
+            name: loaded.name.as_ref().into(),
             addresses,
             image,
         });
@@ -249,6 +248,6 @@ pub fn name_pending() {
 }
 
 /// The file that the compiler wrapper was given when it linked the module, and has checked.
-fn linked_selection(module: &Loaded) -> Option<Selection> {
+fn linked_selection(module: &Module) -> Option<Selection> {
     Selection::parse(module.note(tau_select::NOTE_NAME, tau_select::NOTE_TYPE)?).ok()
 }

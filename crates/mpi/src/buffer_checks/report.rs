@@ -8,9 +8,8 @@ use std::fmt;
 
 use tau::facade::measure;
 use tau::facade::memchecker::MpiCheck;
-use tau::facade::symbols::{self, MemoryMap};
 use tau::facade::sync::Shared;
-use tau::facade::{say, settings, warn_once};
+use tau::facade::{self, say, settings, warn_once};
 
 use super::buffer::Place;
 use crate::library::{fortran_binding_at, mpi};
@@ -37,11 +36,7 @@ pub struct Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let rank = mpi::get().map_or(0, |mpi| mpi.rank(mpi.comm_world));
-        let session = measure::current_thread().and_then(|owner| owner.enter_to_tidy());
-        let running = session.iter().flat_map(|session| session.running().skip(1));
-        let names: Vec<&str> = running
-            .map(|timer| timer.label().text().trim_end())
-            .collect();
+        let names = measure::running_timers();
         write!(out, "{} on rank {rank}", self.function)?;
         match names.is_empty() {
             true => write!(out, " (no timer running)"),
@@ -66,19 +61,10 @@ impl Origin {
 }
 
 fn source_line(address: usize) -> String {
-    let describe = || {
-        let location = MemoryMap::read().locate(address)?;
-        let found = symbols::describe(std::slice::from_ref(&location)).pop()?;
-        let place = found.inlined.into_iter().next().unwrap_or(found.place);
-        Some(match (place.file, place.line) {
-            (Some(file), Some(line)) => format!("{file}:{line}"),
-            _ => format!("{}+{:#x}", location.module.display(), found.address),
-        })
-    };
     SOURCE_LINES
         .with(|lines| lines.get(&address).cloned())
         .unwrap_or_else(|| {
-            let line = describe().unwrap_or_else(|| format!("{address:#x}"));
+            let line = facade::source_line(address).unwrap_or_else(|| format!("{address:#x}"));
             SOURCE_LINES.with(|lines| lines.insert(address, line.clone()));
             line
         })

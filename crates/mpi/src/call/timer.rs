@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use tau::facade::guard;
-use tau::facade::measure::{self, Description, Timer};
+use tau::facade::measure::{self, Timer};
 use tau::facade::sync::Link;
 
 /// A timer in TAU's group for MPI, registered at its first use.
@@ -23,12 +23,8 @@ impl MpiTimer {
     /// `None` if there is no memory for it.
     pub fn get(&self) -> Option<&'static Timer> {
         if self.timer.get().is_none() {
-            let description = Description {
-                mask: measure::MESSAGE_GROUP,
-                groups: b"MPI",
-                ..Description::named(self.name.as_bytes())
-            };
-            (self.timer).set(guard::call(|| Some(measure::register_timer(&description))));
+            self.timer
+                .set(guard::call(|| Some(measure::mpi_timer(self.name))));
         }
         self.timer.get()
     }

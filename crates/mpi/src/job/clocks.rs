@@ -91,7 +91,7 @@ pub fn synchronize_if_asked(mpi: &'static Mpi) {
 fn synchronize(mpi: &'static Mpi) -> io::Result<Correction> {
     // Two hosts whose names hash alike only lose some precision.
     let mut hasher = DefaultHasher::new();
-    job::system_names().host.hash(&mut hasher);
+    job::host_name().hash(&mut hasher);
     let on_host = Channel::split(mpi, (hasher.finish() >> 33) as c_int)?;
     let leaders = Channel::split(mpi, (on_host.rank > 0).into())?;
     let mut correction = Correction::default();

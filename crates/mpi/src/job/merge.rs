@@ -32,14 +32,7 @@ pub fn write_if_asked(mpi: &'static Mpi) {
         return;
     }
     // Taken first, so that the time of the merge is in no profile.
-    let profiles: Option<Vec<Profile>> = guard::probe(|| {
-        Some(
-            profiles::all_threads()
-                .into_iter()
-                .map(profiles::final_profile_of)
-                .collect(),
-        )
-    });
+    let profiles = guard::probe(|| Some(profiles::of_all_threads()));
     match Channel::split(mpi, 0).and_then(|channel| merge(&channel, profiles.as_deref())) {
         Ok(true) => profiles::note_merged(&profiles.unwrap_or_default()),
         Ok(false) => {}
@@ -81,7 +74,7 @@ fn receive_definitions(channel: &Channel, from: c_int) -> io::Result<Definitions
 
 fn write(channel: &Channel, definitions: &Definitions, own: Option<&[u8]>) -> io::Result<bool> {
     let saved = guard::probe(|| {
-        profiles::save(&profiles::merged_name(), &mut |out| {
+        profiles::save_merged(&mut |out| {
             definitions.write(out)?;
             out.write_all(own.ok_or_else(|| fault_of(0))?)?;
             (1..channel.size).try_for_each(|rank| {

@@ -24,13 +24,8 @@ pub fn init(forward: &mut dyn FnMut() -> c_int) -> c_int {
 }
 
 fn started(mpi: &'static Mpi) {
-    job::set_node(mpi.rank(mpi.comm_world));
-    job::set_node_count(mpi.size(mpi.comm_world));
-    // A spawned job has a world of its own, whose ranks are also its parent's.
-    if mpi.is_spawned() {
-        job::set_context(std::process::id() as i32);
-    }
-    job::set_metadata(0, "MPI Processor Name".into(), processor_name());
+    let (rank, ranks) = (mpi.rank(mpi.comm_world), mpi.size(mpi.comm_world));
+    job::join(rank, ranks, mpi.is_spawned(), processor_name());
     clocks::synchronize_if_asked(mpi);
 }
 

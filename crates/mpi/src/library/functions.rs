@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use tau::facade::guard;
+use tau::facade::{Module, guard};
 
-use super::modules::{self, Module};
+use super::loader::{self, definition_in};
 
 /// Calls MPI's own `PMPI_` function, past every wrapper: `pmpi!(Comm_rank(comm, &raw mut rank))`.
 /// The arguments must have the C function's types, with a `Handle` for each handle.
@@ -53,7 +53,7 @@ impl Symbol {
     #[inline]
     pub fn own(&self) -> Option<usize> {
         cached(&self.own, || {
-            definition(self.name).or_else(|| modules::next_definition(self.name))
+            definition(self.name).or_else(|| loader::next_definition(self.name))
         })
     }
 
@@ -69,9 +69,10 @@ impl Symbol {
     pub fn onward(&self) -> Option<usize> {
         cached(&self.onward, || {
             let is_tool = |&address: &usize| {
-                modules::containing(address).is_some_and(|it| it.definition(self.name).is_none())
+                Module::containing(address)
+                    .is_some_and(|it| definition_in(&it, self.name).is_none())
             };
-            (modules::next_definition(self.public_name()).filter(is_tool)).or_else(|| self.own())
+            (loader::next_definition(self.public_name()).filter(is_tool)).or_else(|| self.own())
         })
     }
 }
@@ -92,15 +93,15 @@ fn cached(cell: &AtomicUsize, find: impl FnOnce() -> Option<usize>) -> Option<us
 /// A symbol of the MPI library, which is known by a function that no wrapper library defines.
 pub fn definition(name: &CStr) -> Option<usize> {
     static LIBRARY: OnceLock<Module> = OnceLock::new();
-    let is_mpi = |module: &Module| module.definition(c"PMPI_Comm_rank").is_some();
+    let is_mpi = |module: &Module| definition_in(module, c"PMPI_Comm_rank").is_some();
     let library = LIBRARY.get().or_else(|| {
-        let found = modules::all().into_iter().find(is_mpi)?;
+        let found = Module::all().into_iter().find(is_mpi)?;
         Some(LIBRARY.get_or_init(|| found))
     })?;
-    library.definition(name)
+    definition_in(library, name)
 }
 
 /// A variable of MPI's. If the executable has a copy of it, that is the one in use.
 pub fn variable(name: &CStr) -> Option<usize> {
-    modules::first_definition(name).or_else(|| definition(name))
+    loader::first_definition(name).or_else(|| definition(name))
 }

@@ -4,7 +4,7 @@ pub mod abi;
 mod envelope;
 mod fortran;
 mod functions;
-mod modules;
+mod loader;
 pub mod mpi;
 mod predefined_sizes;
 mod status;

@@ -1,58 +1,80 @@
-//! What the dynamic loader knows of a module, and how to hear of its unloading.
+//! The dynamic loader's table of modules: which one holds an address, and what is in it.
+//!
+//! A search takes the loader's lock, under which the loader may run code that calls us. So search
+//! with none of our locks held, and never in a signal handler: `MemoryMap` serves there.
 
-use crate::sys::host;
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::borrow::Cow;
+use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
 use std::{ptr, slice};
 
 use libc::{Elf64_Phdr, PF_W, PT_GNU_RELRO, PT_LOAD, PT_NOTE, dl_phdr_info};
 
-/// Valid while the module stays loaded, as it does while its code is calling a hook.
-pub(super) struct Loaded {
+use crate::sys::{guard, host};
+
+/// The executable or a shared object. Its contents can be read only while it stays loaded.
+pub struct Module<'a> {
     /// Empty for the program.
-    pub name: CString,
+    pub name: Cow<'a, CStr>,
     base: usize,
-    segments: Vec<Elf64_Phdr>,
+    segments: Cow<'a, [Elf64_Phdr]>,
 }
 
-impl Loaded {
+/// Shows `is_wanted` the modules in the order in which they were loaded, until it says yes.
+pub fn search(mut is_wanted: &mut dyn FnMut(Module) -> bool) {
+    unsafe extern "C" fn visit(info: *mut dl_phdr_info, _: usize, is_wanted: *mut c_void) -> c_int {
+        // SAFETY: the loader describes a module, and passes on the pointer given below.
+        guard::probe(|| unsafe {
+            let info = &*info;
+            (*is_wanted.cast::<&mut dyn FnMut(Module) -> bool>())(Module {
+                name: CStr::from_ptr(info.dlpi_name).into(),
+                base: info.dlpi_addr as usize,
+                segments: slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()).into(),
+            })
+        })
+        .into()
+    }
+
+    // SAFETY: `visit` takes the pointer for what it is.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut is_wanted).cast()) };
+}
+
+impl Module<'static> {
+    /// In the order in which they were loaded.
+    pub fn all() -> Vec<Self> {
+        let mut all = Vec::new();
+        search(&mut |module| {
+            all.push(module.into_owned());
+            false
+        });
+        all
+    }
+
     pub fn containing(address: usize) -> Option<Self> {
-        type Search = (usize, Option<Loaded>);
+        let mut found = None;
+        search(&mut |module| {
+            let holds_it = module.segments(PT_LOAD).any(|it| it.0.contains(&address));
+            found = holds_it.then(|| module.into_owned());
+            holds_it
+        });
+        found
+    }
+}
 
-        unsafe extern "C" fn visit(
-            info: *mut dl_phdr_info,
-            _: usize,
-            search: *mut c_void,
-        ) -> c_int {
-            // SAFETY: the loader describes a module, and passes on the `Search` below.
-            unsafe {
-                let (info, (address, found)) = (&*info, &mut *search.cast::<Search>());
-                let segments = slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
-                let offset = (*address as u64).wrapping_sub(info.dlpi_addr);
-                let holds = |segment: &Elf64_Phdr| {
-                    segment.p_type == PT_LOAD
-                        && offset.wrapping_sub(segment.p_vaddr) < segment.p_memsz
-                };
-                *found = segments.iter().any(holds).then(|| Loaded {
-                    name: CStr::from_ptr(info.dlpi_name).into(),
-                    base: info.dlpi_addr as usize,
-                    segments: segments.into(),
-                });
-                found.is_some().into()
-            }
+impl Module<'_> {
+    fn into_owned(self) -> Module<'static> {
+        Module {
+            name: self.name.into_owned().into(),
+            base: self.base,
+            segments: self.segments.into_owned().into(),
         }
-
-        let mut search: Search = (address, None);
-        // SAFETY: `visit` is given `search`, which outlives the walk.
-        unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
-        search.1
     }
 
     fn segments(&self, kind: u32) -> impl Iterator<Item = (Range<usize>, &Elf64_Phdr)> {
         let of_kind = (self.segments.iter()).filter(move |segment| segment.p_type == kind);
         of_kind.map(|segment| {
             let start = self.base.wrapping_add(segment.p_vaddr as usize);
-            (start..start + segment.p_filesz as usize, segment)
+            (start..start + segment.p_memsz as usize, segment)
         })
     }
 
@@ -99,7 +121,8 @@ impl Loaded {
         let read_only = (self.segments(PT_GNU_RELRO).next()).map_or(0..0, |segment| segment.0);
         (self.segments(PT_LOAD))
             .filter(|(_, segment)| segment.p_flags & PF_W != 0)
-            .flat_map(|(data, _)| (data.start.next_multiple_of(WORD)..data.end).step_by(WORD))
+            .map(|(data, it)| data.start.next_multiple_of(WORD)..data.start + it.p_filesz as usize)
+            .flat_map(|initialized| initialized.step_by(WORD))
             .filter(|address| !read_only.contains(address))
             // SAFETY: the word is aligned, and in a loaded segment.
             .find(|&at| unsafe { ptr::with_exposed_provenance::<usize>(at).read_volatile() } == at)
