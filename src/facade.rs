@@ -7,7 +7,7 @@ pub use crate::{verbose, warn, warn_once};
 
 /// Keeps panics, `errno` and the floating-point environment from the program.
 pub mod guard {
-    pub use crate::sys::guard::{call, probe, refuse};
+    pub use crate::sys::guard::{call, call_waiting, probe, refuse};
 }
 
 pub mod settings {
@@ -41,8 +41,8 @@ pub mod measure {
 
     /// The names of this thread's, outermost first and without the application's.
     pub fn running_timers() -> Vec<String> {
-        let session = threads::current().and_then(|owner| owner.enter_to_tidy());
-        let running = session.iter().flat_map(|session| session.running().skip(1));
+        let running = threads::current().map(|owner| owner.recorder().running_now());
+        let running = running.iter().flatten().skip(1);
         (running.map(|timer| timer.label().text().trim_end().into())).collect()
     }
 }
@@ -54,7 +54,7 @@ pub mod message_sizes {
 /// This process's place in the job.
 pub mod job {
     pub use crate::output::crash::stepping_aside;
-    use crate::output::profile::metadata;
+    use crate::output::profile::pairs;
     pub use crate::output::trace::{Correction, correct_clock, local_nanos};
     use crate::sys::{host, process};
 
@@ -65,7 +65,7 @@ pub mod job {
         if is_spawned {
             process::set_context(std::process::id() as i32);
         }
-        metadata::set(0, "MPI Processor Name".into(), processor);
+        pairs::set(0, "MPI Processor Name".into(), processor);
     }
 
     pub fn host_name() -> String {
@@ -81,17 +81,17 @@ pub mod profiles {
 
     use crate::measure::threads;
     pub use crate::output::ending::write_final;
-    use crate::output::files;
     use crate::output::profile::final_profile_of;
     pub use crate::output::profile::note_merged;
+    use crate::output::saving;
     use crate::run::stems;
 
     pub fn of_all_threads() -> Vec<Profile> {
         threads::all().into_iter().map(final_profile_of).collect()
     }
 
-    pub fn save_merged(write: files::Contents) -> Option<PathBuf> {
-        files::save(&stems::merged(), write)
+    pub fn save_merged(write: saving::Contents) -> Option<PathBuf> {
+        saving::save(&stems::merged(), write)
     }
 }
 

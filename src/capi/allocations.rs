@@ -18,8 +18,8 @@ unsafe fn record(action: &str, bytes: usize, file: *const c_char, line: c_int) {
     let file = String::from_utf8_lossy(unsafe { convert::bytes(file) }.unwrap_or(b"Unknown"));
     let name = format!("Heap {action} <file={file}, line={line}>");
     probe::with_session(|session| {
-        let event = session.event(name.as_bytes());
-        session.record_in_context(event, bytes as f64);
+        (session.event(name.as_bytes()))
+            .inspect(|event| session.record_in_context(event, bytes as f64));
     });
     gauges::HEAP.record_here();
 }

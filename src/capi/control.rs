@@ -131,7 +131,7 @@ pub extern "C" fn Tau_set_thread(thread: c_int) {
 /// Returns the N of `profile.N.C.T`.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_get_node() -> c_int {
-    guard::call(|| {
+    guard::probe(|| {
         // TAU_SET_NODE may have a say.
         settings::get();
         process::node()
@@ -198,6 +198,6 @@ pub unsafe extern "C" fn Tau_metadata(name: *const c_char, value: *const c_char)
     };
     if let (Some(name), Some(value)) = given {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        guard::call(|| profile::metadata::set(Tau_get_tid() as u32, text(name), text(value)));
+        guard::call(|| profile::pairs::set(Tau_get_tid() as u32, text(name), text(value)));
     }
 }

@@ -72,12 +72,11 @@ pub unsafe fn description<'a>(
 }
 
 /// The timer so described. A thread that has asked for it before takes no lock.
-pub fn register(description: &Description) -> &'static Timer {
+pub fn register(description: &Description) -> Option<&'static Timer> {
     threads::register_if_main();
-    match threads::current().and_then(|owner| owner.enter_to_tidy()) {
-        Some(mut session) => session.timer(description),
-        None => registry::register(description),
-    }
+    let own =
+        threads::current().and_then(|owner| owner.to_tidy(|session| session.timer(description)));
+    own.unwrap_or_else(|| guard::call(|| Some(registry::register(description))))
 }
 
 /// What a handle can point to. Each starts with a byte that tells its kind.
@@ -93,14 +92,18 @@ pub trait Handled: Sized + 'static {
     /// The handle is null, or came from this library.
     #[inline(always)]
     unsafe fn from_handle(handle: *const c_void) -> Option<&'static Self> {
+        // SAFETY: the caller vouches for it.
+        unsafe { Self::behind(handle) }.or_else(|| {
+            report_bad_handle::<Self>(handle.is_null());
+            None
+        })
+    }
+
+    /// As `from_handle`, with no message.
+    #[inline(always)]
+    unsafe fn behind(handle: *const c_void) -> Option<&'static Self> {
         // SAFETY: both kinds are static and start with their kind, which never changes.
-        unsafe {
-            if !handle.is_null() && *handle.cast::<u8>() == Self::KIND {
-                return Some(&*handle.cast());
-            }
-        }
-        report_bad_handle::<Self>(handle.is_null());
-        None
+        unsafe { (*handle.cast::<u8>().as_ref()? == Self::KIND).then(|| &*handle.cast()) }
     }
 }
 

@@ -76,8 +76,7 @@ unsafe fn trigger(name: *const c_char, value: f64, in_context: bool) {
     // SAFETY: the interface's contract.
     if let Some(name) = unsafe { convert::required(name, "an event's name") } {
         probe::with_session(|session| {
-            let event = session.event(name);
-            session.record_as(event, value, in_context);
+            (session.event(name)).inspect(|event| session.record_as(event, value, in_context));
         });
     }
 }

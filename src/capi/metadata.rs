@@ -6,7 +6,7 @@ use std::ptr;
 
 use super::{control, convert};
 use crate::measure::{Timer, probe};
-use crate::output::profile::{call_metadata, metadata};
+use crate::output::profile::pairs::{self, Call};
 use crate::sys::guard;
 use crate::sys::lock::Shared;
 use crate::warn;
@@ -26,15 +26,14 @@ unsafe fn pair(name: *const c_char, value: *const c_char) -> Option<(String, Str
     }
 }
 
-fn set_on_call(is_wanted: fn(&Timer) -> bool, pairs: impl IntoIterator<Item = (String, String)>) {
+fn set_on_call(is_wanted: fn(&Timer) -> bool, given: impl IntoIterator<Item = (String, String)>) {
     let found = probe::with_session(|session| {
-        Some((
-            session.recorder().thread(),
-            session.innermost_call(is_wanted),
-        ))
+        Some((session.recorder(), session.innermost_call(is_wanted)))
     });
-    if let Some((thread, call)) = found {
-        (pairs.into_iter()).for_each(|(name, value)| call_metadata::set(thread, call, name, value));
+    if let Some((recorder, (timer, started))) = found {
+        let call = Some(Call::of(recorder, timer, started));
+        (given.into_iter())
+            .for_each(|(name, value)| pairs::set_on(recorder.thread(), call, name, value));
     }
 }
 
@@ -48,7 +47,7 @@ pub unsafe extern "C" fn Tau_metadata_task(name: *const c_char, value: *const c_
         // SAFETY: the interface's contract.
         let (name, value) = unsafe { pair(name, value) }?;
         match u32::try_from(task) {
-            Ok(task) => metadata::set(task, name, value),
+            Ok(task) => pairs::set(task, name, value),
             Err(_) => warn!("there is no task or thread {task}; its metadata is ignored"),
         }
         Some(())
@@ -65,7 +64,7 @@ pub unsafe extern "C" fn Tau_metadata_iteration(
     guard::call(|| {
         // SAFETY: the interface's contract.
         if let Some((name, value)) = unsafe { pair(name, value) } {
-            metadata::set(
+            pairs::set(
                 control::Tau_get_tid() as u32,
                 format!("{name}_|_{iteration}"),
                 value,
@@ -198,7 +197,7 @@ pub unsafe extern "C" fn Tau_metadata_nested(
             set_on_call(|_| true, pairs);
         } else {
             let thread = control::Tau_get_tid() as u32;
-            (pairs.into_iter()).for_each(|(name, value)| metadata::set(thread, name, value));
+            (pairs.into_iter()).for_each(|(name, value)| pairs::set(thread, name, value));
         }
         Some(())
     });

@@ -4,7 +4,6 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 
 use super::{convert, timers};
-use crate::measure::names::Description;
 use crate::measure::probe;
 use crate::sys::guard;
 
@@ -13,10 +12,7 @@ use crate::sys::guard;
 pub unsafe extern "C" fn Tau_static_phase_start(name: *const c_char) {
     // SAFETY: the interface's contract.
     if let Some(name) = unsafe { convert::required(name, "a phase's name") } {
-        probe::with_session(|session| {
-            let timer = session.timer(&Description::named(name));
-            session.start_phase(timer);
-        });
+        probe::with_session(|session| session.start_named(name, name.as_ptr().cast(), true));
     }
 }
 

@@ -20,9 +20,9 @@ unsafe fn figures(handle: *mut c_void, thread: c_int) -> Figures {
         // SAFETY: the interface's contract.
         let timer = unsafe { Timer::from_handle(handle) }?;
         own_recorder();
-        profile::timer_figures(tasks::recorder(thread)?, |known| ptr::eq(known, timer)).pop()
+        Some(profile::timer_figures(tasks::recorder(thread)?, timer))
     };
-    find().map_or_else(Figures::zero, |found| found.1)
+    find().unwrap_or_else(Figures::zero)
 }
 
 unsafe fn put_values(place: *mut f64, values: &[f64]) {
@@ -139,27 +139,14 @@ pub unsafe extern "C" fn Tau_theFunctionList(names: *mut *mut *const c_char, cou
     unsafe { Tau_the_function_list(names, count) }
 }
 
-/// The calling thread's figures for each name. Timers that differ only in type are added up.
-fn figures_by_name(wanted: &[&[u8]]) -> Vec<Figures> {
-    let keys: Vec<String> = wanted
-        .iter()
-        .map(|name| Selection::key_of_given(name))
-        .collect();
-    let mut found: FxHashMap<&str, Figures> =
-        keys.iter().map(|key| (&**key, Figures::zero())).collect();
-    let selection = Selection::named(wanted.iter().copied());
-    let own = own_recorder()
-        .map(|recorder| profile::timer_figures(recorder, |timer| selection.has(timer)));
-    for (timer, figures) in own.unwrap_or_default() {
-        let mut own_keys = Selection::keys_of(timer).to_vec();
-        own_keys.dedup();
-        for key in own_keys {
-            if let Some(sum) = found.get_mut(&*key) {
-                sum.add(&figures);
-            }
-        }
+/// The calling thread's figures for a name. Timers that differ only in type are added up.
+fn figures_by_name(name: &[u8]) -> Figures {
+    let mut sum = Figures::zero();
+    if let Some(recorder) = own_recorder() {
+        let timers = registry::answering_to(&Selection::key_of_given(name));
+        (timers.into_iter()).for_each(|timer| sum.add(&profile::timer_figures(recorder, timer)));
     }
-    keys.iter().map(|key| found[&**key].clone()).collect()
+    sum
 }
 
 /// Gives the calling thread's figures for the named timers: `exclusive[timer][counter]` and so on.
@@ -177,7 +164,10 @@ pub unsafe extern "C" fn Tau_get_function_values(
 ) {
     // SAFETY: the interface's contract.
     guard::call(|| unsafe {
-        let all = figures_by_name(&convert::names(names, count)?);
+        let all: Vec<Figures> = convert::names(names, count)?
+            .into_iter()
+            .map(figures_by_name)
+            .collect();
         put(exclusive, || {
             array(all.iter().map(|one| array(one.exclusive.iter().copied())))
         });
@@ -195,18 +185,31 @@ pub unsafe extern "C" fn Tau_get_function_values(
     });
 }
 
-fn own_event_rows() -> Vec<EventRow> {
-    let reading = own_recorder().map(|recorder| profile::read(recorder, Detail::Everything));
+fn own_event_rows(detail: Detail) -> Vec<EventRow> {
+    let reading = own_recorder().map(|recorder| profile::read(recorder, detail));
     reading
         .map(|reading| profile::event_rows(&reading))
         .unwrap_or_default()
+}
+
+/// Rows that include those with these names. Unless all are events' own, that takes every row.
+fn own_rows_with(wanted: &[&[u8]]) -> Vec<EventRow> {
+    let event = |name: &&[u8]| event::only_one(&names::identity(&names::event(name)));
+    let Some(mut events) = wanted.iter().map(event).collect::<Option<Vec<_>>>() else {
+        return own_event_rows(Detail::Everything);
+    };
+    events.sort_by_key(|event| event.hash);
+    events.dedup_by_key(|event| event.hash);
+    (events.into_iter())
+        .flat_map(|event| own_event_rows(Detail::Event(event)))
+        .collect()
 }
 
 /// Gives the names of all events in order of creation, then the calling thread's context rows.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_get_event_names(names: *mut *mut *const c_char, count: *mut c_int) {
     guard::call(|| {
-        let rows = own_event_rows();
+        let rows = own_event_rows(Detail::Everything);
         let mut seen = rustc_hash::FxHashSet::default();
         let all: Vec<*const c_char> = (event::all().into_iter().map(|event| event.name()))
             .chain(rows.iter().map(|row| &*row.name))
@@ -249,8 +252,9 @@ pub unsafe extern "C" fn Tau_get_event_statistics(
 ) {
     // SAFETY: the interface's contract.
     guard::call(|| unsafe {
+        let wanted = convert::names(names, count)?;
         let mut merged = tau_format::Profile {
-            events: own_event_rows(),
+            events: own_rows_with(&wanted),
             ..Default::default()
         };
         merged.normalize();
@@ -260,10 +264,7 @@ pub unsafe extern "C" fn Tau_get_event_statistics(
             .map(|row| (names::identity(&row.name), row)))
         .collect();
         let find = |name: &[u8]| rows.get(&*names::identity(&names::event(name))).copied();
-        let found: Vec<Option<&EventRow>> = convert::names(names, count)?
-            .into_iter()
-            .map(find)
-            .collect();
+        let found: Vec<Option<&EventRow>> = wanted.into_iter().map(find).collect();
         let column = |of: fn(&EventRow) -> f64| array(found.iter().map(|row| row.map_or(0.0, of)));
         put(samples, || {
             array(

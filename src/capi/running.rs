@@ -24,7 +24,7 @@ fn name(timer: Option<&Timer>) -> *const c_char {
 /// Returns the calling thread's innermost running call. It stays valid after the call has ended.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_query_current_event() -> *mut c_void {
-    handle(probe::with_session(|session| Some(session.running_path())))
+    handle(probe::with_session(|session| session.running_path()))
 }
 
 /// Returns the call that this one was made in. Returns NULL for the root's, and for NULL.

@@ -62,7 +62,7 @@ pub unsafe extern "C" fn Tau_pure_start_task_group(
     };
     let (Some(name), group) = given else { return };
     tasks::with_session(task, |session| {
-        let timer = session.known_timer(name).unwrap_or_else(|| {
+        let timer = session.known_timer(name).or_else(|| {
             let plain = Description::named(name);
             session.timer(&group.map_or(plain, |groups| Description {
                 mask: groups::named(groups),
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn Tau_pure_start_task_group(
                 ..plain
             }))
         });
-        session.start(timer);
+        timer.inspect(|timer| session.start(timer));
     });
 }
 
@@ -134,7 +134,7 @@ pub extern "C" fn Tau_profile_exit_all_tasks() {
 unsafe fn record(handle: *mut c_void, value: f64, thread: c_int, in_context: bool) {
     // SAFETY: the interface's contract.
     if let Some(event) = unsafe { Event::from_handle(handle) } {
-        tasks::record(thread, |_| event, value, in_context);
+        tasks::record(thread, |_| Some(event), value, in_context);
     }
 }
 

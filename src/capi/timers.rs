@@ -37,9 +37,7 @@ pub unsafe extern "C" fn Tau_profile_c_timer(
     // SAFETY: the interface's contract.
     unsafe {
         convert::fill_once(handle, || {
-            Some(convert::register(&convert::description(
-                name, type_name, group, group_name,
-            )?))
+            convert::register(&convert::description(name, type_name, group, group_name)?)
         });
     }
 }
@@ -60,7 +58,7 @@ pub unsafe extern "C" fn Tau_profile_dynamic_auto(
         convert::fill_once(handle, || {
             let plain = convert::description(name, type_name, group, group_name)?;
             let name = &probe::numbered(plain.name, iteration);
-            Some(convert::register(&Description { name, ..plain }))
+            convert::register(&Description { name, ..plain })
         });
     }
 }
@@ -69,10 +67,41 @@ pub unsafe extern "C" fn Tau_profile_dynamic_auto(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_start_timer(handle: *mut c_void, phase: c_int) {
     // SAFETY: the interface's contract.
-    match unsafe { Timer::from_handle(handle) } {
-        Some(timer) if phase == 0 => probe::start(timer),
-        Some(timer) => probe::start_phase(timer),
-        None => {}
+    unsafe {
+        match phase {
+            0 => start_plainly(handle),
+            _ => start_as_phase(handle),
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn start_plainly(handle: *mut c_void) {
+    // SAFETY: the interface's contract.
+    unsafe {
+        probe::start_or(
+            handle.cast(),
+            || Timer::behind(handle),
+            || start_checked(handle),
+        )
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn start_checked(handle: *mut c_void) {
+    // SAFETY: the interface's contract.
+    if let Some(timer) = unsafe { Timer::from_handle(handle) } {
+        probe::start_again(timer);
+    }
+}
+
+#[cold]
+#[inline(never)]
+pub(crate) unsafe extern "C" fn start_as_phase(handle: *mut c_void) {
+    // SAFETY: the interface's contract.
+    if let Some(timer) = unsafe { Timer::from_handle(handle) } {
+        probe::start_phase(timer);
     }
 }
 
@@ -214,7 +243,7 @@ pub unsafe extern "C" fn Tau_pure_search_for_function(
     let name = unsafe { convert::required(name, "a timer's name") };
     let found = guard::probe(|| match create {
         0 => registry::find(name?),
-        _ => Some(convert::register(&Description::named(name?))),
+        _ => convert::register(&Description::named(name?)),
     });
     found.map_or(ptr::null_mut(), Handled::handle)
 }

@@ -4,8 +4,8 @@ use std::ffi::c_int;
 
 use super::arguments::{Handle, Length, padded, text};
 use super::subroutines;
-use crate::capi::convert::{self, Handled};
-use crate::capi::timers::stop_checked;
+use crate::capi::convert::{self};
+use crate::capi::timers::{start_as_phase, start_plainly, stop_checked};
 use crate::measure::names::{Description, groups};
 use crate::measure::{Session, Timer, probe};
 use crate::sys::guard;
@@ -26,12 +26,26 @@ fn described(text: &[u8]) -> Description<'_> {
     }
 }
 
+/// Whether this is the timer's name, with or without blanks after it.
+#[inline(always)]
+fn is_spelt(timer: &Timer, padded: &[u8]) -> bool {
+    padded.strip_prefix(timer.first_text()).is_some_and(|rest| {
+        let (words, bytes) = rest.as_chunks();
+        words.iter().all(|word| *word == [b' '; 8]) && bytes.iter().all(|&byte| byte == b' ')
+    })
+}
+
+#[inline(always)]
+fn remembered_at(padded: &[u8]) -> Option<&'static Timer> {
+    probe::guess_at(padded.as_ptr().cast()).filter(|timer| is_spelt(timer, padded))
+}
+
 #[inline(never)]
 unsafe extern "C" fn create(handle: &Handle, name: *const u8, length: Length) {
     handle.fill(|| {
         // SAFETY: the interface's contract.
         let name = unsafe { text(name, length) }?;
-        Some(convert::register(&described(&name)))
+        convert::register(&described(&name))
     });
 }
 
@@ -49,9 +63,7 @@ unsafe fn with_name(name: *const u8, length: Length, work: impl FnOnce(&mut Sess
 #[inline(never)]
 unsafe extern "C" fn start_in_full(name: *const u8, length: Length) {
     let start = |session: &mut Session, tidied: &[u8]| {
-        let timer = session.timer(&Description::named(tidied));
-        session.remember_at(name, timer);
-        session.start(timer);
+        session.start_named(tidied, name.cast(), false);
     };
     // SAFETY: the interface's contract.
     unsafe { with_name(name, length, start) }
@@ -86,7 +98,7 @@ subroutines! {
         handle.fill(|| {
             // SAFETY: the interface's contract.
             let name = probe::numbered(&unsafe { text(name, length) }?, iteration);
-            Some(convert::register(&described(&name)))
+            convert::register(&described(&name))
         });
     }
 
@@ -96,27 +108,23 @@ subroutines! {
             handle.fill(|| {
                 // SAFETY: the interface's contract.
                 let name = unsafe { text(name, length) }?;
-                Some(convert::register(&Description {
+                convert::register(&Description {
                     mask: u64::from(*group),
                     groups: &name,
                     ..Description::named(&name)
-                }))
+                })
             });
         }
     }
 
     tau_profile_start TAU_PROFILE_START: (handle: &Handle) {
         // SAFETY: the interface's contract.
-        if let Some(timer) = unsafe { Timer::from_handle(handle.get()) } {
-            probe::start(timer);
-        }
+        unsafe { start_plainly(handle.get()) }
     }
 
     tau_phase_start TAU_PHASE_START: (handle: &Handle) {
         // SAFETY: the interface's contract.
-        if let Some(timer) = unsafe { Timer::from_handle(handle.get()) } {
-            probe::start_phase(timer);
-        }
+        unsafe { start_as_phase(handle.get()) }
     }
 
     tau_profile_stop TAU_PROFILE_STOP | tau_phase_stop TAU_PHASE_STOP: (handle: &Handle) {
@@ -130,7 +138,7 @@ subroutines! {
     (name: *const u8, length: Length) {
         // SAFETY: the interface's contract.
         unsafe {
-            match padded(name, length).map(Timer::remembered_at) {
+            match padded(name, length).map(remembered_at) {
                 Some(Some(timer)) => probe::start(timer),
                 Some(None) => start_in_full(name, length),
                 None => {}
@@ -143,7 +151,7 @@ subroutines! {
     (name: *const u8, length: Length) {
         // SAFETY: the interface's contract.
         unsafe {
-            match padded(name, length).map(Timer::innermost_if_named) {
+            match padded(name, length).map(|name| probe::innermost().filter(|timer| is_spelt(timer, name))) {
                 Some(Some(timer)) => probe::stop(timer),
                 Some(None) => stop_in_full(name, length),
                 None => {}
@@ -153,8 +161,7 @@ subroutines! {
 
     tau_static_phase_start TAU_STATIC_PHASE_START: (name: *const u8, length: Length) {
         let start = |session: &mut Session, name: &[u8]| {
-            let timer = session.timer(&Description::named(name));
-            session.start_phase(timer);
+            session.start_named(name, name.as_ptr().cast(), true);
         };
         // SAFETY: the interface's contract.
         unsafe { with_name(name, length, start) }

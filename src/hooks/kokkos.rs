@@ -31,7 +31,7 @@ const GROUP: u64 = 0x0008_0000;
 
 thread_local! {
     /// With no destructor: Kokkos may end a region from a later one.
-    static REGIONS: RefCell<ManuallyDrop<SmallVec<[&'static Timer; 4]>>> =
+    static REGIONS: RefCell<ManuallyDrop<SmallVec<[Option<&'static Timer>; 4]>>> =
         const { RefCell::new(ManuallyDrop::new(SmallVec::new_const())) };
 }
 
@@ -66,11 +66,11 @@ unsafe fn begin_kernel(pattern: &str, label: *const c_char, device: u32, id: *mu
             name.extend_from_slice(part);
         }
         write!(name, " [type = {kind}, device = {}]", device >> 17 & 0x7f).ok()?;
-        Some(session.timer(&Description {
+        session.timer(&Description {
             mask: GROUP,
             groups: b"TAU_KOKKOS",
             ..Description::named(&name)
-        }))
+        })
     });
     let handle = timer.map_or(ptr::null(), ptr::from_ref);
     // SAFETY: Kokkos passes a place for the id.
@@ -114,7 +114,7 @@ pub unsafe extern "C" fn kokkosp_push_profile_region(name: *const c_char) {
     probe::with_session(|session| {
         let timer = session.timer(&Description::named(name));
         REGIONS.with_borrow_mut(|regions| regions.push(timer));
-        session.start_phase(timer);
+        timer.inspect(|timer| session.start_phase(timer));
     });
 }
 
@@ -122,7 +122,7 @@ pub unsafe extern "C" fn kokkosp_push_profile_region(name: *const c_char) {
 pub extern "C" fn kokkosp_pop_profile_region() {
     probe::with_session(
         |session| match REGIONS.with_borrow_mut(|regions| regions.pop()) {
-            Some(timer) => session.stop(timer),
+            Some(timer) => _ = timer.inspect(|timer| session.stop(timer)),
             None => warn!("a Kokkos region was popped, but this thread has pushed none"),
         },
     );

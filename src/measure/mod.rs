@@ -25,5 +25,5 @@ pub use reading::{Detail, Reading, Totals};
 pub use recorder::Recorder;
 pub use recorder::graph::Node;
 pub use recorder::paths::Path;
-pub use session::{Call, Owner, Session};
+pub use session::{Owner, Session};
 pub use values::{Spread, Summary};

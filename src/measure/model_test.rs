@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::clock::FAKE;
 use super::names::{Description, event, registry};
-use super::probe::overhead;
+use super::probe::{Probe, overhead};
 use super::{Detail, Owner, Reading, Timer, Totals};
 use crate::settings::{Rules, ThrottleRule, WALL_CLOCK};
 
@@ -39,7 +39,7 @@ fn steps(most: usize) -> impl Strategy<Value = Vec<Step>> {
         4 => Just(Step::ContextEvent),
         1 => Just(Step::Dump),
     ];
-    let purge = prop_oneof![300 => step, 1 => Just(Step::Purge)];
+    let purge = prop_oneof![100 => step, 1 => Just(Step::Purge)];
     proptest::collection::vec(purge, 1..most)
 }
 
@@ -173,7 +173,7 @@ fn path_rows(reading: &Reading) -> Rows {
         .into_iter()
         .filter(|row| row.1.calls > 0)
     {
-        let path = node.prefix().timers().into_iter().chain([node.timer()]);
+        let path = node.prefix.timers().into_iter().chain([node.timer()]);
         *rows.entry(numbers(path)).or_default() += totals;
     }
     rows
@@ -199,7 +199,9 @@ fn play(rules: Rules, steps: &[Step], check: impl Fn(Reading, &Model)) {
             }
             Step::StartPhase(timer) => {
                 let is_phase = rules.call_path_depth.is_none();
-                (owner.enter().unwrap()).start_as(timers[timer], enabled[timer], is_phase);
+                owner.with_session(|session| {
+                    session.start_as(timers[timer], enabled[timer], is_phase)
+                });
                 model.start(timer, enabled[timer], is_phase);
             }
             Step::Stop(timer) => {
@@ -219,11 +221,12 @@ fn play(rules: Rules, steps: &[Step], check: impl Fn(Reading, &Model)) {
             }
             Step::ContextEvent => {
                 let event = event::register(b"in context");
-                if owner
-                    .try_record_in_context::<false>(event, 1f64.to_bits())
-                    .is_none()
-                {
-                    owner.enter().unwrap().record_in_context(event, 1.0);
+                let quickly = |probe: Probe| {
+                    probe.recall_context();
+                    probe.record_in_context::<false>(event, 1f64.to_bits())
+                };
+                if Probe::of(owner).and_then(quickly).is_none() {
+                    owner.with_session(|session| session.record_in_context(event, 1.0));
                 }
                 let measured = model.open[1..].iter().filter(|open| open.1.is_some());
                 let stack: Vec<usize> = measured.map(|open| open.0).collect();
@@ -233,10 +236,21 @@ fn play(rules: Rules, steps: &[Step], check: impl Fn(Reading, &Model)) {
                     .or_default() += 1;
             }
             Step::Purge => {
-                owner.enter().unwrap().forget_before(model.now);
+                owner.with_session(|session| session.forget_before(model.now));
                 model.purge();
             }
-            Step::Dump => check(owner.recorder().read(Detail::Everything), &model),
+            Step::Dump => {
+                let reading = owner.recorder().read(Detail::Everything);
+                for (node, totals) in reading
+                    .by_timer()
+                    .into_iter()
+                    .filter(|_| !reading.needs_estimates())
+                {
+                    let alone = owner.recorder().read(Detail::Timer(node.timer()));
+                    assert_eq!(alone.of_timer(node.timer(), WALL_CLOCK), totals);
+                }
+                check(reading, &model);
+            }
         }
     }
 }

@@ -2,13 +2,12 @@
 
 use std::marker::PhantomData;
 use std::ptr;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicU32};
 
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
-use super::arena::Arena;
 use crate::sys::cell::Link;
 
 pub trait Chained: Sized + 'static {
@@ -22,7 +21,7 @@ pub fn hash_of_serial(serial: usize) -> u32 {
     (serial + (serial >> 6) + (serial >> 12)) as u32
 }
 
-/// Only the recorder's own thread uses its tables.
+/// Only the holder of a recorder uses its tables.
 pub struct Table<T: Chained> {
     /// At least `mask + 1` links.
     buckets: AtomicPtr<Link<T>>,
@@ -44,9 +43,9 @@ impl<T: Chained> Table<T> {
     }
 
     #[inline(always)]
-    fn bucket(&self, hash: u32) -> &'static Link<T> {
-        let index = (hash & self.mask.load(Acquire)) as usize;
-        // SAFETY: `grow` publishes larger buckets before their mask, and never frees any.
+    fn bucket(&self, hash: u32) -> &Link<T> {
+        let index = (hash & self.mask.load(Relaxed)) as usize;
+        // SAFETY: `grow` changes the buckets and their mask together.
         // `NO_BUCKETS` is laid out like any empty link, and is never written.
         unsafe { &*self.buckets.load(Relaxed).add(index) }
     }
@@ -60,17 +59,22 @@ impl<T: Chained> Table<T> {
         Some(entry)
     }
 
-    pub fn insert(&self, arena: Arena, entry: &'static T) {
+    /// Call it from `inside`.
+    pub fn insert(&self, entry: &'static T) {
         let length = self.length.load(Relaxed);
         if length == 0 || length > self.mask.load(Relaxed) {
-            self.grow(arena, (length as usize * 2).max(2));
+            self.grow((length as usize * 2).max(2));
         }
         self.length.store(length + 1, Relaxed);
         link(self.bucket(entry.hash()), entry);
     }
 
-    fn grow(&self, arena: Arena, size: usize) {
-        let buckets: &[Link<T>] = arena.alloc_slice_fill_default(size);
+    fn grow(&self, size: usize) {
+        let buckets: &mut [Link<T>] = Vec::leak((0..size).map(|_| Link::none()).collect());
+        let old = ptr::slice_from_raw_parts_mut(
+            self.buckets.load(Relaxed),
+            self.mask.load(Relaxed) as usize + 1,
+        );
         for index in 0..=self.mask.load(Relaxed) {
             let mut next = self.bucket(index).get();
             while let Some(entry) = next {
@@ -78,8 +82,12 @@ impl<T: Chained> Table<T> {
                 link(&buckets[entry.hash() as usize & (size - 1)], entry);
             }
         }
-        self.buckets.store(buckets.as_ptr().cast_mut(), Relaxed);
-        self.mask.store(size as u32 - 1, Release);
+        self.buckets.store(buckets.as_mut_ptr(), Relaxed);
+        self.mask.store(size as u32 - 1, Relaxed);
+        if old.len() > 1 {
+            // SAFETY: an earlier call leaked it, and no look-up is in progress.
+            drop(unsafe { Box::from_raw(old) });
+        }
     }
 }
 

@@ -4,19 +4,24 @@
 //! at a time. A real thread's recorder has no lock, so no other thread may touch it: the events
 //! that others record for it go to a stand-in, which is written with it.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
 
 use super::{Event, Owner, Recorder, Session, clock, probe, threads};
 use crate::settings::{self, Rules};
 use crate::sys::cell::Link;
-use crate::sys::guard;
-use crate::sys::lock::{Lock, REGISTRY};
+use crate::sys::lock::{self, Backoff, REGISTRY};
+use crate::sys::{guard, host};
 use crate::warn;
 
-/// A recorder that threads take turns at. Its lock comes before all others. A fork does not wait
-/// for it, since the child forgets every task.
+/// A recorder that threads take turns at. A turn is part of a probe, so it does not hold off signals
+/// as a `Lock` does. A fork does not wait for it, since the child forgets every task.
 struct TaskRecorder {
-    lock: Lock,
+    /// The thread whose turn it is, or zero.
+    holder: AtomicUsize,
+    /// A holder that has been waited for in vain.
+    lost_holder: AtomicUsize,
     recorder: &'static Recorder,
     is_task: bool,
 }
@@ -45,7 +50,8 @@ impl TaskRecorder {
         });
         TASKS[block].set(Some(tasks));
         let task = &*Box::leak(Box::new(Self {
-            lock: Lock::new(),
+            holder: AtomicUsize::new(0),
+            lost_holder: AtomicUsize::new(0),
             recorder,
             is_task,
         }));
@@ -66,11 +72,37 @@ impl TaskRecorder {
         })
     }
 
+    /// The wait is bounded, since a signal handler may have taken the holder away for good.
+    fn take_turn(&self) -> bool {
+        const LONGEST_WAIT: Duration = Duration::from_secs(10);
+        let (me, mut backoff) = (host::thread_identity(), Backoff::at_most(LONGEST_WAIT));
+        loop {
+            match self.holder.compare_exchange(0, me, Acquire, Relaxed) {
+                Ok(_) => return true,
+                Err(holder) if holder == me => return true,
+                Err(holder) if holder == self.lost_holder.load(Relaxed) || lock::holds_any() => {
+                    return false;
+                }
+                Err(holder) if !backoff.wait() => self.lost_holder.store(holder, Relaxed),
+                Err(_) => {}
+            }
+        }
+    }
+
     fn with_session<R: Default>(&'static self, work: impl FnOnce(&mut Session) -> R) -> R {
-        let _held = self.lock.hold();
-        // SAFETY: the lock keeps other threads out, and the session ends before it is released.
-        let session = unsafe { Owner::assume(self.recorder) }.enter();
-        (session.map(|mut session| work(&mut session))).unwrap_or_default()
+        let was_mine = self.holder.load(Relaxed) == host::thread_identity();
+        if !self.take_turn() {
+            self.recorder.dropped.fetch_add(1, Relaxed);
+            return R::default();
+        }
+        // SAFETY: the turn keeps other threads out, and the session ends before the turn does.
+        let result = unsafe { Owner::assume(self.recorder) }.with_session(work);
+        // A call that has interrupted another gets no session, and leaves the turn to that one.
+        if result.is_some() || !was_mine {
+            self.lost_holder.store(0, Relaxed);
+            self.holder.store(0, Release);
+        }
+        result.unwrap_or_default()
     }
 }
 
@@ -179,13 +211,12 @@ pub fn with_session<R: Default>(number: i32, work: impl FnOnce(&mut Session) -> 
 /// Records a value for any task or thread. For another thread it has no context.
 pub fn record(
     number: i32,
-    event: impl FnOnce(&mut Session) -> &'static Event,
+    event: impl FnOnce(&mut Session) -> Option<&'static Event>,
     value: f64,
     in_context: bool,
 ) {
     let work = |session: &mut Session| {
-        let event = event(session);
-        session.record_as(event, value, in_context);
+        event(session).inspect(|event| session.record_as(event, value, in_context));
     };
     guard::probe(|| match target(number) {
         Some(Target::Caller) => probe::with_session(work),

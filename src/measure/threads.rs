@@ -7,12 +7,12 @@ use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::names::groups;
-use super::{Owner, Recorder, clock, metrics};
+use super::{Owner, Recorder, Session, clock, metrics};
 use crate::settings;
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::cell::List;
 use crate::sys::lock::REGISTRY;
-use crate::sys::{arch, guard, host, process, thread_exit};
+use crate::sys::{arch, guard, host, inside, process, thread_exit};
 
 /// Numbered densely from zero, since pprof stops at a gap. Added to under `REGISTRY`.
 static RECORDERS: List<Recorder> = List::new();
@@ -26,12 +26,9 @@ thread_local! {
 /// The calling thread's recorder, if it has one.
 #[inline(always)]
 pub fn current() -> Option<Owner> {
-    // SAFETY: the thread's word is null, or the recorder that was made for this thread alone.
-    unsafe {
-        Some(Owner::assume(
-            arch::thread_word().cast::<Recorder>().as_ref()?,
-        ))
-    }
+    let word = arch::thread_word();
+    // SAFETY: once it is set, the word points to the recorder that was made for this thread alone.
+    (!ptr::addr_eq(word, &arch::UNSET)).then(|| unsafe { Owner::assume(&*word.cast()) })
 }
 
 #[inline(always)]
@@ -52,6 +49,7 @@ pub fn register_if_main() {
 
 #[cold]
 fn register() -> Option<Owner> {
+    let _inside = inside::enter();
     if REGISTERING.replace(true) {
         return None;
     }
@@ -93,7 +91,7 @@ pub fn add(recorder: &'static Recorder) {
 /// Whether an ending thread's end is put off, so that the destructors of the host's keys get a
 /// round in which to stop what is running.
 pub fn puts_off_end() -> bool {
-    let is_timing = current().is_some_and(|owner| owner.recorder.stack.observe().0.len() > 1);
+    let is_timing = current().is_some_and(|owner| owner.recorder().stack.running().len() > 1);
     let is_put_off = !IS_EXITING.replace(true) && is_timing;
     if is_put_off {
         thread_exit::watch();
@@ -103,10 +101,8 @@ pub fn puts_off_end() -> bool {
 
 /// Stops all the calling thread's timers, and its root.
 pub fn end_current() {
-    if let Some(owner) = current().filter(|owner| !owner.recorder.is_inherited())
-        && let Some(mut session) = owner.enter_to_tidy()
-    {
-        session.end();
+    if let Some(owner) = current().filter(|owner| !owner.recorder().is_inherited()) {
+        owner.to_tidy(Session::end);
     }
     metrics::close_meter();
 }
@@ -127,12 +123,13 @@ pub fn numbered(thread: u32) -> Option<&'static Recorder> {
 
 /// Brings the calling thread's metrics up to now, on either side of a fork.
 pub fn read_meter() {
-    if let Some(session) = current().and_then(Owner::enter_to_tidy) {
+    let advance = |session: &mut Session| {
         session
-            .recorder
+            .recorder()
             .metric_totals
-            .inspect(|metric_totals| metric_totals.advance());
-    }
+            .inspect(|totals| totals.advance())
+    };
+    current().and_then(|owner| owner.to_tidy(advance));
 }
 
 /// In the child of a fork only the calling thread lives on, as thread 0. What it has measured is
@@ -155,8 +152,8 @@ pub fn restart_in_child() {
 /// Keeps what the parent measured on this thread. `false` if that is gone already.
 pub fn keep_inherited() -> bool {
     current().is_none_or(|owner| {
-        let inherited = owner.recorder.is_inherited();
-        owner.recorder.forked_at.set(0);
+        let inherited = owner.recorder().is_inherited();
+        owner.recorder().forked_at.set(0);
         inherited
     })
 }

@@ -2,6 +2,6 @@
 
 pub mod crash;
 pub mod ending;
-pub mod files;
 pub mod profile;
+pub mod saving;
 pub mod trace;

@@ -5,8 +5,7 @@
 //! above it does too, or an earlier one has written them. The others write `child_<pid>.*`.
 
 use std::ffi::CStr;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,13 +13,13 @@ use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use super::{copies, file_names, folders};
 use crate::settings;
-use crate::sys::{message, process};
+use crate::sys::{files, message, process};
 
 /// `<launched pid>-<time>:<pid that measures>`. The last is ten zeros until there is one.
 const VARIABLE: &CStr = c"TAUPROF_RUN";
 const OWNER_DIGITS: usize = 10;
 /// How far into a profile its metadata is looked for.
-const SEARCHED_BYTES: u64 = 4 << 20;
+const SEARCHED_BYTES: usize = 4 << 20;
 
 struct Run {
     /// Sets this run's profiles apart from older ones, which file times cannot on a cluster.
@@ -68,10 +67,8 @@ impl Run {
     }
 
     fn wrote(&self, path: &Path) -> bool {
-        let mut start = Vec::new();
-        let read =
-            File::open(path).and_then(|file| file.take(SEARCHED_BYTES).read_to_end(&mut start));
-        read.is_ok() && String::from_utf8_lossy(&start).contains(&self.id)
+        let start = files::read(path, 0, SEARCHED_BYTES);
+        start.is_ok_and(|start| String::from_utf8_lossy(&start).contains(&self.id))
     }
 
     /// Whether this run has written files under the names that this process would use.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{file_names, folders};
 use crate::settings::Format;
-use crate::sys::process;
+use crate::sys::{files, process};
 use crate::warn_once;
 
 /// File times lag the clock by up to a scheduler tick, which matters for a child's fresh files.
@@ -28,11 +28,8 @@ pub fn report(format: Format, threads: u32, metrics: &[String], is_own: impl Fn(
     };
     let inner = Path::new(own_folders.first().map_or("", String::as_str));
     let list = |below: &Path, has_profiles: bool| {
-        let entries = fs::read_dir(folder.join(below))
-            .into_iter()
-            .flatten()
-            .flatten();
-        (entries.filter_map(|entry| entry.file_name().into_string().ok()))
+        let names = files::list(&folder.join(below)).unwrap_or_default();
+        (names.into_iter().filter_map(|name| name.into_string().ok()))
             .filter(|name| !own_folders.contains(name) && is_foreign(name, has_profiles, threads))
             .map(|name| below.join(name))
             .collect::<Vec<PathBuf>>()

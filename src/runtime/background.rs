@@ -1,61 +1,69 @@
-//! One thread of ours for periodic work. It starts with the first job, and takes no signals.
+//! One thread of ours for periodic work. It starts when a feature has some, and takes no signals.
 
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
+use std::os::unix::thread::JoinHandleExt;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use rustix::thread::futex;
+
 use super::features::FEATURES;
 use crate::sys::lock::{Backoff, Shared};
-use crate::sys::{guard, host, memory};
+use crate::sys::{descriptors, guard, host, inside, memory};
 use crate::warn_once;
 
 /// How soon the thread notices that it is the last one, and the longest that `stop` waits.
 const PATIENCE: Duration = Duration::from_secs(1);
+const LOOK_AGAIN: u32 = 1 << 31;
 
-struct State {
-    thread: Option<JoinHandle<()>>,
-    stopped: bool,
-}
-
-static STATE: Shared<State> = Shared::new(State {
-    thread: None,
-    stopped: false,
-});
-/// One bit for each feature whose work should not wait for its interval.
-static HURRIED: AtomicU32 = AtomicU32::new(0);
+/// What the thread is asked for: `LOOK_AGAIN`, and a bit for each feature that cannot wait.
+static REQUESTS: AtomicU32 = AtomicU32::new(0);
+static IS_STARTED: AtomicBool = AtomicBool::new(false);
+static IS_STOPPED: AtomicBool = AtomicBool::new(false);
+static THREAD: Shared<Option<JoinHandle<()>>> = Shared::new(None);
 
 /// Has the thread look at the features again, and starts it if one of them has work for it.
 pub fn wake() {
-    STATE.try_with(|state| {
-        if let Some(running) = &state.thread {
-            return running.thread().unpark();
-        }
-        if state.stopped || FEATURES.iter().all(|one| (one.interval)().is_none()) {
-            return;
-        }
-        match host::blocking_all_signals(|| thread::Builder::new().name("tau".into()).spawn(work)) {
-            Ok(started) => state.thread = Some(started),
-            Err(error) => warn_once!("periodic work is off: cannot start a thread: {error}"),
-        }
-    });
+    request(LOOK_AGAIN);
 }
 
 /// Runs the work of the feature at this place as soon as the thread is free.
 pub fn hurry(place: usize) {
-    HURRIED.fetch_or(1 << place, Relaxed);
-    wake();
+    request(1 << place);
+}
+
+fn request(bit: u32) {
+    if REQUESTS.fetch_or(bit, Release) == 0 {
+        _ = futex::wake(&REQUESTS, futex::Flags::PRIVATE, 1);
+    }
+    let is_wanted =
+        || !IS_STOPPED.load(Relaxed) && FEATURES.iter().any(|one| (one.interval)().is_some());
+    if IS_STARTED.load(Relaxed) || !is_wanted() || IS_STARTED.swap(true, Relaxed) {
+        return;
+    }
+    // Under no lock of ours: starting a thread takes the loader's and `malloc`'s.
+    let start = || {
+        thread::Builder::new()
+            .name("tau".into())
+            .spawn(|| descriptors::together(work))
+    };
+    guard::call(|| match host::blocking_all_signals(start) {
+        Ok(started) => THREAD.with(|thread| *thread = Some(started)),
+        Err(error) => warn_once!("periodic work is off: cannot start a thread: {error}"),
+    });
 }
 
 fn work() {
+    let _inside = inside::enter();
     let mut next_census = Instant::now() + PATIENCE;
     let mut last_runs = FEATURES.each_ref().map(|_| None);
-    while !STATE.with(|state| state.stopped) {
-        let (now, hurried) = (Instant::now(), HURRIED.swap(0, Relaxed));
+    loop {
+        let (requests, now) = (REQUESTS.swap(0, Acquire), Instant::now());
+        if IS_STOPPED.load(Relaxed) || (now >= next_census && guard::call(is_last_thread)) {
+            return;
+        }
         if now >= next_census {
-            if is_last_thread() {
-                return;
-            }
             next_census = now + PATIENCE;
         }
         let mut wake_at = next_census;
@@ -64,44 +72,46 @@ fn work() {
                 continue;
             };
             let last = last.get_or_insert(now);
-            if *last + interval <= now || hurried & 1 << place != 0 {
+            if *last + interval <= now || requests & 1 << place != 0 {
                 *last = now;
                 guard::call(feature.periodic);
             }
             wake_at = wake_at.min(*last + interval);
         }
-        thread::park_timeout(wake_at.saturating_duration_since(Instant::now()));
+        let wait = wake_at
+            .saturating_duration_since(Instant::now())
+            .try_into()
+            .ok();
+        _ = futex::wait(&REQUESTS, futex::Flags::PRIVATE, 0, wait.as_ref());
     }
 }
 
 /// A program whose `main` called `pthread_exit` ends with its last thread, which must not be ours.
 fn is_last_thread() -> bool {
-    let status = memory::kernel_file("/proc/self/status");
-    memory::field(&status, "State").is_some_and(|state| state.starts_with('Z'))
-        && memory::field(&status, "Threads") == Some("2")
+    let main_has_ended = || {
+        let status = memory::kernel_file("/proc/self/status");
+        memory::field(&status, "State").is_some_and(|state| state.starts_with('Z'))
+    };
+    descriptors::other_threads() == Some(2) && main_has_ended()
 }
 
 /// Ends the thread for good, after the job that it is running.
 pub fn stop() {
-    let running = STATE.try_with(|state| {
-        state.stopped = true;
-        state.thread.take()
-    });
-    let Some(running) = running.flatten() else {
+    IS_STOPPED.store(true, Relaxed);
+    wake();
+    let Some(running) = THREAD.try_with(Option::take).flatten() else {
         return;
     };
-    running.thread().unpark();
-    let (deadline, mut backoff) = (Instant::now() + PATIENCE, Backoff::default());
-    while !running.is_finished() && Instant::now() < deadline {
-        backoff.wait();
-    }
+    let mut backoff = Backoff::at_most(PATIENCE);
+    while !running.is_finished() && backoff.wait() {}
     // As the last thread, ours is the one that runs `exit`, and cannot join itself.
-    if running.is_finished() && !is_last_thread() {
+    if running.is_finished() && running.as_pthread_t() as usize != host::thread_identity() {
         _ = running.join();
     }
 }
 
 /// The thread does not exist in the child of a fork.
 pub fn restart_in_child() {
-    STATE.try_with(|state| std::mem::forget(state.thread.take()));
+    THREAD.try_with(|thread| std::mem::forget(thread.take()));
+    IS_STARTED.store(false, Relaxed);
 }

@@ -12,8 +12,8 @@ use crate::measure::threads;
 use crate::output::{crash, ending, trace};
 use crate::run::{copies, folders, launch};
 use crate::sys::callbacks::Callbacks;
-use crate::sys::lock::{self, Held};
-use crate::sys::{guard, host, module, process};
+use crate::sys::lock::{self, HeldOverFork};
+use crate::sys::{descriptors, guard, host, module, panics, process};
 
 unsafe extern "C" {
     fn __cxa_at_quick_exit(run: extern "C" fn(*mut c_void), module: *mut c_void) -> c_int;
@@ -52,7 +52,7 @@ static ON_UNLOAD: extern "C" fn() = on_unload;
 
 thread_local! {
     /// With no destructor, since registering one would call `malloc`.
-    static HELD_OVER_FORK: Cell<Option<ManuallyDrop<[Held; 3]>>> = const { Cell::new(None) };
+    static HELD_OVER_FORK: Cell<Option<ManuallyDrop<HeldOverFork>>> = const { Cell::new(None) };
 }
 
 extern "C" fn on_load() {
@@ -74,7 +74,7 @@ fn prepare() {
     process::note_start();
     copies::shared_counter();
     if !cfg!(test) {
-        guard::install_panic_message();
+        panics::install_panic_message();
     }
     // SAFETY: the handlers' code is never unloaded.
     unsafe {
@@ -116,7 +116,9 @@ fn first_timer() {
 extern "C" fn before_fork() {
     process::note_fork();
     guard::probe(threads::read_meter);
-    HELD_OVER_FORK.set(Some(ManuallyDrop::new(lock::hold_all())));
+    HELD_OVER_FORK.set(guard::probe(|| {
+        Some(ManuallyDrop::new(lock::hold_for_fork()))
+    }));
 }
 
 extern "C" fn in_parent() {
@@ -130,6 +132,7 @@ extern "C" fn in_child() {
 
 pub fn restart_in_child() {
     process::become_child();
+    descriptors::restart_in_child();
     threads::restart_in_child();
     background::restart_in_child();
     features::each(|feature| feature.in_child);

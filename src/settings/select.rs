@@ -3,7 +3,7 @@
 use tau_select::Selection;
 
 use super::source::Source;
-use crate::sys::{message, process};
+use crate::sys::{files, message, process};
 
 /// A file that cannot be used gets a message, and everything is measured.
 pub fn read(source: &mut Source) -> Option<Selection> {
@@ -14,7 +14,9 @@ pub fn read(source: &mut Source) -> Option<Selection> {
             path.display()
         ));
     };
-    let read = tau_select::read(&path).inspect_err(|error| say(error, "everything is measured"));
+    let bytes = files::read(&path, 0, tau_select::LARGEST_FILE as usize + 1);
+    let read = (bytes.and_then(|bytes| tau_select::read_from(&bytes[..])))
+        .inspect_err(|error| say(error, "everything is measured"));
     let (_, selection) = read.ok()?;
     if let Some(line) = selection.source_request {
         let what = format!("line {line}: an INSTRUMENT_SECTION needs source instrumentation");

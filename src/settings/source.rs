@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
-use std::io::{self, Read};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::sys::{message, process};
+use crate::sys::{files, message, process};
 use crate::warn;
 
-const LARGEST_FILE: u64 = 1 << 20;
+const LARGEST_FILE: usize = 1 << 20;
 
 /// The environment and the configuration file. Remembers each value that it hands out.
 #[derive(Default)]
@@ -174,9 +174,8 @@ pub fn boolean(text: &str) -> Option<bool> {
 }
 
 fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    (std::fs::File::open(path)?.take(LARGEST_FILE + 1)).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > LARGEST_FILE {
+    let bytes = files::read(path, 0, LARGEST_FILE + 1)?;
+    if bytes.len() > LARGEST_FILE {
         return Err(io::Error::other("it is larger than 1 MiB"));
     }
     Ok(bytes)

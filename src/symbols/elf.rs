@@ -2,20 +2,19 @@
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
-use std::fs::File;
+
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use memmap2::Mmap;
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{CompressionFormat, NativeEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
 
+use crate::sys::files::{self, Mapped};
+
 const SYSTEM_DEBUG_FILES: &str = "/usr/lib/debug/.build-id";
 
-pub(super) fn map(path: &Path) -> Option<Mmap> {
-    let file = File::open(path).ok()?;
-    // SAFETY: nobody writes into a module in use; the program's own code is mapped the same way.
-    unsafe { Mmap::map(&file) }.ok()
+pub(super) fn map(path: &Path) -> Option<Mapped> {
+    files::map(path).ok()
 }
 
 pub(super) struct Elf<'a>(ElfFile64<'a, NativeEndian>);
@@ -61,7 +60,7 @@ impl<'a> Elf<'a> {
     }
 
     /// Debug information kept apart, in the places where GDB looks and from the same build.
-    pub fn separate_debug_file(&self, own_path: &Path) -> Option<Mmap> {
+    pub fn separate_debug_file(&self, own_path: &Path) -> Option<Mapped> {
         if self.0.has_debug_symbols() {
             return None;
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{Description, Location, debug_info, demangle, elf, memory_map};
+use crate::sys::files::Mapped;
 
 /// One description for each location, in order. Each module is read once, so ask in bulk.
 pub fn describe(locations: &[Location]) -> Vec<Description> {
@@ -48,7 +49,7 @@ impl Symbols<'static> {
 impl<'a> Symbols<'a> {
     fn open<'files: 'a>(
         path: &Path,
-        [own, apart]: &'files mut [Option<memmap2::Mmap>; 2],
+        [own, apart]: &'files mut [Option<Mapped>; 2],
         sections: &'a mut Option<debug_info::Sections<'files>>,
     ) -> Option<Self> {
         let module = elf::Elf::parse(own.insert(elf::map(&memory_map::readable_path(path))?))?;

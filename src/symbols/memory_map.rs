@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Location;
+use crate::sys::files;
 
 /// The modules that were loaded at one moment.
 pub struct MemoryMap(Vec<Mapping>);
@@ -21,7 +22,7 @@ struct Mapping {
 impl MemoryMap {
     pub fn read() -> Self {
         // `/proc/self` has no maps once `main` has called `pthread_exit`.
-        Self::parse(&fs::read("/proc/thread-self/maps").unwrap_or_default())
+        Self::parse(&files::read_all("/proc/thread-self/maps").unwrap_or_default())
     }
 
     fn parse(text: &[u8]) -> Self {

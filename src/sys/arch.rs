@@ -1,7 +1,20 @@
 //! Everything that differs between processors: the tick counter, the thread's word of
 //! thread-local storage, and the floating-point environment.
 
-pub use imp::{COUNTER_CLOCKSOURCE, FloatEnvironment, counter, set_thread_word, thread_word};
+use std::sync::atomic::AtomicBool;
+
+pub use imp::{
+    COUNTER_CLOCKSOURCE, FloatEnvironment, counter, float_top_bits, set_thread_word, thread_word,
+};
+
+/// What a thread's word points to until it is set. A probe that looks at the first byte there needs
+/// no test for null.
+pub static UNSET: AtomicBool = AtomicBool::new(true);
+
+#[inline(always)]
+pub fn has_thread_word() -> bool {
+    !std::ptr::addr_eq(thread_word(), &UNSET)
+}
 
 #[cfg(target_arch = "x86_64")]
 mod imp {
@@ -16,19 +29,32 @@ mod imp {
         unsafe { std::arch::x86_64::_rdtsc() }
     }
 
+    /// The top 16 bits of the number as a float: its exponent, and four bits of its mantissa.
+    #[inline(always)]
+    pub fn float_top_bits(number: i64) -> u64 {
+        let bits;
+        // SAFETY: it touches only these registers. The compiler takes twice as many instructions.
+        unsafe {
+            asm!("cvtsi2sd {float}, {0}", "pextrw {0:e}, {float}, 3", inlateout(reg) number => bits,
+             float = out(xmm_reg) _, options(pure, nomem, nostack, preserves_flags));
+        }
+        bits
+    }
+
     // `thread_local!` calls `__tls_get_addr`, which spills the probe's registers. A TLS descriptor
     // keeps them, becomes a constant in an executable, and unlike the initial-exec model cannot
     // make a `dlopen` of this library fail.
     global_asm!(
-        ".pushsection .tbss.tau_thread_word,\"awT\",@nobits",
-        ".p2align 3",
-        ".globl tau_thread_word",
-        ".hidden tau_thread_word",
-        ".type tau_thread_word,@object",
-        ".size tau_thread_word,8",
-        "tau_thread_word: .zero 8",
-        ".popsection",
-    );
+            ".pushsection .tdata.tau_thread_word,\"awT\",@progbits",
+            ".p2align 3",
+            ".globl tau_thread_word",
+            ".hidden tau_thread_word",
+            ".type tau_thread_word,@object",
+            ".size tau_thread_word,8",
+            "tau_thread_word: .8byte {}",
+    ".popsection",
+    sym super::UNSET,
+        );
 
     #[inline(always)]
     fn thread_word_offset() -> usize {
@@ -112,9 +138,15 @@ mod imp {
         ticks
     }
 
-    thread_local! {
-        static WORD: Cell<*const ()> = const { Cell::new(std::ptr::null()) };
+    /// The top 16 bits of the number as a float: its exponent, and four bits of its mantissa.
+    #[inline(always)]
+    pub fn float_top_bits(number: i64) -> u64 {
+        (number as f64).to_bits() >> 48
     }
+
+    thread_local! {
+    static WORD: Cell<*const ()> = const { Cell::new((&raw const super::UNSET).cast()) };
+        }
 
     #[inline(always)]
     pub fn thread_word() -> *const () {

@@ -96,7 +96,13 @@ impl<T> Tagged<T> {
         7
     };
 
-    pub const fn empty() -> Self {
+    pub fn new(target: Option<&'static T>, tags: usize) -> Self {
+        let new = Self::empty();
+        new.set(target, tags);
+        new
+    }
+
+    const fn empty() -> Self {
         Self(AtomicPtr::new(ptr::null_mut()), PhantomData)
     }
 
@@ -159,5 +165,35 @@ impl<T: Listed> List<T> {
 impl<T: Listed> Default for List<T> {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+/// A `&'static T` that can be hidden from those who compare it with an address.
+pub struct Key<T: 'static>(Tagged<T>);
+
+impl<T> Key<T> {
+    pub fn new(target: &'static T) -> Self {
+        Self(Tagged::new(Some(target), 0))
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> &'static T {
+        // SAFETY: only a target is ever stored.
+        unsafe { self.0.get().0.unwrap_unchecked() }
+    }
+
+    /// Never while it is hidden.
+    #[inline(always)]
+    pub fn matches(&self, target: *const T) -> bool {
+        self.0.tags_if(target) == 0
+    }
+
+    #[inline(always)]
+    pub fn is_hidden(&self) -> bool {
+        self.0.get().1 != 0
+    }
+
+    pub fn set_hidden(&self, hidden: bool) {
+        self.0.set(Some(self.get()), hidden.into());
     }
 }

@@ -1,61 +1,232 @@
-//! Opening files in a process that has no descriptor to spare, or only one that it would mistake
-//! for its standard output.
+//! The one owner of our file descriptors, which keeps them out of the host's sight and reach.
+//!
+//! A program may close descriptors that it did not open, print to a closed standard output, or have
+//! none to spare. So a file is open only during an errand, and unless the caller is the process's
+//! only thread, the errand is run by a deputy: a thread with a descriptor table of its own.
+//!
+//! The deputy is made by `clone`, since `pthread_create` is no use in a signal handler and
+//! containers forbid `unshare`. libc does not know of it, so errands make system calls only.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
-use std::{io, ptr};
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU32};
 
-use super::{guard, host};
+use rustix::fs::{Mode, OFlags, RawDir};
+use rustix::io::{self, Errno};
+use rustix::thread::futex;
 
-/// Runs `work`, which may hold one file open and must undo what it did if it fails.
-pub fn with_room(mut work: impl FnMut() -> io::Result<()>) -> io::Result<()> {
-    // A file of ours under one of these numbers would get what other threads print.
-    if !(is_open(libc::STDOUT_FILENO) && is_open(libc::STDERR_FILENO)) {
-        return with_own_table(&mut work).unwrap_or_else(work);
-    }
-    work().or_else(|error| match error.raw_os_error() {
-        Some(libc::EMFILE) => with_own_table(&mut work).unwrap_or(Err(error)),
-        _ => Err(error),
-    })
+use super::{host, inside, panics, process};
+
+unsafe extern "C" {
+    /// Sanitizers take `clone` for a fork.
+    fn __clone(
+        run: extern "C" fn(*mut c_void) -> c_int,
+        stack: *mut c_void,
+        flags: c_int,
+        with: *mut c_void,
+        ...
+    ) -> c_int;
 }
 
-fn is_open(descriptor: c_int) -> bool {
-    // SAFETY: the request changes nothing.
-    unsafe { libc::fcntl(descriptor, libc::F_GETFD) >= 0 }
+const STACK_BYTES: usize = 64 << 10;
+const IDLE: u32 = 0;
+const POSTED: u32 = 1;
+const DISMISSED: u32 = 2;
+
+type Errand<'a> = &'a mut dyn FnMut();
+
+static DEPUTIES: AtomicU32 = AtomicU32::new(0);
+
+thread_local! {
+    static KEEPS_DEPUTY: Cell<bool> = const { Cell::new(false) };
+    /// With no destructor, since registering one would call `malloc`.
+    static KEPT: Cell<Option<ManuallyDrop<Deputy>>> = const { Cell::new(None) };
 }
 
-struct Errand<'a> {
-    work: &'a mut dyn FnMut() -> io::Result<()>,
-    result: Option<io::Result<()>>,
-}
-
-/// Runs `work` as `posix_spawn` runs its preparations: in a child that shares our memory but not
-/// our descriptors, while this thread stands still. The child sends no `SIGCHLD`, and the host's
-/// `wait` does not see it. `None` if it did not run to its end.
-#[cold]
-fn with_own_table(work: &mut dyn FnMut() -> io::Result<()>) -> Option<io::Result<()>> {
-    const STACK_BYTES: usize = 128 << 10;
-
-    extern "C" fn run(errand: *mut c_void) -> c_int {
-        // SAFETY: the errand's thread is suspended, and the descriptors are the child's copies.
-        let errand = unsafe {
-            libc::close(libc::STDIN_FILENO);
-            &mut *errand.cast::<Errand>()
-        };
-        errand.result = guard::probe(|| Some((errand.work)()));
-        0
-    }
-
-    let mut stack: Vec<u128> = Vec::with_capacity(STACK_BYTES / size_of::<u128>());
-    let top = stack.spare_capacity_mut().as_mut_ptr_range().end;
-    let mut errand = Errand { work, result: None };
-    // SAFETY: the stack and the errand outlive the child, which takes this thread's place until it
-    // ends. With signals blocked, it runs none of the host's handlers.
-    host::blocking_all_signals(|| unsafe {
-        let flags = libc::CLONE_VM | libc::CLONE_VFORK;
-        let child = libc::clone(run, top.cast(), flags, (&raw mut errand).cast());
-        if child > 0 {
-            libc::waitpid(child, ptr::null_mut(), libc::__WCLONE);
+/// Runs an errand, which closes what it opens. If it fails for lack of a descriptor, it is run again.
+pub(super) fn run<R>(mut errand: impl FnMut() -> io::Result<R>) -> io::Result<R> {
+    let _inside = inside::enter();
+    let kept = KEPT.take().map(ManuallyDrop::into_inner);
+    // After a `setuid`, an old deputy would still have the old rights.
+    let kept = kept.filter(|deputy| deputy.rights == rights());
+    if kept.is_none() && process::thread_count() == Some(1) {
+        match errand() {
+            Err(Errno::MFILE) => {}
+            result => return result,
         }
-    });
-    errand.result
+    }
+    let Some(deputy) = kept.or_else(Deputy::start) else {
+        return errand();
+    };
+    let mut result = Err(Errno::CANCELED);
+    deputy.run(&mut || result = errand());
+    if KEEPS_DEPUTY.get() {
+        KEPT.set(Some(ManuallyDrop::new(deputy)));
+    }
+    result
+}
+
+/// Has one deputy run all the errands of `work`. Starting one takes time, and makes network file
+/// systems flush the files that the host has open.
+pub fn together<R: Default>(work: impl FnOnce() -> R) -> R {
+    let was_kept = KEEPS_DEPUTY.replace(true);
+    let result = panics::catch(work);
+    KEEPS_DEPUTY.set(was_kept);
+    if !was_kept {
+        drop(KEPT.take().map(ManuallyDrop::into_inner));
+    }
+    result
+}
+
+/// The threads of the process that are not deputies.
+pub fn other_threads() -> Option<u32> {
+    process::thread_count()?.checked_sub(DEPUTIES.load(Relaxed))
+}
+
+pub fn restart_in_child() {
+    DEPUTIES.store(0, Relaxed);
+}
+
+fn rights() -> (u32, u32) {
+    // SAFETY: they have no preconditions.
+    unsafe { (libc::geteuid(), libc::getegid()) }
+}
+
+/// What a deputy shares with the thread that it works for.
+#[derive(Default)]
+struct Desk {
+    state: AtomicU32,
+    errand: AtomicPtr<c_void>,
+    /// The deputy's number, which the kernel clears when the deputy ends.
+    thread: AtomicU32,
+}
+
+impl Desk {
+    fn set(&self, state: u32) {
+        self.state.store(state, Release);
+        _ = futex::wake(&self.state, futex::Flags::PRIVATE, 1);
+    }
+
+    fn wait_while(&self, state: u32) -> u32 {
+        loop {
+            match self.state.load(Acquire) {
+                now if now != state => return now,
+                _ => _ = futex::wait(&self.state, futex::Flags::PRIVATE, state, None),
+            }
+        }
+    }
+}
+
+struct Deputy {
+    desk: Arc<Desk>,
+    _stack: Box<[MaybeUninit<u128>]>,
+    rights: (u32, u32),
+}
+
+impl Deputy {
+    /// `None` if the system has no thread to give, or an emulator none of this kind.
+    fn start() -> Option<Self> {
+        const FLAGS: c_int = libc::CLONE_VM
+            | libc::CLONE_FS
+            | libc::CLONE_SIGHAND
+            | libc::CLONE_THREAD
+            | libc::CLONE_SYSVSEM
+            | libc::CLONE_PARENT_SETTID
+            | libc::CLONE_CHILD_CLEARTID;
+        // Valgrind would end the program over these flags.
+        (!host::is_under_valgrind()).then_some(())?;
+        let mut stack = Box::new_uninit_slice(STACK_BYTES / size_of::<u128>());
+        let (top, desk) = (stack.as_mut_ptr_range().end.cast(), Arc::<Desk>::default());
+        let (with, thread) = (
+            ptr::from_ref(&*desk).cast_mut().cast(),
+            desk.thread.as_ptr(),
+        );
+        // SAFETY: `drop` keeps the stack and the desk until the deputy has ended. It inherits a
+        // full mask, and so runs no handler.
+        let start =
+            || unsafe { __clone(serve, top, FLAGS, with, thread, ptr::null::<()>(), thread) };
+        (host::blocking_all_signals(start) > 0).then_some(())?;
+        DEPUTIES.fetch_add(1, Relaxed);
+        Some(Self {
+            desk,
+            _stack: stack,
+            rights: rights(),
+        })
+    }
+
+    /// No signal can take this thread away while the deputy uses its variables.
+    fn run(&self, mut errand: Errand) {
+        host::blocking_all_signals(|| {
+            self.desk.errand.store((&raw mut errand).cast(), Relaxed);
+            self.desk.set(POSTED);
+            self.desk.wait_while(POSTED);
+        });
+    }
+}
+
+impl Drop for Deputy {
+    fn drop(&mut self) {
+        const MOST_YIELDS: usize = 1000;
+        let thread = self.desk.thread.load(Relaxed);
+        self.desk.set(DISMISSED);
+        while self.desk.thread.load(Acquire) != 0 {
+            _ = futex::wait(&self.desk.thread, futex::Flags::empty(), thread, None);
+        }
+        // The kernel counts it a moment longer, and under a debugger until that has noticed.
+        // SAFETY: signal 0 is not sent.
+        let is_counted = |_: &usize| unsafe { libc::syscall(libc::SYS_tgkill, std::process::id(), thread, 0) } == 0;
+        host::keeping_errno(|| {
+            (0..MOST_YIELDS)
+                .take_while(is_counted)
+                .for_each(|_| std::thread::yield_now())
+        });
+        DEPUTIES.fetch_sub(1, Relaxed);
+    }
+}
+
+extern "C" fn serve(desk: *mut c_void) -> c_int {
+    // SAFETY: the desk outlives this thread.
+    let desk = unsafe { &*desk.cast::<Desk>() };
+    let mut has_copies = true;
+    while desk.wait_while(IDLE) == POSTED {
+        // SAFETY: the errand's thread waits until the state changes, so its `errno` is free too.
+        unsafe {
+            if std::mem::take(&mut has_copies) {
+                close_copies();
+            }
+            (*desk.errand.load(Relaxed).cast::<Errand>())();
+        }
+        desk.set(IDLE);
+    }
+    0
+}
+
+/// Copies of the host's descriptors would keep its pipes, sockets and locks from closing.
+///
+/// # Safety
+/// The caller's table is its own.
+unsafe fn close_copies() {
+    // SAFETY: the caller vouches for the table.
+    unsafe {
+        if libc::syscall(libc::SYS_close_range, 0, u32::MAX, 0) == 0 {
+            return;
+        }
+        // Before Linux 5.9. The list then has number 0, and the table ends with the thread.
+        io::close(0);
+        if let Ok(list) =
+            rustix::fs::open(c"/proc/thread-self/fd", OFlags::DIRECTORY, Mode::empty())
+        {
+            let (list, mut buffer) = (ManuallyDrop::new(list), [MaybeUninit::uninit(); 2048]);
+            let mut entries = RawDir::new(&*list, &mut buffer);
+            while let Some(Ok(entry)) = entries.next() {
+                if let Ok(Ok(number @ 1..)) = entry.file_name().to_str().map(str::parse) {
+                    io::close(number);
+                }
+            }
+        }
+    }
 }

@@ -1,55 +1,61 @@
 //! The boundary between the host and us: no panic leaves, and the host's state stays as it was.
 
-use std::any::Any;
-use std::panic::{self, AssertUnwindSafe};
+use std::cell::Cell;
+use std::ptr;
 
 use super::arch::FloatEnvironment;
-use super::host;
+use super::jump::Exit;
+use super::{host, inside, lock};
 use crate::warn;
 
-/// Why a call was given up, when that is no fault of ours.
-struct Refusal(&'static str);
-
-/// Gives up the current call; its guard tells the user why.
-#[cold]
-pub fn refuse(reason: &'static str) -> ! {
-    panic::resume_unwind(Box::new(Refusal(reason)))
-}
-
-#[cold]
-fn report(payload: Box<dyn Any + Send>) {
-    if let Some(Refusal(reason)) = payload.downcast_ref() {
-        warn!("a call was not recorded: {reason}");
-    }
-}
-
-/// Sends the text of a panic through our own capped messages.
-pub fn install_panic_message() {
-    panic::set_hook(Box::new(|panic| {
-        warn!("internal error, please report it; the program goes on: {panic}");
-    }));
-}
-
 /// For probes, which do no floating-point arithmetic and make no system call of their own.
-#[inline(always)]
-pub fn probe<R: Default>(work: impl FnOnce() -> R) -> R {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        report(payload);
+pub use super::panics::catch as probe;
+pub use super::panics::refuse;
+
+thread_local! {
+    /// The way out of the innermost `call`, or null.
+    static ESCAPE: Cell<*const Exit> = const { Cell::new(ptr::null()) };
+}
+
+/// For everything else. Keeps `errno` and the floating-point environment, and puts off signals and
+/// cancellation. If the work is given up, the result is the type's default.
+#[inline]
+pub fn call<R: Default>(work: impl FnOnce() -> R) -> R {
+    let _inside = inside::enter();
+    let (exit, held) = (Exit::closed(), lock::Holding::now());
+    let result = preserving(&exit, || exit.around(work));
+    result.unwrap_or_else(|| {
+        held.release_others();
         R::default()
     })
 }
 
-/// For everything else. Keeps `errno` and the floating-point environment, and puts off
-/// cancellation. After a panic the result is the type's default: null, zero or nothing.
-pub fn call<R: Default>(work: impl FnOnce() -> R) -> R {
-    // Out of line, so that no arithmetic is moved across the change of environment.
-    #[inline(never)]
-    fn apart<R: Default>(work: impl FnOnce() -> R) -> R {
-        probe(work)
-    }
+/// As `call`, for work that may wait long for another process. It stays open to signals.
+pub fn call_waiting<R: Default>(work: impl FnOnce() -> R) -> R {
+    preserving(ptr::null(), || Exit::closed().around(work)).unwrap_or_default()
+}
 
+#[inline]
+fn preserving<R>(escape: *const Exit, work: impl FnOnce() -> R) -> R {
     let _environment = FloatEnvironment::set_aside();
-    host::keeping_errno(|| host::without_cancellation(|| apart(work)))
+    let outer = ESCAPE.replace(escape);
+    let result = host::keeping_errno(|| host::without_cancellation(work));
+    ESCAPE.set(outer);
+    result
+}
+
+/// Leaves the innermost `call`, if there is one, as `longjmp` would: Rust would abort the program
+/// over an allocation that fails. What the call was changing stays closed to later ones.
+#[cold]
+pub(super) fn abandon_for_lack_of_memory() {
+    // SAFETY: the exit is that of a `call` in progress on this thread. A `Shared` value or a
+    // recorder that the call has borrowed stays marked as in use.
+    unsafe {
+        if let Some(exit) = ESCAPE.get().as_ref() {
+            warn!("a call was given up half way: the process is out of memory");
+            exit.take();
+        }
+    }
 }
 
 #[cfg(test)]
@@ -57,11 +63,20 @@ mod tests {
     #[test]
     fn a_panic_becomes_the_default_result_and_errno_is_kept() {
         let errno = || std::io::Error::last_os_error().raw_os_error();
-        std::fs::read("/").unwrap_err();
+        std::fs::remove_file("/").unwrap_err();
         let result: i32 = super::call(|| {
-            std::fs::read("/no/such/file").unwrap_err();
+            std::fs::remove_file("/no/such/file").unwrap_err();
             panic!("on purpose");
         });
         assert_eq!((result, errno()), (0, Some(libc::EISDIR)));
+    }
+
+    #[test]
+    fn an_allocation_that_fails_ends_only_the_call_and_frees_its_locks() {
+        let length: usize = super::call(|| {
+            let _held = crate::sys::lock::OUTPUT.hold();
+            std::hint::black_box(Vec::<u8>::with_capacity(1 << 60)).capacity()
+        });
+        assert_eq!((length, crate::sys::lock::holds_any()), (0, false));
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int, c_void};
 use std::fs::File;
 use std::io::Write;
 use std::mem::{ManuallyDrop, MaybeUninit};
-use std::os::fd::{FromRawFd, IntoRawFd};
+use std::os::fd::FromRawFd;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -137,15 +137,6 @@ pub unsafe fn write_past_stream(stream: *mut libc::FILE, text: &[u8]) {
     });
 }
 
-/// Closes a file and reports the result: NFS and Lustre may tell of a full disk only here.
-pub fn close(file: File) -> io::Result<()> {
-    // SAFETY: the descriptor is owned, and not used again.
-    match unsafe { libc::close(file.into_raw_fd()) } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
-    }
-}
-
 /// Makes a new private folder whose path starts with `prefix`.
 pub fn create_unique_folder(prefix: &Path) -> io::Result<PathBuf> {
     let mut template = prefix.as_os_str().to_owned().into_vec();
@@ -169,6 +160,16 @@ pub fn thread_identity() -> usize {
 pub fn thread_id() -> u64 {
     // SAFETY: it has no preconditions. libc's wrapper came only with glibc 2.30.
     unsafe { libc::syscall(libc::SYS_gettid) as u64 }
+}
+
+/// What the calling thread has used.
+pub fn thread_usage() -> libc::rusage {
+    // SAFETY: the struct is plain numbers, and the pointer is to a local.
+    unsafe {
+        let mut usage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+        usage
+    }
 }
 
 pub(super) fn timespec(time: Duration) -> libc::timespec {
@@ -227,14 +228,4 @@ pub fn system_names() -> SystemNames {
             machine: text(&names.machine),
         }
     }
-}
-
-/// Whether two C strings are the same.
-///
-/// # Safety
-/// `given` points to a string that ends in NUL.
-#[inline(always)]
-pub unsafe fn same_text(given: *const libc::c_char, known: &CStr) -> bool {
-    // SAFETY: both end in NUL.
-    unsafe { libc::strcmp(given, known.as_ptr()) == 0 }
 }

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::guard;
+use super::panics;
 
 // `tau_call` keeps the callee-saved registers in its frame, and describes that frame to the
 // unwinder, so that a backtrace leads from the new stack to the old one. `tau_leave` is its end.
@@ -95,7 +95,7 @@ impl Exit {
     pub(super) unsafe fn call<R>(&self, stack_top: *mut u8, work: impl FnOnce() -> R) -> Option<R> {
         unsafe extern "C" fn enter(work: *mut c_void) {
             // SAFETY: it is the pointer given below, whose target outlives the call.
-            guard::probe(unsafe { &mut *work.cast::<Work>() });
+            panics::catch(unsafe { &mut *work.cast::<Work>() });
         }
 
         let (mut work, mut result) = (Some(work), None);

@@ -1,51 +1,81 @@
-//! Locks that survive `fork`, and that a signal handler cannot deadlock on.
+//! Locks that survive `fork`, signal handlers and `siglongjmp`.
 //!
 //! There are three, always taken in this order: `OUTPUT`, `REGISTRY`, `HEAP`. All shared state is
-//! under one of them, so taking the three before a fork leaves the child a consistent copy.
+//! under one of them, so taking the three before a fork leaves the child a consistent copy. Holding
+//! one is being `inside`, so no handler of the host's runs meanwhile.
 
 use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::{Duration, Instant};
 
+use super::inside::{self, Inside};
 use super::rescue::{self, Role};
-use super::{guard, host};
+use super::{host, panics};
+
+const INTERRUPTED: &str = "it interrupted another call on the same thread";
 
 /// Held while files are written.
-pub static OUTPUT: Lock = Lock::new();
+pub static OUTPUT: Lock = Lock::new(0);
 /// Held briefly, to register a name or a thread.
-pub static REGISTRY: Lock = Lock::new();
-pub(super) static HEAP: Lock = Lock::new();
+pub static REGISTRY: Lock = Lock::new(1);
+pub(super) static HEAP: Lock = Lock::new(2);
+static IS_FORKING: AtomicBool = AtomicBool::new(false);
+static IN_ORDER: [&Lock; 3] = [&OUTPUT, &REGISTRY, &HEAP];
 
 /// A re-entrant lock. Its one word names the holder, so there is no moment at which a thread
 /// holds it and cannot tell.
 pub struct Lock {
+    place: usize,
     holder: AtomicUsize,
     /// The rescuer has waited for it in vain.
     stuck: AtomicBool,
 }
 
 /// Releases the lock on drop, unless the thread held it before.
-pub struct Held(Option<&'static Lock>);
+pub struct Held {
+    taken: Option<&'static Lock>,
+    _inside: Inside,
+}
+
+impl Held {
+    fn of(taken: Option<&'static Lock>) -> Self {
+        Self {
+            taken,
+            _inside: inside::enter(),
+        }
+    }
+
+    /// Whether this thread held the lock already.
+    pub fn is_nested(&self) -> bool {
+        self.taken.is_none()
+    }
+}
 
 impl Lock {
-    pub(crate) const fn new() -> Self {
+    const fn new(place: usize) -> Self {
         Self {
+            place,
             holder: AtomicUsize::new(0),
             stuck: AtomicBool::new(false),
         }
     }
 
+    /// Out of order it never waits, and gives up the call if the lock is taken. Only a function of
+    /// the host's that we call can bring that about, by calling us in turn. Nor does it wait for ever
+    /// for a fork, which needs `malloc`'s locks: the caller may be a handler that interrupted `malloc`.
     pub fn hold(&'static self) -> Held {
-        let mut backoff = Backoff::default();
+        let mut backoff = Backoff::at_most(Duration::from_secs(10));
         loop {
             match rescue::role() {
                 Some(Role::Rescuer) => return self.hold_or_pass(),
                 Some(Role::Bystander) if std::ptr::eq(self, &OUTPUT) => stand_by(),
-                _ => {}
+                _ => debug_assert!(self.is_in_order(), "a lock was taken out of order"),
             }
             match self.try_hold() {
                 Some(held) => return held,
-                None => backoff.wait(),
+                None if self.is_in_order() && (backoff.wait() || !IS_FORKING.load(Relaxed)) => {}
+                None => panics::refuse(INTERRUPTED),
             }
         }
     }
@@ -53,29 +83,34 @@ impl Lock {
     /// `None` if another thread holds it.
     #[inline]
     pub fn try_hold(&'static self) -> Option<Held> {
-        let me = host::thread_identity();
+        let (mut held, me) = (Held::of(None), host::thread_identity());
         match self.holder.compare_exchange(0, me, Acquire, Relaxed) {
-            Ok(_) => Some(Held(Some(self))),
-            Err(holder) => (holder == me).then_some(Held(None)),
+            Ok(_) => held.taken = Some(self),
+            Err(holder) => (holder == me).then_some(())?,
         }
+        Some(held)
+    }
+
+    fn is_in_order(&self) -> bool {
+        self.is_mine()
+            || !IN_ORDER[self.place + 1..]
+                .iter()
+                .any(|later| later.is_mine())
     }
 
     /// The holder may never move again. Going on without the lock is safe, since a `Shared` value
     /// that is in use stays closed, and the rescuer does not use the heap that `HEAP` guards.
     #[cold]
     fn hold_or_pass(&'static self) -> Held {
-        const LONGEST_WAIT_NANOS: u64 = 500_000_000;
-        let now = || host::clock_nanos(libc::CLOCK_MONOTONIC);
-        let (deadline, mut backoff) = (now() + LONGEST_WAIT_NANOS, Backoff::default());
+        let mut backoff = Backoff::at_most(Duration::from_millis(500));
         loop {
             if let Some(held) = self.try_hold() {
                 return held;
             }
-            if self.stuck.load(Relaxed) || now() > deadline {
+            if self.stuck.load(Relaxed) || !backoff.wait() {
                 self.stuck.store(true, Relaxed);
-                return Held(None);
+                return Held::of(None);
             }
-            backoff.wait();
         }
     }
 
@@ -84,53 +119,82 @@ impl Lock {
     }
 }
 
-impl Held {
-    /// Whether this thread was interrupted while it held the lock.
-    pub fn is_nested(&self) -> bool {
-        self.0.is_none()
-    }
-}
-
 impl Drop for Held {
     fn drop(&mut self) {
-        if let Some(lock) = self.0 {
+        if let Some(lock) = self.taken {
             lock.holder.store(0, Release);
         }
     }
 }
 
-/// Takes every lock, to be released in reverse order.
-pub fn hold_all() -> [Held; 3] {
-    let (output, registry) = (OUTPUT.hold(), REGISTRY.hold());
-    [HEAP.hold(), registry, output]
+/// Every lock, held over a fork. They are released in reverse order.
+pub struct HeldOverFork {
+    _locks: [Held; 3],
 }
 
-/// Whether the calling thread, or the code that its signal handler interrupted, holds a lock.
+pub fn hold_for_fork() -> HeldOverFork {
+    let [output, registry, heap] = IN_ORDER.map(Lock::hold);
+    IS_FORKING.store(true, Relaxed);
+    HeldOverFork {
+        _locks: [heap, registry, output],
+    }
+}
+
+impl Drop for HeldOverFork {
+    fn drop(&mut self) {
+        IS_FORKING.store(false, Relaxed);
+    }
+}
+
+/// Whether the calling thread holds a lock.
 pub fn holds_any() -> bool {
-    [&OUTPUT, &REGISTRY, &HEAP].into_iter().any(Lock::is_mine)
+    IN_ORDER.into_iter().any(Lock::is_mine)
 }
 
-/// For a thread that will never go on. It keeps `HEAP`, since it may have left the heap in disorder.
-fn give_up_all() {
-    for lock in [&OUTPUT, &REGISTRY] {
-        if lock.is_mine() {
-            lock.holder.store(0, Release);
+/// The locks that the calling thread held at one moment.
+pub(super) struct Holding([bool; 3]);
+
+impl Holding {
+    pub fn now() -> Self {
+        Self(IN_ORDER.map(Lock::is_mine))
+    }
+
+    /// For a thread that has left its work without dropping anything.
+    pub fn release_others(&self) {
+        for (lock, was_held) in IN_ORDER.into_iter().zip(self.0) {
+            if lock.is_mine() && !was_held {
+                lock.holder.store(0, Release);
+            }
         }
     }
 }
 
 /// Waits a little longer each time: spinning, then yielding, then sleeping.
 #[derive(Default)]
-pub struct Backoff(u32);
+pub struct Backoff {
+    rounds: u32,
+    patience: Option<Duration>,
+    since: Option<Instant>,
+}
 
 impl Backoff {
-    pub fn wait(&mut self) {
-        self.0 = self.0.saturating_add(1);
-        match self.0 {
+    pub fn at_most(patience: Duration) -> Self {
+        Self {
+            patience: Some(patience),
+            ..Self::default()
+        }
+    }
+
+    /// `false` once its patience has run out.
+    pub fn wait(&mut self) -> bool {
+        self.rounds = self.rounds.saturating_add(1);
+        match self.rounds {
             ..64 => std::hint::spin_loop(),
             64..128 => std::thread::yield_now(),
             _ => host::nap(),
         }
+        (self.patience)
+            .is_none_or(|patience| self.since.get_or_insert_with(Instant::now).elapsed() < patience)
     }
 }
 
@@ -158,7 +222,7 @@ impl<T> Shared<T> {
         }
     }
 
-    /// `None` when this thread was interrupted in the middle of using the value.
+    /// `None` when the value is in use further up this thread's stack, or was left half changed.
     pub fn try_with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
         struct Borrow<'a>(&'a AtomicBool);
         impl Drop for Borrow<'_> {
@@ -179,20 +243,29 @@ impl<T> Shared<T> {
     /// Like `try_with`, but gives up the whole call if the value is in use.
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         self.try_with(work)
-            .unwrap_or_else(|| guard::refuse("it interrupted another call on the same thread"))
+            .unwrap_or_else(|| panics::refuse(INTERRUPTED))
     }
-}
-
-/// Whether the caller is a signal handler that has interrupted our allocator.
-pub fn heap_is_interrupted() -> bool {
-    HEAP.hold().is_nested()
 }
 
 /// Keeps a bystander out of the way until the rescuer ends the process.
 #[cold]
 pub fn stand_by() -> ! {
-    give_up_all();
+    // It keeps `HEAP`, since it may have left the heap in disorder.
+    Holding([false, false, true]).release_others();
     loop {
         host::sleep(std::time::Duration::from_secs(60));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(debug_assertions)]
+    #[should_panic = "out of order"]
+    fn the_wrong_order_is_caught() {
+        let _registry = REGISTRY.hold();
+        let _output = OUTPUT.hold();
     }
 }

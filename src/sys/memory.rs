@@ -1,9 +1,10 @@
 //! How much memory the host uses, and how much more it could get.
 
 use std::arch::global_asm;
-use std::fs;
-use std::io::Read;
+
 use std::path::Path;
+
+use super::{descriptors, files};
 
 // Weak references: `mallinfo2` came with glibc 2.33, and clusters run older ones.
 global_asm!(
@@ -31,10 +32,7 @@ pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 
 /// A file's text, or nothing if it cannot be read.
 pub fn kernel_file(path: impl AsRef<Path>) -> String {
-    // These files claim to be empty, so `fs::read` would take them in many small steps.
-    let mut bytes = Vec::with_capacity(4096);
-    _ = fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes));
-    String::from_utf8_lossy(&bytes).into_owned()
+    String::from_utf8_lossy(&files::read_all(path).unwrap_or_default()).into_owned()
 }
 
 fn bytes_in(text: &str, key: &str) -> Option<u64> {
@@ -60,6 +58,10 @@ pub fn heap_bytes() -> Option<u64> {
 
 /// The least of what the resource limits, the control groups and free memory still allow.
 pub fn headroom_bytes() -> Option<u64> {
+    descriptors::together(least_headroom)
+}
+
+fn least_headroom() -> Option<u64> {
     let limits = [(libc::RLIMIT_AS, "VmSize"), (libc::RLIMIT_DATA, "VmData")];
     let under_limits = limits.into_iter().filter_map(|(resource, key)| {
         let mut limit = libc::rlimit {
@@ -109,6 +111,8 @@ fn control_group_headroom(mount: &Path, membership: &str) -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn write(folder: &Path, files: &[(&str, &str)]) {

@@ -1,18 +1,21 @@
 //! What the runtime needs of the machine and of libc, without disturbing the host program.
 
 pub mod arch;
-pub mod ballast;
 pub mod callbacks;
 pub mod cell;
 pub mod descriptors;
+pub mod files;
 pub mod guard;
-pub mod heap;
+mod heap;
 pub mod host;
+pub mod inside;
 pub mod jump;
 pub mod lock;
 pub mod memory;
 pub mod message;
 pub mod module;
+pub mod pages;
+pub mod panics;
 pub mod process;
 pub mod rescue;
 pub mod signal;

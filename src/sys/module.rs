@@ -33,3 +33,27 @@ pub fn pin() {
         }
     }
 }
+
+/// Whether the address is in a read-only part of the executable, as its string literals are. Unlike
+/// a library, that is never replaced by another.
+pub fn is_constant(address: usize) -> bool {
+    // SAFETY: the kernel, or the loader, says where the executable's segment headers are mapped.
+    let segments: &[libc::Elf64_Phdr] = unsafe {
+        let start = std::ptr::with_exposed_provenance(libc::getauxval(libc::AT_PHDR) as usize);
+        std::slice::from_raw_parts(start, libc::getauxval(libc::AT_PHNUM) as usize)
+    };
+    let headers = segments
+        .iter()
+        .find(|segment| segment.p_type == libc::PT_PHDR);
+    let bias = headers.map_or(0, |headers| {
+        (segments.as_ptr().addr() as u64).wrapping_sub(headers.p_vaddr)
+    });
+    let holds = |segment: &&libc::Elf64_Phdr| {
+        (address as u64)
+            .wrapping_sub(bias)
+            .wrapping_sub(segment.p_vaddr)
+            < segment.p_memsz
+    };
+    (segments.iter().filter(holds))
+        .any(|segment| segment.p_type == libc::PT_LOAD && segment.p_flags & libc::PF_W == 0)
+}

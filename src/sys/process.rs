@@ -130,3 +130,9 @@ pub fn register_child(node: i32) {
     set_node(node);
     UNREGISTERED_CHILD.store(false, Release);
 }
+
+/// As the kernel counts them. Asking takes no descriptor.
+pub fn thread_count() -> Option<u32> {
+    const DOT_AND_DOT_DOT: u32 = 2;
+    (rustix::fs::stat(c"/proc/self/task").ok()?.st_nlink as u32).checked_sub(DOT_AND_DOT_DOT)
+}

@@ -185,11 +185,6 @@ impl Details<'_> {
         unsafe { &raw mut (*self.context).uc_sigmask }.cast()
     }
 
-    pub fn was_blocked(&self, signal: c_int) -> bool {
-        // SAFETY: the word is the kernel's mask.
-        unsafe { *self.mask() & 1 << (signal - 1) != 0 }
-    }
-
     /// Lets the signal through once the handler has returned.
     pub fn allow_on_return(&self, signal: c_int) {
         // SAFETY: the word is the kernel's mask.

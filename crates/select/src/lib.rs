@@ -3,7 +3,7 @@
 mod parse;
 mod pattern;
 
-pub use parse::{Error, read, read_from};
+pub use parse::{Error, LARGEST_FILE, read, read_from};
 use pattern::{FilePattern, Function, FunctionPattern};
 
 /// The owner's name and the type of the ELF note in which a module carries its select file.

@@ -8,7 +8,7 @@ use std::path::Path;
 use crate::Selection;
 use crate::pattern::{FilePattern, FunctionPattern};
 
-const LARGEST_FILE: u64 = 4 << 20;
+pub const LARGEST_FILE: u64 = 4 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {

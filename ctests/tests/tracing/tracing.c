@@ -2,20 +2,44 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
+#include <stddef.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-/* The library's writes come here. */
-static int write_delay_us;
-static off64_t disk_bytes = -1;
+static int write_delay_us, writes;
+static unsigned long disk_bytes = -1;
 
-ssize_t pwrite64(int file, const void *bytes, size_t count, off64_t at) {
-  if (write_delay_us) usleep(write_delay_us);
-  if (disk_bytes >= 0 && at >= disk_bytes) return errno = ENOSPC, -1;
-  if (disk_bytes >= 0 && at + (off64_t)count > disk_bytes) count = disk_bytes - at;
-  return syscall(SYS_pwrite64, file, bytes, count, at);
+static void *play_disk(void *unused) {
+  for (;;) {
+    struct seccomp_notif call = {0};
+    if (ioctl(writes, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) continue;
+    struct seccomp_notif_resp answer = {.id = call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+    if (call.data.args[3] + call.data.args[2] > disk_bytes) answer.flags = 0, answer.error = -ENOSPC;
+    usleep(write_delay_us);
+    ioctl(writes, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+  }
+  return unused;
+}
+
+/* The library makes bare system calls, so only the kernel can hand its writes to `play_disk`. */
+static void watch_writes(void) {
+  struct sock_filter steps[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_pwrite64, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+  CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  writes = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter);
+  CHECK(writes >= 0);
+  start_thread(play_disk, NULL);
 }
 
 static void descend(int depth) {
@@ -140,6 +164,7 @@ CASE(many_threads) {
 
 CASE(slow_disk) {
   write_delay_us = 50000;
+  watch_writes();
   pthread_t other = start_thread(work, (void *)100000);
   work((void *)100000);
   join_thread(other);
@@ -147,7 +172,7 @@ CASE(slow_disk) {
 
 CASE(no_room) {
   struct rlimit small = {2000001, 2000001};
-  if (strcmp(case_argv[1], "disk") == 0) disk_bytes = small.rlim_cur;
+  if (strcmp(case_argv[1], "disk") == 0) disk_bytes = small.rlim_cur, watch_writes();
   else CHECK(setrlimit(RLIMIT_FSIZE, &small) == 0);
   TAU_PROFILE_SET_NODE(0);
   work_until_written("tautrace.*");

@@ -51,7 +51,7 @@ pub extern "C" fn ps_tool_dump_data() {
 pub unsafe extern "C" fn ps_tool_timer_create(name: *const c_char) -> *mut c_void {
     // SAFETY: PerfStubs passes a string.
     let name = unsafe { convert::required(name, "a timer's name") };
-    guard::probe(|| name.map(|name| convert::register(&Description::named(name))))
+    guard::probe(|| convert::register(&Description::named(name?)))
         .map_or(ptr::null_mut(), Handled::handle)
 }
 
@@ -75,7 +75,7 @@ pub unsafe extern "C" fn ps_tool_start_string(name: *const c_char) {
             groups: b"TAU_PERFSTUBS",
             ..Description::named(name)
         };
-        guard::probe(|| Some(convert::register(&description))).inspect(|timer| probe::start(timer));
+        guard::probe(|| convert::register(&description)).inspect(|timer| probe::start(timer));
     }
 }
 
@@ -106,8 +106,7 @@ pub unsafe extern "C" fn ps_tool_dynamic_phase_start(name: *const c_char, iterat
     // SAFETY: PerfStubs passes a string.
     if let Some(name) = unsafe { convert::required(name, "a phase's name") } {
         probe::with_session(|session| {
-            let timer = session.timer(&Description::named(&probe::numbered(name, iteration)));
-            session.start_phase(timer);
+            session.start_named(&probe::numbered(name, iteration), ptr::null(), true)
         });
     }
 }
@@ -140,7 +139,7 @@ pub unsafe extern "C" fn ps_tool_set_metadata(name: *const c_char, value: *const
     guard::call(|| {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         let thread = threads::current_or_new()?.recorder().thread();
-        profile::metadata::set(thread, text(name?), text(value.unwrap_or_default()));
+        profile::pairs::set(thread, text(name?), text(value.unwrap_or_default()));
         Some(())
     });
 }

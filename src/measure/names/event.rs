@@ -9,8 +9,8 @@ use tau_format::names;
 use crate::measure::table;
 use crate::run::launch;
 use crate::sys::cell::{Link, Ref};
-use crate::sys::heap;
 use crate::sys::lock::Shared;
+use crate::sys::{inside, pages};
 
 /// What an event's handle points to. Its first byte tells it from a timer's.
 #[repr(C)]
@@ -56,6 +56,7 @@ impl Event {
             if self.name() == name {
                 return;
             }
+            registry.has_renamed = true;
             let old = names::identity(self.name());
             if (registry.by_identity.get(&*old)).is_some_and(|event| std::ptr::eq(*event, self)) {
                 registry.by_identity.remove(&*old);
@@ -70,23 +71,27 @@ impl Event {
 struct Registry {
     by_identity: BTreeMap<Box<str>, &'static Event>,
     in_order: Vec<&'static Event>,
+    has_renamed: bool,
 }
 
 static REGISTRY: Shared<Registry> = Shared::new(Registry {
     by_identity: BTreeMap::new(),
     in_order: Vec::new(),
+    has_renamed: false,
 });
 
 /// The event of this name, made if it is new.
 pub fn register(name: &[u8]) -> &'static Event {
+    let _inside = inside::enter();
     let name = names::event(name);
     let key = names::identity(&name);
     REGISTRY.with(|registry| {
         if let Some(event) = registry.by_identity.get(&*key) {
             return *event;
         }
-        heap::require_room();
+        pages::require_room();
         launch::note_event();
+        pages::claim(4 * name.len());
         let event = &*Box::leak(Box::new(Event {
             kind: Event::KIND,
             flags: AtomicU8::new(0),
@@ -96,6 +101,17 @@ pub fn register(name: &[u8]) -> &'static Event {
         registry.by_identity.insert((*key).into(), event);
         registry.in_order.push(event);
         event
+    })
+}
+
+/// The one event with this identity. `None` also after any renaming, which can make two alike.
+pub fn only_one(key: &str) -> Option<&'static Event> {
+    REGISTRY.with(|registry| {
+        registry
+            .by_identity
+            .get(key)
+            .copied()
+            .filter(|_| !registry.has_renamed)
     })
 }
 

@@ -75,6 +75,9 @@ impl Exclusions {
     }
 
     pub(super) fn apply_to_new(&mut self, timer: &Timer) {
+        if !self.in_force && !self.default_group && self.patterns.is_empty() {
+            return;
+        }
         let text = timer.label().text();
         self.mark(timer, self.patterns.iter().any(|part| text.contains(part)));
     }

@@ -3,6 +3,8 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crossbeam_utils::CachePadded;
+
 use crate::sys::lock::Shared;
 use crate::warn;
 
@@ -17,10 +19,7 @@ const FIRST_NAMED_BIT: usize = 32;
 const MOST_NAMED: usize = 32;
 
 /// What every start reads, alone on its cache line.
-#[repr(align(128))]
-struct Effective(AtomicU64);
-
-static EFFECTIVE: Effective = Effective(AtomicU64::new(ALL));
+static EFFECTIVE: CachePadded<AtomicU64> = CachePadded::new(AtomicU64::new(ALL));
 
 struct Switches {
     enabled: u64,
@@ -36,13 +35,13 @@ static SWITCHES: Shared<Switches> = Shared::new(Switches {
 
 #[inline(always)]
 pub(super) fn any_enabled_of(mask: u64) -> bool {
-    mask & EFFECTIVE.0.load(Relaxed) != 0
+    mask & EFFECTIVE.load(Relaxed) != 0
 }
 
 /// Whether instrumentation is on, with at least one group.
 #[inline]
 pub fn any_enabled() -> bool {
-    EFFECTIVE.0.load(Relaxed) != 0
+    EFFECTIVE.load(Relaxed) != 0
 }
 
 /// `TAU_DEFAULT` stands for every group, the named ones too.
@@ -58,7 +57,7 @@ fn switch(change: impl FnOnce(&mut Switches)) -> u64 {
         } else {
             0
         };
-        EFFECTIVE.0.store(effective, Relaxed);
+        EFFECTIVE.store(effective, Relaxed);
         switches.enabled
     })
 }

@@ -1,14 +1,14 @@
 //! The registry that gives each timer's name exactly one timer.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
-use bumpalo::Bump;
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use tau_format::names;
 
 use super::exclusion::Exclusions;
@@ -17,9 +17,8 @@ use crate::measure::arena::Arena;
 use crate::measure::{Timer, table};
 use crate::settings;
 use crate::sys::callbacks::CALLBACKS;
-use crate::sys::cell::Link;
 use crate::sys::lock::Shared;
-use crate::sys::{guard, heap};
+use crate::sys::{guard, inside, pages};
 
 struct Registry {
     by_identity: HashTable<&'static Timer>,
@@ -27,6 +26,8 @@ struct Registry {
     groups: BTreeMap<Box<[u8]>, &'static Arc<str>>,
     arena: Arena,
     exclusions: Exclusions,
+    /// By the keys that they have or have had. The first query by name makes it.
+    by_key: Option<FxHashMap<Cow<'static, str>, Vec<&'static Timer>>>,
 }
 
 // SAFETY: the arena is reachable only through the registry, so one thread uses it at a time.
@@ -34,7 +35,11 @@ unsafe impl Send for Registry {}
 
 static REGISTRY: Shared<Option<Registry>> = Shared::new(None);
 
-fn identity(timer: &Timer) -> std::borrow::Cow<'static, str> {
+fn with<R>(work: impl FnOnce(&mut Registry) -> R) -> R {
+    REGISTRY.with(|registry| work(registry.get_or_insert_with(Registry::new)))
+}
+
+fn identity(timer: &Timer) -> Cow<'static, str> {
     names::identity(timer.first_label.text())
 }
 
@@ -44,8 +49,13 @@ impl Registry {
             by_identity: HashTable::new(),
             groups: BTreeMap::new(),
             exclusions: Exclusions::default(),
-            arena: Box::leak(Box::new(Bump::new())),
+            arena: Arena::new(1024),
+            by_key: None,
         }
+    }
+
+    fn timers(&self) -> Vec<&'static Timer> {
+        self.by_identity.iter().copied().collect()
     }
 
     fn find(&self, key: &str) -> Option<&'static Timer> {
@@ -58,15 +68,12 @@ impl Registry {
             [] => text.len(),
             _ => names::timer(description.name).len(),
         };
-        Label {
-            text: self.arena.alloc_str(&format!("{text}\0")),
-            name_length: if text.is_char_boundary(name) {
-                name
-            } else {
-                text.len()
-            } as u32,
-            groups: self.groups_spelt(description.groups),
-        }
+        Label::new(
+            self.arena,
+            text,
+            name,
+            self.groups_spelt(description.groups),
+        )
     }
 
     /// `TAU_PHASE` is left out: a row gets it by being started as a phase.
@@ -79,23 +86,31 @@ impl Registry {
             .split('|')
             .filter(|group| *group != "TAU_PHASE")
             .collect();
-        let groups = &*self.arena.alloc(Arc::from(kept.join("|")));
+        let groups = self.arena.put(Arc::from(kept.join("|")));
         self.groups.insert(spelling.into(), groups);
         groups
     }
 
+    fn note_keys(&mut self, timer: &'static Timer) {
+        let Some(by_key) = &mut self.by_key else {
+            return;
+        };
+        for key in timer.keys() {
+            let timers = by_key.entry(key).or_default();
+            if !timers.iter().any(|known| known.is(timer)) {
+                timers.push(timer);
+            }
+        }
+    }
+
     fn add(&mut self, text: &str, description: &Description) -> &'static Timer {
-        heap::require_room();
+        pages::require_room();
         let first_label = self.label(text, description);
-        let is_mpi = first_label.groups.split('|').any(|group| group == "MPI");
-        let timer = &*self.arena.alloc(Timer {
-            kind: Timer::KIND,
-            flags: AtomicU8::new(if is_mpi { Timer::NEVER_THROTTLED } else { 0 }),
-            hash: table::hash_of_serial(self.by_identity.len()),
-            mask: AtomicU64::new(groups::widen(description.mask)),
-            first_label,
-            later_label: Link::none(),
-        });
+        let hash = table::hash_of_serial(self.by_identity.len());
+        let timer = self
+            .arena
+            .put(Timer::new(hash, description.mask, first_label));
+        self.note_keys(timer);
         let hash = |timer: &&Timer| FxBuildHasher.hash_one(&*identity(timer));
         table::insert_new(&mut self.by_identity, timer, hash);
         self.exclusions.apply_to_new(timer);
@@ -105,6 +120,12 @@ impl Registry {
 
 /// The timer of this name and type, made if it is new. Its first description counts.
 pub fn register(description: &Description) -> &'static Timer {
+    find_or_add(description).0
+}
+
+/// As `register`, and tells whether the timer is new.
+pub fn find_or_add(description: &Description) -> (&'static Timer, bool) {
+    let _inside = inside::enter();
     let spelling = description.spelling();
     let text = names::timer(&spelling);
     let key = names::identity(&text);
@@ -117,26 +138,21 @@ pub fn register(description: &Description) -> &'static Timer {
     if !is_root && (settings::get().selection.as_ref()).is_some_and(|only| !only.admits(&text)) {
         description.mask = 0;
     }
-    REGISTRY.with(|registry| {
-        let registry = registry.get_or_insert_with(Registry::new);
-        (registry.find(&key)).unwrap_or_else(|| registry.add(&text, &description))
+    with(|registry| match registry.find(&key) {
+        Some(known) => (known, false),
+        None => (registry.add(&text, &description), true),
     })
 }
 
 pub fn find(spelling: &[u8]) -> Option<&'static Timer> {
     let text = names::timer(spelling);
-    REGISTRY.with(|registry| registry.as_ref()?.find(&names::identity(&text)))
+    with(|registry| registry.find(&names::identity(&text)))
 }
 
 /// Every timer, in order of creation.
 pub fn all() -> Vec<&'static Timer> {
     (CALLBACKS.before_reading)();
-    let mut timers: Vec<&Timer> = REGISTRY.with(|registry| {
-        (registry
-            .iter()
-            .flat_map(|all| all.by_identity.iter().copied()))
-        .collect()
-    });
+    let mut timers = with(|registry| registry.timers());
     timers.sort_unstable_by_key(|timer| timer.hash);
     timers
 }
@@ -156,41 +172,52 @@ pub fn root() -> &'static Timer {
 }
 
 /// Changes what rows call it. Its first name still finds it.
-pub fn relabel(timer: &Timer, description: &Description) {
-    let label = REGISTRY.with(|registry| {
-        let registry = registry.get_or_insert_with(Registry::new);
+pub fn relabel(timer: &'static Timer, description: &Description) {
+    with(|registry| {
         let label = registry.label(&names::timer(&description.spelling()), description);
-        &*Box::leak(Box::new(label))
+        timer.later_label.set(Some(registry.arena.put(label)));
+        registry.note_keys(timer);
     });
-    timer.later_label.set(Some(label));
 }
 
 /// A timer that no name finds and no list shows.
 pub fn unlisted() -> &'static Timer {
-    Box::leak(Box::new(Timer {
-        kind: Timer::KIND,
-        flags: AtomicU8::new(0),
-        hash: 0,
-        mask: AtomicU64::new(groups::ALL),
-        first_label: Label {
-            ..root().first_label
-        },
-        later_label: Link::none(),
-    }))
+    let label = with(|registry| registry.label("", &Description::named(b"")));
+    Box::leak(Box::new(Timer::new(0, groups::ALL, label)))
+}
+
+/// The timers that have this among their `keys`.
+pub fn answering_to(key: &str) -> Vec<&'static Timer> {
+    (CALLBACKS.before_reading)();
+    with(|registry| {
+        if registry.by_key.is_none() {
+            registry.by_key = Some(FxHashMap::default());
+            registry
+                .timers()
+                .into_iter()
+                .for_each(|timer| registry.note_keys(timer));
+        }
+        let known = registry
+            .by_key
+            .iter()
+            .filter_map(|all| all.get(key))
+            .flatten();
+        known
+            .copied()
+            .filter(|timer| timer.keys().contains(&key.into()))
+            .collect()
+    })
 }
 
 pub fn with_exclusions<R>(work: impl FnOnce(&mut Exclusions) -> R) -> R {
-    REGISTRY.with(|registry| work(&mut registry.get_or_insert_with(Registry::new).exclusions))
+    with(|registry| work(&mut registry.exclusions))
 }
 
 /// Changes which timers are left out, and applies that to every timer.
 pub fn change_exclusions(change: impl FnOnce(&mut Exclusions, Vec<&Timer>)) {
     (CALLBACKS.before_reading)();
-    REGISTRY.with(|registry| {
-        let registry = registry.get_or_insert_with(Registry::new);
-        change(
-            &mut registry.exclusions,
-            registry.by_identity.iter().copied().collect(),
-        );
+    with(|registry| {
+        let all = registry.timers();
+        change(&mut registry.exclusions, all);
     });
 }

@@ -1,22 +1,30 @@
 //! A timer: its names, its groups and its flags.
 
-use std::ffi::CStr;
+use std::borrow::Cow;
+use std::ffi::c_char;
+use std::ptr::{self, NonNull};
+use std::slice;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64};
+
+use tau_format::names;
 
 use super::groups;
+use crate::measure::arena::Arena;
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::cell::Link;
-use crate::sys::guard;
+use crate::sys::{guard, module};
 
 /// What a timer's handle points to. Its first byte tells it from an event's.
 #[repr(C)]
 pub struct Timer {
-    pub(super) kind: u8,
-    pub(super) flags: AtomicU8,
+    kind: u8,
+    flags: AtomicU8,
     pub hash: u32,
-    pub(super) mask: AtomicU64,
+    mask: AtomicU64,
+    /// A string literal that spells its first text, or null. Such a name needs no comparing.
+    literal: AtomicPtr<c_char>,
     pub(super) first_label: Label,
     pub(super) later_label: Link<Label>,
 }
@@ -24,10 +32,16 @@ pub struct Timer {
 /// What a timer is called.
 pub struct Label {
     /// The name, then a blank and the type if there is one, then NUL.
-    pub(super) text: &'static str,
-    pub(super) name_length: u32,
-    pub(super) groups: &'static Arc<str>,
+    text: NonNull<u8>,
+    length: u32,
+    name_length: u32,
+    groups: &'static Arc<str>,
 }
+
+// SAFETY: the text is never changed or freed.
+unsafe impl Sync for Label {}
+// SAFETY: as above.
+unsafe impl Send for Label {}
 
 /// What it takes to make a timer. The texts are as the user gave them.
 #[derive(Clone, Copy)]
@@ -61,14 +75,40 @@ impl<'a> Description<'a> {
 }
 
 impl Label {
+    pub(super) fn new(
+        arena: Arena,
+        text: &str,
+        name_length: usize,
+        groups: &'static Arc<str>,
+    ) -> Self {
+        let bytes = arena.slice(text.len() + 1, |at| *text.as_bytes().get(at).unwrap_or(&0));
+        Self {
+            text: NonNull::from(bytes).cast(),
+            length: text.len() as u32,
+            name_length: if text.is_char_boundary(name_length) {
+                name_length
+            } else {
+                text.len()
+            } as u32,
+            groups,
+        }
+    }
+
     /// The name and the type.
+    #[inline(always)]
     pub fn text(&self) -> &'static str {
-        &self.text[..self.text.len() - 1]
+        // SAFETY: `new` copied this many bytes of a string, to storage that lasts.
+        unsafe {
+            str::from_utf8_unchecked(slice::from_raw_parts(
+                self.text.as_ptr(),
+                self.length as usize,
+            ))
+        }
     }
 
     /// The name without the type.
     pub fn name(&self) -> &'static str {
-        &self.text[..self.name_length as usize]
+        &self.text()[..self.name_length as usize]
     }
 
     pub fn type_name(&self) -> &'static str {
@@ -90,15 +130,55 @@ impl Timer {
     /// As `PHASE`, but also where call paths make it a plain timer.
     pub const BEGUN_AS_PHASE: u8 = 128;
 
+    pub(super) fn new(hash: u32, mask: u64, first_label: Label) -> Self {
+        let is_mpi = first_label.groups.split('|').any(|group| group == "MPI");
+        Self {
+            kind: Self::KIND,
+            flags: AtomicU8::new(if is_mpi { Self::NEVER_THROTTLED } else { 0 }),
+            hash,
+            mask: AtomicU64::new(groups::widen(mask)),
+            literal: AtomicPtr::default(),
+            first_label,
+            later_label: Link::none(),
+        }
+    }
+
+    /// What a name that the program gives is compared with: it may leave out the type.
+    pub fn keys(&self) -> [Cow<'static, str>; 2] {
+        [self.label().name(), self.label().text()].map(names::identity)
+    }
+
     pub fn label(&self) -> &Label {
         self.later_label.get().unwrap_or(&self.first_label)
     }
 
     /// The text that it was registered under.
     #[inline(always)]
-    pub fn first_text(&self) -> &'static CStr {
-        // SAFETY: `Registry::label` ends the text with its only NUL.
-        unsafe { CStr::from_bytes_with_nul_unchecked(self.first_label.text.as_bytes()) }
+    pub fn first_text(&self) -> &'static [u8] {
+        self.first_label.text().as_bytes()
+    }
+
+    /// Whether this is known to be its first text, by the address alone.
+    #[inline(always)]
+    pub fn is_literally(&self, name: *const c_char) -> bool {
+        ptr::eq(self.literal.load(Relaxed), name)
+    }
+
+    /// Whether this is its first text.
+    ///
+    /// # Safety
+    /// `name` points to a string that ends in NUL.
+    #[inline(always)]
+    pub unsafe fn is_called(&self, name: *const c_char) -> bool {
+        // SAFETY: both end in NUL.
+        unsafe { libc::strcmp(name, self.first_label.text.as_ptr().cast()) == 0 }
+    }
+
+    /// Takes note of a string that finds this timer, if it can never change.
+    pub fn note_spelling(&self, name: *const c_char) {
+        if self.literal.load(Relaxed).is_null() && module::is_constant(name.addr()) {
+            self.literal.store(name.cast_mut(), Relaxed);
+        }
     }
 
     #[inline(always)]
@@ -128,7 +208,7 @@ impl Timer {
 
     #[inline(always)]
     pub fn is(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
+        ptr::eq(self, other)
     }
 }
 

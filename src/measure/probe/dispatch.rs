@@ -5,55 +5,55 @@
 
 use std::ffi::{CStr, c_char};
 
-use super::Declined;
-use crate::measure::names::Description;
-use crate::measure::{Event, Owner, Session, Timer, threads};
-use crate::sys::{guard, host};
+use super::{Declined, Probe};
+use crate::measure::{Event, Session, Timer, threads};
+use crate::sys::guard;
 
 /// Runs `work` on the calling thread's recorder, which is made if this is the thread's first
 /// probe. The default result is returned if the call interrupted another, or failed.
 #[inline(always)]
 pub fn with_session<R: Default>(work: impl FnOnce(&mut Session) -> R) -> R {
-    guard::probe(|| {
-        let session = threads::current_or_new().and_then(|owner| owner.enter());
-        session
-            .map(|mut session| work(&mut session))
-            .unwrap_or_default()
-    })
+    guard::probe(|| threads::current_or_new()?.with_session(work)).unwrap_or_default()
 }
 
 #[inline(always)]
 pub fn start(timer: &'static Timer) {
-    if let Some(owner) = threads::current()
-        && owner.try_start::<false>(timer, timer.runs()).is_some()
-    {
-        return;
-    }
-    start_again(timer);
+    start_or(timer, move || Some(timer), move || start_again(timer));
 }
 
+/// Starts the timer that a handle points to if all is as usual; else calls `otherwise`. Only
+/// `checked` follows a handle that the thread does not know.
+#[inline(always)]
+pub fn start_or(
+    handle: *const Timer,
+    checked: impl FnOnce() -> Option<&'static Timer>,
+    otherwise: impl FnOnce(),
+) {
+    let started = Probe::on_this_thread()
+        .and_then(|probe| probe.start::<false>(handle, checked, Timer::runs));
+    started.unwrap_or_else(otherwise);
+}
+
+/// For a start that `start_or` has declined.
 #[cold]
 #[inline(never)]
 pub extern "C" fn start_again(timer: &'static Timer) {
-    let running = threads::current().filter(|_| timer.runs());
-    if running
-        .and_then(|owner| owner.try_start_again::<false>(timer))
-        .is_none()
-    {
-        start_traced(timer);
-    }
+    let started = Probe::on_this_thread()
+        .and_then(|probe| probe.start::<true>(timer, || Some(timer), Timer::runs));
+    started.unwrap_or_else(|| start_recursive(timer));
 }
 
 #[inline(never)]
-extern "C" fn start_traced(timer: &'static Timer) {
-    let runs = timer.runs();
-    let started = threads::current().and_then(|owner| {
-        (owner.try_start::<true>(timer, runs))
-            .or_else(|| runs.then(|| owner.try_start_again::<true>(timer))?)
-    });
-    if started.is_none() {
-        start_in_full(timer);
+extern "C" fn start_recursive(timer: &'static Timer) {
+    #[inline(always)]
+    fn quickly<const TRACED: bool>(probe: &Probe, timer: &'static Timer) -> Option<()> {
+        probe.prepare_recursion::<TRACED>(timer)?;
+        probe.start::<TRACED>(timer, || Some(timer), Timer::runs)
     }
+    let started = Probe::on_this_thread().and_then(|probe| {
+        quickly::<false>(&probe, timer).or_else(|| quickly::<true>(&probe, timer))
+    });
+    started.unwrap_or_else(|| start_in_full(timer));
 }
 
 #[inline(never)]
@@ -76,10 +76,18 @@ pub fn stop(timer: &'static Timer) {
 /// having followed the pointer.
 #[inline(always)]
 pub fn stop_or(timer: *const Timer, otherwise: impl FnOnce()) {
-    let Some(owner) = threads::current() else {
-        return otherwise();
-    };
-    match owner.try_stop::<false>(timer) {
+    let stopped = Probe::on_this_thread().map(|probe| probe.stop::<false>(timer));
+    finish_stop(
+        stopped.unwrap_or(Err(Declined::Untouched)),
+        timer,
+        otherwise,
+    );
+}
+
+/// Goes on from what `Probe::stop` did, once the probe has let go.
+#[inline(always)]
+pub fn finish_stop(stopped: Result<(), Declined>, timer: *const Timer, otherwise: impl FnOnce()) {
+    match stopped {
         Ok(()) => {}
         Err(Declined::At(now)) => stop_innermost_at(now),
         Err(Declined::Untouched) => stop_traced_or(timer, otherwise),
@@ -88,8 +96,8 @@ pub fn stop_or(timer: *const Timer, otherwise: impl FnOnce()) {
 
 #[cold]
 #[inline(never)]
-pub extern "C" fn stop_traced_or<F: FnOnce()>(timer: *const Timer, otherwise: F) {
-    match threads::current().map(|owner| owner.try_stop::<true>(timer)) {
+extern "C" fn stop_traced_or<F: FnOnce()>(timer: *const Timer, otherwise: F) {
+    match Probe::on_this_thread().map(|probe| probe.stop::<true>(timer)) {
         Some(Ok(())) => {}
         Some(Err(Declined::At(now))) => stop_innermost_at(now),
         _ => otherwise(),
@@ -104,19 +112,41 @@ extern "C" fn stop_in_full(timer: &'static Timer) {
 
 #[cold]
 #[inline(never)]
-pub extern "C" fn stop_innermost_at(now: u64) {
+extern "C" fn stop_innermost_at(now: u64) {
     with_session(|session| session.stop_innermost_at(now));
+}
+
+/// The timer that this thread last started by a name at about this address.
+#[inline(always)]
+pub fn guess_at(name: *const c_char) -> Option<&'static Timer> {
+    threads::current()?.recorder().name_cache.entry(name).get()
+}
+
+/// The timer that this thread has last started and not stopped, or its root.
+#[inline(always)]
+pub fn innermost() -> Option<&'static Timer> {
+    threads::current()?.recorder().stack.top().key.get().0
 }
 
 /// # Safety
 /// `name` points to a string that ends in NUL.
 #[inline(always)]
 pub unsafe fn start_named(name: *const c_char) {
-    let guess = threads::current().and_then(|owner| owner.recorder.name_cache.entry(name).get());
+    let started = Probe::on_this_thread().and_then(|probe| {
+        let timer = probe.recorder().name_cache.entry(name).get()?;
+        timer.is_literally(name).then_some(())?;
+        probe.start::<false>(timer, || Some(timer), Timer::runs)
+    });
+    // SAFETY: the caller vouches for the name.
+    started.unwrap_or_else(|| unsafe { start_by_text(name) });
+}
+
+#[inline(never)]
+unsafe extern "C" fn start_by_text(name: *const c_char) {
     // SAFETY: the caller vouches for the name.
     unsafe {
-        match guess {
-            Some(timer) if host::same_text(name, timer.first_text()) => start(timer),
+        match guess_at(name) {
+            Some(timer) if timer.is_literally(name) || timer.is_called(name) => start(timer),
             _ => start_named_in_full(name),
         }
     }
@@ -127,9 +157,9 @@ unsafe extern "C" fn start_named_in_full(name: *const c_char) {
     // SAFETY: the caller vouches for the name.
     let text = unsafe { CStr::from_ptr(name) }.to_bytes();
     with_session(|session| {
-        let timer = session.timer(&Description::named(text));
-        session.recorder.name_cache.entry(name).set(Some(timer));
-        session.start(timer);
+        session
+            .start_named(text, name, false)
+            .inspect(|timer| timer.note_spelling(name));
     });
 }
 
@@ -137,23 +167,32 @@ unsafe extern "C" fn start_named_in_full(name: *const c_char) {
 /// `name` points to a string that ends in NUL.
 #[inline(always)]
 pub unsafe fn stop_named(name: *const c_char) {
+    let stopped = Probe::on_this_thread().and_then(|probe| {
+        let timer = probe.recorder().stack.top().key.get().0?;
+        timer.is_literally(name).then(|| probe.stop::<false>(timer))
+    });
+    match stopped {
+        Some(Ok(())) => {}
+        Some(Err(Declined::At(now))) => stop_innermost_at(now),
+        // SAFETY: the caller vouches for the name.
+        _ => unsafe { stop_by_text(name) },
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn stop_by_text(name: *const c_char) {
     // SAFETY: the caller vouches for the name.
     unsafe {
-        match threads::current().and_then(|owner| owner.try_innermost::<false>()) {
-            Some(timer) if host::same_text(name, timer.first_text()) => stop(timer),
+        match innermost() {
+            Some(timer) if timer.is_literally(name) || timer.is_called(name) => stop(timer),
             _ => stop_named_in_full(name),
         }
     }
 }
 
+#[cold]
 #[inline(never)]
 unsafe extern "C" fn stop_named_in_full(name: *const c_char) {
-    if let Some(timer) = threads::current().and_then(|owner| owner.try_innermost::<true>())
-        // SAFETY: the caller vouches for the name.
-        && unsafe { host::same_text(name, timer.first_text()) }
-    {
-        return stop(timer);
-    }
     // SAFETY: the caller vouches for the name.
     let text = unsafe { CStr::from_ptr(name) }.to_bytes();
     with_session(|session| session.stop_named(text));
@@ -162,66 +201,33 @@ unsafe extern "C" fn stop_named_in_full(name: *const c_char) {
 #[inline(always)]
 pub fn record(event: &'static Event, value: f64) {
     let bits = value.to_bits();
-    if threads::current()
-        .and_then(|owner| owner.try_record::<false>(event, bits))
-        .is_none()
-    {
-        record_in_full(event, bits);
-    }
+    let recorded = Probe::on_this_thread().and_then(|probe| probe.record::<false>(event, bits));
+    recorded.unwrap_or_else(|| record_in_full(event, bits));
 }
 
 #[cold]
 #[inline(never)]
 extern "C" fn record_in_full(event: &'static Event, bits: u64) {
-    if (threads::current().and_then(|owner| owner.try_record::<true>(event, bits))).is_none() {
-        with_session(|session| session.record(event, f64::from_bits(bits)));
-    }
+    let recorded = Probe::on_this_thread().and_then(|probe| probe.record::<true>(event, bits));
+    recorded.unwrap_or_else(|| with_session(|session| session.record(event, f64::from_bits(bits))));
 }
 
 #[inline(always)]
 pub fn record_in_context(event: &'static Event, value: f64) {
     let bits = value.to_bits();
-    if (threads::current().and_then(|owner| owner.try_record_in_context::<false>(event, bits)))
-        .is_none()
-    {
-        record_in_context_in_full(event, bits);
-    }
+    let recorded =
+        Probe::on_this_thread().and_then(|probe| probe.record_in_context::<false>(event, bits));
+    recorded.unwrap_or_else(|| record_in_context_in_full(event, bits));
 }
 
 #[cold]
 #[inline(never)]
 extern "C" fn record_in_context_in_full(event: &'static Event, bits: u64) {
-    let quickly = |owner: Owner| match owner.try_recall_context() {
-        Some(()) => owner.try_record_in_context::<false>(event, bits),
-        None => owner.try_record_in_context::<true>(event, bits),
-    };
-    if threads::current().and_then(quickly).is_none() {
-        with_session(|session| session.record_in_context(event, f64::from_bits(bits)));
-    }
-}
-
-/// For names that come with a length and may be padded with blanks, as Fortran's do.
-impl Timer {
-    #[inline(always)]
-    fn is_spelt(&self, padded: &[u8]) -> bool {
-        padded
-            .strip_prefix(self.first_text().to_bytes())
-            .is_some_and(|rest| {
-                let (words, bytes) = rest.as_chunks();
-                words.iter().all(|word| *word == [b' '; 8])
-                    && bytes.iter().all(|&byte| byte == b' ')
-            })
-    }
-
-    /// The timer that this thread last gave to `Session::remember_at`, if it is still so named.
-    #[inline(always)]
-    pub fn remembered_at(padded: &[u8]) -> Option<&'static Self> {
-        let cache = &threads::current()?.recorder.name_cache;
-        (cache.entry(padded.as_ptr().cast()).get()).filter(|timer| timer.is_spelt(padded))
-    }
-
-    #[inline(always)]
-    pub fn innermost_if_named(padded: &[u8]) -> Option<&'static Self> {
-        (threads::current()?.try_innermost::<false>()).filter(|timer| timer.is_spelt(padded))
-    }
+    let recorded = Probe::on_this_thread().and_then(|probe| match probe.recall_context() {
+        Some(()) => probe.record_in_context::<false>(event, bits),
+        None => probe.record_in_context::<true>(event, bits),
+    });
+    recorded.unwrap_or_else(|| {
+        with_session(|session| session.record_in_context(event, f64::from_bits(bits)))
+    });
 }

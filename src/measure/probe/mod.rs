@@ -5,6 +5,6 @@ pub mod overhead;
 mod quick;
 
 pub use dispatch::*;
-pub use quick::Declined;
+pub use quick::{Declined, Probe};
 
 pub use super::session::numbered;

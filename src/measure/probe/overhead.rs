@@ -3,9 +3,9 @@
 use std::hint::black_box;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Declined;
+use super::{Declined, Probe};
 use crate::measure::names::registry;
-use crate::measure::recorder::graph::{Edge, known_edge};
+use crate::measure::recorder::graph::Edge;
 use crate::measure::{Owner, Recorder, Timer, clock};
 use crate::settings::Rules;
 use crate::sys::cell::Link;
@@ -58,9 +58,9 @@ pub fn of_sample(like: &Recorder) -> f64 {
         let mut rules = Rules::default();
         (rules.throttle.all_timers, rules.throttle.nanos_per_call) = (true, u64::MAX);
         let owner = Owner::unlisted(rules);
-        owner.recorder.general_only.store(general_only, Relaxed);
+        owner.recorder().general_only.store(general_only, Relaxed);
         let bench = Bench::new(owner)?;
-        bench.pair();
+        (0..2).for_each(|_| bench.pair());
         let untimed_calls = &bench.edge.extra.get()?.untimed_calls;
         let samples = || untimed_calls.counts().map_or(0, |counts| counts.1);
         let ticks = median(|| {
@@ -92,13 +92,12 @@ impl Bench {
         let timer = registry::unlisted();
         start(owner, timer, true);
         stop(owner, timer);
-        let root = owner.recorder.stack.observe().0[0].edge.get();
-        let edge = known_edge(root.to, timer)?;
+        let edge = owner.recorder().stack.top().edge.get().to.edge_to(timer)?;
         Some(Self { owner, edge })
     }
 
     fn pair(&self) {
-        let (owner, timer) = black_box((self.owner, self.edge.timer));
+        let (owner, timer) = black_box((self.owner, self.edge.to.timer()));
         start(owner, timer, true);
         stop(owner, timer);
     }
@@ -107,22 +106,26 @@ impl Bench {
 /// As `probe::start`, for a given recorder and whatever the switches say.
 #[inline(never)]
 pub fn start(owner: Owner, timer: &'static Timer, runs: bool) {
-    if owner.try_start::<false>(timer, runs).is_none()
-        && (!runs || owner.try_start_again::<false>(timer).is_none())
-        && let Some(mut session) = owner.enter()
-    {
-        session.start_as(timer, runs, false);
+    let quickly = |probe: Probe| {
+        let start = || probe.start::<false>(timer, || Some(timer), |_| runs);
+        start().or_else(|| {
+            probe
+                .prepare_recursion::<false>(timer)
+                .and_then(|()| start())
+        })
+    };
+    if Probe::of(owner).and_then(quickly).is_none() {
+        owner.with_session(|session| session.start_as(timer, runs, false));
     }
 }
 
 #[inline(never)]
 pub fn stop(owner: Owner, timer: &'static Timer) {
-    if let Err(declined) = owner.try_stop::<false>(timer)
-        && let Some(mut session) = owner.enter()
-    {
-        match declined {
-            Declined::At(now) => session.stop_innermost_at(now),
-            Declined::Untouched => session.stop(timer),
+    match Probe::of(owner).map(|probe| probe.stop::<false>(timer)) {
+        Some(Ok(())) => {}
+        Some(Err(Declined::At(now))) => {
+            _ = owner.with_session(|session| session.stop_innermost_at(now))
         }
+        _ => _ = owner.with_session(|session| session.stop(timer)),
     }
 }

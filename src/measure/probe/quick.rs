@@ -1,17 +1,22 @@
 //! The quick path: what nearly every probe does, in a few dozen instructions.
 //!
-//! Nothing here allocates, calls out or panics. Each function changes nothing unless it succeeds;
-//! otherwise the general path in `timing` or `counting` does the work.
-//!
-//! A traced thread fails the plain form at its first comparison, and then tries the `TRACED` one.
+//! Nothing here allocates, calls out or panics. A function that declines has measured nothing, and
+//! the general path in `session` does the work. A traced thread declines the plain form of each at
+//! its first comparison, and then tries the `TRACED` one.
 
 use std::ptr;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::measure::recorder::graph::{Edge, Slot, known_edge};
+use crate::measure::recorder::frame;
+use crate::measure::recorder::graph::Nesting;
 use crate::measure::recorder::paths::{Series, known_series};
-use crate::measure::recorder::stack::{Frame, Quick};
+use crate::measure::recorder::slot::kind;
+use crate::measure::recorder::stack::{Mark, Quick};
+use crate::measure::table::Table;
 use crate::measure::trace_buffer::{Entry, ReservedSlot};
-use crate::measure::{Event, Owner, Timer, clock};
+use crate::measure::{Event, Owner, Recorder, Timer, clock};
+use crate::sys::arch;
 
 /// Why the quick path did not stop a timer.
 pub enum Declined {
@@ -20,21 +25,47 @@ pub enum Declined {
     At(u64),
 }
 
-#[inline(always)]
-fn open_timed(frame: &Frame, edge: &'static Edge, in_trace: Option<ReservedSlot>) {
-    frame.open(edge.timer, 0, edge);
-    let now = clock::counter();
-    frame.start.set(now);
-    if let Some(reserved) = in_trace {
-        reserved.fill(now, Entry::Enter(edge.timer));
-    }
+/// A recorder, held by a probe on the quick path.
+pub struct Probe {
+    recorder: &'static Recorder,
+    mark: Mark,
 }
 
-impl Owner {
+impl Probe {
+    /// `None` if the thread has no recorder yet, or that is busy.
     #[inline(always)]
-    pub fn quickly<const TRACED: bool>(self) -> Option<(Quick<'static>, Option<ReservedSlot>)> {
-        // SAFETY: an `Owner` is the only writer.
-        let quick = unsafe { self.recorder.stack.enter_quickly(TRACED) }?;
+    pub fn on_this_thread() -> Option<Self> {
+        let word = arch::thread_word();
+        // SAFETY: the word points to `UNSET`, which is true, or to this thread's own recorder, which
+        // starts with its busy mark.
+        unsafe {
+            (!(*word.cast::<AtomicBool>()).load(Relaxed)).then(|| Self::marking(&*word.cast()))
+        }
+    }
+
+    #[inline(always)]
+    pub fn of(owner: Owner) -> Option<Self> {
+        // SAFETY: this is the owner, and it is not busy.
+        (!owner.recorder().stack.is_busy()).then(|| unsafe { Self::marking(owner.recorder()) })
+    }
+
+    #[inline(always)]
+    unsafe fn marking(recorder: &'static Recorder) -> Self {
+        // SAFETY: the caller vouches for what `mark` asks.
+        Self {
+            recorder,
+            mark: unsafe { recorder.stack.mark() },
+        }
+    }
+
+    #[inline(always)]
+    pub fn recorder(&self) -> &'static Recorder {
+        self.recorder
+    }
+
+    #[inline(always)]
+    fn quickly<const TRACED: bool>(&self) -> Option<(Quick<'_>, Option<ReservedSlot>)> {
+        let quick = self.mark.quickly(TRACED)?;
         let in_trace = match TRACED {
             true => Some(self.recorder.trace.reserve()?),
             false => None,
@@ -42,131 +73,210 @@ impl Owner {
         Some((quick, in_trace))
     }
 
-    /// `runs` tells whether the timer's group is on.
+    /// Starts the timer that a handle points to. `checked` follows the handle, which is not done
+    /// if the frame has been used for it before. `runs` tells whether the timer's group is on.
     #[inline(always)]
-    pub fn try_start<const TRACED: bool>(self, timer: &'static Timer, runs: bool) -> Option<()> {
+    pub fn start<const TRACED: bool>(
+        &self,
+        handle: *const Timer,
+        checked: impl FnOnce() -> Option<&'static Timer>,
+        runs: impl Fn(&Timer) -> bool,
+    ) -> Option<()> {
         let (quick, in_trace) = self.quickly::<TRACED>()?;
-        let caller = quick.top().edge.get();
-        if !runs {
-            quick.push(|frame| frame.open(timer, Frame::SKIPPED, caller));
-            return Some(());
+        let [frame, above] = quick.above();
+        if frame.key.tags_if(handle) == kind::PLAIN {
+            // SAFETY: it is the frame's timer.
+            let timer = unsafe { &*handle };
+            if runs(timer) {
+                return open_timed(quick, timer, in_trace);
+            }
         }
-        let edge = known_edge(caller.to, timer)?;
-        let slot = edge.slot;
-        let state = slot.state.tags_if(ptr::null());
-        if state == Slot::THROTTLED {
-            edge.extra
+        let timer = checked()?;
+        let mut kind = frame.key.tags_if(timer);
+        if !runs(timer) {
+            if kind != kind::SKIPPED {
+                frame.fill(above, timer, kind::SKIPPED, quick.top().edge.get());
+            }
+            return open_untimed(quick);
+        }
+        if kind > kind::UNTIMED {
+            let edge = quick.top().edge.get().to.edge_to(timer)?;
+            let slot = edge.to.slot;
+            kind = (slot.place.get() ^ frame.address()) as usize;
+            if kind == kind::PLAIN {
+                frame.fill(above, timer, kind::PLAIN, edge);
+                return open_timed(quick, timer, in_trace);
+            }
+            if kind > kind::BITS {
+                frame::call_at(quick.running(), &slot.place, timer)
+                    .is_none()
+                    .then_some(())?;
+                kind &= kind::BITS;
+                slot.place.set(frame.address() | kind as u64);
+            }
+            frame.fill(above, timer, kind, edge);
+        }
+        if kind == kind::UNTIMED {
+            frame
+                .edge
+                .get()
+                .extra
                 .get()?
                 .untimed_calls
                 .leave_untimed()
                 .then_some(())?;
-            slot.state.set(Some(edge), Slot::THROTTLED);
-            quick.push(|frame| frame.open(timer, Frame::UNTIMED, edge));
-        } else {
-            (state == 0 || (state == Slot::WATCHED && slot.watch.count_call())).then_some(())?;
-            slot.state.set(Some(edge), state);
-            quick.push(|frame| open_timed(frame, edge, in_trace));
+            return open_untimed(quick);
         }
-        Some(())
+        // A timer is considered for throttling only while none of its calls is running.
+        let is_due = kind == kind::WATCHED
+            && !frame.history.get().watch.count_call()
+            && frame.edge.get().nesting == Nesting::Outermost;
+        if is_due {
+            None
+        } else {
+            open_timed(quick, timer, in_trace)
+        }
     }
 
-    /// Starts a timer that is running already. Kept apart, so that `try_start` needs few registers.
+    /// Fills the next frame for a recursive call, which `start` leaves out to need few registers.
     #[inline(always)]
-    pub fn try_start_again<const TRACED: bool>(self, timer: &'static Timer) -> Option<()> {
-        let (quick, in_trace) = self.quickly::<TRACED>()?;
-        let plain = known_edge(quick.top().edge.get().to, timer)?;
-        let (outermost, state) = plain.slot.state.get();
-        let edge = plain.known_recursion(outermost?)?;
-        if state == Slot::THROTTLED {
-            edge.extra
-                .get()?
-                .untimed_calls
-                .leave_untimed()
-                .then_some(())?;
-            quick.push(|frame| frame.open(timer, Frame::UNTIMED, edge));
-        } else {
-            plain.slot.watch.count_call();
-            quick.push(|frame| open_timed(frame, edge, in_trace));
-        }
-        Some(())
+    pub fn prepare_recursion<const TRACED: bool>(&self, timer: &'static Timer) -> Option<()> {
+        let quick = self.mark.quickly(TRACED)?;
+        let plain = quick.top().edge.get().to.edge_to(timer)?;
+        let edge = frame::edge_for(quick.running(), plain, false).ok()?;
+        (edge.nesting != Nesting::Outermost && !edge.timer.is_hidden()).then(|| {
+            let [frame, above] = quick.above();
+            frame.take_place(edge);
+            frame.fill(above, timer, edge.to.slot.kind(), edge);
+        })
     }
 
     /// Stops the innermost timer, if it is this one. The pointer is only compared.
     #[inline(always)]
-    pub fn try_stop<const TRACED: bool>(self, timer: *const Timer) -> Result<(), Declined> {
+    pub fn stop<const TRACED: bool>(&self, timer: *const Timer) -> Result<(), Declined> {
         let (quick, in_trace) = self.quickly::<TRACED>().ok_or(Declined::Untouched)?;
         let frame = quick.top();
-        let tags = frame.key.tags_if(timer);
-        let (calls, ticks) = if tags == Frame::SKIPPED {
-            (frame.child_calls.get(), frame.child_ticks.get())
-        } else {
-            let edge = frame.edge.get();
-            let ticks = if tags == Frame::UNTIMED {
-                frame.child_ticks.get()
-            } else if tags == 0 {
-                let now = clock::counter();
-                let ticks = now.wrapping_sub(frame.start.get());
-                if !edge.slot.durations.try_record(ticks) {
-                    return Err(Declined::At(now));
+        // SAFETY, for each pop: the frame is not `DETAILED`, so it is not the root's. Handles are
+        // aligned, so the pointer's low bits do not mask the tags.
+        if frame.key.tags_if(timer) == kind::PLAIN {
+            // SAFETY: as above.
+            return unsafe { close_timed(quick, in_trace) };
+        }
+        match frame.key.tags_if(timer) {
+            // SAFETY: as above.
+            kind::WATCHED => return unsafe { close_timed(quick, in_trace) },
+            // SAFETY: as above.
+            kind::UNTIMED => unsafe { close(quick, frame.child_ticks.get()) },
+            kind::SKIPPED => {
+                // SAFETY: as above.
+                let below = unsafe { quick.pop() };
+                if frame.child_calls.get() > 0 {
+                    below.add_children(frame.child_calls.get(), frame.child_ticks.get());
                 }
-                if let Some(reserved) = in_trace {
-                    reserved.fill(now, Entry::Exit(edge.timer));
-                }
-                ticks
-            } else if tags == Frame::DETAILED {
-                return Err(Declined::At(clock::counter()));
-            } else {
-                return Err(Declined::Untouched);
-            };
-            edge.slot.leave(edge);
-            edge.calls.add(1);
-            edge.ticks.add(ticks);
-            (1, ticks)
-        };
-        // SAFETY: the frame is not `DETAILED`, or its tags would be none of the above: handles
-        // are aligned, so the pointer's low bits do not mask the tags.
-        unsafe { quick.pop(calls, ticks) };
+            }
+            kind::DETAILED => return Err(Declined::At(clock::counter())),
+            _ => return Err(Declined::Untouched),
+        }
         Ok(())
     }
 
-    /// The innermost running timer, unless the quick path is closed.
     #[inline(always)]
-    pub fn try_innermost<const TRACED: bool>(self) -> Option<&'static Timer> {
-        self.quickly::<TRACED>()?.0.top().key.get().0
+    pub fn record<const TRACED: bool>(&self, event: &'static Event, bits: u64) -> Option<()> {
+        let (_, in_trace) = self.quickly::<TRACED>()?;
+        self.record_in(&self.recorder.plain_series, event, bits, in_trace)
     }
 
     #[inline(always)]
-    pub fn try_record<const TRACED: bool>(self, event: &Event, bits: u64) -> Option<()> {
-        let (_quick, in_trace) = self.quickly::<TRACED>()?;
-        let series = known_series(&self.recorder.plain_series, event)?;
-        self.record_in(series, bits, in_trace)
-    }
-
-    #[inline(always)]
-    pub fn try_record_in_context<const TRACED: bool>(self, event: &Event, bits: u64) -> Option<()> {
+    pub fn record_in_context<const TRACED: bool>(
+        &self,
+        event: &'static Event,
+        bits: u64,
+    ) -> Option<()> {
         let (quick, in_trace) = self.quickly::<TRACED>()?;
-        let series = known_series(&quick.top().context.get()?.series, event)?;
-        self.record_in(series, bits, in_trace)
+        self.record_in(&quick.top().context.get()?.series, event, bits, in_trace)
     }
 
     #[inline(always)]
-    fn record_in(self, series: &Series, bits: u64, in_trace: Option<ReservedSlot>) -> Option<()> {
-        series.values.try_record(bits).then_some(())?;
+    fn record_in(
+        &self,
+        table: &Table<Series>,
+        event: &'static Event,
+        bits: u64,
+        in_trace: Option<ReservedSlot>,
+    ) -> Option<()> {
+        known_series(table, event)?
+            .values
+            .try_record(bits)
+            .then_some(())?;
         if let Some(reserved) = in_trace {
-            let now = self.recorder.trace.ticks_or(clock::counter);
-            reserved.fill(now, Entry::Value(series.event, bits));
+            reserved.fill(
+                self.recorder.trace.ticks_or(clock::counter),
+                Entry::Value(event, bits),
+            );
         }
         Some(())
     }
-}
 
-impl Owner {
     /// For the first context event of a call whose stack is the same as the last time.
     #[inline(always)]
-    pub fn try_recall_context(self) -> Option<()> {
-        let (quick, _) = self.quickly::<false>()?;
-        let (below, top) = (quick.below_usual_top()?.context.get()?, quick.top());
-        let path = top.edge.get().context.get()?;
-        ptr::eq(path.split_last()?.0, below).then(|| top.context.set(Some(path)))
+    pub fn recall_context(&self) -> Option<()> {
+        let [.., below, top] = self.mark.quickly(false)?.running() else {
+            return None;
+        };
+        let path = top
+            .measured()
+            .and(top.edge.get().extra.get())?
+            .context
+            .get()?;
+        ptr::eq(path.split_last()?.0, below.context.get()?).then(|| top.context.set(Some(path)))
     }
+}
+
+#[inline(always)]
+fn open_timed(quick: Quick, timer: &'static Timer, in_trace: Option<ReservedSlot>) -> Option<()> {
+    let [frame, _] = quick.above();
+    frame.forget_children();
+    let now = clock::counter();
+    frame.start.set(now);
+    quick.push();
+    if let Some(reserved) = in_trace {
+        reserved.fill(now, Entry::Enter(timer));
+    }
+    Some(())
+}
+
+#[inline(always)]
+fn open_untimed(quick: Quick) -> Option<()> {
+    quick.above()[0].forget_children();
+    quick.push();
+    Some(())
+}
+
+/// # Safety
+/// The top frame is not the root's.
+#[inline(always)]
+unsafe fn close_timed(quick: Quick, in_trace: Option<ReservedSlot>) -> Result<(), Declined> {
+    let (frame, now) = (quick.top(), clock::counter());
+    let ticks = now.wrapping_sub(frame.start.get());
+    if !frame.history.get().durations.try_record(ticks) {
+        return Err(Declined::At(ticks.wrapping_add(frame.start.get())));
+    }
+    if let Some(reserved) = in_trace {
+        reserved.fill(now, Entry::Exit(frame.edge.get().timer.get()));
+    }
+    // SAFETY: the caller vouches for it.
+    unsafe { close(quick, ticks) };
+    Ok(())
+}
+
+/// # Safety
+/// The top frame is not the root's.
+#[inline(always)]
+unsafe fn close(quick: Quick, ticks: u64) {
+    let edge = quick.top().edge.get();
+    // SAFETY: the caller vouches for it.
+    let below = unsafe { quick.pop() };
+    edge.calls.add(1);
+    edge.ticks.add(ticks);
+    below.add_children(1, ticks);
 }

@@ -4,9 +4,10 @@ use std::ptr;
 
 use rustc_hash::FxHashMap;
 
+use crate::measure::recorder::frame::Frame;
 use crate::measure::recorder::graph::Edge;
 use crate::measure::recorder::parameter_rows::ParameterRow;
-use crate::measure::recorder::stack::Frame;
+use crate::measure::recorder::slot::kind;
 use crate::settings::WALL_CLOCK;
 
 /// A row's figures. The amounts are of one metric, as measured: ticks, for the wall clock.
@@ -43,12 +44,12 @@ pub fn running_calls(
 ) -> Vec<Running> {
     let mut depth = frames
         .iter()
-        .filter(|frame| !frame.has(Frame::SKIPPED))
+        .filter(|frame| !frame.is(kind::SKIPPED))
         .count();
     let mut running = Vec::with_capacity(depth);
     let (mut calls_above, mut amount_above) = (0, 0);
     for frame in frames.iter().rev() {
-        let place = depth.checked_sub(1).filter(|_| !frame.has(Frame::SKIPPED));
+        let place = depth.checked_sub(1).filter(|_| !frame.is(kind::SKIPPED));
         let (start, finished) = measured(frame, place);
         let (child_calls, children) = (
             frame.child_calls.get() + calls_above,
@@ -57,12 +58,12 @@ pub fn running_calls(
         (calls_above, amount_above) = (child_calls, children);
         let Some(place) = place else { continue };
         (depth, calls_above) = (place, 1);
-        if !frame.has(Frame::UNTIMED) {
+        if !frame.is(kind::UNTIMED) {
             amount_above = children.max(now.saturating_sub(start));
         }
         running.push(Running {
             edge: frame.edge.get(),
-            parameter: frame.parameter.get().filter(|_| frame.has(Frame::DETAILED)),
+            parameter: frame.parameter(),
             totals: Totals {
                 calls: 1,
                 child_calls,
@@ -98,16 +99,11 @@ impl OpenEdges {
         Self(open)
     }
 
-    /// A stop marks its timer as idle before it counts the call, and pops the frame last. Asking
-    /// the timer keeps a stop that was interrupted from being counted twice.
     pub fn along(&self, edge: &Edge) -> (u64, u64) {
-        let open = edge
-            .slot
-            .state
-            .get()
-            .0
-            .and_then(|_| self.0.get(&ptr::from_ref(edge)));
-        open.copied().unwrap_or_default()
+        self.0
+            .get(&ptr::from_ref(edge))
+            .copied()
+            .unwrap_or_default()
     }
 }
 

@@ -8,25 +8,32 @@
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::fence;
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
 use super::columns::{Column, OpenEdges, Running, running_calls};
+use super::index;
+use crate::measure::recorder::frame::Frame;
 use crate::measure::recorder::graph::Edge;
 use crate::measure::recorder::parameter_rows::ParameterRow;
-use crate::measure::recorder::stack::Frame;
+use crate::measure::recorder::paths::Series;
 use crate::measure::{
     Event, Node, Path, Recorder, Spread, Summary, Timer, clock, session, threads,
 };
 use crate::settings::WALL_CLOCK;
-use crate::sys::host;
+use crate::sys::inside;
 use crate::sys::lock::Backoff;
 
-const LONGEST_WAIT_NANOS: u64 = 250_000_000;
+const LONGEST_WAIT: Duration = Duration::from_millis(250);
 
 /// How much to copy.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub enum Detail {
+    /// What one timer's totals come from, in a time that follows its callers and callees.
+    Timer(&'static Timer),
+    /// One event's values.
+    Event(&'static Event),
     /// What the timers' totals come from.
     Totals,
     Everything,
@@ -39,7 +46,6 @@ pub struct Reading {
     pub ended: u64,
     /// Whether rows for phases are wanted.
     pub has_phases: bool,
-    /// Oldest first, so a node's first edge comes before any edge out of it.
     pub edges: Vec<&'static Edge>,
     /// For each edge, finished and running calls together.
     pub calls: Vec<u64>,
@@ -79,7 +85,7 @@ impl Drop for Pause<'_> {
 impl Recorder {
     /// `None` for the caller's own recorder.
     pub fn pause(&self) -> Option<Pause<'_>> {
-        if threads::current().is_some_and(|owner| ptr::eq(owner.recorder, self)) {
+        if self.is_own() {
             return None;
         }
         self.readers_waiting.fetch_add(1, Relaxed);
@@ -87,65 +93,89 @@ impl Recorder {
         Some(Pause(self))
     }
 
+    fn is_own(&self) -> bool {
+        threads::current().is_some_and(|owner| ptr::eq(owner.recorder(), self))
+    }
+
     pub fn read(&self, detail: Detail) -> Reading {
-        if let Some(reading) = self.try_read(detail) {
-            return reading;
+        let as_it_is = || self.copy(self.stack.running(), detail);
+        if self.is_own() {
+            let _inside = inside::enter();
+            return as_it_is();
         }
-        let mut reading = None;
-        let pause = self.pause();
-        if pause.is_some() {
-            let now = || host::clock_nanos(libc::CLOCK_MONOTONIC);
-            let (deadline, mut backoff) = (now() + LONGEST_WAIT_NANOS, Backoff::default());
-            while reading.is_none() && now() < deadline {
+        self.try_read(detail).unwrap_or_else(|| {
+            let (_pause, mut backoff) = (self.pause(), Backoff::at_most(LONGEST_WAIT));
+            while backoff.wait() {
                 self.stack.close_quick_path();
-                backoff.wait();
-                reading = self.try_read(detail);
+                if let Some(reading) = self.try_read(detail) {
+                    return reading;
+                }
             }
-        }
-        reading.unwrap_or_else(|| self.copy(self.stack.observe().0, detail))
+            as_it_is()
+        })
     }
 
     /// The timers being measured, the root first. It needs no session, so it works in mid-probe.
     pub fn running_now(&self) -> Vec<&'static Timer> {
-        let measured = (self.stack.observe().0.iter()).filter(|frame| !frame.has(Frame::SKIPPED));
-        measured.map(|frame| frame.edge.get().timer).collect()
+        self.stack
+            .running()
+            .iter()
+            .filter_map(Frame::measured)
+            .collect()
     }
 
     fn try_read(&self, detail: Detail) -> Option<Reading> {
-        let idle_frames = || {
-            Some(self.stack.observe())
-                .filter(|seen| !seen.1)
-                .map(|seen| seen.0)
-        };
+        let idle_frames = || (!self.stack.is_busy()).then(|| self.stack.running());
         idle_frames()?;
         let before = self.activity(detail);
         let frames = idle_frames()?;
-        let reading = self.copy(frames, detail);
+        let innermost_start = || frames.last().map(|frame| frame.start.get());
+        let (started, reading) = (innermost_start(), self.copy(frames, detail));
         fence(Acquire);
-        let undisturbed = ptr::eq(frames, idle_frames()?) && self.activity(detail) == before;
+        let undisturbed = ptr::eq(frames, idle_frames()?)
+            && innermost_start() == started
+            && self.activity(detail) == before;
         undisturbed.then_some(reading)
     }
 
-    /// Changes with every stop, value and purge. A start alone shows in the stack.
+    /// Changes with every stop, value and purge that the copy would show. A start shows in the stack.
     fn activity(&self, detail: Detail) -> (u64, u64) {
-        let mut count: u64 = self.edges.newest_first().map(|edge| edge.calls.get()).sum();
-        if detail == Detail::Everything {
-            count += (self
-                .series
-                .newest_first()
-                .map(|series| series.values.count()))
-            .sum::<u64>();
-        }
+        let calls = self
+            .edges_for(detail)
+            .into_iter()
+            .map(|edge| edge.calls.get());
+        let values = self
+            .series_for(detail)
+            .into_iter()
+            .map(|series| series.values.count());
+        let count = calls.chain(values).sum();
         fence(Acquire);
-        (count, self.stack.observe().0[0].start.get())
+        (count, self.stack.running()[0].start.get())
+    }
+
+    /// Oldest first, so a node's first edge comes before any edge out of it.
+    fn edges_for(&self, detail: Detail) -> Vec<&'static Edge> {
+        match detail {
+            Detail::Timer(timer) => index::edges_of(self, timer),
+            Detail::Event(_) => Vec::new(),
+            Detail::Totals | Detail::Everything => self.edges.oldest_first(),
+        }
+    }
+
+    fn series_for(&self, detail: Detail) -> Vec<&'static Series> {
+        match detail {
+            Detail::Timer(_) | Detail::Totals => Vec::new(),
+            Detail::Event(event) => index::series_of(self, event),
+            Detail::Everything => self.series.oldest_first(),
+        }
     }
 
     fn copy(&self, frames: &[Frame], detail: Detail) -> Reading {
         let ended = Some(self.ended_at.get())
             .filter(|&at| at != 0)
             .unwrap_or_else(clock::now);
-        let everything = detail == Detail::Everything;
-        let edges = self.edges.oldest_first();
+        let everything = matches!(detail, Detail::Everything);
+        let edges = self.edges_for(detail);
         let rows = if everything {
             self.parameter_rows.oldest_first()
         } else {
@@ -170,7 +200,7 @@ impl Recorder {
         }
         let open = OpenEdges::of(&running);
         let parameter = |row: &&ParameterRow| Parameter {
-            timer: row.timer,
+            timer: row.timer.get(),
             name: row.name,
             value: row.value,
         };
@@ -188,20 +218,16 @@ impl Recorder {
             } else {
                 FxHashMap::default()
             },
-            series: if everything {
-                self.copy_series()
-            } else {
-                Vec::new()
-            },
+            series: self.copy_series(detail),
             parameters: rows.iter().map(parameter).collect(),
             edges,
         }
     }
 
-    fn copy_series(&self) -> Vec<SeriesReading> {
-        (self.series.oldest_first().into_iter())
+    fn copy_series(&self, detail: Detail) -> Vec<SeriesReading> {
+        (self.series_for(detail).into_iter())
             .map(|series| SeriesReading {
-                event: series.event,
+                event: series.event.get(),
                 context: series.context,
                 summary: series.values.summary(),
             })
@@ -211,9 +237,17 @@ impl Recorder {
 
 fn spreads(edges: &[&'static Edge], running: &[Running]) -> FxHashMap<u32, Spread> {
     let mut spreads = FxHashMap::default();
-    let several = (edges.iter().copied()).filter(|edge| edge.slot.durations.has_several());
+    let several =
+        (edges.iter().copied()).filter(|edge| edge.to.slot.history().durations.has_several());
     for edge in several.chain(running.iter().map(|call| call.edge)) {
-        (spreads.entry(edge.to.timer_index)).or_insert_with(|| edge.slot.durations.spread());
+        if !spreads.contains_key(&edge.to.timer_index) {
+            spreads.extend(
+                edge.to
+                    .slot
+                    .spread()
+                    .map(|spread| (edge.to.timer_index, spread)),
+            );
+        }
     }
     for call in running {
         if let Some(spread) = spreads.get_mut(&call.edge.to.timer_index) {

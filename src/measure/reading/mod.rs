@@ -2,6 +2,7 @@
 
 mod columns;
 mod copy;
+mod index;
 mod rows;
 
 pub use columns::Totals;

@@ -1,14 +1,34 @@
 //! From a reading's edges to the figures of rows.
 
+use rustc_hash::FxHashSet;
+
 use super::Reading;
 use crate::measure::recorder::graph::{Edge, Nesting};
-use crate::measure::{Node, Totals};
+use crate::measure::{Node, Timer, Totals};
 use crate::settings::WALL_CLOCK;
+
+/// Deep recursion can carry the sums past 64 bits, but not their difference.
+impl Totals {
+    fn add_inflow(&mut self, calls: u64, amount: u64, is_inclusive: bool) {
+        self.calls += calls;
+        self.exclusive = self.exclusive.wrapping_add(amount);
+        self.inclusive += if is_inclusive { amount } else { 0 };
+    }
+
+    fn add_outflow(&mut self, calls: u64, amount: u64) {
+        self.child_calls += calls;
+        self.exclusive = self.exclusive.wrapping_sub(amount);
+    }
+
+    fn settle(&mut self) {
+        self.exclusive = self.exclusive.cast_signed().max(0).cast_unsigned();
+    }
+}
 
 impl Node {
     /// Whether some of its timer's time is estimated.
     pub fn was_throttled(&self) -> bool {
-        self.slot.watch.was_throttled()
+        self.slot.history().watch.was_throttled()
     }
 }
 
@@ -25,6 +45,7 @@ impl Reading {
     }
 
     /// As `by_timer_in`, for the wall clock.
+    #[cfg(test)]
     pub fn by_timer(&self) -> Vec<(&'static Node, Totals)> {
         self.by_timer_in(WALL_CLOCK)
     }
@@ -45,6 +66,29 @@ impl Reading {
             |node| node.index,
             |edge| edge.nesting != Nesting::InRow,
         )
+    }
+
+    /// Whether some of its calls were not timed, so that their times must come from the whole graph.
+    pub fn needs_estimates(&self) -> bool {
+        let is_throttled = |edge: &&Edge| edge.to.was_throttled();
+        self.edges.iter().any(is_throttled)
+    }
+
+    /// The totals in a reading of `Detail::Timer` that needs no estimates.
+    pub fn of_timer(&self, timer: &Timer, column: usize) -> Totals {
+        let (mut totals, mut own_nodes) = (Totals::default(), FxHashSet::default());
+        let figures = self.calls.iter().zip(&self.columns[column].amounts);
+        for (edge, (&calls, &amount)) in self.edges.iter().zip(figures) {
+            if edge.to.timer().is(timer) {
+                own_nodes.insert(edge.to.index);
+                totals.add_inflow(calls, amount, edge.nesting == Nesting::Outermost);
+            }
+            if own_nodes.contains(&edge.from) {
+                totals.add_outflow(calls, amount);
+            }
+        }
+        totals.settle();
+        totals
     }
 
     /// The totals of each of `parameters`.
@@ -74,24 +118,16 @@ impl Reading {
                 rows.push((*node, Totals::default()));
             }
         }
-        // Deep recursion can carry the sums past 64 bits, but not their difference.
         let figures = self.calls.iter().zip(&self.columns[column].amounts);
         for (edge, (&calls, &amount)) in self.edges.iter().zip(figures) {
-            let row = &mut rows[row_of(edge.to) as usize].1;
-            row.calls += calls;
-            row.exclusive = row.exclusive.wrapping_add(amount);
-            if is_inclusive(edge) {
-                row.inclusive += amount;
-            }
+            (rows[row_of(edge.to) as usize].1).add_inflow(calls, amount, is_inclusive(edge));
             if let Some(caller) = nodes.get(edge.from as usize) {
-                let row = &mut rows[row_of(caller) as usize].1;
-                row.child_calls += calls;
-                row.exclusive = row.exclusive.wrapping_sub(amount);
+                rows[row_of(caller) as usize].1.add_outflow(calls, amount);
             }
         }
         let whole = rows[0].1.inclusive;
         for (node, row) in &mut rows {
-            row.exclusive = row.exclusive.cast_signed().max(0).cast_unsigned();
+            row.settle();
             if node.was_throttled() {
                 row.inclusive = row.inclusive.max(row.exclusive).min(whole);
             }

@@ -30,7 +30,7 @@ impl Accounts {
     pub fn open(&self, arena: Arena, lanes: usize) -> &'static [Account] {
         if self.0.get().is_none() {
             self.0
-                .set(Some(arena.alloc(&*arena.alloc_slice_fill_default(lanes))));
+                .set(Some(arena.put(arena.slice(lanes, |_| Default::default()))));
         }
         self.all()
     }

@@ -1,22 +1,22 @@
-//! Finds the edge for a call in a thread's call graph, and makes it if it is new.
+//! Makes the nodes and edges of a thread's call graph.
 
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::graph::{Edge, Nesting, Slot, known_edge};
+use super::graph::{Edge, Nesting};
 use super::paths::{self, Paths};
-use super::throttle::{self, Watch};
+use super::slot::{Slot, kind};
+use super::throttle;
 use crate::measure::arena::Arena;
 use crate::measure::table::Table;
-use crate::measure::values::Durations;
 use crate::measure::{Node, Path, Timer};
 use crate::settings::Rules;
-use crate::sys::cell::{Counter, Link, List, Tagged};
-use crate::sys::{ballast, heap};
+use crate::sys::cell::{Counter, Key, Link, List};
+use crate::sys::pages;
 
-/// Makes nodes and edges. Only the recorder's own thread uses it.
+/// It changes only from `inside`.
 pub struct Builder {
     arena: Arena,
     rules: Rules,
@@ -27,7 +27,7 @@ pub struct Builder {
     later_nodes: FxHashMap<(usize, usize), &'static Node>,
     /// By the index of the row.
     phase_nodes: FxHashMap<u32, &'static Node>,
-    nested_in_rows: FxHashMap<u32, &'static Counter>,
+    row_places: FxHashMap<u32, &'static Counter>,
 }
 
 impl Builder {
@@ -40,7 +40,7 @@ impl Builder {
             first_nodes: HashTable::new(),
             later_nodes: FxHashMap::default(),
             phase_nodes: FxHashMap::default(),
-            nested_in_rows: FxHashMap::default(),
+            row_places: FxHashMap::default(),
         }
     }
 
@@ -49,47 +49,12 @@ impl Builder {
         self.add_edge(Edge::NO_CALLER, node, Nesting::Outermost, true)
     }
 
-    /// The edge for a call of the timer that starts now.
-    #[inline]
-    pub fn edge(
-        &mut self,
-        caller: &'static Edge,
-        timer: &'static Timer,
-        phase: bool,
-    ) -> &'static Edge {
-        let plain =
-            known_edge(caller.to, timer).unwrap_or_else(|| self.add_plain_edge(caller, timer));
-        let Some(outermost) = plain.slot.state.get().0 else {
-            return match phase {
-                false => plain,
-                true => self.variant(plain, phase, Nesting::Outermost),
-            };
-        };
-        if outermost.to.index != plain.to.index {
-            let first_in_row = self.variant(plain, phase, Nesting::InTimer);
-            if first_in_row
-                .nested_in_row()
-                .is_none_or(|running| running.get() == 0)
-            {
-                return first_in_row;
-            }
-        }
-        self.variant(plain, phase, Nesting::InRow)
-    }
-
-    #[inline]
-    fn variant(&mut self, plain: &'static Edge, phase: bool, nesting: Nesting) -> &'static Edge {
-        (plain.variant(phase, nesting)).unwrap_or_else(|| self.add_variant(plain, phase, nesting))
-    }
-
-    #[cold]
-    fn add_variant(
+    pub fn add_variant(
         &mut self,
         plain: &'static Edge,
         phase: bool,
         nesting: Nesting,
     ) -> &'static Edge {
-        heap::require_room();
         let to = if phase {
             self.phase_node(plain.to)
         } else {
@@ -98,18 +63,16 @@ impl Builder {
         let edge = self.add_edge(plain.from, to, nesting, phase);
         let (extra, head) = (edge.extra(self.arena), plain.extra(self.arena));
         if nesting == Nesting::InTimer {
-            let counter = self.nested_in_rows.entry(to.index);
-            let counter = counter.or_insert_with(|| self.arena.alloc(Counter::new(0)));
-            extra.nested_in_row.set(Some(counter));
+            let counter = self.row_places.entry(to.index);
+            let counter = counter.or_insert_with(|| self.arena.put(Counter::new(0)));
+            extra.row_place.set(Some(counter));
         }
         extra.variant.set(head.variant.get());
         head.variant.set(Some(edge));
         edge
     }
 
-    #[cold]
-    fn add_plain_edge(&mut self, caller: &Edge, timer: &'static Timer) -> &'static Edge {
-        heap::require_room();
+    pub fn add_plain_edge(&mut self, caller: &Edge, timer: &'static Timer) -> &'static Edge {
         let from = caller.to;
         let prefix = match self.rules.call_path_depth {
             Some(depth) => (self.paths).slide(from.prefix, from.timer(), depth.saturating_sub(1)),
@@ -118,7 +81,7 @@ impl Builder {
         };
         let to = self.node(prefix, timer);
         let edge = self.add_edge(from.index, to, Nesting::Outermost, false);
-        from.children.insert(self.arena, edge);
+        from.children.insert(edge);
         edge
     }
 
@@ -129,37 +92,36 @@ impl Builder {
         nesting: Nesting,
         opens_phase: bool,
     ) -> &'static Edge {
-        let edge = &*self.arena.alloc(Edge {
-            timer: to.timer(),
-            slot: to.slot,
+        let edge = self.arena.put(Edge {
+            timer: Key::new(to.timer()),
             to,
             calls: Counter::new(0),
             ticks: Counter::new(0),
             next_in_bucket: Link::none(),
             extra: Link::none(),
-            context: Link::none(),
+
             previous: Link::none(),
             from,
             nesting,
             opens_phase,
         });
         self.edges.push(edge);
-        ballast::add_row();
+
         edge
     }
 
     fn phase_node(&mut self, plain: &Node) -> &'static Node {
         self.phase_nodes.entry(plain.index).or_insert_with(|| {
-            self.arena.alloc(Node {
+            self.arena.put(Node {
                 children: Table::new(),
                 ..*plain
             })
         })
     }
 
-    /// Whether a call of the timer is being measured.
-    pub fn is_measuring(&self, timer: &Timer) -> bool {
-        (self.first_node(timer)).is_some_and(|node| node.slot.state.get().0.is_some())
+    /// What the thread keeps for the timer, if it has started it.
+    pub fn slot(&self, timer: &Timer) -> Option<&'static Slot> {
+        Some(self.first_node(timer)?.slot)
     }
 
     fn first_node(&self, timer: &Timer) -> Option<&'static Node> {
@@ -176,8 +138,9 @@ impl Builder {
         if let Some(node) = known.or_else(|| self.later_nodes.get(&key).copied()) {
             return node;
         }
+        pages::claim(prefix.writing_bytes());
         let timers = self.first_nodes.len() as u32;
-        let node = &*self.arena.alloc(Node {
+        let node = self.arena.put(Node {
             slot: first.map_or_else(|| self.new_slot(timer), |first| first.slot),
             prefix,
             children: Table::new(),
@@ -193,16 +156,15 @@ impl Builder {
     }
 
     fn new_slot(&self, timer: &'static Timer) -> &'static Slot {
-        let slot = &*self.arena.alloc(Slot {
+        let is_watched = throttle::applies(&self.rules.throttle, timer);
+        self.arena.put(Slot::new(
             timer,
-            state: Tagged::empty(),
-            durations: Durations::new(),
-            watch: Watch::new(&self.rules.throttle),
-        });
-        if throttle::applies(&self.rules.throttle, timer) {
-            slot.state.set(None, Slot::WATCHED);
-        }
-        slot
+            if is_watched {
+                kind::WATCHED
+            } else {
+                kind::PLAIN
+            },
+        ))
     }
 }
 

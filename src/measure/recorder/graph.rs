@@ -6,37 +6,12 @@
 //! are what flows out. So the exclusive times always add up to the root's.
 
 use super::accounts::Accounts;
-use super::throttle::{Untimed, Watch};
+use super::slot::Slot;
+use super::throttle::Untimed;
 use crate::measure::arena::Arena;
 use crate::measure::table::{Chained, Table};
-use crate::measure::values::Durations;
 use crate::measure::{Path, Timer};
-use crate::sys::cell::{Counter, Link, Listed, Tagged};
-
-/// What a thread keeps for a timer, wherever it is called from.
-pub struct Slot {
-    pub timer: &'static Timer,
-    /// The edge of its outermost running call, tagged with `WATCHED` or `THROTTLED`. When the word
-    /// is zero, as it mostly is, a start has nothing special to do.
-    pub state: Tagged<Edge>,
-    pub durations: Durations,
-    pub watch: Watch,
-}
-
-impl Slot {
-    /// It may become throttled.
-    pub const WATCHED: usize = 1;
-    pub const THROTTLED: usize = 2;
-
-    /// Notes that a call along the edge has stopped. Recursive calls have edges of their own.
-    #[inline(always)]
-    pub fn leave(&self, edge: &Edge) {
-        let tags = self.state.tags_if(edge);
-        if tags <= Self::THROTTLED {
-            self.state.set(None, tags);
-        }
-    }
-}
+use crate::sys::cell::{Counter, Key, Link, Listed};
 
 pub struct Node {
     pub slot: &'static Slot,
@@ -54,8 +29,11 @@ impl Node {
         self.slot.timer
     }
 
-    pub fn prefix(&self) -> &'static Path {
-        self.prefix
+    /// The edge for a plain, outermost call of the timer, if there has been one since any purge.
+    #[inline(always)]
+    pub fn edge_to(&self, timer: &Timer) -> Option<&'static Edge> {
+        self.children
+            .find(timer.hash, |edge| edge.timer.matches(timer))
     }
 }
 
@@ -71,16 +49,14 @@ pub enum Nesting {
 }
 
 pub struct Edge {
-    pub timer: &'static Timer,
-    pub slot: &'static Slot,
+    /// Hidden from a purge until the next call, which thus takes the general path.
+    pub timer: Key<Timer>,
     pub to: &'static Node,
     /// Finished calls, and their ticks.
     pub calls: Counter,
     pub ticks: Counter,
     pub next_in_bucket: Link<Edge>,
     pub extra: Link<Extra>,
-    /// The stack that a context event last found such a call at the top of.
-    pub context: Link<Path>,
     pub previous: Link<Edge>,
     /// The calling node's index; `NO_CALLER` for the root.
     pub from: u32,
@@ -94,8 +70,10 @@ pub struct Edge {
 pub struct Extra {
     /// The next edge from the same node for the same timer, started recursively or as a phase.
     pub variant: Link<Edge>,
-    /// For a recursive call: how many such calls are running in its row.
-    pub nested_in_row: Link<Counter>,
+    /// For `InTimer`: the address of the frame at which such a call last began in this row.
+    pub row_place: Link<Counter>,
+    /// The stack that a context event last found such a call at the top of.
+    pub context: Link<Path>,
     pub untimed_calls: Untimed,
     pub accounts: Accounts,
 }
@@ -106,7 +84,7 @@ impl Edge {
     #[inline]
     pub fn extra(&self, arena: Arena) -> &'static Extra {
         self.extra.get().unwrap_or_else(|| {
-            let extra = &*arena.alloc(Extra::default());
+            let extra = arena.put(Extra::default());
             self.extra.set(Some(extra));
             extra
         })
@@ -118,29 +96,25 @@ impl Edge {
             .find(|edge| edge.nesting == nesting && edge.opens_phase == phase)
     }
 
-    /// This plain edge's variant for a call that is recursive within its row, if the call starting
-    /// now is one and there has been one before.
-    #[inline(always)]
-    pub fn known_recursion(&'static self, outermost: &Self) -> Option<&'static Self> {
-        let row_is_running = outermost.to.index == self.to.index
-            || self
-                .variant(false, Nesting::InTimer)?
-                .nested_in_row()?
-                .get()
-                > 0;
-        self.variant(false, Nesting::InRow)
-            .filter(|_| row_is_running)
+    #[inline]
+    pub fn row_place(&self) -> Option<&'static Counter> {
+        self.extra.get()?.row_place.get()
     }
 
-    #[inline]
-    pub fn nested_in_row(&self) -> Option<&'static Counter> {
-        self.extra.get()?.nested_in_row.get()
+    pub fn forget(&self) {
+        self.calls.set(0);
+        self.ticks.set(0);
+        self.to.slot.forget();
+        if let Some(extra) = self.extra.get() {
+            extra.untimed_calls.forget();
+            extra.accounts.forget();
+        }
     }
 }
 
 impl Chained for Edge {
     fn hash(&self) -> u32 {
-        self.timer.hash
+        self.timer.get().hash
     }
 
     #[inline(always)]
@@ -153,10 +127,4 @@ impl Listed for Edge {
     fn previous(&self) -> &Link<Self> {
         &self.previous
     }
-}
-
-/// The edge for a plain, outermost call of the timer from the node, if there has been one.
-#[inline(always)]
-pub fn known_edge(from: &Node, timer: &Timer) -> Option<&'static Edge> {
-    from.children.find(timer.hash, |edge| edge.timer.is(timer))
 }

@@ -27,7 +27,7 @@ impl NameCache {
     }
 }
 
-/// Every spelling that the thread has used.
+/// The spellings that the thread has used, except to make a timer: many are used only then.
 #[derive(Default)]
 pub struct Names {
     as_registered: HashTable<&'static Timer>,
@@ -49,14 +49,14 @@ impl Names {
         let hash = FxBuildHasher.hash_one(spelling);
         (self
             .as_registered
-            .find(hash, |timer| timer.first_text().to_bytes() == spelling))
+            .find(hash, |timer| timer.first_text() == spelling))
         .or_else(|| self.respelt.get(spelling))
         .copied()
     }
 
     pub fn add(&mut self, spelling: &[u8], timer: &'static Timer) {
-        let hash = |timer: &&Timer| FxBuildHasher.hash_one(timer.first_text().to_bytes());
-        if timer.first_text().to_bytes() == spelling {
+        let hash = |timer: &&Timer| FxBuildHasher.hash_one(timer.first_text());
+        if timer.first_text() == spelling {
             table::insert_new(&mut self.as_registered, timer, hash);
         } else {
             self.respelt.insert(spelling.into(), timer);

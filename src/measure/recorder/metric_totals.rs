@@ -3,8 +3,9 @@
 
 use std::ptr;
 
-use super::graph::{Edge, Slot};
+use super::graph::Edge;
 use super::parameter_rows::ParameterRow;
+use super::slot::kind;
 use crate::measure::arena::Arena;
 use crate::measure::metrics::{Sample, ThreadMeter};
 use crate::sys::arch;
@@ -47,17 +48,17 @@ pub enum Timing {
 }
 
 impl Timing {
-    pub fn of(timed: bool, slot_state: usize) -> Self {
-        match (timed, slot_state) {
+    pub fn of(timed: bool, kind: usize) -> Self {
+        match (timed, kind) {
             (false, _) => Self::Untimed,
-            (true, Slot::THROTTLED) => Self::Sampled,
+            (true, kind::UNTIMED) => Self::Sampled,
             (true, _) => Self::Timed,
         }
     }
 }
 
 fn new_spans(arena: Arena, length: usize) -> &'static &'static [Span] {
-    arena.alloc(&*arena.alloc_slice_fill_default(length))
+    arena.put(arena.slice(length, |_| Default::default()))
 }
 
 impl MetricTotals {
@@ -65,7 +66,7 @@ impl MetricTotals {
     pub fn new(arena: Arena, lanes: usize) -> Self {
         const FIRST_DEPTH: usize = 8;
         let metric_totals = Self {
-            lanes: arena.alloc_slice_fill_default(lanes),
+            lanes: arena.slice(lanes, |_| Default::default()),
             meter: Link::none(),
             spans: Ref::new(new_spans(arena, lanes * FIRST_DEPTH)),
             depth: Counter::new(0),
@@ -78,7 +79,7 @@ impl MetricTotals {
     pub fn advance(&self) {
         // A thread that only drives tasks has no exit hook to close a meter.
         self.advance_by(
-            (!arch::thread_word().is_null())
+            arch::has_thread_word()
                 .then(ThreadMeter::of_this_thread)
                 .flatten(),
         );
@@ -197,6 +198,11 @@ impl MetricTotals {
             }
         }
         self.depth.sub(1);
+    }
+
+    /// For a probe that was left half way: says how many measured calls are running, besides the root.
+    pub fn set_depth(&self, depth: usize) {
+        self.depth.set(depth as u64);
     }
 
     /// Running calls start again from the last probe.

@@ -2,13 +2,15 @@
 
 pub mod accounts;
 pub mod builder;
+pub mod frame;
 pub mod graph;
 pub mod known_names;
 pub mod metric_totals;
 pub mod parameter_rows;
 pub mod paths;
+pub mod slot;
 pub mod stack;
 mod state;
 pub mod throttle;
 
-pub use state::{Private, Recorder};
+pub use state::{Private, Recorder, Row};

@@ -2,10 +2,11 @@
 
 use super::accounts::{Account, Accounts};
 use crate::measure::Timer;
-use crate::sys::cell::{Counter, Link, Listed};
+use crate::sys::cell::{Counter, Key, Link, Listed};
 
 pub struct ParameterRow {
-    pub timer: &'static Timer,
+    /// Hidden from a purge until the next call.
+    pub timer: Key<Timer>,
     pub name: &'static [u8],
     pub value: i64,
     pub calls: Counter,
@@ -40,7 +41,7 @@ impl ParameterRow {
     }
 
     pub fn key(&self) -> (u32, &[u8], i64) {
-        (self.timer.hash, self.name, self.value)
+        (self.timer.get().hash, self.name, self.value)
     }
 }
 

@@ -10,12 +10,17 @@ use crate::measure::arena::Arena;
 use crate::measure::table::{Chained, Table};
 use crate::measure::values::Values;
 use crate::measure::{Event, Timer};
-use crate::sys::cell::{Link, Listed};
+use crate::sys::cell::{Key, Link, Listed};
+
+/// An instrumented function gets its name only later.
+const SHORTEST: usize = 100;
 
 pub struct Path {
     /// The path without its last timer, and that timer.
     last: Option<(&'static Path, &'static Timer)>,
     length: u32,
+    /// The bytes of its timers' names.
+    text_bytes: u32,
     /// The context events that were recorded with this stack.
     pub series: Table<Series>,
 }
@@ -23,6 +28,11 @@ pub struct Path {
 impl Path {
     pub fn length(&self) -> u32 {
         self.length
+    }
+
+    /// What a row with it in its name takes on its way to a file.
+    pub fn writing_bytes(&self) -> usize {
+        2 * self.text_bytes as usize
     }
 
     pub fn split_last(&self) -> Option<(&'static Path, &'static Timer)> {
@@ -57,13 +67,22 @@ impl Paths {
     pub fn new(arena: Arena) -> Self {
         Self {
             arena,
-            empty: arena.alloc(Path {
+            empty: arena.put(Path {
                 last: None,
                 length: 0,
+                text_bytes: 0,
                 series: Table::new(),
             }),
             known: HashTable::new(),
         }
+    }
+
+    pub fn known(&self, path: &Path, timer: &Timer) -> Option<&'static Path> {
+        let wanted = key(path, timer);
+        (self.known.find(FxBuildHasher.hash_one(wanted), |known| {
+            known.key() == wanted
+        }))
+        .copied()
     }
 
     pub fn extend(&mut self, path: &'static Path, timer: &'static Timer) -> &'static Path {
@@ -71,9 +90,12 @@ impl Paths {
         let hash = |known: &&Path| FxBuildHasher.hash_one(known.key());
         let entry = (self.known).entry(FxBuildHasher.hash_one(wanted), |p| p.key() == wanted, hash);
         let new = || {
-            &*self.arena.alloc(Path {
+            self.arena.put(Path {
                 last: Some((path, timer)),
                 length: path.length + 1,
+                text_bytes: path
+                    .text_bytes
+                    .saturating_add(timer.label().text().len().max(SHORTEST) as u32),
                 series: Table::new(),
             })
         };
@@ -102,7 +124,8 @@ impl Paths {
 /// An event's values on one thread, with one stack or with none. Each value is in one series; the
 /// event's own row is made of them all.
 pub struct Series {
-    pub event: &'static Event,
+    /// Hidden from a purge until the next value, which thus takes the general path.
+    pub event: Key<Event>,
     pub next_in_bucket: Link<Series>,
     pub values: Values,
     pub context: Option<&'static Path>,
@@ -111,7 +134,7 @@ pub struct Series {
 
 impl Chained for Series {
     fn hash(&self) -> u32 {
-        self.event.hash
+        self.event.get().hash
     }
 
     #[inline(always)]
@@ -128,5 +151,5 @@ impl Listed for Series {
 
 #[inline(always)]
 pub fn known_series(table: &Table<Series>, event: &Event) -> Option<&'static Series> {
-    table.find(event.hash, |series| ptr::eq(series.event, event))
+    table.find(event.hash, |series| series.event.matches(event))
 }

@@ -1,95 +1,32 @@
-//! A thread's running timers, and the word that guards its recorder.
+//! A thread's running timers, and the mark that guards its recorder.
 //!
-//! `top` points to the innermost frame, and is inverted for as long as a probe is at work. One
-//! comparison with `limit` thus tells a probe that it has not interrupted another, that there is
-//! room for a frame, and that nothing has sent it to the general path by setting `limit` to null.
+//! A probe sets the mark before it looks at anything else, so a signal handler's probes come wholly
+//! before it or find it busy. One comparison of `top` with `limit` then tells it that there is room
+//! for a frame, and that nothing has sent it to the general path by setting `limit` to null.
+//!
+//! A start takes effect with its last store, to `top`, and a stop with its first. So one that a
+//! `siglongjmp` cuts short loses at most its own call.
 
 use std::ptr;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, fence};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, compiler_fence, fence};
 
+use super::frame::Frame;
 use super::graph::Edge;
-use super::parameter_rows::ParameterRow;
+use super::slot::kind;
 use crate::measure::arena::Arena;
-use crate::measure::{Path, Timer};
-use crate::sys::cell::{Counter, Link, Ref, Tagged};
-use crate::sys::heap;
+use crate::sys::cell::Ref;
 
-const FIRST_CAPACITY: usize = 16;
-
-#[repr(align(64))]
-pub struct Frame {
-    /// The timer, tagged with how its stop differs from the usual one.
-    pub key: Tagged<Timer>,
-    /// For a skipped start, that of the frame below.
-    pub edge: Ref<Edge>,
-    pub start: Counter,
-    /// The finished calls that this call has made, and their ticks.
-    pub child_calls: Counter,
-    pub child_ticks: Counter,
-    /// The stack up to here, once a context event has needed it.
-    pub context: Link<Path>,
-    /// Meaningful only with `DETAILED`.
-    pub parameter: Link<ParameterRow>,
-}
-
-impl Frame {
-    /// Its group was off. The frame is only there to pair with its stop.
-    pub const SKIPPED: usize = 1;
-    /// Its timer is throttled, and this call is not a sample: it has no `start`.
-    pub const UNTIMED: usize = 2;
-    /// Its stop takes the general path.
-    pub const DETAILED: usize = 4;
-
-    fn new(edge: &'static Edge) -> Self {
-        Self {
-            key: Tagged::empty(),
-            edge: Ref::new(edge),
-            start: Counter::new(0),
-            child_calls: Counter::new(0),
-            child_ticks: Counter::new(0),
-            context: Link::none(),
-            parameter: Link::none(),
-        }
-    }
-
-    /// Fills in all but `start`.
-    #[inline(always)]
-    pub fn open(&self, timer: &'static Timer, tags: usize, edge: &'static Edge) {
-        self.key.set(Some(timer), tags);
-        self.edge.set(edge);
-        self.child_calls.set(0);
-        self.child_ticks.set(0);
-        self.context.set(None);
-    }
-
-    #[inline(always)]
-    pub fn add_children(&self, calls: u64, ticks: u64) {
-        self.child_calls.add(calls);
-        self.child_ticks.add(ticks);
-    }
-
-    #[inline(always)]
-    pub fn has(&self, tag: usize) -> bool {
-        self.key.get().1 & tag != 0
-    }
-
-    pub fn copy_from(&self, other: &Self) {
-        let (timer, tags) = other.key.get();
-        self.key.set(timer, tags);
-        self.edge.set(other.edge.get());
-        self.start.set(other.start.get());
-        self.child_calls.set(other.child_calls.get());
-        self.child_ticks.set(other.child_ticks.get());
-        self.context.set(other.context.get());
-        self.parameter.set(other.parameter.get());
-    }
-}
+const FIRST_CAPACITY: usize = 14;
+/// Beyond the deepest running call: one frame for `fill` to empty.
+const SPARE_FRAMES: usize = 1;
 
 #[repr(C)]
 pub struct Stack {
+    /// First, where a thread with no recorder has `arch::UNSET`.
+    is_busy: AtomicBool,
     top: AtomicPtr<Frame>,
-    /// The last frame of the block, or null.
+    /// The deepest frame that a call may have, or null.
     limit: AtomicPtr<Frame>,
     /// Takes the place of `limit` on a thread that is traced.
     traced_limit: AtomicPtr<Frame>,
@@ -97,32 +34,19 @@ pub struct Stack {
     block: Ref<&'static [Frame]>,
 }
 
-#[inline(always)]
-fn inverted(top: *mut Frame) -> *mut Frame {
-    top.map_addr(|address| !address)
-}
-
-fn is_inverted(top: *mut Frame) -> bool {
-    top.addr().cast_signed() < 0
-}
-
-fn index_in(block: &[Frame], frame: *mut Frame) -> Option<usize> {
-    let index = frame.addr().wrapping_sub(block.as_ptr().addr()) / size_of::<Frame>();
-    (index < block.len()).then_some(index)
-}
-
 fn new_block(arena: Arena, capacity: usize, root: &'static Edge) -> &'static &'static [Frame] {
-    let frames: &[Frame] = arena.alloc_slice_fill_with(capacity + 1, |_| Frame::new(root));
-    arena.alloc(frames)
+    arena.put(arena.slice(1 + capacity + SPARE_FRAMES, |_| Frame::empty(root)))
 }
 
 impl Stack {
     /// The quick path starts out closed.
     pub fn new(arena: Arena, root: &'static Edge, now: u64) -> Self {
         let block = new_block(arena, FIRST_CAPACITY, root);
-        block[0].open(root.timer, Frame::DETAILED, root);
+        block[0].fill(&block[1], root.timer.get(), kind::DETAILED, root);
+        block[0].take_place(root);
         block[0].start.set(now);
         Self {
+            is_busy: AtomicBool::new(false),
             top: AtomicPtr::new(block.as_ptr().cast_mut()),
             limit: AtomicPtr::new(ptr::null_mut()),
             traced_limit: AtomicPtr::new(ptr::null_mut()),
@@ -139,39 +63,20 @@ impl Stack {
         }
     }
 
+    /// Whether a probe is at work, or has been left half way.
     #[inline(always)]
-    fn mark_busy(&self, top: *mut Frame) {
-        self.top.store(inverted(top), Relaxed);
-        fence(Release);
+    pub fn is_busy(&self) -> bool {
+        self.is_busy.load(Acquire)
     }
 
-    /// Enters by the quick path, if that is open.
-    ///
     /// # Safety
-    /// No other thread is using the stack, except to read it.
+    /// No other thread is using the stack except to read it, and no probe is at work on this one.
     #[inline(always)]
-    pub unsafe fn enter_quickly(&self, traced: bool) -> Option<Quick<'_>> {
-        let top = self.top.load(Relaxed);
-        (top < self.limit(traced).load(Relaxed)).then(|| {
-            self.mark_busy(top);
-            Quick { stack: self, top }
-        })
-    }
-
-    /// `None` if a probe on this thread was interrupted.
-    #[inline]
-    pub fn enter(&self) -> Option<Frames<'_>> {
-        let top = self.top.load(Relaxed);
-        if is_inverted(top) {
-            return None;
-        }
-        self.mark_busy(top);
-        let block = *self.block.get();
-        Some(Frames {
-            stack: self,
-            block,
-            depth: index_in(block, top).unwrap_or(0),
-        })
+    pub unsafe fn mark(&'static self) -> Mark {
+        self.is_busy.store(true, Relaxed);
+        fence(Release);
+        compiler_fence(SeqCst);
+        Mark(self)
     }
 
     /// Sends the owner's next probe to the general path. Any thread may call it.
@@ -185,26 +90,113 @@ impl Stack {
         !self.limit.load(Relaxed).is_null() || !self.traced_limit.load(Relaxed).is_null()
     }
 
-    /// The running frames as another thread sees them, and whether a probe is changing them.
-    pub fn observe(&self) -> (&'static [Frame], bool) {
-        let word = self.top.load(Acquire);
-        let top = if is_inverted(word) {
-            inverted(word)
-        } else {
-            word
-        };
-        let block = *self.block.get();
+    /// The innermost frame, which a signal handler may change at any moment.
+    #[inline(always)]
+    pub fn top(&self) -> &'static Frame {
+        // SAFETY: it is in a block, which is never freed.
+        unsafe { &*self.top.load(Acquire) }
+    }
+
+    /// The root's first. Another thread may find them changing.
+    #[inline]
+    pub fn running(&self) -> &'static [Frame] {
+        let (top, block) = (self.top().address() as usize, *self.block.get());
+        let depth = top.wrapping_sub(block.as_ptr().addr()) / size_of::<Frame>();
         // The two disagree only while a full block is being replaced by one four times its size.
-        let depth = index_in(block, top);
-        let frames = &block[..=depth.unwrap_or(block.len() / 4)];
-        (frames, is_inverted(word) || depth.is_none())
+        (block.get(..=depth)).unwrap_or_else(|| &block[..=(block.len() - 1 - SPARE_FRAMES) / 4])
     }
 }
 
-/// The top of the stack, held by a probe on the quick path. Dropping it lets go.
+/// The right to change the stack, and the rest of its recorder. Dropping it lets go.
+pub struct Mark(&'static Stack);
+
+impl Drop for Mark {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.is_busy.store(false, Release);
+    }
+}
+
+impl Mark {
+    /// The top of the stack, if the quick path is open.
+    #[inline(always)]
+    pub fn quickly(&self, traced: bool) -> Option<Quick<'_>> {
+        let top = self.0.top.load(Relaxed);
+        (top < self.0.limit(traced).load(Relaxed)).then_some(Quick { stack: self.0, top })
+    }
+
+    #[inline]
+    pub fn running(&self) -> &'static [Frame] {
+        self.0.running()
+    }
+
+    #[inline]
+    pub fn top(&self) -> &'static Frame {
+        self.0.top()
+    }
+
+    #[inline]
+    pub fn depth(&self) -> usize {
+        self.running().len() - 1
+    }
+
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.running().len() + SPARE_FRAMES == self.0.block.get().len()
+    }
+
+    /// The frame that the next `push` puts on top, and the one above it. The stack is not full.
+    #[inline]
+    pub fn above(&self) -> [&'static Frame; 2] {
+        let (block, depth) = (*self.0.block.get(), self.depth());
+        [&block[depth + 1], &block[depth + 2]]
+    }
+
+    #[inline]
+    pub fn push(&self) {
+        self.set_top(self.above()[0]);
+    }
+
+    #[inline]
+    pub fn pop(&self) {
+        self.set_top(&self.running()[self.depth().saturating_sub(1)]);
+    }
+
+    /// Has the next start look its timer up, whatever was started there before.
+    pub fn clear_above(&self) {
+        self.0.block.get()[self.depth() + 1].clear();
+    }
+
+    #[inline]
+    fn set_top(&self, frame: &'static Frame) {
+        self.0.top.store(ptr::from_ref(frame).cast_mut(), Release);
+    }
+
+    /// Call it from `inside`.
+    #[cold]
+    pub fn grow(&self, arena: Arena) {
+        let (old, depth) = (self.running(), self.depth());
+        let block = new_block(arena, depth * 4, old[0].edge.get());
+        block
+            .iter()
+            .zip(old)
+            .for_each(|(new, old)| new.move_from(old));
+        self.0.close_quick_path();
+        self.0.block.set(block);
+        self.set_top(&block[depth]);
+    }
+
+    pub fn open_quick_path(&self, traced: bool) {
+        let block = *self.0.block.get();
+        let deepest = &block[block.len() - 1 - SPARE_FRAMES];
+        (self.0.limit(traced)).store(ptr::from_ref(deepest).cast_mut(), Relaxed);
+    }
+}
+
+/// The top of the stack, for one step of a probe on the quick path.
 pub struct Quick<'a> {
     stack: &'a Stack,
-    /// In the block, and not its last frame.
+    /// In the block, with two frames above it.
     top: *mut Frame,
 }
 
@@ -215,105 +207,34 @@ impl Quick<'_> {
         unsafe { &*self.top }
     }
 
-    /// The frame below the top one, if that is of the usual kind.
+    /// The frame that `push` puts on top, and the one above it.
     #[inline(always)]
-    pub fn below_usual_top(&self) -> Option<&'static Frame> {
-        // SAFETY: the root's frame is always `DETAILED`, so there is one below.
-        (self.top().key.get().1 == 0).then(|| unsafe { &*self.top.sub(1) })
+    pub fn above(&self) -> [&'static Frame; 2] {
+        // SAFETY: `top` is below the limit, above which there is a spare frame.
+        unsafe { [&*self.top.add(1), &*self.top.add(2)] }
     }
 
-    /// Pushes the frame that `fill` sets up, and lets go.
     #[inline(always)]
-    pub fn push(mut self, fill: impl FnOnce(&Frame)) {
-        self.top = self.top.wrapping_add(1);
-        fill(self.top());
+    pub fn running(&self) -> &'static [Frame] {
+        let start = self.stack.block.get().as_ptr();
+        // SAFETY: only the holder of the mark replaces the block, and `top` with it.
+        unsafe { std::slice::from_raw_parts(start, self.top.offset_from_unsigned(start) + 1) }
     }
 
-    /// Pops the top frame, adds to the children of the one below, and lets go.
+    #[inline(always)]
+    pub fn push(self) {
+        self.stack.top.store(self.top.wrapping_add(1), Release);
+    }
+
+    /// Pops the top frame, and returns the one below.
     ///
     /// # Safety
     /// The top frame is not the root's. That one is always `DETAILED`.
     #[inline(always)]
-    pub unsafe fn pop(mut self, calls: u64, ticks: u64) {
-        self.top = self.top.wrapping_sub(1);
-        if calls > 0 {
-            self.top().add_children(calls, ticks);
-        }
-    }
-}
-
-impl Drop for Quick<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.stack.top.store(self.top, Release);
-    }
-}
-
-/// The whole stack, held by a probe on the general path. Dropping it lets go.
-pub struct Frames<'a> {
-    stack: &'a Stack,
-    block: &'static [Frame],
-    depth: usize,
-}
-
-impl Frames<'_> {
-    /// The root's first.
-    #[inline]
-    pub fn running(&self) -> &'static [Frame] {
-        &self.block[..=self.depth]
-    }
-
-    #[inline]
-    pub fn top(&self) -> &'static Frame {
-        &self.block[self.depth]
-    }
-
-    #[inline]
-    pub fn depth(&self) -> usize {
-        self.depth
-    }
-
-    /// The frame that the next `push` puts on top.
-    #[inline]
-    pub fn prepare(&mut self, arena: Arena) -> &'static Frame {
-        if self.depth + 1 == self.block.len() {
-            self.grow(arena);
-        }
-        &self.block[self.depth + 1]
-    }
-
-    #[inline]
-    pub fn push(&mut self) {
-        self.depth = (self.depth + 1).min(self.block.len() - 1);
-    }
-
-    #[inline]
-    pub fn pop(&mut self) {
-        self.depth = self.depth.saturating_sub(1);
-    }
-
-    #[cold]
-    fn grow(&mut self, arena: Arena) {
-        heap::require_room();
-        let block = new_block(arena, self.depth * 4, self.block[0].edge.get());
-        for (new, old) in block.iter().zip(self.block) {
-            new.copy_from(old);
-        }
-        self.stack.close_quick_path();
-        self.stack.block.set(block);
-        self.block = block;
-    }
-
-    pub fn open_quick_path(&self, traced: bool) {
-        let last = &self.block[self.block.len() - 1];
-        (self.stack.limit(traced)).store(ptr::from_ref(last).cast_mut(), Relaxed);
-    }
-}
-
-impl Drop for Frames<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        let top = self.block.as_ptr().wrapping_add(self.depth);
-        self.stack.top.store(top.cast_mut(), Release);
+    pub unsafe fn pop(self) -> &'static Frame {
+        self.stack.top.store(self.top.wrapping_sub(1), Release);
+        compiler_fence(SeqCst);
+        // SAFETY: the caller vouches that there is one.
+        unsafe { &*self.top.sub(1) }
     }
 }

@@ -1,11 +1,11 @@
 //! One thread's measurements.
 
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
 
-use bumpalo::Bump;
+use crossbeam_utils::CachePadded;
 use hashbrown::HashTable;
 
 use super::builder::Builder;
@@ -23,11 +23,11 @@ use crate::measure::table::Table;
 use crate::measure::trace_buffer::TraceBuffer;
 use crate::settings::Rules;
 use crate::sys::cell::{Counter, Link, List, Listed};
-use crate::sys::{heap, host};
+use crate::sys::{host, pages};
 
 /// Only its owner writes it. Everything outside `private` can be read by any thread at any time:
 /// its storage never moves, and it outlives the thread.
-#[repr(C, align(128))]
+#[repr(C)]
 pub struct Recorder {
     pub(in crate::measure) stack: Stack,
     pub functions: SourceState,
@@ -45,8 +45,10 @@ pub struct Recorder {
     pub(in crate::measure) forked_at: Counter,
     /// How many readers ask the owner to wait.
     pub(in crate::measure) readers_waiting: AtomicU32,
-    /// Probes that interrupted another one, and could not be recorded.
-    pub(in crate::measure) dropped: Counter,
+    /// The stack pointer of the probe that a signal was last found to have interrupted.
+    pub(in crate::measure) interrupted_at: Counter,
+    /// Probes that interrupted another one, or found no memory, and could not be recorded.
+    pub(in crate::measure) dropped: AtomicU64,
     /// The `T` of `profile.N.C.T`.
     pub(in crate::measure) thread: AtomicU32,
     /// The kernel's number for the thread.
@@ -70,9 +72,19 @@ pub struct Private {
     pub parameters: HashTable<&'static ParameterRow>,
     pub random: Random,
     /// Starts that found the stack full, whose stops are still to come.
-    pub overflow: u64,
+    pub overflow: Cell<u64>,
     /// One for each measured call that is running, if `entry_exit_memory` are tracked.
     pub heap_at_entry: Vec<Option<f64>>,
+    /// After a purge, the rows that have been used since: all that the next one has to clear.
+    pub since_purge: Option<Vec<Row>>,
+}
+
+/// Anything that counts.
+#[derive(Clone, Copy)]
+pub enum Row {
+    Edge(&'static Edge),
+    Series(&'static Series),
+    Parameter(&'static ParameterRow),
 }
 
 impl Listed for Recorder {
@@ -85,16 +97,16 @@ impl Recorder {
     /// A recorder whose root starts now. It is in no profile until `threads` numbers it.
     pub fn create(rules: Rules) -> &'static Self {
         const FIRST_CHUNK_BYTES: usize = 2500;
-        heap::require_room();
-        let arena: Arena = Box::leak(Box::new(Bump::with_capacity(FIRST_CHUNK_BYTES)));
-        let edges = &*arena.alloc(List::new());
+        pages::require_room();
+        let arena = Arena::new(FIRST_CHUNK_BYTES);
+        let edges = arena.put(List::new());
         let mut builder = Builder::new(arena, rules, edges);
         let root = builder.root_edge(registry::root());
-        root.slot.state.set(Some(root), 0);
+
         let metric_totals =
-            (rules.metered > 0).then(|| &*arena.alloc(MetricTotals::new(arena, rules.metered)));
+            (rules.metered > 0).then(|| arena.put(MetricTotals::new(arena, rules.metered)));
         let now = clock::now();
-        Box::leak(Box::new(Self {
+        let padded: &CachePadded<Self> = Box::leak(Box::new(CachePadded::new(Self {
             stack: Stack::new(arena, root, now),
             functions: SourceState::default(),
             plain_series: Table::new(),
@@ -108,7 +120,8 @@ impl Recorder {
             ended_at: Counter::new(0),
             forked_at: Counter::new(0),
             readers_waiting: AtomicU32::new(0),
-            dropped: Counter::new(0),
+            dropped: AtomicU64::new(0),
+            interrupted_at: Counter::new(0),
             thread: AtomicU32::new(0),
             kernel_thread: Counter::new(host::thread_id()),
             general_only: AtomicBool::new(
@@ -123,12 +136,15 @@ impl Recorder {
                 names: Names::default(),
                 parameters: HashTable::new(),
                 random: Random::seeded(now),
-                overflow: 0,
+                overflow: Cell::new(0),
                 heap_at_entry: Vec::new(),
+                since_purge: None,
             }),
-        }))
+        })));
+        padded
     }
 
+    #[inline]
     pub fn thread(&self) -> u32 {
         self.thread.load(Relaxed)
     }
@@ -138,7 +154,7 @@ impl Recorder {
     }
 
     pub fn dropped_probes(&self) -> u64 {
-        self.dropped.get()
+        self.dropped.load(Relaxed)
     }
 
     /// Whether all it holds was measured by the parent of this process.

@@ -1,6 +1,8 @@
 //! Throttling: a timer that is short and called often reads the clock only on a random sample of
 //! its calls. Every call is still counted.
 
+use std::cell::Cell;
+
 use crate::measure::Timer;
 use crate::measure::clock::Rate;
 use crate::measure::values::Durations;
@@ -17,8 +19,8 @@ impl Watch {
     /// Further from zero than any run can count down.
     const THROTTLED: u64 = u64::MAX;
 
-    pub fn new(rule: &ThrottleRule) -> Self {
-        Self(Counter::new(rule.calls + 1))
+    pub const fn due() -> Self {
+        Self(Counter::new(0))
     }
 
     /// Counts a call, unless a review is due.
@@ -38,7 +40,7 @@ impl Watch {
         let due = applies(rule, timer)
             && calls > rule.calls
             && Rate::measured().nanos(ticks) < calls.saturating_mul(rule.nanos_per_call);
-        let next_review = (rule.calls + 1).saturating_sub(calls).max(calls / 8);
+        let next_review = rule.calls.saturating_sub(calls).max(calls / 8);
         self.0.set(if due { Self::THROTTLED } else { next_review });
         due
     }
@@ -79,7 +81,7 @@ impl Untimed {
     /// As `leave_untimed`, and sets the time of the next sample. The gaps are random, so that they
     /// cannot fall in step with the program's own loops.
     #[inline]
-    pub fn choose_untimed(&self, random: &mut Random) -> bool {
+    pub fn choose_untimed(&self, random: &Random) -> bool {
         let leave = self.leave_untimed();
         if !leave {
             (self.next_sample).set(self.untimed.get() + random.next() % (LONGEST_GAP + 1));
@@ -115,16 +117,17 @@ impl Untimed {
 }
 
 /// A linear congruential generator, which leaves the host's `rand` alone.
-pub struct Random(u64);
+pub struct Random(Cell<u64>);
 
 impl Random {
     pub fn seeded(seed: u64) -> Self {
-        Self(seed)
+        Self(Cell::new(seed))
     }
 
     #[inline]
-    fn next(&mut self) -> u64 {
-        self.0 = (self.0.wrapping_mul(6_364_136_223_846_793_005)).wrapping_add(1);
-        self.0 >> 40
+    fn next(&self) -> u64 {
+        self.0
+            .set((self.0.get().wrapping_mul(6_364_136_223_846_793_005)).wrapping_add(1));
+        self.0.get() >> 40
     }
 }

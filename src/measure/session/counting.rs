@@ -1,12 +1,18 @@
 //! Recording events in full: first values, new stacks, and values that are no number.
 
+use std::ptr;
+
+use smallvec::SmallVec;
+
 use super::Session;
-use crate::measure::recorder::paths::{Series, known_series};
-use crate::measure::recorder::stack::Frame;
+use crate::measure::arena::Arena;
+use crate::measure::recorder::Row;
+use crate::measure::recorder::frame::Frame;
+use crate::measure::recorder::paths::Series;
 use crate::measure::values::{self, Values};
-use crate::measure::{Event, Path};
-use crate::sys::cell::Link;
-use crate::sys::{ballast, heap};
+use crate::measure::{Event, Path, Timer};
+use crate::sys::cell::{Key, Link};
+use crate::sys::{inside, pages};
 use crate::warn;
 
 /// A context event's row names at most this many of the innermost timers.
@@ -18,8 +24,9 @@ impl Session {
     }
 
     pub fn record_in_context(&mut self, event: &'static Event, value: f64) {
-        let context = self.context();
-        self.record_under(Some(context), event, value.to_bits());
+        if let Some(context) = self.context() {
+            self.record_under(Some(context), event, value.to_bits());
+        }
     }
 
     #[inline]
@@ -36,65 +43,85 @@ impl Session {
             );
         }
         let table = context.map_or(&self.recorder.plain_series, |path| &path.series);
-        let arena = self.private.arena;
-        let series = known_series(table, event).unwrap_or_else(|| {
-            heap::require_room();
-            // Its copy has a histogram.
-            (0..2).for_each(|_| ballast::add_row());
-            let series = &*arena.alloc(Series {
-                event,
-                next_in_bucket: Link::none(),
-                values: Values::default(),
-                context: context.filter(|_| self.recorder.rules.context_rows),
-                previous: Link::none(),
+        let known = table.find(event.hash, |series| ptr::eq(series.event.get(), event));
+        known.inspect(|&series| self.revive(Row::Series(series)));
+        if !known.is_some_and(|series| series.values.try_record(bits)) {
+            let (_inside, recorder) = (inside::enter(), self.recorder);
+            let new = |arena: Arena| {
+                pages::claim(context.map_or(0, Path::writing_bytes));
+                let series = arena.put(Series {
+                    event: Key::new(event),
+                    next_in_bucket: Link::none(),
+                    values: Values::default(),
+                    context: context.filter(|_| recorder.rules.context_rows),
+                    previous: Link::none(),
+                });
+                table.insert(series);
+                recorder.series.push(series);
+                series
+            };
+            let recorded = self.grow(|private, _| {
+                let series = known.unwrap_or_else(|| new(private.arena));
+                series.values.record(private.arena, bits);
+                series
             });
-            table.insert(arena, series);
-            self.recorder.series.push(series);
-            series
-        });
-        series.values.record(arena, bits);
+            match recorded {
+                None => return,
+                Some(series) if known.is_none() => self.note_use(Row::Series(series)),
+                Some(_) => {}
+            }
+        }
         self.trace_value(event, bits);
+    }
+
+    /// The path followed by the timer.
+    #[inline]
+    pub(super) fn extend(
+        &mut self,
+        path: &'static Path,
+        timer: &'static Timer,
+    ) -> Option<&'static Path> {
+        let known = self.private().builder.paths.known(path, timer);
+        known.or_else(|| self.grow(|private, _| private.builder.paths.extend(path, timer)))
     }
 
     /// The running timers without the root. Each frame remembers its own, so that this usually
     /// costs one look-up for each timer started since the last context event.
     #[inline]
-    fn context(&mut self) -> &'static Path {
-        let frames = self.frames.running();
-        let paths = &mut self.private.builder.paths;
+    fn context(&mut self) -> Option<&'static Path> {
+        let (frames, empty) = (self.frames.running(), self.private().builder.paths.empty);
+        frames[0].context.set(Some(empty));
         let known = (frames.iter().enumerate().rev().take(DEEPEST_CONTEXT))
             .find_map(|(index, frame)| Some((index, frame.context.get()?)));
-        let (known, mut path) = match known {
-            _ if !self.recorder.rules.context_rows => (frames.len() - 1, paths.empty),
-            Some(known) => known,
-            None => {
-                frames[0].context.set(Some(paths.empty));
-                (0, paths.empty)
-            }
+        let (known, mut path) = match self.recorder.rules.context_rows {
+            true => known.unwrap_or((0, empty)),
+            false => (frames.len() - 1, empty),
         };
         let rest = &frames[known + 1..];
         if path.length() as usize + rest.len() <= DEEPEST_CONTEXT {
             for frame in rest {
-                if !frame.has(Frame::SKIPPED) {
-                    path = paths.extend(path, frame.edge.get().timer);
-                    frame.edge.get().context.set(Some(path));
+                if let Some(timer) = frame.measured() {
+                    path = self.extend(path, timer)?;
+                    frame
+                        .edge
+                        .get()
+                        .extra(self.private().arena)
+                        .context
+                        .set(Some(path));
                 }
                 frame.context.set(Some(path));
             }
         } else {
-            let measured = (frames[1..].iter().rev()).filter(|frame| !frame.has(Frame::SKIPPED));
-            let innermost: smallvec::SmallVec<[_; DEEPEST_CONTEXT]> = (measured
-                .take(DEEPEST_CONTEXT)
-                .map(|frame| frame.edge.get().timer))
-            .collect();
-            path = paths.of(innermost.into_iter().rev());
+            let measured = frames[1..].iter().rev().filter_map(Frame::measured);
+            let innermost: SmallVec<[_; DEEPEST_CONTEXT]> =
+                measured.take(DEEPEST_CONTEXT).collect();
+            path = (innermost.into_iter().rev())
+                .try_fold(empty, |path, timer| self.extend(path, timer))?;
         }
         self.frames.top().context.set(Some(path));
-        path
+        Some(path)
     }
-}
 
-impl Session {
     /// Records a value, with its stack if that is wanted and the event allows it.
     #[inline]
     pub fn record_as(&mut self, event: &'static Event, value: f64, in_context: bool) {

@@ -51,14 +51,14 @@ impl Session {
     /// Called with the timer on top of the stack, as is `record_exit`.
     #[cold]
     pub fn record_entry(&mut self, figures: Figures) {
-        self.private.heap_at_entry.push(figures.heap);
+        self.change(|private, _| private.heap_at_entry.push(figures.heap));
         self.record_figure(&HEAP_AT_ENTRY, figures.heap);
         self.record_figure(&HEADROOM_AT_ENTRY, figures.headroom);
     }
 
     #[cold]
     pub fn record_exit(&mut self, figures: Figures) {
-        let at_entry = self.private.heap_at_entry.pop().flatten();
+        let at_entry = self.change(|private, _| private.heap_at_entry.pop().flatten());
         guard::call(|| {
             self.record_figure(&HEAP_AT_EXIT, figures.heap);
             self.record_figure(&HEADROOM_AT_EXIT, figures.headroom);

@@ -2,14 +2,16 @@
 
 mod counting;
 mod entry_exit_memory;
+mod interruption;
 mod naming;
 mod owner;
 mod parameters;
+mod purging;
 mod running;
 mod timing;
 mod tracing;
 
 pub use naming::numbered;
 pub use owner::{Owner, Session};
-pub use running::Call;
+
 pub use timing::any_phase_started;

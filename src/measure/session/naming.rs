@@ -1,59 +1,105 @@
 //! Finding a timer or an event by its name without leaving the thread.
 
+use std::ffi::c_char;
 use std::io::Write;
+
+use smallvec::SmallVec;
 
 use super::Session;
 use crate::measure::names::{Description, event, registry};
 use crate::measure::{Event, Timer};
+use crate::sys::{guard, inside, pages};
 use crate::warn;
 
 /// `name[index]`.
-pub fn numbered(name: &[u8], index: impl std::fmt::Display) -> Vec<u8> {
-    let mut text = name.to_vec();
-    write!(text, "[{index}]").expect("a Vec takes any write");
+pub fn numbered(name: &[u8], index: impl std::fmt::Display) -> SmallVec<[u8; 256]> {
+    let mut text = SmallVec::from_slice(name);
+    write!(text, "[{index}]").expect("a vector takes any write");
     text
 }
 
 impl Session {
-    /// The timer so described, made if it is new.
-    pub fn timer(&mut self, description: &Description) -> &'static Timer {
+    /// The timer so described, made if it is new and there is memory for it.
+    #[inline]
+    pub fn timer(&mut self, description: &Description) -> Option<&'static Timer> {
         let joined = (!description.type_name.is_empty()).then(|| description.spelling());
         let spelling = joined.as_deref().unwrap_or(description.name);
-        self.private.names.find(spelling).unwrap_or_else(|| {
-            let timer = registry::register(description);
-            self.private.names.add(spelling, timer);
-            timer
+        self.known_timer(spelling)
+            .or_else(|| self.learn(spelling, description))
+    }
+
+    #[cold]
+    fn learn(&mut self, spelling: &[u8], description: &Description) -> Option<&'static Timer> {
+        let _inside = inside::enter();
+        let old = (!pages::has_room()).then(|| guard::call(|| registry::find(spelling)));
+        old.flatten().or_else(|| {
+            self.grow(|private, _| {
+                let (timer, is_new) = registry::find_or_add(description);
+                if !is_new {
+                    private.names.add(spelling, timer);
+                }
+                timer
+            })
         })
+    }
+
+    /// Starts the timer with this name, as a phase if asked.
+    /// `address` is where the program has the name.
+    pub fn start_named(
+        &mut self,
+        name: &[u8],
+        address: *const c_char,
+        phase: bool,
+    ) -> Option<&'static Timer> {
+        let timer = self.known_timer(name).or_else(|| {
+            // One stay inside for both, which has ended before the clock is read.
+            let _inside = inside::enter();
+            self.learn(name, &Description::named(name))
+                .inspect(|timer| self.prepare_start(timer))
+        })?;
+        self.recorder.name_cache.entry(address).set(Some(timer));
+        self.start_either(timer, phase);
+        Some(timer)
+    }
+
+    fn prepare_start(&mut self, timer: &'static Timer) {
+        if timer.runs() {
+            self.reserve_row(timer);
+        }
+    }
+
+    fn start_either(&mut self, timer: &'static Timer, phase: bool) {
+        if phase {
+            self.start_phase(timer)
+        } else {
+            self.start(timer)
+        }
     }
 
     /// The timer of this name, if the thread has asked for it before.
     pub fn known_timer(&self, name: &[u8]) -> Option<&'static Timer> {
-        self.private.names.find(name)
+        self.private().names.find(name)
     }
 
-    pub fn remember_at(&self, name: *const u8, timer: &'static Timer) {
-        (self.recorder.name_cache.entry(name.cast())).set(Some(timer));
-    }
-
-    /// The event of this name, made if it is new.
-    pub fn event(&mut self, name: &[u8]) -> &'static Event {
-        let events = &mut self.private.names.events;
-        match events.get(name) {
-            Some(&(event, known_as)) if std::ptr::eq(event.name(), known_as) => event,
-            _ => {
+    /// The event of this name, made if it is new and there is memory for it.
+    pub fn event(&mut self, name: &[u8]) -> Option<&'static Event> {
+        match self.private().names.events.get(name) {
+            Some(&(event, known_as)) if std::ptr::eq(event.name(), known_as) => Some(event),
+            _ => self.grow(|private, _| {
                 let event = event::register(name);
-                events.insert(name.into(), (event, event.name()));
+                private
+                    .names
+                    .events
+                    .insert(name.into(), (event, event.name()));
                 event
-            }
+            }),
         }
     }
 
     pub fn stop_named(&mut self, name: &[u8]) {
-        match (self
-            .innermost()
-            .filter(|timer| timer.first_text().to_bytes() == name))
-        .or_else(|| self.private.names.find(name))
-        .or_else(|| registry::find(name))
+        match (self.innermost().filter(|timer| timer.first_text() == name))
+            .or_else(|| self.private().names.find(name))
+            .or_else(|| guard::call(|| registry::find(name)))
         {
             Some(timer) => self.stop(timer),
             None => not_running(name),
@@ -62,19 +108,18 @@ impl Session {
 
     /// Starts `name[0]`, and the next time `name[1]`.
     pub fn start_dynamic(&mut self, name: &[u8], phase: bool) {
-        let dynamic = self.private.names.dynamic.entry(name.into()).or_default();
-        let timer = registry::register(&Description::named(&numbered(name, dynamic.started)));
-        dynamic.started += 1;
-        dynamic.running.push(timer);
-        if phase {
-            self.start_phase(timer);
-        } else {
-            self.start(timer);
-        }
+        let timer = self.grow(|private, _| {
+            let dynamic = private.names.dynamic.entry(name.into()).or_default();
+            let timer = registry::register(&Description::named(&numbered(name, dynamic.started)));
+            dynamic.started += 1;
+            dynamic.running.push(timer);
+            timer
+        });
+        timer.inspect(|timer| self.start_either(timer, phase));
     }
 
     pub fn stop_dynamic(&mut self, name: &[u8]) {
-        match (self.private.names.dynamic.get_mut(name)).and_then(|dynamic| dynamic.running.pop()) {
+        match self.change(|private, _| private.names.dynamic.get_mut(name)?.running.pop()) {
             Some(timer) => self.stop(timer),
             None => not_running(name),
         }

@@ -2,20 +2,23 @@
 
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::time::Duration;
 
-use crate::measure::recorder::Private;
-use crate::measure::recorder::parameter_rows::ParameterRow;
-use crate::measure::recorder::stack::Frames;
+use super::interruption;
+use crate::measure::recorder::frame::Frame;
+use crate::measure::recorder::stack::Mark;
+use crate::measure::recorder::{Private, Row};
 use crate::measure::{Recorder, clock};
 use crate::settings::Rules;
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::lock::Backoff;
-use crate::sys::{guard, host, thread_exit};
+use crate::sys::{guard, inside, pages, thread_exit};
+use crate::warn_once;
 
 /// The right to record into a recorder. It cannot leave its thread.
 #[derive(Clone, Copy)]
 pub struct Owner {
-    pub recorder: &'static Recorder,
+    recorder: &'static Recorder,
     this_thread_only: PhantomData<*const ()>,
 }
 
@@ -36,69 +39,117 @@ impl Owner {
         unsafe { Self::assume(Recorder::create(rules)) }
     }
 
+    #[inline(always)]
     pub fn recorder(self) -> &'static Recorder {
         self.recorder
     }
 
-    pub fn count_dropped_probe(self) {
-        self.recorder.dropped.add(1);
-    }
-
-    /// Enters to measure something. `None` if that would interrupt another probe.
+    /// Measures something. `None` if that would interrupt another probe.
     #[inline]
-    pub fn enter(self) -> Option<Session> {
-        let recorder = self.recorder;
-        if recorder.readers_waiting.load(Relaxed) != 0 {
+    pub fn with_session<R>(self, work: impl FnOnce(&mut Session) -> R) -> Option<R> {
+        if self.recorder.readers_waiting.load(Relaxed) != 0 {
             self.wait_for_readers();
         }
-        let Some(mut session) = self.enter_to_tidy() else {
-            recorder.dropped.add(1);
-            return None;
-        };
-        if !recorder.stack.is_quick_path_open() {
-            session.resume();
+        let result = self.to_tidy(|session| {
+            if !session.recorder.stack.is_quick_path_open() {
+                session.resume();
+            }
+            work(session)
+        });
+        if result.is_none() {
+            self.recorder.dropped.fetch_add(1, Relaxed);
         }
-        Some(session)
+        result
     }
 
-    /// Enters without counting as activity of the thread.
+    /// As `with_session`, without counting as activity of the thread.
     #[inline]
-    pub fn enter_to_tidy(self) -> Option<Session> {
-        Some(Session {
-            recorder: self.recorder,
-            frames: self.recorder.stack.enter()?,
-            // SAFETY: no other thread enters, and the stack lets this one in once at a time.
-            private: unsafe { &mut *self.recorder.private.get() },
-            this_thread_only: PhantomData,
-        })
+    pub fn to_tidy<R>(self, work: impl FnOnce(&mut Session) -> R) -> Option<R> {
+        let was_left = self.recorder.stack.is_busy();
+        if was_left && !interruption::probe_was_left(self.recorder, hold as *const () as usize) {
+            return None;
+        }
+        let (mut work, mut result) = (Some(work), None);
+        let mut once = |session: &mut Session| result = work.take().map(|work| work(session));
+        hold(self.recorder, was_left, std::hint::black_box(&mut once));
+        result
     }
 
     /// The wait is bounded: a reader may be stopped for good, or be this very thread.
     #[cold]
     fn wait_for_readers(self) {
-        const LONGEST_WAIT_NANOS: u64 = 1_000_000_000;
-        let now = || host::clock_nanos(libc::CLOCK_MONOTONIC);
-        let (deadline, mut backoff) = (now() + LONGEST_WAIT_NANOS, Backoff::default());
+        let mut backoff = Backoff::at_most(Duration::from_secs(1));
         while self.recorder.readers_waiting.load(Acquire) != 0 {
-            if now() > deadline {
+            if !backoff.wait() {
                 return self.recorder.readers_waiting.store(0, Relaxed);
             }
-            backoff.wait();
         }
     }
 }
 
+/// Every session runs below this one function, by which the unwinder can tell that there is one.
+#[inline(never)]
+fn hold(recorder: &'static Recorder, was_left: bool, work: &mut dyn FnMut(&mut Session)) {
+    // SAFETY: the caller is the owner, and has found no probe at work.
+    let frames = unsafe { recorder.stack.mark() };
+    let mut session = Session {
+        recorder,
+        frames,
+        // SAFETY: the mark lets the owner in once at a time.
+        private: unsafe { &mut *recorder.private.get() },
+        this_thread_only: PhantomData,
+    };
+    if was_left {
+        session.mend();
+    }
+    work(&mut session);
+}
+
 /// The recorder, held by a call on the general path.
 pub struct Session {
-    pub recorder: &'static Recorder,
-    pub frames: Frames<'static>,
-    pub private: &'static mut Private,
+    pub(super) recorder: &'static Recorder,
+    pub(super) frames: Mark,
+    private: &'static mut Private,
     this_thread_only: PhantomData<*const ()>,
 }
 
 impl Session {
     pub fn recorder(&self) -> &'static Recorder {
         self.recorder
+    }
+
+    #[inline]
+    pub(super) fn private(&self) -> &Private {
+        self.private
+    }
+
+    /// Its tables change only from `inside`, where no signal handler can leave them half changed.
+    #[cold]
+    pub(super) fn change<R: Default>(&mut self, work: impl FnOnce(&mut Private, &Mark) -> R) -> R {
+        guard::call(|| work(self.private, &self.frames))
+    }
+
+    /// Makes something that lasts. Without the memory for that, the probe counts as dropped.
+    #[cold]
+    pub(super) fn grow<R>(&mut self, make: impl FnOnce(&mut Private, &Mark) -> R) -> Option<R> {
+        let made = self.change(|private, frames| pages::has_room().then(|| make(private, frames)));
+        if made.is_none() {
+            warn_once!(
+                "the process is out of memory: new timers, paths and events are not recorded"
+            );
+            self.recorder.dropped.fetch_add(1, Relaxed);
+        }
+        made
+    }
+
+    /// Has the next purge clear the row.
+    #[inline]
+    pub(super) fn note_use(&mut self, row: Row) {
+        if let Some(rows) = &mut self.private.since_purge {
+            // Without growing, a push is one store and then another.
+            let _inside = (rows.len() == rows.capacity()).then(inside::enter);
+            rows.push(row);
+        }
     }
 
     /// Deals with whatever closed the quick path.
@@ -115,7 +166,10 @@ impl Session {
             thread_exit::watch();
         }
         self.resume_trace();
-        if !recorder.general_only.load(Relaxed) && !recorder.trace.lacks_ring() {
+        if !recorder.general_only.load(Relaxed)
+            && !recorder.trace.lacks_ring()
+            && self.private.overflow.get() == 0
+        {
             self.frames.open_quick_path(recorder.trace.is_on());
         }
     }
@@ -123,38 +177,31 @@ impl Session {
     /// Stops every timer, the root too. Another probe starts the root again where it left off.
     pub fn end(&mut self) {
         self.stop_all();
-        self.recorder
-            .metric_totals
-            .inspect(|metric_totals| metric_totals.pause());
+        self.recorder.metric_totals.inspect(|totals| totals.pause());
         self.recorder.ended_at.set(clock::now());
         self.end_trace(self.recorder.ended_at.get());
         self.recorder.stack.close_quick_path();
     }
 
-    /// Forgets all finished calls and values. Running timers go on, as if they had started then.
-    pub fn forget_before(&mut self, moment: u64) {
-        for edge in self.recorder.edges.newest_first() {
-            edge.calls.set(0);
-            edge.ticks.set(0);
-            edge.slot.durations.forget();
-            if let Some(extra) = edge.extra.get() {
-                extra.untimed_calls.forget();
-                extra.accounts.forget();
+    /// Works out again what follows from the stack, after a probe was left half way.
+    #[cold]
+    fn mend(&mut self) {
+        let recorder = self.recorder;
+        self.change(|private, frames| {
+            let measured = frames.running()[1..]
+                .iter()
+                .filter(|frame| frame.measured().is_some());
+            let depth = measured.clone().count();
+            recorder
+                .metric_totals
+                .inspect(|totals| totals.set_depth(depth));
+            if recorder.rules.entry_exit_memory.is_on() {
+                private.heap_at_entry.resize(depth, None);
             }
-        }
-        (self.recorder.series.newest_first()).for_each(|series| series.values.forget());
-        (self.recorder.parameter_rows.newest_first()).for_each(ParameterRow::forget);
-        if let Some(metric_totals) = self.recorder.metric_totals {
-            // What a child has counted since its fork is its own.
-            if !self.recorder.is_inherited() {
-                metric_totals.advance();
-            }
-            metric_totals.forget();
-        }
-        for frame in self.frames.running() {
-            frame.start.set(moment);
-            frame.child_calls.set(0);
-            frame.child_ticks.set(0);
-        }
+            (recorder.parameter_rows.newest_first()).for_each(|row| row.running.set(0));
+            (measured.filter_map(Frame::parameter)).for_each(|row| row.running.add(1));
+            frames.clear_above();
+            recorder.trace.backdated_to.set(0);
+        });
     }
 }

@@ -5,12 +5,13 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::Session;
+use crate::measure::recorder::Row;
 use crate::measure::recorder::accounts::{Account, Accounts};
 use crate::measure::recorder::parameter_rows::ParameterRow;
-use crate::measure::recorder::stack::Frame;
-use crate::measure::{Timer, clock};
-use crate::sys::cell::{Counter, Link};
-use crate::sys::{ballast, heap};
+use crate::measure::recorder::slot::kind;
+use crate::measure::{Timer, clock, table};
+use crate::sys::cell::{Counter, Key, Link};
+use crate::sys::pages;
 use crate::warn;
 
 impl Session {
@@ -23,28 +24,27 @@ impl Session {
             );
         };
         let frame = self.frames.top();
-        if frame.has(Frame::SKIPPED) || self.private.overflow > 0 {
+        if frame.is(kind::SKIPPED) || self.private().overflow.get() > 0 {
             return;
         }
-        let row = self.parameter_row(timer, name, value);
-        if frame.has(Frame::DETAILED)
-            && let Some(replaced) = frame.parameter.get()
-        {
-            replaced.running.sub(1);
-        }
+        let Some(row) = self.parameter_row(timer, name, value) else {
+            return;
+        };
+        frame
+            .parameter()
+            .inspect(|replaced| replaced.running.sub(1));
         // Rows that each hold a few calls cannot be estimated from a sample.
         timer.set_flag(Timer::NEVER_THROTTLED);
-        let state = &frame.edge.get().slot.state;
-        state.set(state.get().0, 0);
-        if frame.has(Frame::UNTIMED) {
+        frame.edge.get().to.slot.set_kind(kind::PLAIN);
+        if frame.is(kind::UNTIMED) {
             self.recorder
                 .metric_totals
-                .inspect(|metric_totals| metric_totals.start_late());
+                .inspect(|totals| totals.start_late());
             (frame.start).set(clock::now().saturating_sub(frame.child_ticks.get()));
         }
         row.running.add(1);
         frame.parameter.set(Some(row));
-        frame.key.set(Some(timer), Frame::DETAILED);
+        frame.key.set(Some(timer), kind::DETAILED);
     }
 
     fn parameter_row(
@@ -52,28 +52,34 @@ impl Session {
         timer: &'static Timer,
         name: &[u8],
         value: i64,
-    ) -> &'static ParameterRow {
-        let (key, arena) = ((timer.hash, name, value), self.private.arena);
-        let hash = |row: &&ParameterRow| FxBuildHasher.hash_one(row.key());
-        let rows = &mut self.private.parameters;
-        let entry = rows.entry(FxBuildHasher.hash_one(key), |row| row.key() == key, hash);
-        let new = || {
-            heap::require_room();
-            ballast::add_row();
-            let row = &*arena.alloc(ParameterRow {
-                timer,
-                name: arena.alloc_slice_copy(name),
-                value,
-                calls: Counter::new(0),
-                child_calls: Counter::new(0),
-                ticks: Account::default(),
-                accounts: Accounts::default(),
-                running: Counter::new(0),
-                previous: Link::none(),
-            });
-            self.recorder.parameter_rows.push(row);
-            row
-        };
-        entry.or_insert_with(new).get()
+    ) -> Option<&'static ParameterRow> {
+        let (key, recorder) = ((timer.hash, name, value), self.recorder);
+        let known =
+            (self.private().parameters).find(FxBuildHasher.hash_one(key), |row| row.key() == key);
+        let row = known.copied().or_else(|| {
+            self.grow(|private, _| {
+                pages::claim(2 * timer.label().text().len());
+                let row = private.arena.put(ParameterRow {
+                    timer: Key::new(timer),
+                    name: private.arena.slice(name.len(), |at| name[at]),
+                    value,
+                    calls: Counter::new(0),
+                    child_calls: Counter::new(0),
+                    ticks: Account::default(),
+                    accounts: Accounts::default(),
+                    running: Counter::new(0),
+                    previous: Link::none(),
+                });
+                // So that it is listed below, as after a purge.
+                row.timer.set_hidden(true);
+                recorder.parameter_rows.push(row);
+                table::insert_new(&mut private.parameters, row, |row| {
+                    FxBuildHasher.hash_one(row.key())
+                });
+                row
+            })
+        })?;
+        self.revive(Row::Parameter(row));
+        Some(row)
     }
 }

@@ -1,28 +1,21 @@
 //! A thread's running calls, as the program asks about them.
 
 use super::Session;
-use crate::measure::recorder::stack::Frame;
+use crate::measure::recorder::slot::kind;
 use crate::measure::{Path, Timer, clock};
-
-/// One running call of a timer.
-#[derive(Clone, Copy)]
-pub struct Call {
-    pub timer: &'static Timer,
-    /// How often the thread had started the timer, this time included.
-    pub number: u64,
-    pub started: u64,
-}
+use crate::sys::inside;
 
 impl Session {
     /// The timers being measured, the root first. It lasts, and is the same for the same timers.
-    pub fn running_path(&mut self) -> &'static Path {
-        let running = self.running();
-        self.private.builder.paths.of(running)
+    pub fn running_path(&mut self) -> Option<&'static Path> {
+        let empty = self.private().builder.paths.empty;
+        self.running()
+            .try_fold(empty, |path, timer| self.extend(path, timer))
     }
 
     /// Counts the running calls as ended now. Their stops may still come, and are then ignored.
     pub fn cut_short(&mut self) {
-        let frames = self.frames.running()[1..].iter();
+        let (_inside, frames) = (inside::enter(), self.frames.running()[1..].iter());
         let started: Vec<&Timer> = frames.filter_map(|frame| frame.key.get().0).collect();
         self.stop_all();
         for timer in started {
@@ -32,33 +25,27 @@ impl Session {
 
     /// Gives the timer a row, with no calls, if it has none.
     pub fn reserve_row(&mut self, timer: &'static Timer) {
-        (self.private.builder).edge(self.frames.top().edge.get(), timer, false);
+        self.edge_for(timer, false);
     }
 
-    /// The innermost measured call of a timer that is wanted; else the root's.
-    pub fn innermost_call(&self, is_wanted: impl Fn(&Timer) -> bool) -> Call {
+    /// The innermost measured call of a timer that is wanted, or else the root's, and when it started.
+    pub fn innermost_call(&self, is_wanted: impl Fn(&Timer) -> bool) -> (&'static Timer, u64) {
         let frames = self.frames.running();
-        let measured = || frames.iter().filter(|frame| !frame.has(Frame::SKIPPED));
-        let frame =
-            (measured().rfind(|frame| is_wanted(frame.edge.get().timer))).unwrap_or(&frames[0]);
-        let timer = frame.edge.get().timer;
-        let edges = (self.recorder.edges.newest_first()).filter(|edge| edge.timer.is(timer));
-        let finished: u64 = edges.map(|edge| edge.calls.get()).sum();
-        Call {
-            timer,
-            number: finished + self.running().filter(|other| other.is(timer)).count() as u64,
-            started: match frame.has(Frame::UNTIMED) {
-                true => clock::now(),
-                false => frame.start.get(),
-            },
-        }
+        let frame = (frames
+            .iter()
+            .rfind(|frame| frame.measured().is_some_and(&is_wanted)))
+        .unwrap_or(&frames[0]);
+        let started = if frame.is(kind::UNTIMED) {
+            clock::now()
+        } else {
+            frame.start.get()
+        };
+        (frame.edge.get().to.timer(), started)
     }
-}
 
-impl Session {
     /// Whether a stop of this timer has a start to pair with.
     #[inline]
     pub fn is_running(&self, timer: &Timer) -> bool {
-        self.private.overflow > 0 || self.place_of(timer).is_some()
+        self.private().overflow.get() > 0 || self.place_of(timer).is_some()
     }
 }

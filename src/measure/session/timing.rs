@@ -3,14 +3,20 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use smallvec::SmallVec;
+
 use super::Session;
 use crate::measure::names::registry;
-use crate::measure::recorder::graph::Slot;
+use crate::measure::recorder::Row;
+use crate::measure::recorder::builder::Builder;
+use crate::measure::recorder::frame::{self, Frame};
+use crate::measure::recorder::graph::{Edge, Nesting};
 use crate::measure::recorder::metric_totals::Timing;
-use crate::measure::recorder::stack::Frame;
+use crate::measure::recorder::slot::{History, kind};
 use crate::measure::trace_buffer::Entry;
 use crate::measure::{Timer, clock};
 use crate::settings::DEEPEST_STACK;
+use crate::sys::{guard, inside};
 use crate::{warn, warn_once};
 
 static ANY_PHASE_STARTED: AtomicBool = AtomicBool::new(false);
@@ -38,66 +44,131 @@ impl Session {
         self.start_as(timer, runs, phase);
     }
 
+    /// A call for which there is no memory is skipped, as one whose group is off.
     #[inline]
     pub fn start_as(&mut self, timer: &'static Timer, runs: bool, phase: bool) {
-        if self.frames.depth() == DEEPEST_STACK {
-            self.private.overflow += 1;
-            return warn_once!(
-                "{DEEPEST_STACK} timers are running on one thread, which is the limit: {timer} and \
-                 deeper ones are not recorded; is a stop missing?"
-            );
+        if !self.make_room_for_call(timer) {
+            return;
         }
-        let arena = self.private.arena;
-        let caller = self.frames.top().edge.get();
-        let frame = self.frames.prepare(arena);
-        if !runs {
-            frame.open(timer, Frame::SKIPPED, caller);
-            return self.frames.push();
-        }
-        let figures = self.read_memory();
-        let edge = self.private.builder.edge(caller, timer, phase);
-        let (outermost, mut state) = edge.slot.state.get();
-        if state == Slot::WATCHED
-            && !edge.slot.watch.count_call()
-            && outermost.is_none()
-            && (edge.slot.watch).review(&self.recorder.rules.throttle, timer, &edge.slot.durations)
-        {
-            state = Slot::THROTTLED;
-            self.trace_throttling(timer);
-        }
-        let untimed = state == Slot::THROTTLED
+        let Some(edge) = runs.then(|| self.edge_for(timer, phase)).flatten() else {
+            return self.push_skipped(timer);
+        };
+        let (figures, arena) = (self.read_memory(), self.private().arena);
+        let slot_kind = self.review_throttling(edge);
+        let untimed = slot_kind == kind::UNTIMED
+            && !phase
             && !timer.has_flag(Timer::NEVER_THROTTLED)
-            && (edge.extra(arena).untimed_calls).choose_untimed(&mut self.private.random);
-        let mut tags = if untimed { Frame::UNTIMED } else { 0 };
-        if outermost.is_none() {
-            edge.slot.state.set(Some(edge), state);
-        }
-        let nested = edge.nested_in_row().inspect(|running| running.add(1));
-        if nested.is_some() || (state == Slot::THROTTLED && !untimed) {
-            tags |= Frame::DETAILED;
-            frame.parameter.set(None);
-        }
-        frame.open(timer, tags, edge);
+            && (edge.extra(arena).untimed_calls).choose_untimed(&self.private().random);
+        let is_detailed = phase || (slot_kind == kind::UNTIMED && !untimed);
+        let [frame, above] = self.frames.above();
+        frame.parameter.set(None);
+        frame.take_place(edge);
+        frame.fill(
+            above,
+            timer,
+            if is_detailed {
+                kind::DETAILED
+            } else {
+                slot_kind
+            },
+            edge,
+        );
+        frame.forget_children();
         self.make_room_in_trace();
-        if let Some(metric_totals) = self.recorder.metric_totals {
-            metric_totals.start(arena, Timing::of(!untimed, state));
+        if let Some(totals) = self.recorder.metric_totals {
+            totals.start(arena, Timing::of(!untimed, slot_kind));
         }
         if !untimed {
             frame.start.set(clock::now());
         }
-        if state != Slot::THROTTLED {
+        self.frames.push();
+        if slot_kind != kind::UNTIMED {
             self.trace(frame.start.get(), Entry::Enter(timer));
         }
-        self.frames.push();
         if let Some(figures) = figures {
             self.record_entry(figures);
         }
     }
 
+    /// Without room, the start is only counted, so that its stop can be left out too.
+    #[inline]
+    fn make_room_for_call(&mut self, timer: &Timer) -> bool {
+        if self.frames.depth() == DEEPEST_STACK {
+            warn_once!(
+                "{DEEPEST_STACK} timers are running on one thread, which is the limit: {timer} and \
+             deeper ones are not recorded; is a stop missing?"
+            );
+        } else if self.private().overflow.get() == 0
+            && (!self.frames.is_full()
+                || self
+                    .grow(|private, frames| frames.grow(private.arena))
+                    .is_some())
+        {
+            return true;
+        }
+        self.private().overflow.update(|starts| starts + 1);
+        self.recorder.stack.close_quick_path();
+        false
+    }
+
+    fn push_skipped(&mut self, timer: &'static Timer) {
+        let [frame, above] = self.frames.above();
+        frame.fill(above, timer, kind::SKIPPED, self.frames.top().edge.get());
+        frame.forget_children();
+        self.frames.push();
+    }
+
+    /// The edge for a call of the timer that starts now, made if it is new.
+    #[inline]
+    pub(super) fn edge_for(&mut self, timer: &'static Timer, phase: bool) -> Option<&'static Edge> {
+        let caller = self.frames.top().edge.get();
+        let known = (caller.to.children).find(timer.hash, |edge| edge.timer.get().is(timer));
+        let plain =
+            known.or_else(|| self.new_edge(|builder| builder.add_plain_edge(caller, timer)))?;
+        self.revive(Row::Edge(plain));
+        loop {
+            match frame::edge_for(self.frames.running(), plain, phase) {
+                Ok(edge) => {
+                    self.revive(Row::Edge(edge));
+                    return Some(edge);
+                }
+                Err(nesting) => {
+                    self.new_edge(|builder| builder.add_variant(plain, phase, nesting))?
+                }
+            };
+        }
+    }
+
+    #[cold]
+    fn new_edge(
+        &mut self,
+        make: impl FnOnce(&mut Builder) -> &'static Edge,
+    ) -> Option<&'static Edge> {
+        let _inside = inside::enter();
+        (self.grow(|private, _| make(&mut private.builder)))
+            .inspect(|&edge| self.note_use(Row::Edge(edge)))
+    }
+
+    /// Counts a call towards throttling, and returns the kind of the timer's calls from now on.
+    #[inline]
+    fn review_throttling(&self, edge: &Edge) -> usize {
+        let (slot, rule) = (edge.to.slot, &self.recorder.rules.throttle);
+        if slot.kind() == kind::WATCHED
+            && let Some(History { watch, durations }) = slot.own_history()
+            && !watch.count_call()
+            && edge.nesting == Nesting::Outermost
+            && guard::call(|| watch.review(rule, slot.timer, durations))
+        {
+            slot.set_kind(kind::UNTIMED);
+            self.trace_throttling(slot.timer);
+        }
+        slot.kind()
+    }
+
     #[inline]
     pub fn stop(&mut self, timer: &'static Timer) {
-        if self.private.overflow > 0 {
-            self.private.overflow -= 1;
+        if self.private().overflow.get() > 0 {
+            self.private().overflow.update(|starts| starts - 1);
         } else if self
             .innermost()
             .is_some_and(|innermost| innermost.is(timer))
@@ -137,13 +208,12 @@ impl Session {
 
     /// The timers being measured, the root first.
     pub fn running(&self) -> impl DoubleEndedIterator<Item = &'static Timer> + use<> {
-        let measured = (self.frames.running().iter()).filter(|frame| !frame.has(Frame::SKIPPED));
-        measured.map(|frame| frame.edge.get().timer)
+        self.frames.running().iter().filter_map(Frame::measured)
     }
 
     pub fn stop_all(&mut self) {
         let now = clock::now();
-        self.private.overflow = 0;
+        self.private().overflow.set(0);
         while self.frames.depth() > 0 {
             self.stop_top(Some(now));
         }
@@ -153,51 +223,51 @@ impl Session {
     #[inline]
     pub fn stop_top(&mut self, now: Option<u64>) {
         let frame = self.frames.top();
-        let (calls, ticks) = if frame.has(Frame::SKIPPED) {
-            (frame.child_calls.get(), frame.child_ticks.get())
-        } else {
-            (1, self.finish(frame, now))
+        if frame.is(kind::SKIPPED) {
+            self.frames.pop();
+            return (self.frames.top())
+                .add_children(frame.child_calls.get(), frame.child_ticks.get());
+        }
+        let (arena, edge, timed) = (
+            self.private().arena,
+            frame.edge.get(),
+            !frame.is(kind::UNTIMED),
+        );
+        let (slot, children) = (edge.to.slot, frame.child_ticks.get());
+        let elapsed = || {
+            now.unwrap_or_else(clock::now)
+                .saturating_sub(frame.start.get())
         };
-        self.frames.pop();
-        self.frames.top().add_children(calls, ticks);
-    }
-
-    /// Counts a call, and returns its ticks.
-    #[inline]
-    fn finish(&mut self, frame: &Frame, now: Option<u64>) -> u64 {
-        let timed = !frame.has(Frame::UNTIMED);
-        let mut ticks = frame.child_ticks.get();
-        if timed {
-            ticks = ticks.max(
-                now.unwrap_or_else(clock::now)
-                    .saturating_sub(frame.start.get()),
+        let ticks = if timed {
+            elapsed().max(children)
+        } else {
+            children
+        };
+        if let Some(totals) = self.recorder.metric_totals {
+            totals.stop(
+                arena,
+                Timing::of(timed, slot.kind()),
+                edge,
+                frame.parameter(),
             );
         }
-        let (arena, edge) = (self.private.arena, frame.edge.get());
-        let state = edge.slot.state.get().1;
-        let parameter = frame.parameter.get().filter(|_| frame.has(Frame::DETAILED));
-        if let Some(metric_totals) = self.recorder.metric_totals {
-            metric_totals.stop(arena, Timing::of(timed, state), edge, parameter);
-        }
-        if timed && state == Slot::THROTTLED {
-            (edge.extra(arena).untimed_calls).add_sample(ticks - frame.child_ticks.get());
+        if timed && slot.kind() == kind::UNTIMED {
+            (edge.extra(arena).untimed_calls).add_sample(ticks - children);
         } else if timed {
-            edge.slot.durations.record(arena, ticks);
-            self.trace_exit(edge.timer, frame.start.get() + ticks);
-        }
-        edge.slot.leave(edge);
-        edge.calls.add(1);
-        edge.ticks.add(ticks);
-        if let Some(row) = parameter {
-            row.finish(ticks, frame.child_calls.get(), frame.child_ticks.get());
-        }
-        if let Some(running) = edge.nested_in_row() {
-            running.sub(1);
+            slot.record(arena, ticks);
+            frame.history.set(slot.history());
+            self.trace_exit(slot.timer, frame.start.get() + ticks);
         }
         if let Some(figures) = self.read_memory() {
             self.record_exit(figures);
         }
-        ticks
+        self.frames.pop();
+        edge.calls.add(1);
+        edge.ticks.add(ticks);
+        self.frames.top().add_children(1, ticks);
+        if let Some(row) = frame.parameter() {
+            row.finish(ticks, frame.child_calls.get(), children);
+        }
     }
 
     /// The innermost frame that a stop of the timer can pair with. A loop whose stop names the wrong
@@ -210,8 +280,10 @@ impl Session {
         let (far, near) = frames.split_at(frames.len().saturating_sub(DEEPEST_SKIPPED_START));
         match near.iter().rposition(is_wanted) {
             Some(place) => Some(far.len() + place),
-            None if self.private.builder.is_measuring(timer) => far.iter().rposition(is_wanted),
-            None => None,
+            None => {
+                frame::call_at(frames, &self.private().builder.slot(timer)?.place, timer)?;
+                far.iter().rposition(is_wanted)
+            }
         }
     }
 
@@ -223,14 +295,14 @@ impl Session {
         let Some(index) = self.place_of(timer).filter(|&index| index > 0) else {
             return warn!("{timer} was stopped but is not running; the stop is ignored");
         };
-        if frames[index].has(Frame::SKIPPED) {
+        if frames[index].is(kind::SKIPPED) {
             return self.remove_skipped(index);
         }
         let now = clock::now();
         let above = frames[index + 1..].iter();
-        let mut measured = above.clone().filter(|frame| !frame.has(Frame::SKIPPED));
+        let mut measured = above.clone().filter(|frame| !frame.is(kind::SKIPPED));
         if let Some(inner) = measured.next_back() {
-            let (inner, others) = (inner.edge.get().timer, measured.count());
+            let (inner, others) = (inner.edge.get().to.timer(), measured.count());
             match others {
                 0 => warn!(
                     "{timer} was stopped while {inner} was running inside it; both are closed"
@@ -241,26 +313,25 @@ impl Session {
                 ),
             }
         }
-        let still_open: Vec<&Timer> = (above.filter(|frame| frame.has(Frame::SKIPPED)))
+        let still_open: SmallVec<[&Timer; 4]> = (above.filter(|frame| frame.is(kind::SKIPPED)))
             .filter_map(|frame| frame.key.get().0)
             .collect();
         while self.frames.depth() >= index {
             self.stop_top(Some(now));
         }
-        for timer in still_open {
-            let caller = self.frames.top().edge.get();
-            (self.frames.prepare(self.private.arena)).open(timer, Frame::SKIPPED, caller);
-            self.frames.push();
-        }
+        still_open
+            .into_iter()
+            .for_each(|timer| self.push_skipped(timer));
     }
 
     fn remove_skipped(&mut self, index: usize) {
-        let frames = self.frames.running();
+        let (_inside, frames) = (inside::enter(), self.frames.running());
         let skipped = &frames[index];
         frames[index - 1].add_children(skipped.child_calls.get(), skipped.child_ticks.get());
         for pair in frames[index..].windows(2) {
-            pair[0].copy_from(&pair[1]);
+            pair[0].move_from(&pair[1]);
         }
         self.frames.pop();
+        self.frames.clear_above();
     }
 }

@@ -6,13 +6,13 @@
 use tau_format::trace::Message;
 
 use super::Session;
-use crate::measure::recorder::graph::Slot;
-use crate::measure::recorder::stack::Frame;
+use crate::measure::recorder::frame::Frame;
+use crate::measure::recorder::slot::kind;
 use crate::measure::trace_buffer::{Entry, TraceBuffer};
 use crate::measure::{Event, Owner, Recorder, Timer, clock};
 
 fn is_traced(frame: &Frame) -> bool {
-    !frame.has(Frame::SKIPPED) && frame.edge.get().slot.state.get().1 != Slot::THROTTLED
+    !frame.is(kind::SKIPPED) && frame.edge.get().to.slot.kind() != kind::UNTIMED
 }
 
 impl Session {
@@ -44,14 +44,14 @@ impl Session {
     pub fn resume_trace(&self) {
         if self.recorder.trace.connect(self.recorder.thread()) {
             for frame in self.frames.running() {
-                let timer = frame.edge.get().timer;
+                let timer = frame.edge.get().to.timer();
                 if is_traced(frame) {
                     self.trace(frame.start.get(), Entry::Enter(timer));
                     self.make_room_in_trace();
                 }
             }
-            let slots = self.recorder.edges.newest_first().map(|edge| edge.slot);
-            (slots.filter(|slot| slot.state.get().1 == Slot::THROTTLED))
+            let slots = self.recorder.edges.newest_first().map(|edge| edge.to.slot);
+            (slots.filter(|slot| slot.kind() == kind::UNTIMED))
                 .for_each(|slot| self.trace_throttling(slot.timer));
         }
     }
@@ -101,7 +101,7 @@ impl Session {
 
 impl Owner {
     pub fn stop_backdating(self) {
-        self.recorder.trace.backdated_to.set(0);
+        self.recorder().trace.backdated_to.set(0);
     }
 }
 

@@ -69,14 +69,13 @@ impl TraceBuffer {
     fn lease(&self, thread: u32) -> bool {
         let is_guest = self.is_guest.load(Relaxed);
         guard::call(|| {
-            wait_until(|| !pool::is_backed_up());
-            if pool::is_closed() {
+            wait_until(|| !pool::get().is_backed_up());
+            if pool::get().is_closed() {
                 return self.is_on.store(false, Relaxed);
             }
-            match pool::lease(thread, is_guest) {
-                Some(Ok(ring)) => self.ring.set(Some(ring)),
-                Some(Err(_)) => (CALLBACKS.flush_trace)(),
-                None => {}
+            match pool::get().lease(thread, is_guest) {
+                None => (CALLBACKS.flush_trace)(),
+                ring => self.ring.set(ring),
             }
             (CALLBACKS.jobs_changed)();
         });
@@ -87,7 +86,7 @@ impl TraceBuffer {
     pub fn disconnect(&self) {
         if let Some(ring) = self.ring.get() {
             self.ring.set(None);
-            guard::call(|| pool::retire(ring));
+            pool::get().retire(ring);
         }
     }
 
@@ -108,15 +107,13 @@ impl TraceBuffer {
         if self.backdated_to.get() != 0 && ring.has_free_buffer() {
             return;
         }
-        if !lock::holds_any() {
-            (CALLBACKS.trace_buffer_full)();
-        }
+        (CALLBACKS.trace_buffer_full)();
         if !ring.has_free_buffer() {
             let since = clock::now();
             wait_until(|| ring.has_free_buffer());
             self.add(since, Entry::Wait(clock::now().saturating_sub(since)));
         }
-        if pool::is_closed() {
+        if pool::get().is_closed() {
             self.is_on.store(false, Relaxed);
             return self.disconnect();
         }
@@ -135,10 +132,10 @@ impl TraceBuffer {
 }
 
 /// The writer's thread may be gone or busy with other jobs, so a waiting thread lends a hand. One
-/// whose signal handler has interrupted the holder of a lock cannot wait: the writer needs them all.
+/// that a hook has brought here with a lock held cannot wait: the writer needs them all.
 fn wait_until(is_ready: impl Fn() -> bool) {
     let mut backoff = Backoff::default();
-    while !is_ready() && !pool::is_closed() && !lock::holds_any() {
+    while !is_ready() && !pool::get().is_closed() && !lock::holds_any() {
         (CALLBACKS.flush_trace)();
         backoff.wait();
     }

@@ -1,11 +1,12 @@
 //! Where rings change hands: from the pool to a thread, to the writer's care, and back.
 
-use std::io;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use crossbeam_queue::SegQueue;
 
 use super::ring::Ring;
-use crate::sys::lock::Shared;
+use crate::sys::cell::Ref;
 
 /// A new thread waits while this many rings of ended threads are still to be written.
 const MOST_RETIRED: usize = 16;
@@ -19,78 +20,85 @@ pub struct Lease {
     pub is_guest: bool,
 }
 
-struct Pool {
-    free: Vec<&'static Ring>,
-    /// Those that the writer does not know of yet, oldest first.
-    new: Vec<Lease>,
-    retired: usize,
+/// Its queues are used only from `inside`, so no signal handler finds one half changed.
+pub struct Pool {
+    free: SegQueue<&'static Ring>,
+    /// Those that the writer does not know of yet.
+    new: SegQueue<Lease>,
+    retired: AtomicUsize,
+    is_closed: AtomicBool,
+    lacks_memory: AtomicBool,
 }
 
-static POOL: Shared<Pool> = Shared::new(Pool {
-    free: Vec::new(),
-    new: Vec::new(),
-    retired: 0,
-});
+static FIRST: Pool = Pool::new();
+static CURRENT: Ref<Pool> = Ref::new(&FIRST);
 
-static IS_CLOSED: AtomicBool = AtomicBool::new(false);
-static LACKS_MEMORY: AtomicBool = AtomicBool::new(false);
-
-/// The trace takes no more entries.
-pub fn close() {
-    IS_CLOSED.store(true, Relaxed);
+pub fn get() -> &'static Pool {
+    CURRENT.get()
 }
 
-pub fn is_closed() -> bool {
-    IS_CLOSED.load(Relaxed)
+/// Another thread may have been in the middle of the old one.
+pub fn restart_in_child() {
+    CURRENT.set(Box::leak(Box::new(Pool::new())));
 }
 
-/// Whether a thread has got no ring, so that the trace cannot be whole.
-pub fn lacks_memory() -> bool {
-    LACKS_MEMORY.load(Relaxed)
-}
+impl Pool {
+    const fn new() -> Self {
+        Self {
+            free: SegQueue::new(),
+            new: SegQueue::new(),
+            retired: AtomicUsize::new(0),
+            is_closed: AtomicBool::new(false),
+            lacks_memory: AtomicBool::new(false),
+        }
+    }
 
-pub fn is_backed_up() -> bool {
-    POOL.try_with(|pool| pool.free.is_empty() && pool.retired >= MOST_RETIRED) == Some(true)
-}
+    /// The trace takes no more entries.
+    pub fn close(&self) {
+        self.is_closed.store(true, Relaxed);
+    }
 
-/// `None` if this call has interrupted another.
-pub fn lease(thread: u32, is_guest: bool) -> Option<io::Result<&'static Ring>> {
-    POOL.try_with(|pool| {
-        let ring = pool.free.pop().map_or_else(Ring::map, Ok);
-        let ring = ring.inspect_err(|_| LACKS_MEMORY.store(true, Relaxed))?;
+    pub fn is_closed(&self) -> bool {
+        self.is_closed.load(Relaxed)
+    }
+
+    /// Whether a thread has got no ring, so that the trace cannot be whole.
+    pub fn lacks_memory(&self) -> bool {
+        self.lacks_memory.load(Relaxed)
+    }
+
+    pub fn is_backed_up(&self) -> bool {
+        self.free.is_empty() && self.retired.load(Relaxed) >= MOST_RETIRED
+    }
+
+    pub fn lease(&self, thread: u32, is_guest: bool) -> Option<&'static Ring> {
+        let Some(ring) = self.free.pop().or_else(Ring::map) else {
+            self.lacks_memory.store(true, Relaxed);
+            return None;
+        };
         ring.take_buffer();
-        pool.new.push(Lease {
+        self.new.push(Lease {
             ring,
             thread,
             is_guest,
         });
-        Ok(ring)
-    })
-}
+        Some(ring)
+    }
 
-pub fn retire(ring: &'static Ring) {
-    POOL.try_with(|pool| pool.retired += 1);
-    ring.retire();
-}
+    pub fn retire(&self, ring: &'static Ring) {
+        self.retired.fetch_add(1, Relaxed);
+        ring.retire();
+    }
 
-pub fn new_leases() -> Vec<Lease> {
-    (POOL.try_with(|pool| std::mem::take(&mut pool.new))).unwrap_or_default()
-}
+    /// The oldest lease that the writer has not taken.
+    pub fn new_lease(&self) -> Option<Lease> {
+        self.new.pop()
+    }
 
-/// For a ring that is retired and empty.
-pub fn give_back(ring: &'static Ring) {
-    ring.reset();
-    POOL.try_with(|pool| {
-        pool.retired = pool.retired.saturating_sub(1);
-        pool.free.push(ring);
-    });
-}
-
-pub fn restart_in_child() {
-    IS_CLOSED.store(false, Relaxed);
-    LACKS_MEMORY.store(false, Relaxed);
-    POOL.try_with(|pool| {
-        pool.new.clear();
-        pool.retired = 0;
-    });
+    /// For a ring that is retired and empty.
+    pub fn give_back(&self, ring: &'static Ring) {
+        ring.reset();
+        self.free.push(ring);
+        self.retired.fetch_sub(1, Relaxed);
+    }
 }

@@ -4,10 +4,12 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+use crossbeam_utils::CachePadded;
 use tau_format::trace::Message;
 
 use crate::measure::{Event, Timer};
 use crate::sys::cell::Counter;
+use crate::sys::pages;
 
 /// In slots of 16 bytes. The writer is called for each one that is full.
 pub const BUFFER: usize = 1 << 14;
@@ -44,10 +46,6 @@ const WAIT: u64 = 5;
 const THROTTLED: u64 = 6;
 const THREAD_END: u64 = 7;
 
-/// Keeps what each side writes on cache lines of its own.
-#[repr(align(128))]
-struct Apart<T>(T);
-
 /// Positions only grow. All zeros is an empty ring.
 #[repr(C)]
 pub struct Ring {
@@ -55,7 +53,7 @@ pub struct Ring {
     /// Where the buffer being filled ends.
     limit: AtomicUsize,
     is_retired: AtomicBool,
-    tail: Apart<AtomicUsize>,
+    tail: CachePadded<AtomicUsize>,
     slots: [[Counter; 2]; SLOTS],
 }
 
@@ -66,17 +64,14 @@ fn address<T>(target: &'static T) -> u64 {
 
 impl Ring {
     /// Its pages take memory only once they are used.
-    pub fn map() -> std::io::Result<&'static Self> {
-        let mut pages = memmap2::MmapMut::map_anon(size_of::<Self>())?;
-        let ring = pages.as_mut_ptr().cast::<Self>();
-        std::mem::forget(pages);
+    pub fn map() -> Option<&'static Self> {
         // SAFETY: the pages are aligned, never unmapped, and hold zeros, which every field allows.
-        Ok(unsafe { &*ring })
+        Some(unsafe { pages::map(size_of::<Self>())?.cast().as_ref() })
     }
 
     /// For a ring that neither side is using.
     pub fn reset(&self) {
-        for position in [&self.head, &self.limit, &self.tail.0] {
+        for position in [&self.head, &self.limit, &*self.tail] {
             position.store(0, Relaxed);
         }
         self.is_retired.store(false, Relaxed);
@@ -84,7 +79,7 @@ impl Ring {
 
     /// Slots that are filled and not yet taken.
     pub fn pending(&self) -> usize {
-        let tail = self.tail.0.load(Acquire);
+        let tail = self.tail.load(Acquire);
         self.head.load(Acquire).wrapping_sub(tail)
     }
 
@@ -125,7 +120,7 @@ impl Ring {
     pub fn take(&'static self) -> Taken {
         Taken {
             ring: self,
-            next: self.tail.0.load(Relaxed),
+            next: self.tail.load(Relaxed),
             end: self.head.load(Acquire),
         }
     }
@@ -226,6 +221,6 @@ impl Iterator for Taken {
 
 impl Drop for Taken {
     fn drop(&mut self) {
-        self.ring.tail.0.store(self.next, Release);
+        self.ring.tail.store(self.next, Release);
     }
 }

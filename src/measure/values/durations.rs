@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::buckets::{BUCKET_BITS, BUCKETS_PER_OCTAVE, MANTISSA_BITS, bucket_middle};
 use crate::measure::arena::Arena;
 use crate::sys::cell::{Counter, Link};
+use crate::sys::{arch, inside};
 
 /// Set in `least` until there are two calls, so that nothing is within range. The other bits
 /// hold the first call, plus one: a timer called once needs no buckets.
@@ -37,11 +38,12 @@ struct Window {
 /// floating-point flag, and quicker than a bit scan on processors that microcode those.
 #[inline(always)]
 fn bucket_of(ticks: u64) -> usize {
-    (((ticks + 1) as i64 as f64).to_bits() >> (MANTISSA_BITS - BUCKET_BITS)) as usize
+    const { assert!(MANTISSA_BITS - BUCKET_BITS == 48) };
+    arch::float_top_bits((ticks + 1) as i64) as usize
 }
 
 impl Durations {
-    pub fn new() -> Self {
+    pub const fn new() -> Self {
         Self {
             least: Counter::new(SPARSE),
             range: Counter::new(0),
@@ -119,11 +121,12 @@ impl Durations {
                 high + 1 + room
             };
         }
+        let _inside = inside::enter();
         let count_in = |bucket: usize| old?.counts.get(bucket.checked_sub(old?.first)?);
-        let counts: &[Counter] = arena.alloc_slice_fill_with(end - first, |index| {
+        let counts: &[Counter] = arena.slice(end - first, |index| {
             Counter::new(count_in(first + index).map_or(0, Counter::get))
         });
-        let window = &*arena.alloc(Window { first, counts });
+        let window = arena.put(Window { first, counts });
         self.window.set(Some(window));
         (self.origin).store(counts.as_ptr().wrapping_sub(first).cast_mut(), Relaxed);
         window
@@ -209,7 +212,7 @@ mod tests {
 
     #[test]
     fn every_duration_is_kept_within_the_promised_error() {
-        let arena = Box::leak(Box::new(bumpalo::Bump::new()));
+        let arena = Arena::new(0);
         let durations = Durations::new();
         let mut ticks: Vec<u64> = (0..3000)
             .chain((12..52).map(|bit| (1 << bit) - 1))

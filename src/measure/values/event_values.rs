@@ -92,7 +92,7 @@ impl Values {
         true
     }
 
-    /// Records a finite float.
+    /// Records a finite float. Call it from `inside`.
     pub fn record(&self, arena: Arena, bits: u64) {
         if self.try_record(bits) {
             return;
@@ -104,7 +104,7 @@ impl Values {
             fraction = (fraction << shift) & FRACTION;
         }
         let page = self.page(key).unwrap_or_else(|| {
-            let page = &*arena.alloc(Page {
+            let page = arena.put(Page {
                 key,
                 least: Counter::new(u64::MAX),
                 ..Page::default()
@@ -284,7 +284,7 @@ mod tests {
     use super::*;
 
     fn summarise(values: impl IntoIterator<Item = f64>) -> Summary {
-        let arena = Box::leak(Box::new(bumpalo::Bump::new()));
+        let arena = Arena::new(0);
         let recorded = Values::default();
         for value in values {
             recorded.record(arena, value.to_bits());

@@ -5,7 +5,7 @@ use tau_format::{Attribute, EventRow, Profile, names};
 use super::kinds::{Effect, Kind};
 use super::supervisor::{Failure, Supervisor};
 use crate::measure::{Detail, Reading, Recorder, Timer, clock, threads};
-use crate::output::profile::{self, Selection, interim_profile, metadata};
+use crate::output::profile::{self, interim_profile, metadata};
 use crate::output::trace;
 use crate::run::launch;
 use crate::settings;
@@ -128,7 +128,7 @@ impl<'a> Death<'a> {
     /// The events go to the thread that got the signal or, if it has no profile, to the first.
     fn profile(&self, index: usize, frames: &[Frame]) -> Profile {
         let (recorder, reading) = &self.readings[index];
-        let mut profile = profile::profile_from(recorder, reading.clone(), &Selection::All);
+        let mut profile = profile::profile_from(recorder, reading.clone());
         metadata::mark_final(&mut profile);
         let thread = (self.recorder).map_or("none".into(), |own| own.thread().to_string());
         profile.metadata.extend([

@@ -1,25 +1,22 @@
 //! Where signals arrive. It may run on a small stack of the host's, so it does little itself.
 
 use std::ffi::{c_int, c_void};
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
 use super::kinds::{Effect, KINDS, Kind};
 use super::{crash_report, supervisor};
-use crate::measure::threads;
 use crate::output::profile::checkpoint;
-use crate::sys::lock::{self, OUTPUT};
+use crate::sys::lock::{self, Backoff, OUTPUT};
 use crate::sys::rescue::{self, Role};
-use crate::sys::signal::{self, Action, Alarm, Details, Recipient};
+use crate::sys::signal::{self, Action, Details};
 use crate::sys::stack::Stack;
 use crate::sys::{guard, host, process};
 use crate::warn;
 
 /// The rescue is over, and the signal has been passed on.
 static PASSED_ON: AtomicBool = AtomicBool::new(false);
-static TERMINATION: Postponed = Postponed::new();
-static CHECKPOINT: Postponed = Postponed::new();
 
 pub fn action() -> Action {
     Action::calling(on_signal)
@@ -65,11 +62,9 @@ fn respond(kind: &'static Kind, details: Option<&Details>, is_borrowed: bool) {
         Some(Role::Rescuer) if !PASSED_ON.load(Relaxed) => supervisor::interrupt(kind),
         Some(_) if !is_fatal => {}
         Some(Role::Rescuer) => pass_on(kind, details),
-        // Returning would interrupt a system call of the host's; staying, one of our own calls.
-        Some(Role::Bystander) if kind.effect != Effect::Crash && is_in_library() => {}
         Some(Role::Bystander) => lock::stand_by(),
-        None if !is_fatal => write_checkpoint(kind, details),
-        None if kind.effect == Effect::Termination && TERMINATION.postpones(kind, details) => {}
+        None if !is_fatal => write_checkpoint(kind),
+
         None => die(kind, details),
     }
 }
@@ -78,7 +73,7 @@ fn die(kind: &'static Kind, details: Option<&Details>) {
     if rescue::volunteer() == Role::Bystander {
         lock::stand_by();
     }
-    TERMINATION.alarm.cancel();
+
     action().install(kind.number);
     supervisor::supervise(kind, |supervisor| {
         crash_report::say(supervisor, kind, details)
@@ -105,92 +100,24 @@ fn pass_on(kind: &Kind, details: Option<&Details>) {
     }
 }
 
-fn write_checkpoint(kind: &Kind, details: Option<&Details>) {
-    if CHECKPOINT.postpones(kind, details) {
-        return;
-    }
-    // To wait for another thread could be to wait for a lock that the interrupted code holds.
-    let turn = (!lock::holds_any()).then(|| OUTPUT.try_hold()).flatten();
-    let written = turn.and_then(|_held| {
-        Stack::for_work()?.run(|| {
-            // A slow file system must not make the program deaf to SIGTERM.
-            let is_open = |other: &&Kind| {
-                other.effect != Effect::Checkpoint
-                    && details.is_some_and(|details| !details.was_blocked(other.number))
-                    && is_ours(&Action::of(other.number))
-            };
-            signal::allow_only(KINDS.iter().filter(is_open).map(|other| other.number));
-            checkpoint::write();
-            signal::allow_only([]);
-        })
-    });
+fn write_checkpoint(kind: &Kind) {
+    // The holder may be waiting for a lock of libc's that the interrupted code holds.
+    let mut backoff = Backoff::at_most(Duration::from_secs(2));
+    let turn = std::iter::from_fn(|| backoff.wait().then(|| OUTPUT.try_hold()))
+        .flatten()
+        .next();
+    let written = turn.and_then(|_held| Stack::for_work()?.run(checkpoint::write));
     if written.is_none() {
-        if details.is_some() && CHECKPOINT.try_later(kind, Postponed::MOST_TRIES) {
-            return;
-        }
         warn!(
             "{} wrote no profile: the library was busy or out of memory",
             kind.name
         );
-    }
-    CHECKPOINT.tries.store(0, Relaxed);
-}
-
-fn is_in_probe() -> bool {
-    threads::current().is_some_and(|owner| owner.enter_to_tidy().is_none())
-}
-
-fn is_in_library() -> bool {
-    lock::holds_any() || is_in_probe()
-}
-
-/// A signal that found its thread in the middle of a probe or a file, and will be sent again.
-struct Postponed {
-    alarm: Alarm,
-    tries: AtomicU32,
-    /// The process that waits for it.
-    by: AtomicU32,
-}
-
-impl Postponed {
-    /// Each wait is one step longer than the last: they add up to 0.1 s and to 2 s.
-    const STEP: Duration = Duration::from_micros(100);
-    const MOST_TRIES_IN_PROBE: u32 = 45;
-    const MOST_TRIES: u32 = 200;
-
-    const fn new() -> Self {
-        Self {
-            alarm: Alarm::off(),
-            tries: AtomicU32::new(0),
-            by: AtomicU32::new(0),
-        }
-    }
-
-    fn postpones(&self, kind: &Kind, details: Option<&Details>) -> bool {
-        // `raise` must have had its effect by the time it returns.
-        details.is_some_and(|details| details.info.si_code != libc::SI_TKILL)
-            && is_in_library()
-            && match lock::holds_any() {
-                true => self.try_later(kind, Self::MOST_TRIES),
-                false => self.try_later(kind, Self::MOST_TRIES_IN_PROBE),
-            }
-    }
-
-    fn try_later(&self, kind: &Kind, most_tries: u32) -> bool {
-        let tries = self.tries.fetch_add(1, Relaxed) + 1;
-        self.by.store(std::process::id(), Relaxed);
-        tries <= most_tries
-            && (self.alarm).set(kind.number, Recipient::AnyThread, Self::STEP * tries)
     }
 }
 
 /// Keeps a process that has been told to die from exiting normally first. `false` if its last
 /// profile has been written, and a runtime's handler has then called `exit`.
 pub fn await_verdict() -> bool {
-    let longest = Postponed::STEP * Postponed::MOST_TRIES;
-    if TERMINATION.by.swap(0, Relaxed) == std::process::id() {
-        host::sleep(longest * 10);
-    }
     match rescue::role() {
         Some(Role::Bystander) => lock::stand_by(),
         role => role.is_none(),

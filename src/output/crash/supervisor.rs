@@ -11,13 +11,12 @@ use std::time::Duration;
 use super::kinds::{Effect, KINDS, Kind};
 use crate::sys::host;
 use crate::sys::jump::Exit;
-use crate::sys::lock::{Lock, Shared};
+use crate::sys::lock::Shared;
 use crate::sys::signal::{self, Alarm, Recipient};
 use crate::sys::stack::Stack;
 
-/// Mapped beforehand, since running out of address space is one way to die. Its lock is its own.
-static STACK: Shared<Option<Stack>> = Shared::under(&STACK_LOCK, None);
-static STACK_LOCK: Lock = Lock::new();
+/// Mapped beforehand, since running out of address space is one way to die.
+static STACK: Shared<Option<Stack>> = Shared::new(None);
 
 static EXIT: Exit = Exit::closed();
 /// Of the step in progress, on the monotonic clock.

@@ -34,7 +34,7 @@ pub fn write() {
         return interim_profile::save(&profiles, LABEL);
     }
     for recorder in recorders.into_iter().take_while(|_| !STOPPED.load(Relaxed)) {
-        guard::probe(|| {
+        guard::call(|| {
             interim_profile::save(slice::from_ref(&assemble::profile_of(recorder)), LABEL)
         });
     }

@@ -3,13 +3,14 @@
 use std::ffi::OsStr;
 use std::io::Write;
 
-use super::assemble::{self, selected_profile_of, thread_id};
+use super::assemble::{selected_profile_of, thread_id};
 use super::{Selection, local_time};
 use crate::measure::names::registry;
 use crate::measure::{Recorder, threads};
-use crate::output::files;
+use crate::output::saving;
 use crate::run::stems;
 use crate::settings::{self, Format};
+use crate::sys::descriptors;
 use crate::sys::lock::OUTPUT;
 
 #[derive(Clone, Copy)]
@@ -32,18 +33,16 @@ pub fn dump(stem: &OsStr, which: Threads, selection: &Selection) -> bool {
     if settings::get().format == Format::None {
         return true;
     }
-    if !assemble::can_write_now() {
-        return false;
-    }
+
     let _held = OUTPUT.hold();
     let recorders = match which {
         Threads::One(recorder) => vec![recorder],
         Threads::All => threads::all(),
     };
     let failed = |recorder: &&Recorder| {
-        files::save_text(stem, &selected_profile_of(recorder, selection)).is_none()
+        saving::save_text(stem, &selected_profile_of(recorder, selection)).is_none()
     };
-    recorders.into_iter().filter(failed).count() == 0
+    descriptors::together(|| recorders.into_iter().filter(failed).count() == 0)
 }
 
 pub fn dump_timer_names(recorder: &Recorder) {
@@ -53,7 +52,7 @@ pub fn dump_timer_names(recorder: &Recorder) {
     let timers = registry::all();
     let mut name = stems::own("dump_functionnames_n,c,t");
     name.push(format!(".{}", thread_id(recorder)));
-    files::save(name.as_ref(), &mut |out| {
+    saving::save(name.as_ref(), &mut |out| {
         writeln!(out, "number of functions {}", timers.len())?;
         (timers.iter()).try_for_each(|timer| writeln!(out, "{}", timer.label().name()))
     });

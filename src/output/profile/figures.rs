@@ -1,6 +1,6 @@
 //! Timers' figures for a program that asks for them, in the units of its profile.
 
-use super::read;
+use super::observe;
 use crate::measure::clock::Rate;
 use crate::measure::{Detail, Recorder, Timer, metrics};
 
@@ -34,28 +34,28 @@ impl Figures {
     }
 }
 
-/// Without what the program has set.
-pub(super) fn measured_figures(
-    recorder: &Recorder,
-    wanted: impl Fn(&Timer) -> bool,
-) -> Vec<(&'static Timer, Figures)> {
-    let (reading, rate) = (read(recorder, Detail::Totals), Rate::measured());
-    let mut all: Vec<(&Timer, Figures)> = Vec::new();
+/// A timer's figures, counted up to now, without what the program has set.
+pub(super) fn measured(recorder: &Recorder, timer: &'static Timer) -> Figures {
+    let alone = observe::read(recorder, Detail::Timer(timer));
+    let whole = alone
+        .needs_estimates()
+        .then(|| observe::read(recorder, Detail::Totals));
+    let (mut figures, rate) = (Figures::default(), Rate::measured());
     for metric in metrics::in_force() {
-        let totals = reading.by_timer_in(metric.column).into_iter();
-        for (place, (node, totals)) in totals.filter(|(node, _)| wanted(node.timer())).enumerate() {
-            if place == all.len() {
-                all.push((node.timer(), Figures::default()));
-            }
-            let figures = &mut all[place].1;
-            (figures.calls, figures.child_calls) = (totals.calls, totals.child_calls);
-            figures
-                .exclusive
-                .push(metrics::value(&metric, totals.exclusive, rate));
-            figures
-                .inclusive
-                .push(metrics::value(&metric, totals.inclusive, rate));
-        }
+        let mut rows = whole
+            .iter()
+            .flat_map(|whole| whole.by_timer_in(metric.column));
+        let totals = match rows.find(|row| row.0.timer().is(timer)) {
+            Some((_, totals)) => totals,
+            None => alone.of_timer(timer, metric.column),
+        };
+        (figures.calls, figures.child_calls) = (totals.calls, totals.child_calls);
+        figures
+            .exclusive
+            .push(metrics::value(&metric, totals.exclusive, rate));
+        figures
+            .inclusive
+            .push(metrics::value(&metric, totals.inclusive, rate));
     }
-    all
+    figures
 }

@@ -10,7 +10,7 @@ use tau_format::xml::{self, Definitions};
 
 use super::{metadata, observe, profile_of, snapshots};
 use crate::measure::{Recorder, threads};
-use crate::output::files;
+use crate::output::saving;
 use crate::run::{folders, stale, stems};
 use crate::settings::{self, Format};
 use crate::sys::lock::{OUTPUT, Shared};
@@ -36,7 +36,7 @@ pub fn write_all(recorders: &[&Recorder]) {
         Format::None => return,
         Format::Merged => write_merged(recorders),
         // A fault with one thread must not lose the others.
-        _ => (in_order.into_iter()).for_each(|recorder| guard::probe(|| write_thread(recorder))),
+        _ => (in_order.into_iter()).for_each(|recorder| guard::call(|| write_thread(recorder))),
     }
     drop(pauses);
     report_dropped_probes(recorders);
@@ -50,7 +50,7 @@ pub fn write_thread(recorder: &Recorder) {
         let profile = final_profile_of(recorder);
         let in_snapshot = end_snapshots(&profile, format == Format::Snapshot);
         if format == Format::Profile || !in_snapshot {
-            files::save_text("profile".as_ref(), &profile);
+            saving::save_text("profile".as_ref(), &profile);
         }
     }
 }
@@ -116,7 +116,7 @@ pub(super) fn save_merged(profiles: &[Profile]) {
     for profile in profiles {
         definitions.add(profile);
     }
-    files::save(&stems::merged(), &mut |out| {
+    saving::save(&stems::merged(), &mut |out| {
         definitions.write(out)?;
         (profiles.iter()).try_for_each(|one| {
             xml::write_merged_thread(out, &definitions, one, std::process::id())

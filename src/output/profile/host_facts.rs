@@ -1,15 +1,12 @@
 //! The metadata that describes the machine and the process, under TAU's keys.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-
 use chrono::{DateTime, SecondsFormat, Utc};
 use tau_format::Attribute;
 
 use super::local_time;
 use crate::sys::cell::Link;
 use crate::sys::memory::{field, kernel_file};
-use crate::sys::{host, process};
+use crate::sys::{descriptors, files, host, process};
 
 const FROM_CPUINFO: [(&str, &str); 5] = [
     ("CPU Cores", "cpu cores"),
@@ -30,7 +27,7 @@ pub fn all() -> &'static [Attribute] {
     // Not a `OnceLock`, which a signal or a fork could find half filled.
     static FACTS: Link<Vec<Attribute>> = Link::none();
     FACTS.get().unwrap_or_else(|| {
-        let facts = &*Box::leak(Box::new(gather()));
+        let facts = &*Box::leak(Box::new(descriptors::together(gather)));
         FACTS.set(Some(facts));
         facts
     })
@@ -83,14 +80,6 @@ fn gather() -> Vec<Attribute> {
 
 /// The kernel writes `/proc/cpuinfo` as it is read, which is slow for hundreds of cores.
 fn first_processor() -> String {
-    let Ok(file) = File::open("/proc/cpuinfo") else {
-        return String::new();
-    };
-    let lines = BufReader::with_capacity(512, file)
-        .lines()
-        .map_while(Result::ok);
-    lines
-        .take_while(|line| !line.is_empty())
-        .collect::<Vec<_>>()
-        .join("\n")
+    let start = files::read("/proc/cpuinfo", 0, 1024).unwrap_or_default();
+    String::from_utf8_lossy(&start).into()
 }

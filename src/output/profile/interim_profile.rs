@@ -7,7 +7,7 @@ use tau_format::Profile;
 use super::final_profile::{self, STOPGAPS};
 use super::snapshots;
 use crate::measure::{Recorder, threads};
-use crate::output::files;
+use crate::output::saving;
 use crate::run::launch;
 use crate::settings::{self, Format};
 
@@ -36,7 +36,7 @@ pub fn save(profiles: &[Profile], label: &str) {
         let in_snapshot = (format == Format::Snapshot || snapshots::has_series(profile.id))
             && snapshots::end_for_now(profile, label);
         if format == Format::Profile || (format == Format::Snapshot && !in_snapshot) {
-            let written = files::save_text("profile".as_ref(), profile);
+            let written = saving::save_text("profile".as_ref(), profile);
             if settings::get().format == Format::Merged {
                 STOPGAPS.try_with(|paths| paths.extend(written.into_iter().flatten()));
             }

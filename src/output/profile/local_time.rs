@@ -1,15 +1,20 @@
 //! Local time without `malloc`, which libc's `localtime` and chrono's `Local` both end up calling.
 
 use chrono::{DateTime, FixedOffset, Utc};
-use tz::TimeZone;
+use tz::TimeZoneSettings;
+
+use crate::sys::files;
 
 /// By `TZ` or else the system's zone. If that cannot be read, UTC.
 pub fn of(time: impl Into<DateTime<Utc>>) -> DateTime<FixedOffset> {
     let time = time.into();
     let offset = || {
+        let zones = TimeZoneSettings::new(TimeZoneSettings::DEFAULT_DIRECTORIES, |path| {
+            Ok(files::read_all(path)?)
+        });
         let zone = match std::env::var("TZ") {
-            Ok(name) => TimeZone::from_posix_tz(&name),
-            Err(_) => TimeZone::local(),
+            Ok(name) => zones.parse_posix_tz(&name),
+            Err(_) => zones.parse_local(),
         };
         FixedOffset::east_opt(
             zone.ok()?

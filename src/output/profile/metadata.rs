@@ -5,37 +5,24 @@ use std::collections::BTreeMap;
 use tau_format::{Attribute, Profile};
 
 use super::host_facts;
+use super::pairs::{self, Serial};
 use crate::measure::clock::{self, Rate};
 use crate::measure::probe::overhead;
 use crate::measure::{Reading, Recorder};
 use crate::run::launch;
 use crate::settings;
 use crate::sources::gauges;
-use crate::sys::heap;
-use crate::sys::lock::Shared;
 
 /// Whether the run had ended when the profile was written: `yes` or `no`.
 const FINAL_KEY: &str = "TAU Profile Final";
-
-/// The program's pairs, by thread and name. As in TAU, thread 0's go into every thread's profile.
-static PAIRS: Shared<BTreeMap<(u32, String), String>> = Shared::new(BTreeMap::new());
-
-pub fn set(thread: u32, name: String, value: String) {
-    heap::require_room();
-    PAIRS.with(|pairs| pairs.insert((thread, name), value));
-}
-
-/// The other threads' numbers will be given out anew.
-pub(super) fn restart_in_child() {
-    PAIRS.try_with(|pairs| pairs.retain(|key, _| key.0 == 0));
-}
 
 pub fn mark_final(profile: &mut Profile) {
     let finality = (profile.metadata.iter_mut()).filter(|pair| pair.name == FINAL_KEY);
     finality.for_each(|pair| pair.value = "yes".into());
 }
 
-pub(super) fn of(recorder: &Recorder, reading: &Reading) -> Vec<Attribute> {
+/// Of the program's own pairs, it has those that were set from `since` on.
+pub(super) fn of(recorder: &Recorder, reading: &Reading, since: Serial) -> Vec<Attribute> {
     let (settings, rate, cost) = (settings::get(), Rate::measured(), overhead::measured());
     let nanos = |ticks: f64| format!("{:.1}", ticks * rate.micros_per_tick() * 1e3);
     let mut all: BTreeMap<String, String> = BTreeMap::new();
@@ -68,15 +55,12 @@ pub(super) fn of(recorder: &Recorder, reading: &Reading) -> Vec<Attribute> {
     for (name, value) in &settings.metadata {
         put(name, value);
     }
-    PAIRS.try_with(|pairs| {
-        for thread in [0, recorder.thread()] {
-            for ((_, name), value) in
-                pairs.range((thread, String::new())..(thread + 1, String::new()))
-            {
-                put(name, value);
-            }
-        }
-    });
+    let thread = recorder.thread();
+    all.retain(|name, _| !pairs::has(thread, name));
+    let (on_calls, plain): (Vec<_>, _) =
+        (pairs::of(thread, since).into_iter()).partition(|pair| pair.context.is_some());
+    all.extend(plain.into_iter().map(|pair| (pair.name, pair.value)));
+    let mut put = |name: &str, value: &dyn ToString| all.insert(name.into(), value.to_string());
     put(FINAL_KEY, &"no");
     // Last, because ParaProf loads nothing unless the first of them is a number.
     put("Starting Timestamp", &rate.timestamp(reading.started));
@@ -87,5 +71,6 @@ pub(super) fn of(recorder: &Recorder, reading: &Reading) -> Vec<Attribute> {
             value,
             context: None,
         })
+        .chain(on_calls)
         .collect()
 }

@@ -1,7 +1,6 @@
 //! Profiles: their rows and metadata, and the files that they go into.
 
 mod assemble;
-pub mod call_metadata;
 pub mod checkpoint;
 mod dumps;
 mod event_rows;
@@ -13,6 +12,7 @@ mod local_time;
 pub mod metadata;
 mod observe;
 pub mod offsets;
+pub mod pairs;
 pub mod report;
 mod selection;
 mod snapshots;
@@ -29,8 +29,7 @@ pub use selection::Selection;
 pub use snapshots::take as take_snapshot;
 
 pub fn restart_in_child() {
-    call_metadata::restart_in_child();
-    metadata::restart_in_child();
+    pairs::restart_in_child();
     offsets::restart_in_child();
     snapshots::restart_in_child();
 }

@@ -12,8 +12,10 @@ pub fn read(recorder: &Recorder, detail: Detail) -> Reading {
     if rescue::role().is_none() {
         (CALLBACKS.before_reading)();
     }
-    reading.estimate_untimed(|| overhead::of_sample(recorder));
-    if detail == Detail::Everything
+    if !matches!(detail, Detail::Timer(_)) {
+        reading.estimate_untimed(|| overhead::of_sample(recorder));
+    }
+    if matches!(detail, Detail::Everything | Detail::Event(_))
         && let Some(stand_in) = tasks::stand_in(recorder.thread())
     {
         reading.series.extend(stand_in.read(detail).series);

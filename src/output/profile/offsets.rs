@@ -6,7 +6,7 @@ use std::ptr;
 
 use tau_format::{TimerRow, names};
 
-use super::figures::{Figures, measured_figures};
+use super::figures::{self, Figures};
 use crate::measure::{Recorder, Timer};
 use crate::sys::lock::Shared;
 
@@ -62,10 +62,7 @@ impl Offset {
 
 /// Changes the figures of a timer that the recorder has a row for.
 pub fn set(recorder: &Recorder, timer: &'static Timer, change: impl FnOnce(&mut Figures)) {
-    let Some((_, measured)) = measured_figures(recorder, |known| ptr::eq(known, timer)).pop()
-    else {
-        return;
-    };
+    let measured = figures::measured(recorder, timer);
     let mut given = measured.clone();
     apply(recorder, timer, &mut given);
     change(&mut given);
@@ -111,14 +108,9 @@ pub(super) fn restart_in_child() {
     OFFSETS.try_with(BTreeMap::clear);
 }
 
-/// The figures of those of the recorder's timers that are `wanted`, counted up to now.
-pub fn timer_figures(
-    recorder: &Recorder,
-    wanted: impl Fn(&Timer) -> bool,
-) -> Vec<(&'static Timer, Figures)> {
-    let mut all = measured_figures(recorder, wanted);
-    for (timer, figures) in &mut all {
-        apply(recorder, timer, figures);
-    }
-    all
+/// A timer's figures, counted up to now. All zero if the thread has not run it.
+pub fn timer_figures(recorder: &Recorder, timer: &'static Timer) -> Figures {
+    let mut figures = figures::measured(recorder, timer);
+    apply(recorder, timer, &mut figures);
+    figures
 }

@@ -1,7 +1,5 @@
 //! Picking timers by the names that a program gives.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashSet;
 use tau_format::names;
 
@@ -23,15 +21,10 @@ impl Selection {
         names::identity(&names::timer(name)).into()
     }
 
-    /// A timer answers to its name with its type, and without.
-    pub fn keys_of(timer: &Timer) -> [Cow<'static, str>; 2] {
-        [timer.label().name(), timer.label().text()].map(names::identity)
-    }
-
     pub fn has(&self, timer: &Timer) -> bool {
         match self {
             Self::All => true,
-            Self::Named(keys) => Self::keys_of(timer).iter().any(|key| keys.contains(&**key)),
+            Self::Named(keys) => timer.keys().iter().any(|key| keys.contains(&**key)),
         }
     }
 }

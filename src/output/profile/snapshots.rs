@@ -1,18 +1,20 @@
 //! A thread's series of labelled profiles, in one file that grows by whole blocks.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read, Write};
+
+use std::io::{self, Write};
 use std::path::PathBuf;
 
-use tau_format::xml::SnapshotWriter;
+use tau_format::xml::{Draft, SnapshotWriter};
 use tau_format::{Profile, ThreadId};
 
-use super::{assemble, profile_of};
+use super::assemble;
+use super::pairs::{self, Serial};
 use crate::measure::Recorder;
-use crate::output::files;
+use crate::output::saving;
 use crate::run::stems;
 use crate::settings::{self, Format};
+use crate::sys::files::{self, Target};
 use crate::sys::host;
 use crate::sys::lock::{OUTPUT, Shared};
 use crate::warn;
@@ -24,13 +26,20 @@ struct Series {
     length: u64,
     /// Whether one more block follows them, which the next one replaces.
     has_ending: bool,
+    /// The program's pairs from before this are in the blocks that stay.
+    pairs_since: Serial,
 }
 
 static SERIES: Shared<BTreeMap<ThreadId, Series>> = Shared::under(&OUTPUT, BTreeMap::new());
 
 pub fn take(recorder: &Recorder, label: &str) {
-    if settings::get().format != Format::None && assemble::can_write_now() {
-        add(&profile_of(recorder), label);
+    if settings::get().format != Format::None {
+        let (_held, id) = (OUTPUT.hold(), assemble::thread_id(recorder));
+        let since = SERIES.try_with(|all| Some(all.get(&id)?.pairs_since));
+        let (since, next) = (since.flatten().unwrap_or(0), pairs::next_serial());
+        if add(&assemble::next_snapshot_of(recorder, since), label) {
+            SERIES.try_with(|all| all.get_mut(&id).map(|series| series.pairs_since = next));
+        }
     }
 }
 
@@ -49,18 +58,23 @@ pub(super) fn end_for_now(profile: &Profile, label: &str) -> bool {
 }
 
 impl Series {
-    fn extend(&mut self, writer: SnapshotWriter, block: &[u8], is_ending: bool) {
+    fn extend(&mut self, draft: Draft, block: &[u8], is_ending: bool) {
         self.has_ending = is_ending;
         if !is_ending {
-            self.writer = writer;
+            self.writer.commit(draft);
             self.length += block.len() as u64;
         }
     }
 
     fn rewrite_with(&self, block: &[u8]) -> io::Result<()> {
-        files::write_whole(&self.path, &mut |out| {
-            if self.length > 0 {
-                io::copy(&mut File::open(&self.path)?.take(self.length), out)?;
+        saving::write_whole(&self.path, &mut |out| {
+            const AT_A_TIME: u64 = 1 << 20;
+            for offset in (0..self.length).step_by(AT_A_TIME as usize) {
+                out.write_all(&files::read(
+                    &self.path,
+                    offset,
+                    AT_A_TIME.min(self.length - offset) as usize,
+                )?)?;
             }
             out.write_all(block)
         })
@@ -69,31 +83,33 @@ impl Series {
 
 fn write(profile: &Profile, label: &str, is_ending: bool) -> bool {
     let timestamp = host::clock_nanos(libc::CLOCK_REALTIME) / 1000;
-    let block = |mut writer: SnapshotWriter| {
+    let block = |writer: &SnapshotWriter| {
         let mut bytes = Vec::new();
-        (writer.write_block(&mut bytes, profile, label, timestamp)).map(|()| (writer, bytes))
+        (writer.draft(&mut bytes, profile, label, timestamp)).map(|draft| (draft, bytes))
     };
     let append = |series: &mut Series| -> io::Result<()> {
-        let (writer, bytes) = block(series.writer.clone())?;
+        let (draft, bytes) = block(&series.writer)?;
         match is_ending || series.has_ending {
             true => series.rewrite_with(&bytes)?,
-            false => files::append_whole(&series.path, &bytes)?,
+            false => files::write(&series.path, Target::Existing, series.length, &bytes)
+                .inspect_err(|_| _ = files::shorten(&series.path, series.length))?,
         }
-        series.extend(writer, &bytes, is_ending);
+        series.extend(draft, &bytes, is_ending);
         Ok(())
     };
     let begin = || {
-        let (writer, bytes) = block(SnapshotWriter::default()).ok()?;
+        let (draft, bytes) = block(&SnapshotWriter::default()).ok()?;
         let mut name = stems::own("snapshot");
         name.push(format!(".{}", profile.id));
-        let path = files::save(name.as_ref(), &mut |out| out.write_all(&bytes))?;
+        let path = saving::save(name.as_ref(), &mut |out| out.write_all(&bytes))?;
         let mut series = Series {
             path,
             writer: SnapshotWriter::default(),
             length: 0,
             has_ending: false,
+            pairs_since: 0,
         };
-        series.extend(writer, &bytes, is_ending);
+        series.extend(draft, &bytes, is_ending);
         Some(series)
     };
     let written = SERIES.try_with(|all| match all.get_mut(&profile.id) {

@@ -131,8 +131,8 @@ pub fn timer_rows(
         }
     }
     for (node, figures) in paths.into_iter().flatten() {
-        if figures[0].calls > 0 && node.prefix().length() > 0 {
-            let name = joined(node.prefix().timers().into_iter().chain([node.timer()]));
+        if figures[0].calls > 0 && node.prefix.length() > 0 {
+            let name = joined(node.prefix.timers().into_iter().chain([node.timer()]));
             let groups = rows.groups("TAU_CALLPATH", node.timer(), "");
             rows.push(name, groups, &figures, None);
         }

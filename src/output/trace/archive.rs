@@ -57,7 +57,7 @@ impl Archive {
 
     /// Takes note of new threads, of the time, and of a new node or clock.
     pub fn catch_up(&mut self, correction: Correction) -> Result<(), Stop> {
-        for lease in pool::new_leases() {
+        while let Some(lease) = pool::get().new_lease() {
             self.tracks.entry(lease.thread).or_default().adopt(lease);
             self.active.insert(lease.thread);
         }

@@ -1,8 +1,7 @@
 //! The numbers of the timers and events in the trace, and the file that defines them.
 
-use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
+
 use std::path::{Path, PathBuf};
 use std::{fs, ptr};
 
@@ -10,10 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tau_format::names::THROTTLED_MARK;
 use tau_format::trace::definitions;
 
-use super::disk;
 use crate::measure::{Event, Timer};
-use crate::output::files;
-use crate::sys::host;
+use crate::output::saving;
+use crate::sys::files::{self, Target};
 
 #[derive(Clone, Copy)]
 pub enum Subject {
@@ -96,10 +94,9 @@ impl Catalog {
         }
         let mut text = String::new();
         self.describe_from(subjects, &mut text);
-        let file = disk::open(File::options().write(true), path)?;
-        file.write_all_at(text.as_bytes(), bytes)?;
-        file.write_all_at(definitions::count_line(self.subjects.len()).as_bytes(), 0)?;
-        host::close(file)?;
+        files::write(path, Target::Existing, bytes, text.as_bytes())?;
+        let count = definitions::count_line(self.subjects.len());
+        files::write(path, Target::Existing, 0, count.as_bytes())?;
         self.note_saved(path, bytes + text.len() as u64);
         Ok(())
     }
@@ -109,7 +106,7 @@ impl Catalog {
         let mut text = definitions::count_line(self.subjects.len());
         definitions::write_preamble(&mut text);
         self.describe_from(0, &mut text);
-        disk::patiently(|| files::write_whole(path, &mut |out| out.write_all(text.as_bytes())))?;
+        saving::write_whole(path, &mut |out| out.write_all(text.as_bytes()))?;
         self.note_saved(path, text.len() as u64);
         Ok(())
     }

@@ -2,37 +2,16 @@
 //!
 //! It ends with a trailer that leaves the running timers and closes the trace. The next write goes
 //! over it. So a process that is killed leaves a valid file, and a full disk has room for the end.
-//! No descriptor is kept open: there may be thousands of files, and the host may close any.
 
-use std::fs::{self, File, OpenOptions};
-use std::io;
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::{fs, io};
 
 use tau_format::trace::record::{BYTES, Record};
 use tau_format::trace::{Encoder, Ending};
 
-use crate::sys::host;
+use crate::sys::files::{self, Target};
 
 pub type Bytes = [u8; BYTES];
-
-/// Tries for about a second while the host has every descriptor in use.
-pub fn patiently<T>(mut work: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    const TRIES: u32 = 10_000;
-    for _ in 1..TRIES {
-        match work() {
-            Err(error) if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) => {
-                host::nap();
-            }
-            result => return result,
-        }
-    }
-    work()
-}
-
-pub fn open(options: &OpenOptions, path: &Path) -> io::Result<File> {
-    patiently(|| options.open(path))
-}
 
 fn offset(records: usize) -> u64 {
     (records * BYTES) as u64
@@ -48,24 +27,28 @@ pub struct RecordFile {
 impl RecordFile {
     /// Replaces any file of that name. The last `trailer` records are the trailer.
     pub fn create(path: PathBuf, records: &[Bytes], trailer: usize) -> io::Result<Self> {
-        open(
-            File::options().write(true).create(true).truncate(true),
-            &path,
-        )?;
         let mut file = Self {
             path,
             body: 0,
             trailer: Vec::new(),
         };
-        (file.append(records, trailer)).inspect_err(|_| _ = fs::remove_file(&file.path))?;
+        (file.write(Target::Replaced, records, trailer))
+            .inspect_err(|_| _ = fs::remove_file(&file.path))?;
         Ok(file)
     }
 
     /// After a failure the file is whole again only once `end_early` has been called.
     pub fn append(&mut self, records: &[Bytes], trailer: usize) -> io::Result<()> {
-        let file = open(File::options().write(true), &self.path)?;
-        file.write_all_at(records.as_flattened(), offset(self.body))?;
-        host::close(file)?;
+        self.write(Target::Existing, records, trailer)
+    }
+
+    fn write(&mut self, target: Target, records: &[Bytes], trailer: usize) -> io::Result<()> {
+        files::write(
+            &self.path,
+            target,
+            offset(self.body),
+            records.as_flattened(),
+        )?;
         let (body, trailer) = records.split_at(records.len() - trailer);
         self.body += body.len();
         self.trailer = trailer.into();
@@ -85,9 +68,13 @@ impl RecordFile {
         change(&mut self.trailer[reason..=reason], |record| {
             record.parameter = ending as i64;
         });
-        let file = open(File::options().write(true), &self.path)?;
-        file.set_len(offset(self.body + self.trailer.len()))?;
-        file.write_all_at(self.trailer.as_flattened(), offset(self.body))
+        files::shorten(&self.path, offset(self.body + self.trailer.len()))?;
+        files::write(
+            &self.path,
+            Target::Existing,
+            offset(self.body),
+            self.trailer.as_flattened(),
+        )
     }
 
     pub fn move_to(&mut self, path: PathBuf) -> io::Result<()> {
@@ -99,17 +86,13 @@ impl RecordFile {
     /// Changes every record, in place.
     pub fn revise(&mut self, revise: impl Fn(&mut Record)) -> io::Result<()> {
         const AT_A_TIME: usize = 1 << 14;
-        let file = open(File::options().read(true).write(true), &self.path)?;
-        let length = self.body + self.trailer.len();
-        let mut buffer = vec![[0; BYTES]; length.min(AT_A_TIME)];
-        for first in (0..length).step_by(AT_A_TIME) {
-            let records = &mut buffer[..(length - first).min(AT_A_TIME)];
-            file.read_exact_at(records.as_flattened_mut(), offset(first))?;
-            change(records, &revise);
-            file.write_all_at(records.as_flattened(), offset(first))?;
+        for first in (0..self.body + self.trailer.len()).step_by(AT_A_TIME) {
+            let mut bytes = files::read(&self.path, offset(first), AT_A_TIME * BYTES)?;
+            change(bytes.as_chunks_mut().0, &revise);
+            files::write(&self.path, Target::Existing, offset(first), &bytes)?;
         }
         change(&mut self.trailer, revise);
-        host::close(file)
+        Ok(())
     }
 }
 

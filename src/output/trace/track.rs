@@ -108,7 +108,9 @@ impl Track {
         }
         self.add_all(visits, &mut stretch, to)?;
         if is_spent {
-            self.rings.pop_front().into_iter().for_each(pool::give_back);
+            self.rings
+                .pop_front()
+                .inspect(|ring| pool::get().give_back(ring));
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ use crate::measure::trace_buffer::{LOST, pool};
 use crate::run::launch;
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::lock::{OUTPUT, Shared};
-use crate::sys::{guard, host, message};
+use crate::sys::{descriptors, guard, host, message};
 use crate::{settings, warn_once};
 
 /// Buffers that are not full are written this often, which is the most that `SIGKILL` costs.
@@ -42,11 +42,11 @@ fn correction() -> Correction {
 /// Does nothing once the trace has ended, and ends it if `work` fails.
 fn with_archive<R: Default>(work: impl FnOnce(&mut Archive) -> Result<R, Stop>) -> R {
     let done = ARCHIVE.try_with(|archive| {
-        if pool::is_closed() {
+        if pool::get().is_closed() {
             return R::default();
         }
         let archive = archive.get_or_insert_with(Archive::new);
-        host::without_write_signals(|| {
+        descriptors::together(|| {
             let caught_up = |archive: &mut Archive| {
                 archive.catch_up(correction())?;
                 work(archive)
@@ -64,7 +64,7 @@ fn with_archive<R: Default>(work: impl FnOnce(&mut Archive) -> Result<R, Stop>) 
 }
 
 fn end_early(archive: &mut Archive, stop: Stop) {
-    pool::close();
+    pool::get().close();
     let (ending, cause) = match stop {
         Stop::Failure(cause) => (Ending::Failure, cause),
         Stop::SizeLimit => {
@@ -105,7 +105,7 @@ pub fn lend_a_hand() {
     if let Some(_held) = OUTPUT.try_hold() {
         with_archive(|archive| {
             (archive.waiting(Track::is_due).into_iter()).try_for_each(|one| archive.write(one))?;
-            match pool::lacks_memory() {
+            match pool::get().lacks_memory() {
                 true => Err(Stop::Failure("there is no memory for a buffer".into())),
                 false => Ok(()),
             }
@@ -129,14 +129,12 @@ pub fn complete(end: u64) {
         archive.complete(end)
     });
     if IS_EXITING.load(Relaxed) {
-        pool::close();
+        pool::get().close();
     }
     let named = ARCHIVE.try_with(|archive| {
         // A trace that ended early gets its node and its clock too.
         let archive = archive.as_mut()?;
-        if let Err(Stop::Failure(cause)) =
-            host::without_write_signals(|| archive.settle(correction()))
-        {
+        if let Err(Stop::Failure(cause)) = archive.settle(correction()) {
             message::say(format_args!(
                 "the trace keeps an earlier node or clock: {cause}"
             ));

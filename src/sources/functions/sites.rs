@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 use super::calls::Call;
 use crate::measure::Timer;
 use crate::sys::cell::Link;
-use crate::sys::heap;
 use crate::sys::lock::Shared;
+use crate::sys::pages;
 
 const FIRST_SLOTS: usize = 256;
 
@@ -151,7 +151,7 @@ pub(super) fn put(site: Site) {
 
 /// Returns how many sites are left.
 fn rebuild() -> usize {
-    heap::require_room();
+    pages::require_room();
     let live = || slots().iter().filter_map(|slot| slot.site(slot.key()));
     let count = live().count();
     let length = ((count * 4).next_power_of_two()).max(FIRST_SLOTS.max(slots().len()));

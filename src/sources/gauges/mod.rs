@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::measure::names::event::BuiltIn;
 use crate::measure::{probe, tasks, threads};
 use crate::sys::callbacks::CALLBACKS;
-use crate::sys::memory;
+use crate::sys::{descriptors, host, memory};
 use crate::{settings, warn_once};
 
 const KB: f64 = 1024.0;
@@ -48,20 +48,16 @@ static GAUGES: [&Gauge; 5] = [&HEAP, &HEADROOM, &RESIDENT, &PEAK_RESIDENT, &LOAD
 
 /// Recorded with a footprint that is taken on the spot. The switches are the calling thread's.
 pub static SCHEDULING: [Gauge; 3] = [
-    Gauge::new("Threads", true, || status_count("Threads")),
+    Gauge::new("Threads", true, || {
+        Some(descriptors::other_threads()?.into())
+    }),
     Gauge::new("Voluntary Context Switches", true, || {
-        status_count("voluntary_ctxt_switches")
+        Some(host::thread_usage().ru_nvcsw as f64)
     }),
     Gauge::new("Non-voluntary Context Switches", true, || {
-        status_count("nonvoluntary_ctxt_switches")
+        Some(host::thread_usage().ru_nivcsw as f64)
     }),
 ];
-
-fn status_count(key: &str) -> Option<f64> {
-    memory::field(&memory::kernel_file("/proc/thread-self/status"), key)?
-        .parse()
-        .ok()
-}
 
 /// Zero until the program sets it.
 static INTERVAL_SECONDS: AtomicU64 = AtomicU64::new(0);
@@ -157,7 +153,7 @@ pub fn period() -> Option<Duration> {
 pub fn record_periodic() {
     for gauge in GAUGES.iter().filter(|gauge| gauge.periodic.load(Relaxed)) {
         if let Some(value) = gauge.value() {
-            tasks::record(0, |_| gauge.event.get(), value, false);
+            tasks::record(0, |_| Some(gauge.event.get()), value, false);
         }
     }
 }

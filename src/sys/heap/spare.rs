@@ -3,17 +3,17 @@
 use std::alloc::Layout;
 use std::cell::{Cell, UnsafeCell};
 use std::ops::Range;
-use std::ptr;
+use std::ptr::NonNull;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use dlmalloc::{Allocator, Dlmalloc};
+use dlmalloc::Dlmalloc;
 
-use super::reserve::{self, RESERVE};
+use super::segments::Segments;
+use crate::sys::pages;
 
 const FIRST_SEGMENT_BYTES: usize = 1 << 20;
 const MOST_SEGMENTS: usize = 32;
-const PAGE_BYTES: usize = 4096;
 
 struct Spare {
     heap: UnsafeCell<Dlmalloc<Segments>>,
@@ -27,7 +27,7 @@ struct Spare {
 unsafe impl Sync for Spare {}
 
 static SPARE: Spare = Spare {
-    heap: UnsafeCell::new(Dlmalloc::new_with_allocator(Segments)),
+    heap: UnsafeCell::new(Dlmalloc::new_with_allocator(Segments(new_segment))),
     in_use: AtomicBool::new(false),
     segments: [const { Cell::new((0, 0)) }; MOST_SEGMENTS],
     segment_count: Cell::new(0),
@@ -65,7 +65,7 @@ unsafe fn with_heap<R>(work: impl FnOnce(&mut Dlmalloc<Segments>) -> R) -> R {
     let heap = unsafe { &mut *SPARE.heap.get() };
     if SPARE.in_use.swap(true, Acquire) {
         // The old blocks stay valid, and are never freed.
-        *heap = Dlmalloc::new_with_allocator(Segments);
+        *heap = Dlmalloc::new_with_allocator(Segments(new_segment));
         SPARE.segment_count.set(0);
     }
     let result = work(heap);
@@ -73,50 +73,15 @@ unsafe fn with_heap<R>(work: impl FnOnce(&mut Dlmalloc<Segments>) -> R) -> R {
     result
 }
 
-/// Memory that is never given back: from the system or, when that has none, from the reserve.
-struct Segments;
-
-// SAFETY: each segment is fresh memory of the size that is reported.
-unsafe impl Allocator for Segments {
-    fn alloc(&self, least: usize) -> (*mut u8, usize, u32) {
-        let map = |bytes| Some((reserve::map(bytes), bytes)).filter(|made| !made.0.is_null());
-        let modest = least.max(FIRST_SEGMENT_BYTES);
-        let reserved = || {
-            let start = RESERVE.take(Layout::from_size_align(modest, PAGE_BYTES).ok()?);
-            (!start.is_null()).then_some((start, modest))
-        };
-        let count = SPARE.segment_count.get();
-        let doubling = modest.max(segments().map(|segment| segment.len()).sum());
-        let found = || map(doubling).or_else(|| map(modest)).or_else(reserved);
-        let Some((start, bytes)) = (count < MOST_SEGMENTS).then(found).flatten() else {
-            return (ptr::null_mut(), 0, 0);
-        };
-        SPARE.segments[count].set((start.addr(), start.addr() + bytes));
-        SPARE.segment_count.set(count + 1);
-        (start, bytes, 0)
-    }
-
-    fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {
-        ptr::null_mut()
-    }
-
-    fn free_part(&self, _: *mut u8, _: usize, _: usize) -> bool {
-        false
-    }
-
-    fn free(&self, _: *mut u8, _: usize) -> bool {
-        false
-    }
-
-    fn can_release_part(&self, _: u32) -> bool {
-        false
-    }
-
-    fn allocates_zeros(&self) -> bool {
-        true
-    }
-
-    fn page_size(&self) -> usize {
-        PAGE_BYTES
-    }
+/// Each is as large as all before it, so that there are few.
+fn new_segment(least: usize) -> Option<(NonNull<u8>, usize)> {
+    let count = Some(SPARE.segment_count.get()).filter(|&count| count < MOST_SEGMENTS)?;
+    let modest = least.max(FIRST_SEGMENT_BYTES);
+    let doubling = modest.max(segments().map(|segment| segment.len()).sum());
+    let (start, bytes) = [doubling, modest]
+        .into_iter()
+        .find_map(|bytes| Some((pages::take(bytes)?, bytes)))?;
+    SPARE.segments[count].set((start.addr().get(), start.addr().get() + bytes));
+    SPARE.segment_count.set(count + 1);
+    Some((start, bytes))
 }

@@ -1,7 +1,7 @@
 //! Files that appear whole or not at all, in the folder that was asked for or else in a safe one.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
@@ -10,17 +10,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use tau_format::{Profile, text};
 
 use crate::run::{file_names, folders, launch, stems};
+use crate::sys::files::NewFile;
 use crate::sys::lock::{OUTPUT, Shared};
 use crate::sys::{descriptors, host};
 use crate::{verbose, warn};
 
-const BUFFER_BYTES: usize = 64 << 10;
+const BUFFER_BYTES: usize = 256 << 10;
 
 /// The folder that this process writes to when `PROFILEDIR` fails, with the process's id.
 static RESCUE_FOLDER: Shared<Option<(u32, PathBuf)>> = Shared::under(&OUTPUT, None);
 
 /// What a file holds. It may be written twice: once more if the first folder fails.
-pub type Contents<'a> = &'a mut dyn FnMut(&mut BufWriter<File>) -> io::Result<()>;
+pub type Contents<'a> = &'a mut dyn FnMut(&mut BufWriter<NewFile>) -> io::Result<()>;
 
 /// Writes `<stem>.N.C.T`: with several metrics, one in each `MULTI__` folder.
 pub fn save_text(usual_stem: &OsStr, profile: &Profile) -> Option<Vec<PathBuf>> {
@@ -88,38 +89,28 @@ fn rescue_folder() -> io::Result<PathBuf> {
 
 /// Writes under a name that no reader takes for a profile, then renames.
 pub fn write_whole(path: &Path, contents: Contents) -> io::Result<()> {
-    descriptors::with_room(|| write_and_rename(path, contents))
-}
-
-fn write_and_rename(path: &Path, contents: Contents) -> io::Result<()> {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     // The time tells apart processes on different hosts that share the folder and an id.
     let unique = host::clock_nanos(libc::CLOCK_REALTIME) + SERIAL.fetch_add(1, Relaxed);
     let temporary = path.with_file_name(format!(".tau-{}-{unique:x}.tmp", std::process::id()));
-    let file = File::create_new(&temporary).or_else(|error| match path.parent() {
-        Some(folder) if error.kind() == io::ErrorKind::NotFound => {
-            fs::create_dir_all(folder).and_then(|()| File::create_new(&temporary))
-        }
-        _ => Err(error),
-    })?;
-    let written = fill(file, contents).and_then(|()| fs::rename(&temporary, path));
-    written.inspect_err(|_| _ = fs::remove_file(&temporary))
-}
-
-/// Adds to a file, or leaves it as it was.
-pub fn append_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    descriptors::with_room(|| {
-        let open = || File::options().append(true).open(path);
-        let length = fs::metadata(path)?.len();
-        fill(open()?, &mut |out| out.write_all(bytes))
-            .inspect_err(|_| _ = open().and_then(|file| file.set_len(length)))
-    })
-}
-
-fn fill(file: File, contents: Contents) -> io::Result<()> {
-    host::without_write_signals(|| {
-        let mut out = BufWriter::with_capacity(BUFFER_BYTES, file);
-        contents(&mut out)?;
-        host::close(out.into_inner().map_err(io::IntoInnerError::into_error)?)
-    })
+    let mut fill = || {
+        let mut out = BufWriter::with_capacity(
+            BUFFER_BYTES,
+            NewFile {
+                path: &temporary,
+                length: None,
+            },
+        );
+        let written = contents(&mut out).and_then(|()| out.flush());
+        // Or dropping it would try again.
+        _ = out.into_parts();
+        written
+    };
+    if let Some(folder) = path.parent().filter(|folder| !folder.exists()) {
+        fs::create_dir_all(folder)?;
+    }
+    let written = descriptors::together(|| Some(fill()))
+        .unwrap_or_else(|| Err(io::Error::other("an internal error")));
+    (written.and_then(|()| fs::rename(&temporary, path)))
+        .inspect_err(|_| _ = fs::remove_file(&temporary))
 }

@@ -1,0 +1,36 @@
+//! A probe that finds its recorder busy: has it interrupted another, or was that one left for good
+//! by a signal handler's `siglongjmp`? Only the machine's stack can tell, so the unwinder is asked.
+
+use std::ops::ControlFlow::{Break, Continue};
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::measure::Recorder;
+use crate::symbols::unwind;
+use crate::sys::inside;
+
+/// A handler may make millions of probes. Below a known interruption, one in this many asks again.
+const ASK_EVERY: u64 = 64;
+
+/// `session_code` is the function that every session runs below. The quick path calls nothing, so
+/// only a signal can interrupt it. Without unwind tables up to the thread's start, the answer is no.
+#[cold]
+pub fn probe_was_left(recorder: &Recorder, session_code: usize) -> bool {
+    let (dropped, here) = (recorder.dropped.load(Relaxed), 0u8);
+    let is_in_known_handler = ((&raw const here).addr() as u64) < recorder.interrupted_at.get()
+        && dropped > ASK_EVERY
+        && !dropped.is_multiple_of(ASK_EVERY);
+    if is_in_known_handler {
+        return false;
+    }
+    let (_inside, mut has_reached_start) = (inside::enter(), false);
+    recorder.interrupted_at.set(0);
+    unwind::walk(|frame| {
+        has_reached_start = frame.address == 0;
+        if frame.was_interrupted || frame.code == session_code {
+            recorder.interrupted_at.set(frame.stack as u64);
+            return Break(());
+        }
+        Continue(())
+    });
+    has_reached_start
+}

@@ -1,0 +1,198 @@
+//! Reading and writing files. Each function is one errand of `descriptors`, so none stays open.
+//!
+//! They are bare system calls: a library that replaces libc's would take our descriptor for the
+//! host's one of the same number.
+
+use std::ffi::{CString, OsStr, OsString};
+use std::io::{self, Write};
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::ops::Deref;
+use std::os::fd::{AsFd, BorrowedFd, IntoRawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::ptr;
+
+use rustix::buffer::spare_capacity;
+use rustix::fs::{Mode, OFlags, RawDir, SeekFrom};
+use rustix::io::{Errno, retry_on_intr};
+use rustix::mm::{MapFlags, ProtFlags};
+
+use super::{descriptors, host, pages};
+
+/// `work` makes system calls only. It may not allocate.
+fn with_open<R>(
+    path: &Path,
+    flags: OFlags,
+    mut work: impl FnMut(BorrowedFd) -> Result<R, Errno>,
+) -> io::Result<R> {
+    let path = CString::new(path.as_os_str().as_bytes())?;
+    let (flags, mode) = (flags | OFlags::CLOEXEC | OFlags::NOCTTY, Mode::from(0o666));
+    let errand = || {
+        let file = ManuallyDrop::new(retry_on_intr(|| rustix::fs::open(&*path, flags, mode))?);
+        let result = work(file.as_fd());
+        // SAFETY: the descriptor is owned, and not used again.
+        let closed = unsafe { rustix::io::try_close(ManuallyDrop::into_inner(file).into_raw_fd()) };
+        // NFS and Lustre may tell of a full disk only here.
+        result.and_then(|result| closed.map(|()| result))
+    };
+    Ok(descriptors::run(errand)?)
+}
+
+/// The file's bytes from an offset on, but no more than `most`. From offset 0 it may be a pipe.
+pub fn read(path: impl AsRef<Path>, offset: u64, most: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(most);
+    with_open(path.as_ref(), OFlags::RDONLY, |file| {
+        if offset > 0 {
+            rustix::fs::seek(file, SeekFrom::Start(offset))?;
+        }
+        while bytes.len() < most
+            && retry_on_intr(|| rustix::io::read(file, spare_capacity(&mut bytes)))? > 0
+        {}
+        Ok(())
+    })?;
+    bytes.truncate(most);
+    Ok(bytes)
+}
+
+/// All of a file whose length is not known beforehand, as those of `/proc` are not.
+pub fn read_all(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
+    let mut most = 8 << 10;
+    loop {
+        match read(&path, 0, most)? {
+            bytes if bytes.len() < most => return Ok(bytes),
+            _ => most *= 8,
+        }
+    }
+}
+
+/// Which file a write goes to.
+#[derive(Clone, Copy)]
+pub enum Target {
+    Existing,
+    /// There must be none of that name.
+    New,
+    /// Any of that name is emptied first.
+    Replaced,
+}
+
+pub fn write(path: &Path, target: Target, offset: u64, bytes: &[u8]) -> io::Result<()> {
+    let flags = match target {
+        Target::Existing => OFlags::WRONLY,
+        Target::New => OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL,
+        Target::Replaced => OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC,
+    };
+    let write_all = |file: BorrowedFd| {
+        let (mut rest, mut offset) = (bytes, offset);
+        while !rest.is_empty() {
+            match retry_on_intr(|| rustix::io::pwrite(file, rest, offset))? {
+                0 => return Err(Errno::NOSPC),
+                written => {
+                    (rest, offset) = (
+                        rest.get(written..).unwrap_or_default(),
+                        offset + written as u64,
+                    )
+                }
+            }
+        }
+        Ok(())
+    };
+    host::without_write_signals(|| with_open(path, flags, write_all))
+}
+
+pub fn shorten(path: &Path, length: u64) -> io::Result<()> {
+    with_open(path, OFlags::WRONLY, |file| {
+        rustix::fs::ftruncate(file, length)
+    })
+}
+
+/// Makes a file that must be new at the first write, and adds to it at each later one.
+pub struct NewFile<'a> {
+    pub path: &'a Path,
+    pub length: Option<u64>,
+}
+
+impl Write for NewFile<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let target = self.length.map_or(Target::New, |_| Target::Existing);
+        let offset = self.length.unwrap_or(0);
+        write(self.path, target, offset, bytes)?;
+        self.length = Some(offset + bytes.len() as u64);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.length
+            .map_or_else(|| self.write(&[]).map(drop), |_| Ok(()))
+    }
+}
+
+/// The names in a folder.
+pub fn list(folder: &Path) -> io::Result<Vec<OsString>> {
+    // Each name with its NUL. An errand cannot grow it, so it starts over when it is too small.
+    let mut names: Vec<u8> = Vec::with_capacity(16 << 10);
+    let fill = |names: &mut Vec<u8>, folder: BorrowedFd| {
+        let mut buffer = [MaybeUninit::uninit(); 8192];
+        let mut entries = RawDir::new(folder, &mut buffer);
+        while let Some(entry) = entries.next().transpose()? {
+            let name = entry.file_name().to_bytes_with_nul();
+            if name.len() > names.capacity() - names.len() {
+                return Ok(false);
+            }
+            names.extend_from_slice(name);
+        }
+        Ok(true)
+    };
+    while !with_open(folder, OFlags::DIRECTORY, |folder| fill(&mut names, folder))? {
+        names = Vec::with_capacity(names.capacity() * 16);
+    }
+    let names = names
+        .split(|&byte| byte == 0)
+        .filter(|name| !matches!(*name, b"" | b"." | b".."));
+    Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
+}
+
+/// A file's bytes, in memory until this is dropped.
+pub struct Mapped(*mut u8, usize);
+
+// SAFETY: it owns its mapping, which is never written.
+unsafe impl Send for Mapped {}
+// SAFETY: as above.
+unsafe impl Sync for Mapped {}
+
+/// For a file that nobody writes into, such as a module in use: the program's own code is mapped
+/// in the same way.
+pub fn map(path: &Path) -> io::Result<Mapped> {
+    let length = path.metadata()?.len() as usize;
+    let over = |place: *mut u8, flags| {
+        with_open(path, OFlags::RDONLY, |file| {
+            let length = length.min(rustix::fs::fstat(file)?.st_size as usize);
+            // SAFETY: the place is the kernel's choice, or pages that were just taken for this.
+            let start =
+                unsafe { rustix::mm::mmap(place.cast(), length, ProtFlags::READ, flags, file, 0) };
+            Ok(Mapped(start?.cast(), length))
+        })
+    };
+    over(ptr::null_mut(), MapFlags::PRIVATE).or_else(|error| {
+        let place = (error.kind() == io::ErrorKind::OutOfMemory).then(|| pages::take(length));
+        over(
+            place.flatten().ok_or(error)?.as_ptr(),
+            MapFlags::PRIVATE | MapFlags::FIXED,
+        )
+    })
+}
+
+impl Deref for Mapped {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        // SAFETY: the mapping is this long, and lasts as long as `self`.
+        unsafe { std::slice::from_raw_parts(self.0, self.1) }
+    }
+}
+
+impl Drop for Mapped {
+    fn drop(&mut self) {
+        // SAFETY: nothing borrows the mapping any more.
+        unsafe { pages::give_back(self.0, self.1) };
+    }
+}
