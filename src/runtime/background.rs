@@ -10,7 +10,7 @@ use rustix::thread::futex;
 
 use super::features::FEATURES;
 use crate::sys::lock::{Backoff, Shared};
-use crate::sys::{descriptors, guard, host, inside, memory};
+use crate::sys::{descriptors, guard, host, inside, memory, static_host};
 use crate::warn_once;
 
 /// How soon the thread notices that it is the last one, and the longest that `stop` waits.
@@ -39,7 +39,11 @@ fn request(bit: u32) {
     }
     let is_wanted =
         || !IS_STOPPED.load(Relaxed) && FEATURES.iter().any(|one| (one.interval)().is_some());
-    if IS_STARTED.load(Relaxed) || !is_wanted() || IS_STARTED.swap(true, Relaxed) {
+    if IS_STARTED.load(Relaxed)
+        || !is_wanted()
+        || static_host::is_inside()
+        || IS_STARTED.swap(true, Relaxed)
+    {
         return;
     }
     // Under no lock of ours: starting a thread takes the loader's and `malloc`'s.

@@ -13,7 +13,7 @@ use crate::output::{crash, ending, trace};
 use crate::run::{copies, folders, launch};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::lock::{self, HeldOverFork};
-use crate::sys::{descriptors, guard, host, module, panics, process};
+use crate::sys::{descriptors, guard, host, module, panics, process, static_host};
 
 unsafe extern "C" {
     fn __cxa_at_quick_exit(run: extern "C" fn(*mut c_void), module: *mut c_void) -> c_int;
@@ -59,6 +59,7 @@ extern "C" fn on_load() {
     guard::call(|| {
         prepare();
         module::pin();
+        static_host::on_load();
         if launch::on_load() {
             crash::in_constructor(|| _ = threads::current_or_new());
         }

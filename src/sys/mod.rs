@@ -20,4 +20,5 @@ pub mod process;
 pub mod rescue;
 pub mod signal;
 pub mod stack;
+pub mod static_host;
 pub mod thread_exit;

@@ -23,6 +23,7 @@ fn every_kind_of_link_keeps_the_hooks() {
     for build in [
         "tauprof cc -O2 -flto -Wl,--as-needed,--gc-sections main.c work.c",
         "tau_cc.sh -static main.c work.c",
+        "TAU_CC='cc -static' tau_cc.sh main.c work.c",
         "tau_cc.sh -c main.c work.c; tau_cc.sh -r main.o work.o -o all.o; taucc all.o",
         "echo 'main.c \"work.c\"' >list; tau_cc.sh @list",
         "cat main.c work.c | tau_cc.sh -x c -",
@@ -78,6 +79,16 @@ fn a_library_is_profiled_in_a_program_that_is_not() {
     let script = "tau_cc.sh -shared -fPIC work.c -o libwork.so; cc host.c -ldl; ./a.out";
     let expected = [("work", 1), ("step_twice", 1), ("step", 2)];
     assert_calls(&workshop().profile_from(script), &expected);
+}
+
+#[test]
+fn a_static_program_survives_a_profiled_library_and_is_told_the_limit() {
+    let shop = workshop();
+    shop.sh("cc -static host.c -ldl; tau_cc.sh -shared -fPIC work.c -o libwork.so");
+    for setting in ["", "TAU_TRACE=1", "TAU_CHECKPOINT_SECONDS=0.01"] {
+        let said = shop.sh(&format!("{setting} ./a.out"));
+        assert!(said.contains("linked with -static") && said.lines().count() == 1);
+    }
 }
 
 #[test]

@@ -1,0 +1,64 @@
+//! Being loaded by a program that was linked with `-static`, as a plug-in's dependency.
+//!
+//! We then get a libc and a dynamic loader of our own, and that loader has never been started.
+
+use std::ffi::{c_int, c_void};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::message;
+
+// Its `__tls_get_addr` returns a wild address. A TLS descriptor is served by the program's own
+// loader, so the shared libraries are linked to call this in its place. All our thread-local
+// variables are in one block, and the argument's second word is an offset into it. On AArch64 the
+// compiler uses descriptors anyway.
+#[cfg(target_arch = "x86_64")]
+std::arch::global_asm!(
+    ".pushsection .tbss.tau_tls_anchor,\"awT\",@nobits",
+    "tau_tls_anchor: .zero 1",
+    ".popsection",
+    ".pushsection .text.tau_tls_get_addr,\"ax\"",
+    ".globl __wrap___tls_get_addr",
+    ".hidden __wrap___tls_get_addr",
+    ".type __wrap___tls_get_addr,@function",
+    "__wrap___tls_get_addr:",
+    ".cfi_startproc",
+    "push qword ptr [rdi + 8]",
+    ".cfi_adjust_cfa_offset 8",
+    "lea rax, [rip + tau_tls_anchor@TLSDESC]",
+    "call [rax + tau_tls_anchor@TLSCALL]",
+    "pop rdi",
+    ".cfi_adjust_cfa_offset -8",
+    "lea rdx, [tau_tls_anchor@DTPOFF]",
+    "sub rdi, rdx",
+    "add rax, fs:[0]",
+    "add rax, rdi",
+    "ret",
+    ".cfi_endproc",
+    ".size __wrap___tls_get_addr, . - __wrap___tls_get_addr",
+    ".popsection",
+);
+
+static IS_INSIDE: AtomicBool = AtomicBool::new(false);
+
+/// The program's `exit` runs neither our destructors nor the handlers of our libc.
+pub fn on_load() {
+    unsafe extern "C" fn stop(_: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
+        1
+    }
+
+    // A loader that has been started lists at least the program.
+    // SAFETY: `stop` reads nothing.
+    if unsafe { libc::dl_iterate_phdr(Some(stop), std::ptr::null_mut()) } == 0 {
+        IS_INSIDE.store(true, Relaxed);
+        message::say(format_args!(
+            "this program is linked with -static, so the libraries that it loads are not told of \
+             its exit, and write no profile; link it without -static"
+        ));
+    }
+}
+
+/// Our libc then crashes if it is asked to start a thread.
+pub fn is_inside() -> bool {
+    IS_INSIDE.load(Relaxed)
+}
