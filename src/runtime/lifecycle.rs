@@ -7,7 +7,7 @@ use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{background, features};
+use super::{background, features, preload};
 use crate::measure::threads;
 use crate::output::{crash, ending, trace};
 use crate::run::{copies, folders, launch};
@@ -86,6 +86,7 @@ fn prepare() {
 
 fn before_first_thread() {
     prepare();
+    preload::attach();
     folders::claim();
     launch::note_thread();
 }

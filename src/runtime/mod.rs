@@ -3,5 +3,6 @@
 mod background;
 mod features;
 mod lifecycle;
+mod preload;
 
 pub use lifecycle::restart_in_child;

@@ -7,7 +7,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use object::read::elf::{ElfFile64, ProgramHeader};
-use object::{CompressionFormat, NativeEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{
+    CompressionFormat, NativeEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable,
+    RelocationTarget, SymbolKind,
+};
 
 use crate::sys::files::{self, Mapped};
 
@@ -32,6 +35,18 @@ impl<'a> Elf<'a> {
             let (start, length) = segment.file_range(NativeEndian);
             let within = offset.checked_sub(start).filter(|&at| at < length)?;
             Some(segment.p_vaddr(NativeEndian) + within)
+        })
+    }
+
+    /// The link-time address of each word that the loader fills with a symbol's, and its name.
+    pub fn imports(&self) -> impl Iterator<Item = (u64, &'a [u8])> {
+        let relocations = self.0.dynamic_relocations().into_iter().flatten();
+        relocations.filter_map(|(address, relocation)| {
+            let RelocationTarget::Symbol(index) = relocation.target() else {
+                return None;
+            };
+            let symbol = self.0.dynamic_symbol_table()?.symbol_by_index(index).ok()?;
+            Some((address, symbol.name_bytes().ok()?))
         })
     }
 

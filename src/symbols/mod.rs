@@ -6,6 +6,7 @@
 //! loader, for what the kernel does not know: a module's extent, its notes and its unloading.
 
 pub mod backtrace;
+pub mod callees;
 mod debug_info;
 mod demangle;
 mod elf;

@@ -30,9 +30,14 @@ extern "C" fn prepare() {
 /// A static program has none during its first constructors and last destructors, and the unwinder
 /// would abort.
 fn has_tables() -> bool {
+    function_at(prepare as *const () as usize).is_some()
+}
+
+/// The start of the machine function that holds the address.
+pub fn function_at(address: usize) -> Option<usize> {
     // SAFETY: the address is only looked up, as if it were one to return to.
-    !unsafe { _Unwind_FindEnclosingFunction((prepare as *const c_void).wrapping_byte_add(1)) }
-        .is_null()
+    let start = unsafe { _Unwind_FindEnclosingFunction(address.wrapping_add(1) as *const c_void) };
+    (!start.is_null()).then_some(start.addr())
 }
 
 pub struct Frame {

@@ -18,7 +18,7 @@ pub type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void
 /// What happens when a signal arrives.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Action(libc::sigaction);
+pub struct Action(pub libc::sigaction);
 
 impl Action {
     // SAFETY: all zeros is `SIG_DFL`, with no flags and an empty mask.
@@ -38,6 +38,14 @@ impl Action {
         let mut action = Self::DEFAULT;
         // SAFETY: the pointer is to a local.
         unsafe { __sigaction(signal, ptr::null(), &mut action) };
+        action
+    }
+
+    /// What the program is told when it asks, by whichever library answers for `sigaction`.
+    pub fn as_told(signal: c_int) -> Self {
+        let mut action = Self::DEFAULT;
+        // SAFETY: the pointer is to a local.
+        unsafe { libc::sigaction(signal, ptr::null(), &mut action.0) };
         action
     }
 
@@ -177,6 +185,12 @@ impl Details<'_> {
             && (1..libc::SI_KERNEL).contains(&self.info.si_code);
         // SAFETY: these signals have the field.
         is_memory_fault.then(|| unsafe { self.info.si_addr() }.addr())
+    }
+
+    pub fn was_sent_by_self(&self) -> bool {
+        [libc::SI_USER, libc::SI_TKILL, libc::SI_QUEUE].contains(&self.info.si_code)
+            // SAFETY: a signal that a process sent has the field.
+            && unsafe { self.info.si_pid() } as u32 == std::process::id()
     }
 
     /// The first 64 signals of the mask that the handler's return puts back.

@@ -1,7 +1,7 @@
 //! Going in front of the handlers of Open MPI, and of UCX under MPICH.
 
 use super::{FINAL, backtrace, blocks};
-use crate::harness::{Launch, Link, Mpi, ProfileExt};
+use crate::harness::{Launch, Link, Mpi, ProfileExt, stage};
 
 const SOURCE: &str = "signals/ranks.c";
 
@@ -38,6 +38,24 @@ fn the_handlers_outlast_mpi() {
     for mpi in Mpi::each() {
         let run = failing(mpi, "crash_after_finalize", 1).run(Link::Shared);
         assert!(backtrace(run.main())[0].starts_with("[write_to_null]"));
+    }
+}
+
+#[test]
+fn behind_the_preload_library_mpi_keeps_its_report_and_ranks_their_checkpoints() {
+    let tauprof = stage().join("bin/tauprof");
+    for mpi in Mpi::each() {
+        let launched = |name| {
+            let program = mpi.program(SOURCE).case(name).args(&["early"]);
+            program.under(&[tauprof.to_str().unwrap(), "run"])
+        };
+        let run = launched("checkpoint").run(Link::Shared);
+        assert_eq!(run.main().attribute(FINAL), "yes");
+        let run = launched("crash_in_job").dies_by(libc::SIGSEGV);
+        let run = run.any_stderr().run(Link::Shared);
+        assert!(backtrace(run.main())[0].starts_with("[write_to_null]"));
+        let (_, theirs) = run.stderr.split_once("running timers").unwrap();
+        assert!(theirs.contains("ddress not mapped"));
     }
 }
 

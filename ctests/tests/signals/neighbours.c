@@ -51,6 +51,75 @@ CASE(chaining_handler) {
   _exit(0);
 }
 
+__attribute__((noinline)) static void act_by_default(int number) {
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+static void pass_on(int number, siginfo_t *info, void *context) {
+  if (old.sa_handler == SIG_DFL) act_by_default(number);
+  else if (old.sa_flags & SA_SIGINFO) old.sa_sigaction(number, info, context);
+  else old.sa_handler(number);
+  CHECK(write(STDOUT_FILENO, "tidied\n", 7) == 7);
+}
+
+static int install_pass_on(void) {
+  struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO};
+  int number = atoi(case_argv[1]);
+  CHECK(signal(number, SIG_DFL) != SIG_ERR); /* A shell may have ignored it. */
+  begin();
+  CHECK(sigaction(number, &action, &old) == 0);
+  return number;
+}
+
+CASE(passing_on) { kill(getpid(), install_pass_on()); }
+
+static struct sigaction inner;
+
+static void call_inner(int number, siginfo_t *info, void *context) {
+  inner.sa_sigaction(number, info, context);
+}
+
+CASE(passing_on_twice) {
+  struct sigaction outer = {.sa_sigaction = call_inner, .sa_flags = SA_SIGINFO};
+  int number = install_pass_on();
+  CHECK(sigaction(number, &outer, &inner) == 0);
+  kill(getpid(), number);
+}
+
+sighandler_t bsd_signal(int, sighandler_t);
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+/* Ends by the signal that is named, after each way to set an action has put it back. */
+CASE(unseen) {
+  sighandler_t (*setters[])(int, sighandler_t) = {signal,      bsd_signal,    ssignal,
+                                                  sysv_signal, __sysv_signal, sigset};
+  struct sigaction before[SIGSYS];
+  for (int number = 1; number < SIGSYS; number++)
+    CHECK(sigaction(number, NULL, &before[number]) == 0);
+  begin();
+  for (int number = 1; number < SIGSYS; number++) {
+    if (number == SIGKILL || number == SIGSTOP) continue;
+    for (size_t way = 0; way < sizeof setters / sizeof *setters; way++) {
+      CHECK(setters[way](number, count) == before[number].sa_handler);
+      CHECK(setters[way](number, before[number].sa_handler) == count);
+    }
+    on_signal(number, count, &old);
+    CHECK(old.sa_handler == before[number].sa_handler && !(old.sa_flags & SA_SIGINFO));
+    CHECK(sigaction(number, &old, NULL) == 0);
+  }
+  CHECK(signal(SIGKILL, count) == SIG_ERR && errno == EINVAL);
+  raise(atoi(case_argv[1]));
+}
+
+CASE(checkpoint_after_restoring) {
+  begin();
+  signal(SIGUSR1, signal(SIGUSR1, count));
+  CHECK(system("kill -USR1 $PPID") == 0);
+  await_file("profile.0.0.0");
+  _exit(0);
+}
+
 CASE(chaining_crash_handler) {
   begin();
   on_signal(SIGSEGV, count_and_chain, &old);

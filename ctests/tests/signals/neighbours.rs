@@ -3,10 +3,12 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
-use libc::{SIGSEGV, SIGTERM};
+use libc::{SIGINT, SIGSEGV, SIGTERM, SIGUSR1};
 
 use super::{BEGUN, FINAL, assert_all_died_of, assert_no_signal, backtrace};
-use crate::harness::{Link, ProfileExt, Program, have, scratch_folder, stage, suite_file};
+use crate::harness::{
+    Launch, Link, ProfileExt, Program, available, have, scratch_folder, stage, suite_file,
+};
 
 fn program() -> Program {
     Program::new("signals/neighbours.c")
@@ -24,12 +26,98 @@ fn a_programs_own_handlers_keep_working() {
         .check(|run| assert!(run.files.is_empty()));
 }
 
+/// Each has the calls of libc in another form.
+fn builds() -> [Program; 4] {
+    [
+        program(),
+        program().flags(&["-O2", "-fno-plt", "-s"]),
+        program().flags(&["-O0", "-fno-pie", "-no-pie"]),
+        program().links(&[Link::FullyStatic]),
+    ]
+}
+
+fn launched(launch: Launch) -> Launch {
+    launch.under(&[stage().join("bin/tauprof").to_str().unwrap(), "run"])
+}
+
+/// A case in each way of getting the preload library.
+fn with_preload(name: &str) -> [Launch; 3] {
+    let wrapper = stage().join("bin/tau_cc.sh");
+    let wrapped = program().compiler(wrapper.to_str().unwrap());
+    [
+        (wrapped.flags(&["-optLinkOnly"]).links(&[Link::Without])).case(name),
+        launched(program().case(name)),
+        launched(program().flags(&["-fno-pie", "-no-pie"]).case(name)),
+    ]
+}
+
 #[test]
-fn a_handler_that_calls_ours_decides_whether_the_program_ends() {
-    program().case("chaining_handler").check(|run| {
-        run.main().has_timers(&BEGUN);
-        assert_eq!(run.main().attribute(FINAL), "no");
-    });
+fn a_handler_that_only_calls_ours_lets_the_program_wind_down() {
+    for build in builds() {
+        build.case("chaining_handler").check(|run| {
+            run.main().has_timers(&BEGUN);
+            assert_eq!(run.main().attribute(FINAL), "no");
+        });
+    }
+    for launch in with_preload("chaining_handler") {
+        launch.check(|run| assert!(run.files.is_empty()));
+    }
+}
+
+#[test]
+fn a_handler_that_passes_the_signal_on_ends_the_program() {
+    for name in ["passing_on", "passing_on_twice"] {
+        let plain = builds().map(|build| build.case(name));
+        for launch in plain.into_iter().chain(with_preload(name)) {
+            for (signal, text) in [
+                (SIGTERM, "Terminated"),
+                (SIGINT, "Interrupt"),
+                (SIGUSR1, "User defined signal 1"),
+            ] {
+                let launch = launch.clone().args(&[&signal.to_string()]);
+                launch.dies_by(signal).check(|run| {
+                    assert_all_died_of(run, 1, text);
+                    assert_eq!(run.stdout, "tidied\n");
+                });
+            }
+        }
+    }
+}
+
+#[test]
+fn the_preload_library_hides_our_handlers_and_they_come_back() {
+    for launch in with_preload("unseen") {
+        for (signal, text) in [(SIGTERM, "Terminated"), (SIGSEGV, "Segmentation fault")] {
+            let launch = launch.clone().args(&[&signal.to_string()]).any_stderr();
+            (launch.dies_by(signal)).check(|run| assert_all_died_of(run, 1, text));
+        }
+    }
+    for launch in with_preload("checkpoint_after_restoring") {
+        launch.check(|run| assert_eq!(run.main().attribute(FINAL), "no"));
+    }
+}
+
+#[test]
+fn an_embedded_python_keeps_its_keyboard_interrupt() {
+    let ask = ["--cflags", "--libs", "python3-embed"];
+    let answer = Command::new("pkg-config").args(ask).output();
+    let flags = answer.map_or(String::new(), |it| String::from_utf8(it.stdout).unwrap());
+    if !available("libpython3-dev", flags.contains("-lpython")) {
+        return;
+    }
+    let flags: Vec<&str> = flags.split_whitespace().collect();
+    let program = Program::new("signals/embedding.c").flags(&flags);
+    let wrapper = stage().join("bin/tau_cc.sh");
+    let wrapped = program.clone().compiler(wrapper.to_str().unwrap());
+    let wrapped = wrapped.links(&[Link::Without]);
+    for launch in [program.launch(), wrapped.clone().launch()] {
+        launch.check(|run| {
+            assert_eq!(run.stdout, "interrupted\n");
+            assert_no_signal(run.main());
+        });
+    }
+    // Where our handler is hidden, it need not wait for a Python that never starts.
+    (wrapped.case("unused").dies_by(SIGINT)).check(|run| assert_all_died_of(run, 1, "Interrupt"));
 }
 
 #[test]
@@ -134,13 +222,7 @@ fn gfortrans_handler_is_noticed_after_a_compilers_probe_in_main() {
 
 #[test]
 fn the_launcher_too_leaves_the_signals_until_the_first_probe() {
-    let tauprof = stage().join("bin/tauprof");
-    let launched = |name| {
-        program()
-            .case(name)
-            .under(&[tauprof.to_str().unwrap(), "run"])
-            .any_stderr()
-    };
+    let launched = |name| launched(program().case(name)).any_stderr();
     assert_no_signal(
         launched("untouched_before_first_probe")
             .run(Link::Shared)

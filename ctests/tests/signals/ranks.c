@@ -4,6 +4,7 @@
 
 static int start(void) {
   int rank;
+  if (case_argc > 1) call("before MPI_Init");
   MPI_Init(NULL, NULL);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   begin();
@@ -11,8 +12,12 @@ static int start(void) {
   return rank;
 }
 
+CASE(crash_in_job) {
+  start();
+  write_to_null();
+}
+
 CASE(one_crashes) {
-  if (case_argc > 1) call("before MPI_Init");
   if (start() == 1) write_to_null();
   wait_for_ever();
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::kinds::{Effect, KINDS, Kind};
-use super::{crash_report, supervisor};
+use super::{chaining, crash_report, supervisor};
 use crate::output::profile::checkpoint;
 use crate::sys::lock::{self, Backoff, OUTPUT};
 use crate::sys::rescue::{self, Role};
@@ -36,9 +36,25 @@ unsafe extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, contex
         // SAFETY: the kernel called us, and gives the details to an action with that flag.
         let details = from_kernel.then(|| unsafe { Details::new(info, context) });
         let is_borrowed = !is_ours(&installed) && installed.handler() != libc::SIG_DFL;
-        respond(kind, details.flatten().as_ref(), is_borrowed);
+        if is_borrowed && is_meant_to_end(kind, &installed) {
+            // As the program would have done it, so the rest of its handler still runs.
+            kind.was_reset.store(true, Relaxed);
+            action().install(number);
+            signal::send_to_self(number, None);
+        } else {
+            respond(kind, details.flatten().as_ref(), is_borrowed);
+        }
         Some(())
     });
+}
+
+/// For a signal that the program's handler has passed on to ours. A crash needs no such question.
+fn is_meant_to_end(kind: &Kind, installed: &Action) -> bool {
+    kind.effect != Effect::Crash
+        && !process::is_unannounced_child()
+        && rescue::role().is_none()
+        && (kind.previous.get().is_some()
+            || chaining::would_end_process(installed.handler(), action().handler()))
 }
 
 /// `is_borrowed` tells that the signal is now the program's, whose handler has called ours.
@@ -48,7 +64,12 @@ fn respond(kind: &'static Kind, details: Option<&Details>, is_borrowed: bool) {
     let is_fatal = match kind.effect {
         Effect::Crash => true,
         Effect::Termination => !goes_on,
-        Effect::Checkpoint => false,
+        // A program that asks for the default action and then raises the signal means to die.
+        Effect::Checkpoint => {
+            !goes_on
+                && kind.was_reset.load(Relaxed)
+                && details.is_some_and(Details::was_sent_by_self)
+        }
     };
     // The child of a `vfork` shares its parent's memory, and must change none of it.
     if process::is_unannounced_child() {

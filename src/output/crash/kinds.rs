@@ -1,6 +1,7 @@
 //! The signals that are handled, and whose they were before.
 
 use std::ffi::c_int;
+use std::sync::atomic::AtomicBool;
 
 use crate::sys::cell::Link;
 use crate::sys::signal::Action;
@@ -23,6 +24,8 @@ pub struct Kind {
     pub effect: Effect,
     /// The runtime's handler that ours is in front of.
     pub previous: Link<Action>,
+    /// Whether the program has asked for the default action since ours was installed.
+    pub was_reset: AtomicBool,
 }
 
 macro_rules! kind {
@@ -33,6 +36,7 @@ macro_rules! kind {
             text: $text,
             effect: Effect::$effect,
             previous: Link::none(),
+            was_reset: AtomicBool::new(false),
         }
     };
 }
@@ -56,9 +60,14 @@ impl Kind {
         KINDS.iter().find(|kind| kind.number == number)
     }
 
-    /// Puts back what was there before our handler, even over another's.
+    /// What was there before our handler.
+    pub fn displaced(&self) -> &'static Action {
+        self.previous.get().unwrap_or(&Action::DEFAULT)
+    }
+
+    /// Puts that back, even over another's handler.
     pub fn restore(&self) {
-        (self.previous.get().unwrap_or(&Action::DEFAULT)).install(self.number);
+        self.displaced().install(self.number);
         // A runtime's handler may pass the signal on to ours, which must not pass it back.
         self.previous.set(None);
     }

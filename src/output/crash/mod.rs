@@ -3,26 +3,29 @@
 //! `handler` is where they arrive, `crash_report` what is done before the process dies, and
 //! `supervisor` what keeps that from hanging or crashing in turn.
 
+mod chaining;
 mod crash_report;
 mod handler;
 mod kinds;
 mod runtimes;
 mod supervisor;
 
+use std::ffi::c_int;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 pub use handler::await_verdict;
-use kinds::{Effect, KINDS};
+use kinds::{Effect, KINDS, Kind};
 
 use crate::settings;
 use crate::sys::lock::REGISTRY;
 use crate::sys::signal::Action;
-use crate::sys::{guard, stack};
+use crate::sys::{guard, process, rescue, stack};
 
 /// Whether the first probe has looked at the signals.
 static STARTED: AtomicBool = AtomicBool::new(false);
 static IN_CONSTRUCTOR: AtomicBool = AtomicBool::new(false);
+static STEPPING_ASIDE: AtomicBool = AtomicBool::new(false);
 static HANDLES_OVERFLOW: AtomicBool = AtomicBool::new(false);
 
 /// For each thread's first probe. A constructor would be too early: Python, for one, takes SIGINT
@@ -89,11 +92,48 @@ fn reinstall() {
 pub fn stepping_aside<R>(runtime: impl FnOnce() -> R) -> R {
     guard::call(|| {
         let _held = REGISTRY.hold();
-        (KINDS.iter().filter(|kind| kind.effect == Effect::Crash)).for_each(handler::give_back);
+        (KINDS.iter().filter(|kind| kind.effect == Effect::Crash)).for_each(keep_out_of_sight);
     });
+    STEPPING_ASIDE.store(true, Relaxed);
     let result = runtime();
+    STEPPING_ASIDE.store(false, Relaxed);
     reinstall();
     result
+}
+
+/// Gives the signal back, unless the preload library hides our handler.
+fn keep_out_of_sight(kind: &Kind) {
+    if handler::is_ours(&Action::as_told(kind.number)) {
+        handler::give_back(kind);
+    }
+}
+
+/// What the program is to be told of an action that it has found.
+pub fn disguise(signal: c_int, found: Action) -> Action {
+    match Kind::of(signal).filter(|_| handler::is_ours(&found)) {
+        // MPICH takes SIGUSR1 and calls the handler that it found, which keeps checkpoints working.
+        Some(kind) if kind.effect == Effect::Checkpoint && STEPPING_ASIDE.load(Relaxed) => found,
+        Some(kind) => *kind.displaced(),
+        None => found,
+    }
+}
+
+/// The program has set an action, perhaps in a handler. If that is the default or the one that ours
+/// stood for, ours stands for it again.
+pub fn go_in_front_again(signal: c_int) {
+    let is_wanted =
+        || STARTED.load(Acquire) && rescue::role().is_none() && !process::is_unannounced_child();
+    let Some(kind) = Kind::of(signal).filter(|_| is_wanted()) else {
+        return;
+    };
+    let found = Action::of(signal).handler();
+    if found == libc::SIG_DFL {
+        kind.previous.set(None);
+        kind.was_reset.store(true, Relaxed);
+    }
+    if found == kind.displaced().handler() {
+        handler::action().install(signal);
+    }
 }
 
 fn take_what_is_free() {
@@ -107,6 +147,9 @@ fn take_what_is_free() {
             continue;
         }
         handler::action().install(kind.number);
+        if runtimes::will_want(kind) {
+            keep_out_of_sight(kind);
+        }
         HANDLES_OVERFLOW.fetch_or(kind.number == libc::SIGSEGV, Relaxed);
     }
 }

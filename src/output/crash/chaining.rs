@@ -1,0 +1,39 @@
+//! What a program's handler means when it passes a signal on to ours, having found ours in the
+//! default action's place. That happens only where the preload library does not hide ours.
+//!
+//! Had it found the default action, one kind of handler would have ended the process, and another
+//! would have done nothing, so that the program can wind down. Both call us in the same way. But a
+//! handler whose code has no means to end the process is of the second kind.
+
+use std::ops::ControlFlow;
+
+use crate::symbols::{callees, unwind};
+use crate::sys::stack::Stack;
+
+macro_rules! functions {
+    ($($name:ident)*) => {
+        [$((stringify!($name), libc::$name as *const () as usize)),*]
+    };
+}
+
+/// `theirs` is the handler that is installed, and `ours` the one that has been called. With other
+/// handlers between them, it is our caller that found ours.
+pub fn would_end_process(theirs: usize, ours: usize) -> bool {
+    let means = functions!(raise kill killpg pthread_kill sigqueue exit _exit);
+    let can_end = |handler| callees::include_any(handler, &means) != Some(false);
+    let look = || can_end(theirs) || caller_of(ours).is_some_and(can_end);
+    (Stack::for_work().and_then(|mut stack| stack.run(look))).unwrap_or(true)
+}
+
+fn caller_of(function: usize) -> Option<usize> {
+    let (mut is_next, mut caller) = (false, None);
+    unwind::walk(|frame| {
+        if is_next {
+            caller = Some(frame.code);
+            return ControlFlow::Break(());
+        }
+        is_next = frame.code == function;
+        ControlFlow::Continue(())
+    });
+    caller
+}

@@ -1,0 +1,45 @@
+//! What the runtime does for `libtau_preload.so`, if the process has it.
+
+use std::ffi::{c_int, c_void};
+use std::{hint, mem};
+
+use tau_preload_table::{Attach, Table, VERSION};
+
+use crate::output::crash;
+use crate::sys::guard;
+use crate::sys::signal::Action;
+
+// Referred to through the GOT. In an executable the linker would settle a word of data as zero,
+// before the launcher has had its say.
+std::arch::global_asm!(".weak Tau_preload_attach");
+
+unsafe extern "C" {
+    static Tau_preload_attach: c_void;
+}
+
+static TABLE: Table = Table {
+    version: VERSION,
+    hide_action,
+    action_changed,
+};
+
+/// Out of line, to stay in the object file that knows the reference to be weak.
+#[inline(never)]
+pub fn attach() {
+    // The compiler takes every symbol's address for other than zero.
+    let address = hint::black_box(&raw const Tau_preload_attach);
+    // SAFETY: it is null or that function. The table is a constant, and is never unloaded.
+    unsafe {
+        if let Some(attach) = mem::transmute::<*const c_void, Option<Attach>>(address) {
+            attach(&TABLE);
+        }
+    }
+}
+
+extern "C" fn hide_action(signal: c_int, action: &mut libc::sigaction) {
+    guard::probe(|| *action = crash::disguise(signal, Action(*action)).0);
+}
+
+extern "C" fn action_changed(signal: c_int) {
+    guard::call(|| crash::go_in_front_again(signal));
+}
