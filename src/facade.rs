@@ -81,13 +81,13 @@ pub mod profiles {
 
     use crate::measure::threads;
     pub use crate::output::ending::write_final;
-    use crate::output::profile::final_profile_of;
+    use crate::output::profile::final_profiles_of;
     pub use crate::output::profile::note_merged;
     use crate::output::saving;
     use crate::run::stems;
 
     pub fn of_all_threads() -> Vec<Profile> {
-        threads::all().into_iter().map(final_profile_of).collect()
+        final_profiles_of(&threads::all())
     }
 
     pub fn save_merged(write: saving::Contents) -> Option<PathBuf> {

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use crate::sys::{arch, host, memory};
+use crate::sys::{arch, files, host};
 
 const CLOCKSOURCE: &str = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
 
@@ -15,7 +15,7 @@ static ORIGIN: OnceLock<Sample> = OnceLock::new();
 /// kernel has then checked that it runs at one rate, and agrees between cores.
 pub fn start(force_monotonic: bool) {
     ORIGIN.get_or_init(|| {
-        let trusted = memory::kernel_file(CLOCKSOURCE).trim() == arch::COUNTER_CLOCKSOURCE;
+        let trusted = files::text(CLOCKSOURCE).trim() == arch::COUNTER_CLOCKSOURCE;
         USES_COUNTER.store(trusted && !force_monotonic, Relaxed);
         Sample::take()
     });

@@ -1,16 +1,17 @@
 //! Each thread's meter, for the metrics that are not the wall clock.
 
-use std::cell::Cell;
-use std::sync::RwLock;
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use tau_metrics::{Meter, Source};
+use tau_metrics::{Count, Failure, Host, Meter, Observer, Reach, Source};
 
 use super::clock::Rate;
 use crate::settings::metrics::leave_out;
 use crate::settings::{self, Metric};
-use crate::sys::{guard, host};
+use crate::sys::cell::{Link, List, Listed};
+use crate::sys::lock::REGISTRY;
+use crate::sys::{files, guard, host};
 
 /// A measured amount in the unit that profiles use: microseconds, or a plain count.
 pub fn value(metric: &Metric, amount: u64, rate: Rate) -> f64 {
@@ -30,9 +31,9 @@ fn has_failed(column: usize) -> bool {
 }
 
 #[cold]
-fn fail(metric: &Metric, cause: &str) {
+pub fn fail(metric: &Metric, failure: &Failure) {
     if FAILED.fetch_or(1 << metric.column, Relaxed) & 1 << metric.column == 0 {
-        leave_out(&metric.name, cause);
+        leave_out(&metric.name, failure);
     }
 }
 
@@ -49,89 +50,117 @@ pub fn in_force() -> Vec<Metric> {
     metrics
 }
 
-/// What a meter gives for one metric.
-pub enum Sample {
-    Total(u64),
-    /// The logical clock, which each recorder keeps itself.
-    Step,
-    Nothing,
-}
-
+/// What any thread may know of a thread's meter.
 pub struct ThreadMeter {
     metrics: Vec<&'static Metric>,
-    /// Never waited for by a reader, which may be a signal handler. `None` after the thread's end.
-    meter: RwLock<Option<Meter>>,
+    observer: Observer,
+    previous: Link<Self>,
 }
+
+/// What only its thread may. The cell is empty after the thread's end.
+#[derive(Clone, Copy)]
+pub struct OwnMeter {
+    pub shared: &'static ThreadMeter,
+    meter: &'static RefCell<Option<Meter>>,
+}
+
+static METERS: List<ThreadMeter> = List::new();
 
 thread_local! {
-    static METER: Cell<Option<&'static ThreadMeter>> = const { Cell::new(None) };
+    static OWN: Cell<Option<OwnMeter>> = const { Cell::new(None) };
 }
 
-impl ThreadMeter {
+impl Listed for ThreadMeter {
+    fn previous(&self) -> &Link<Self> {
+        &self.previous
+    }
+}
+
+impl OwnMeter {
     #[inline]
-    pub fn of_this_thread() -> Option<&'static Self> {
-        METER.get().or_else(|| guard::call(|| Some(Self::open())))
+    pub fn get() -> Option<Self> {
+        OWN.get().or_else(|| guard::call(|| Some(Self::open())))
     }
 
     #[cold]
-    fn open() -> &'static Self {
+    fn open() -> Self {
         let metrics: Vec<&Metric> = settings::get().metrics.metered().collect();
-        let source = |metric: &&Metric| match has_failed(metric.column) {
-            true => Source::WallClock,
-            false => metric.source,
+        let source = |metric: &&'static Metric| match has_failed(metric.column) {
+            true => &Source::WallClock,
+            false => &metric.source,
         };
-        let sources: Vec<Source> = metrics.iter().map(source).collect();
-        let meter = Meter::open(&sources, |place, cause| fail(metrics[place], &cause));
-        let opened = &*Box::leak(Box::new(Self {
-            metrics,
-            meter: RwLock::new(Some(meter)),
-        }));
-        METER.set(Some(opened));
-        opened
+        let sources: Vec<&Source> = metrics.iter().map(source).collect();
+        let host = Host {
+            read_file: |path| files::text(path),
+            may_read_directly: !host::is_under_valgrind(),
+        };
+        let meter = Meter::open(&sources, host, |place, why| fail(metrics[place], &why));
+        let own = Self {
+            shared: Box::leak(Box::new(ThreadMeter {
+                metrics,
+                observer: meter.observer(),
+                previous: Link::none(),
+            })),
+            meter: Box::leak(Box::new(RefCell::new(Some(meter)))),
+        };
+        let _held = REGISTRY.hold();
+        METERS.push(own.shared);
+        OWN.set(Some(own));
+        own
     }
 
-    /// On its own thread.
+    /// Gives each metric's place, and its count if it has one.
     #[inline]
-    pub fn read(&self, mut each: impl FnMut(usize, Sample)) {
-        self.with_meter(|meter| {
-            let read = |place: usize, total: Option<u64>| each(place, self.checked(place, total));
-            host::keeping_errno(|| meter.read(read));
-        });
-    }
-
-    pub fn read_from_outside(&self, each: impl FnMut(usize, Option<u64>)) {
-        self.with_meter(|meter| meter.read_from_outside(each));
-    }
-
-    #[inline]
-    fn with_meter(&self, work: impl FnOnce(&Meter)) {
-        if let Ok(Some(meter)) = self.meter.try_read().as_deref() {
-            work(meter);
+    pub fn read(self, each: impl FnMut(usize, Option<Count>)) {
+        if let Ok(Some(meter)) = self.meter.try_borrow().as_deref() {
+            host::keeping_errno(|| meter.read(self.shared.noting_failures(each)));
         }
     }
+}
+
+impl ThreadMeter {
+    pub fn read(&self, each: impl FnMut(usize, Option<Count>)) {
+        self.observer.read(self.noting_failures(each));
+    }
+
+    pub fn is_logical_clock(&self, place: usize) -> bool {
+        self.metrics[place].source == Source::LogicalClock
+    }
 
     #[inline]
-    fn checked(&self, place: usize, total: Option<u64>) -> Sample {
-        let metric = self.metrics[place];
-        match total {
-            Some(total) => Sample::Total(total),
-            None if metric.source == Source::LogicalClock => Sample::Step,
-            None if has_failed(metric.column) => Sample::Nothing,
-            None => {
-                fail(
-                    metric,
-                    "it stopped counting: another profiler took the processor's counters, or the \
-                     program closed our file descriptors",
-                );
-                Sample::Nothing
+    fn noting_failures(
+        &self,
+        mut each: impl FnMut(usize, Option<Count>),
+    ) -> impl FnMut(usize, Option<Count>) {
+        const STOPPED: &str = "it stopped counting: another profiler took the processor's \
+                               counters, or the program closed our file descriptors";
+        move |place, count| {
+            let metric = self.metrics[place];
+            let is_counter = matches!(metric.source, Source::Perf(_));
+            if count.is_none() && is_counter && !has_failed(metric.column) {
+                guard::call(|| fail(metric, &Failure::new(Reach::Process, STOPPED)));
             }
+            each(place, count);
         }
     }
 }
 
 /// Gives back the calling thread's file descriptors. Its next probe opens new ones.
 pub fn close_meter() {
-    if let Some(Ok(mut meter)) = METER.take().map(|own| own.meter.try_write()) {
-        guard::call(|| meter.take().map(Meter::close));
-    }
+    guard::call(|| {
+        let own = OWN.take()?;
+        match own.meter.try_borrow_mut() {
+            Ok(mut meter) => *meter = None,
+            // A signal handler has interrupted a read, or has jumped out of one.
+            Err(_) => own.shared.observer.close_descriptors(),
+        }
+        Some(())
+    });
+}
+
+/// The inherited counters count the parent's threads.
+pub fn restart_in_child() {
+    close_meter();
+    (METERS.newest_first()).for_each(|meter| meter.observer.close_descriptors());
+    METERS.clear();
 }

@@ -144,8 +144,7 @@ pub fn restart_in_child() {
         recorder.forked_at.set(clock::now());
         recorder.stack.close_quick_path();
     }
-    // The inherited counters are the parent's thread's.
-    metrics::close_meter();
+    metrics::restart_in_child();
     read_meter();
 }
 

@@ -10,7 +10,7 @@ use rustix::thread::futex;
 
 use super::features::FEATURES;
 use crate::sys::lock::{Backoff, Shared};
-use crate::sys::{descriptors, guard, host, inside, memory, static_host};
+use crate::sys::{descriptors, files, guard, host, inside, memory, static_host};
 use crate::warn_once;
 
 /// How soon the thread notices that it is the last one, and the longest that `stop` waits.
@@ -93,7 +93,7 @@ fn work() {
 /// A program whose `main` called `pthread_exit` ends with its last thread, which must not be ours.
 fn is_last_thread() -> bool {
     let main_has_ended = || {
-        let status = memory::kernel_file("/proc/self/status");
+        let status = files::text("/proc/self/status");
         memory::field(&status, "State").is_some_and(|state| state.starts_with('Z'))
     };
     descriptors::other_threads() == Some(2) && main_has_ended()

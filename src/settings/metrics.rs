@@ -1,8 +1,8 @@
 //! Which metrics the user asks for.
 
-use tau_metrics::{MOST_METRICS, Source};
+use tau_metrics::{Failure, MOST_METRICS, Reach, Source};
 
-use crate::sys::message;
+use crate::sys::{files, message};
 
 /// The wall clock's place among a reading's columns. The other metrics follow it.
 pub const WALL_CLOCK: usize = 0;
@@ -44,22 +44,20 @@ impl Chosen {
         let mut chosen = Self(Vec::new());
         let is_separator = |c: char| matches!(c, ':' | ',' | ';') || c.is_whitespace();
         for given in list.split(is_separator).filter(|given| !given.is_empty()) {
-            match tau_metrics::find(given) {
-                None => leave_out(
-                    given,
-                    "no metric has that name; `tauprof metrics` lists them",
-                ),
-                Some((name, _)) if chosen.0.iter().any(|known| known.name == name) => {}
-                Some(_) if chosen.0.len() == MOST_METRICS => {
-                    leave_out(given, &format!("a run measures at most {MOST_METRICS}"));
+            match tau_metrics::find(given, |path| files::text(path)) {
+                Err(failure) => leave_out(given, &failure),
+                Ok((name, _)) if chosen.0.iter().any(|known| known.name == name) => {}
+                Ok(_) if chosen.0.len() == MOST_METRICS => {
+                    let cause = format!("a run measures at most {MOST_METRICS}");
+                    leave_out(given, &Failure::new(Reach::Job, cause));
                 }
-                Some((name, source)) => chosen.0.push(Metric {
+                Ok((name, source)) => chosen.0.push(Metric {
                     name,
-                    source,
                     column: match source {
                         Source::WallClock => WALL_CLOCK,
                         _ => chosen.metered().count() + 1,
                     },
+                    source,
                 }),
             }
         }
@@ -79,10 +77,11 @@ impl Chosen {
     }
 }
 
-pub fn leave_out(name: &str, cause: &str) {
-    message::say(format_args!(
-        "the metric {name} (TAU_METRICS) is left out: {cause}"
-    ));
+pub fn leave_out(name: &str, Failure { cause, reach }: &Failure) {
+    message::say_for(
+        *reach,
+        format_args!("the metric {name} (TAU_METRICS) is left out: {cause}"),
+    );
 }
 
 #[cfg(test)]

@@ -20,6 +20,7 @@ pub use source::boolean;
 pub use trace::note_tracing_build;
 
 use crate::sys::lock::Shared;
+use crate::sys::message::Reach;
 use crate::sys::{guard, message, process};
 use checker::CheckerSettings;
 use crashes::CrashSettings;
@@ -147,9 +148,12 @@ fn metadata_pairs(text: &str) -> Vec<(String, String)> {
         match (part.split_once('='), pairs.last_mut()) {
             (Some((key, value)), _) => pairs.push((key.trim().into(), value.into())),
             (None, Some((_, value))) => value.extend([":", part]),
-            (None, None) => message::say(format_args!(
-                "TAU_METADATA={text} is not understood at \"{part}\": it takes <key=value:key=value>"
-            )),
+            (None, None) => message::say_for(
+                Reach::Job,
+                format_args!(
+                    "TAU_METADATA={text} is not understood at \"{part}\": it takes <key=value:key=value>"
+                ),
+            ),
         }
     }
     for (_, value) in &mut pairs {

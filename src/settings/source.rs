@@ -7,6 +7,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use crate::sys::message::Reach;
 use crate::sys::{files, message, process};
 use crate::warn;
 
@@ -36,10 +37,13 @@ impl Source {
         if let Some(path) = path {
             match read_limited(&path) {
                 Ok(bytes) => source.take_lines(&path, &bytes),
-                Err(error) => message::say(format_args!(
-                    "cannot read the settings in {} (TAU_CONF or tau.conf): {error}",
-                    path.display()
-                )),
+                Err(error) => message::say_for(
+                    Reach::Host,
+                    format_args!(
+                        "cannot read the settings in {} (TAU_CONF or tau.conf): {error}",
+                        path.display()
+                    ),
+                ),
             }
             source.note("TAU_CONF", path.display());
         }
@@ -49,10 +53,13 @@ impl Source {
     fn take_lines(&mut self, path: &Path, bytes: &[u8]) {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         if bytes.contains(&0) {
-            return message::say(format_args!(
-                "{} is not read: it is UTF-16 or binary; save it as UTF-8",
-                path.display()
-            ));
+            return message::say_for(
+                Reach::Job,
+                format_args!(
+                    "{} is not read: it is UTF-16 or binary; save it as UTF-8",
+                    path.display()
+                ),
+            );
         }
         let lines = (bytes.split(|&byte| byte == b'\n'))
             .enumerate()
@@ -64,6 +71,7 @@ impl Source {
                     let key = String::from_utf8_lossy(key).to_ascii_uppercase();
                     self.from_file.insert(key, OsStr::from_bytes(value).into());
                 }
+                Line::Malformed if !process::is_first_in(Reach::Job) => {}
                 Line::Malformed => warn!(
                     "{}:{}: skipped \"{}\": a setting is written KEY=value",
                     path.display(),
@@ -100,9 +108,12 @@ impl Source {
     ) -> T {
         let parsed = self.text(name).and_then(|text| {
             parse(&text).or_else(|| {
-                message::say(format_args!(
-                    "{name}={text} is not understood: it takes {accepted}; using {default}"
-                ));
+                message::say_for(
+                    Reach::Job,
+                    format_args!(
+                        "{name}={text} is not understood: it takes {accepted}; using {default}"
+                    ),
+                );
                 None
             })
         });

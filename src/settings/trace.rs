@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::source::Source;
 use crate::sys::message;
+use crate::sys::message::Reach;
 
 const TRACING_ON: u8 = 1;
 const PROFILING_ON: u8 = 2;
@@ -54,9 +55,12 @@ impl TraceSettings {
 fn report_other_format(source: &Source) {
     let format = source.text("TAU_TRACE_FORMAT");
     if let Some(format) = format.filter(|format| !format.eq_ignore_ascii_case("tau")) {
-        message::say(format_args!(
-            "TAU_TRACE_FORMAT={format} is not written: the trace is in TAU's own format, and \
+        message::say_for(
+            Reach::Job,
+            format_args!(
+                "TAU_TRACE_FORMAT={format} is not written: the trace is in TAU's own format, and \
              `tauprof export --format chrome` turns it into one for Perfetto"
-        ));
+            ),
+        );
     }
 }

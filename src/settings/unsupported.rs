@@ -2,6 +2,7 @@
 
 use super::source::{Source, boolean};
 use crate::sys::message;
+use crate::sys::message::Reach;
 
 const UNSUPPORTED: &[&str] = &[
     "TAU_ANONYMIZE",
@@ -36,10 +37,13 @@ pub(super) fn report(source: &Source) {
             continue;
         };
         if boolean(&value) != Some(false) {
-            message::say(format_args!(
-                "{name}={value} asks for a feature that this library does not have: \
+            message::say_for(
+                Reach::Job,
+                format_args!(
+                    "{name}={value} asks for a feature that this library does not have: \
                  only off is accepted; going on without it"
-            ));
+                ),
+            );
         }
     }
 }

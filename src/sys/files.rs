@@ -65,6 +65,11 @@ pub fn read_all(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
     }
 }
 
+/// The text of one of the kernel's files, or none.
+pub fn text(path: impl AsRef<Path>) -> String {
+    String::from_utf8_lossy(&read_all(path).unwrap_or_default()).into_owned()
+}
+
 /// Which file a write goes to.
 #[derive(Clone, Copy)]
 pub enum Target {

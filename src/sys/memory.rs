@@ -30,11 +30,6 @@ pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     Some(pairs.find(|pair| pair.0.trim_end() == key)?.1.trim())
 }
 
-/// A file's text, or nothing if it cannot be read.
-pub fn kernel_file(path: impl AsRef<Path>) -> String {
-    String::from_utf8_lossy(&files::read_all(path).unwrap_or_default()).into_owned()
-}
-
 fn bytes_in(text: &str, key: &str) -> Option<u64> {
     let kilobytes: u64 = field(text, key)?.strip_suffix(" kB")?.parse().ok()?;
     Some(kilobytes * 1024)
@@ -42,7 +37,7 @@ fn bytes_in(text: &str, key: &str) -> Option<u64> {
 
 /// One of the sizes in the process's status, such as `VmRSS`.
 pub fn status_bytes(key: &str) -> Option<u64> {
-    bytes_in(&kernel_file("/proc/thread-self/status"), key)
+    bytes_in(&files::text("/proc/thread-self/status"), key)
 }
 
 /// Bytes that `malloc` has handed out. `None` when an old glibc's 32-bit figures may have wrapped.
@@ -73,10 +68,10 @@ fn least_headroom() -> Option<u64> {
         (limit.rlim_cur != libc::RLIM_INFINITY).then_some(())?;
         Some(limit.rlim_cur.saturating_sub(status_bytes(key)?))
     });
-    let groups = kernel_file("/proc/self/cgroup");
+    let groups = files::text("/proc/self/cgroup");
     under_limits
         .chain(control_group_headroom(Path::new("/sys/fs/cgroup"), &groups))
-        .chain(bytes_in(&kernel_file("/proc/meminfo"), "MemAvailable"))
+        .chain(bytes_in(&files::text("/proc/meminfo"), "MemAvailable"))
         .min()
 }
 
@@ -89,9 +84,9 @@ fn control_group_headroom(mount: &Path, membership: &str) -> Option<u64> {
         "total_inactive_file ",
     ];
     let left_in = |group: &Path, [limit, usage, reclaimable]: [&str; 3]| {
-        let number = |file| kernel_file(group.join(file)).trim().parse::<u64>().ok();
+        let number = |file| files::text(group.join(file)).trim().parse::<u64>().ok();
         let (limit, usage) = (number(limit)?, number(usage)?);
-        let statistics = kernel_file(group.join("memory.stat"));
+        let statistics = files::text(group.join("memory.stat"));
         let cache = (statistics.lines())
             .find_map(|line| line.strip_prefix(reclaimable)?.parse::<u64>().ok());
         Some(limit.saturating_sub(usage.saturating_sub(cache.unwrap_or(0))))

@@ -3,6 +3,8 @@
 use std::fmt::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+pub use tau_metrics::Reach;
+
 use super::{host, process};
 
 /// How many messages of one kind a process prints.
@@ -63,6 +65,13 @@ pub fn say(text: fmt::Arguments) {
     let end = line.length.min(LONGEST_LINE - 1);
     line.bytes[end] = b'\n';
     host::write_to_stderr(&line.bytes[..=end]);
+}
+
+/// Prints what is as true of other ranks, if this is the first of them.
+pub fn say_for(reach: Reach, text: fmt::Arguments) {
+    if process::is_first_in(reach) {
+        say(text);
+    }
 }
 
 struct Line {

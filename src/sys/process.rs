@@ -6,12 +6,19 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
 use std::time::SystemTime;
 
-/// Each launcher's variables for the rank and the job's size, the more specific ones first.
-const LAUNCHERS: [(&str, &str); 4] = [
-    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
-    ("PMIX_RANK", "SLURM_STEP_NUM_TASKS"),
-    ("PMI_RANK", "PMI_SIZE"),
-    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
+use tau_metrics::Reach;
+
+/// Each launcher's variables for the rank, the job's size and the rank on its host. The more
+/// specific launchers come first.
+const LAUNCHERS: [[&str; 3]; 4] = [
+    [
+        "OMPI_COMM_WORLD_RANK",
+        "OMPI_COMM_WORLD_SIZE",
+        "OMPI_COMM_WORLD_LOCAL_RANK",
+    ],
+    ["PMIX_RANK", "SLURM_STEP_NUM_TASKS", "PMIX_LOCAL_RANK"],
+    ["PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"],
+    ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"],
 ];
 const UNKNOWN: i32 = -1;
 
@@ -27,6 +34,8 @@ static HAS_FORKED: AtomicBool = AtomicBool::new(false);
 struct Start {
     folder: PathBuf,
     time: SystemTime,
+    rank: Option<i32>,
+    rank_on_host: Option<i32>,
 }
 
 /// Takes note of the start. The first call counts: the library's constructor, or a probe in an
@@ -39,17 +48,30 @@ fn start() -> &'static Start {
     START.get_or_init(|| {
         PID.store(std::process::id(), Relaxed);
         let number = |name| std::env::var(name).ok()?.trim().parse::<i32>().ok();
-        let launched = (LAUNCHERS.iter())
-            .find_map(|(rank, size)| Some((number(rank).filter(|&rank| rank >= 0)?, number(size))));
-        if let Some((rank, size)) = launched {
+        let [rank, size, rank_on_host] = (LAUNCHERS.iter().map(|names| names.map(number)))
+            .find(|[rank, ..]| *rank >= Some(0))
+            .unwrap_or_default();
+        if let Some(rank) = rank {
             set_node(rank);
             set_node_count(size.unwrap_or(UNKNOWN));
         }
         Start {
             folder: std::env::current_dir().unwrap_or_default(),
             time: SystemTime::now(),
+            rank,
+            rank_on_host,
         }
     })
+}
+
+/// Whether no other rank there comes before this one, as far as the launcher has said.
+pub fn is_first_in(reach: Reach) -> bool {
+    let rank = match reach {
+        Reach::Job => start().rank,
+        Reach::Host => start().rank_on_host,
+        Reach::Process => None,
+    };
+    rank.is_none_or(|rank| rank == 0)
 }
 
 /// The working folder at start-up, which relative paths in the settings refer to.

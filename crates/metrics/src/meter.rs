@@ -1,137 +1,140 @@
 //! Reads one thread's metrics.
 
-use crate::counters::Counters;
-use crate::{MOST_METRICS, Source};
+use std::cell::LazyCell;
+use std::marker::PhantomData;
+use std::sync::{Arc, Weak};
 
+use crate::counters::Group;
+use crate::usage::{Figures, Thread};
+use crate::{Count, Failure, MOST_METRICS, ReadFile, Source, Usage};
+
+/// What only the caller knows of the process.
 #[derive(Clone, Copy)]
+pub struct Host {
+    pub read_file: ReadFile,
+    /// Whether to try the `rdpmc` instruction, which Valgrind answers with `SIGILL`.
+    pub may_read_directly: bool,
+}
+
 enum Lane {
     Unread,
     CpuTime,
-    ContextSwitches,
-    /// Its place in the group.
-    Counter(usize),
+    Usage(Usage),
+    /// The sum of these members of one group.
+    Counters {
+        group: usize,
+        places: Vec<usize>,
+    },
 }
 
-/// The running totals of the thread that opened it, from some arbitrary start.
-pub struct Meter {
+struct Lanes {
     lanes: Vec<Lane>,
-    counters: Counters,
-    process: u32,
-    thread: libc::c_long,
-    cpu_clock: libc::clockid_t,
+    /// Software events, then hardware events: the former go on where the latter cannot count.
+    groups: [Group; 2],
+    thread: Thread,
+}
+
+/// The running totals of the thread that opened it, from some arbitrary start. Its descriptors are
+/// closed when it is dropped, or by the observer that is reading them just then.
+pub struct Meter {
+    shared: Arc<Lanes>,
+    stays_on_its_thread: PhantomData<*const ()>,
 }
 
 impl Meter {
     /// Opens at most `MOST_METRICS` sources for the calling thread. `failed` is given the place of
-    /// each that cannot be counted, with the cause and the cure.
-    pub fn open(sources: &[Source], mut failed: impl FnMut(usize, String)) -> Self {
-        let plain = |source: &Source| match source {
+    /// each that cannot be counted.
+    pub fn open(sources: &[&Source], host: Host, mut failed: impl FnMut(usize, Failure)) -> Self {
+        let plain = |source: &&Source| match source {
             Source::CpuTime => Lane::CpuTime,
-            Source::ContextSwitches => Lane::ContextSwitches,
+            Source::Usage(usage) => Lane::Usage(*usage),
             _ => Lane::Unread,
         };
-        let mut meter = Self {
-            lanes: sources.iter().take(MOST_METRICS).map(plain).collect(),
-            counters: Counters::default(),
-            process: std::process::id(),
-            // SAFETY: it has no preconditions.
-            thread: unsafe { libc::syscall(libc::SYS_gettid) },
-            cpu_clock: libc::CLOCK_THREAD_CPUTIME_ID,
-        };
-        // SAFETY: the thread is the caller, and the pointer is to a field.
-        unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut meter.cpu_clock) };
-        let mut added = 0;
-        // A hardware event leads, so that the group is scheduled on the processor's counters.
-        for hardware in [true, false] {
-            for (place, (source, lane)) in sources.iter().zip(&mut meter.lanes).enumerate() {
-                let Source::Perf(event) = *source else {
-                    continue;
-                };
-                if event.needs_pmu() != hardware {
-                    continue;
-                }
-                match meter.counters.add(event) {
-                    Ok(()) => (*lane, added) = (Lane::Counter(added), added + 1),
-                    Err(cause) => failed(place, cause),
+        let mut lanes: Vec<Lane> = sources.iter().take(MOST_METRICS).map(plain).collect();
+        let groups = [false, true].map(|needs_pmu| {
+            let (mut group, mut added) = (Group::default(), Vec::new());
+            for (place, source) in sources.iter().take(MOST_METRICS).enumerate() {
+                if let Source::Perf(events) = source
+                    && events.iter().any(|event| event.needs_pmu()) == needs_pmu
+                {
+                    added.push((place, group.add(events, host.read_file)));
                 }
             }
-        }
-        meter
-    }
-
-    /// Closes its descriptors, unless the program has closed them and may be using their numbers.
-    pub fn close(self) {
-        if !self.counters.is_intact() {
-            std::mem::forget(self);
-        }
-    }
-
-    /// Reads on the thread that opened it, without allocating. `None` for a source that a meter
-    /// does not read, or that has failed.
-    pub fn read(&self, each: impl FnMut(usize, Option<u64>)) {
-        self.read_as(true, each);
-    }
-
-    /// Reads from any other thread, or from a forked copy of the process.
-    pub fn read_from_outside(&self, each: impl FnMut(usize, Option<u64>)) {
-        self.read_as(false, each);
-    }
-
-    fn read_as(&self, own: bool, mut each: impl FnMut(usize, Option<u64>)) {
-        let mut counts = [0; MOST_METRICS];
-        let counted = self.counters.read(own, &mut counts);
-        for (place, lane) in self.lanes.iter().enumerate() {
-            let value = match *lane {
-                Lane::Unread => None,
-                Lane::Counter(index) => counted.then_some(counts[index]),
-                Lane::CpuTime => self.cpu_nanos().or_else(|| self.scheduled_nanos()),
-                Lane::ContextSwitches if own => own_context_switches(),
-                Lane::ContextSwitches => self.listed_context_switches(),
-            };
-            each(place, value);
+            let finished = group.finish(needs_pmu && host.may_read_directly, host.read_file);
+            for (place, places) in added {
+                let group = usize::from(needs_pmu);
+                match places.and_then(|places| finished.clone().map(|()| places)) {
+                    Ok(places) => lanes[place] = Lane::Counters { group, places },
+                    Err(failure) => failed(place, failure),
+                }
+            }
+            group
+        });
+        let thread = Thread::current(host.read_file);
+        Self {
+            shared: Arc::new(Lanes {
+                lanes,
+                groups,
+                thread,
+            }),
+            stays_on_its_thread: PhantomData,
         }
     }
 
-    fn cpu_nanos(&self) -> Option<u64> {
-        let mut time = libc::timespec::default();
-        // SAFETY: the pointer is to a local.
-        let read = unsafe { libc::clock_gettime(self.cpu_clock, &mut time) } == 0;
-        read.then_some(time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
+    /// Gives `None` for a source that a meter does not read, or that has failed. It neither
+    /// allocates nor takes a lock, so a signal handler may jump out of it.
+    pub fn read(&self, each: impl FnMut(usize, Option<Count>)) {
+        self.shared.read(true, each);
     }
 
-    fn kernel_file(&self, name: &str) -> Option<String> {
-        std::fs::read_to_string(format!(
-            "/proc/{}/task/{}/{name}",
-            self.process, self.thread
-        ))
-        .ok()
-    }
-
-    /// Another process cannot read a thread's clock.
-    fn scheduled_nanos(&self) -> Option<u64> {
-        self.kernel_file("schedstat")?
-            .split(' ')
-            .next()?
-            .parse()
-            .ok()
-    }
-
-    fn listed_context_switches(&self) -> Option<u64> {
-        let status = self.kernel_file("status")?;
-        let counts = status
-            .lines()
-            .filter_map(|line| line.split_once("voluntary_ctxt_switches:"));
-        counts
-            .map(|(_, count)| count.trim().parse::<u64>().ok())
-            .sum()
+    pub fn observer(&self) -> Observer {
+        Observer(Arc::downgrade(&self.shared))
     }
 }
 
-fn own_context_switches() -> Option<u64> {
-    // SAFETY: the struct is plain numbers, and the pointer is to a local.
-    unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        let read = libc::getrusage(libc::RUSAGE_THREAD, &mut usage) == 0;
-        read.then_some((usage.ru_nvcsw + usage.ru_nivcsw) as u64)
+/// Reads a meter from any thread, and does nothing once that is dropped.
+pub struct Observer(Weak<Lanes>);
+
+impl Observer {
+    pub fn read(&self, each: impl FnMut(usize, Option<Count>)) {
+        if let Some(shared) = self.0.upgrade() {
+            shared.read(shared.thread.is_current(), each);
+        }
+    }
+
+    /// For a meter that its thread cannot drop, as in the child of a fork.
+    pub fn close_descriptors(&self) {
+        if let Some(shared) = self.0.upgrade() {
+            shared.groups.iter().for_each(Group::close_descriptors);
+        }
+    }
+}
+
+impl Lanes {
+    fn read(&self, own: bool, mut each: impl FnMut(usize, Option<Count>)) {
+        let thread = &self.thread;
+        let counts = (self.groups.each_ref()).map(|group| LazyCell::new(move || group.read(own)));
+        let figures = LazyCell::new(|| match own {
+            true => Figures::of_this_thread(),
+            false => thread.listed_figures(),
+        });
+        for (place, lane) in self.lanes.iter().enumerate() {
+            let count = match lane {
+                Lane::Unread => None,
+                Lane::CpuTime if own => thread.cpu_nanos().map(Count::from),
+                Lane::CpuTime => {
+                    (thread.cpu_nanos().or_else(|| thread.listed_cpu_nanos())).map(Count::from)
+                }
+                Lane::Usage(usage) => figures.map(|figures| figures.get(*usage).into()),
+                Lane::Counters { group, places } => {
+                    places.iter().try_fold(Count::default(), |sum, &place| {
+                        let count = counts[*group][place]?;
+                        let total = sum.total + count.total;
+                        Some(Count { total, ..count })
+                    })
+                }
+            };
+            each(place, count);
+        }
     }
 }

@@ -22,7 +22,9 @@ pub use launch::Launch;
 pub use mpi::Mpi;
 pub use program::{Link, Program};
 pub use run::{ProfileExt, ROOT, Run, assert_close, assert_same_time};
-pub use tools::{available, have, output_of, repository, scratch_folder, stage, suite_file};
+pub use tools::{
+    available, have, machine_has, output_of, repository, scratch_folder, stage, suite_file,
+};
 pub use workshop::Workshop;
 
 /// One `CASE` of a C file that includes `case.h`. The path is relative to `ctests/tests`.

@@ -72,10 +72,19 @@ pub fn have(tool: &str) -> bool {
 /// print, or fails it under `CI=true`.
 #[must_use]
 pub fn available(what: &str, present: bool) -> bool {
+    let required = env::var("CI").is_ok_and(|value| value == "true");
+    assert!(
+        present || !required,
+        "this test needs {what}, and CI allows no skips"
+    );
+    machine_has(what, present)
+}
+
+/// As [`available`], for what cannot be installed, such as hardware. CI may lack it too.
+#[must_use]
+pub fn machine_has(what: &str, present: bool) -> bool {
     if !present {
         let test = thread::current().name().unwrap_or("a test").to_owned();
-        let required = env::var("CI").is_ok_and(|value| value == "true");
-        assert!(!required, "{test} needs {what}, and CI allows no skips");
         let list = Path::new(SCRATCH).join("skipped");
         let mut list = OpenOptions::new()
             .create(true)

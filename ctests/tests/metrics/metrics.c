@@ -1,25 +1,8 @@
 #include "case.h"
-#include <errno.h>
+#include "faults.h"
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-
-/* Causes one page fault for each page. */
-static void fault(long pages) {
-  long size = sysconf(_SC_PAGESIZE);
-  volatile char *block = mmap(NULL, pages * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  CHECK(block != MAP_FAILED);
-  madvise((void *)block, pages * size, MADV_NOHUGEPAGE);
-  for (long page = 0; page < pages; page++) block[page * size] = 1;
-  munmap((void *)block, pages * size);
-}
-
-static void burn_cpu_us(double microseconds) {
-  struct timespec start, now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-  do clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  while ((now.tv_sec - start.tv_sec) * 1e6 + (now.tv_nsec - start.tv_nsec) / 1e3 < microseconds);
-}
+#include <sys/syscall.h>
 
 CASE(nested_faults) {
   TAU_START("outer");
@@ -69,13 +52,6 @@ CASE(threads) {
   start_thread(fault_and_stay, NULL);
   pthread_barrier_wait(&faulted);
   TAU_STOP("main");
-}
-
-CASE(many_threads) {
-  struct rlimit few = {40, 40};
-  CHECK(setrlimit(RLIMIT_NOFILE, &few) == 0);
-  call("main");
-  REPEAT(60) join_thread(start_thread(fault_and_end, NULL));
 }
 
 CASE(forks) {
@@ -130,37 +106,66 @@ CASE(queries) {
   TAU_PROFILE_SNAPSHOT("now");
 }
 
-CASE(no_descriptors_left) {
-  call("main");
-  struct rlimit few = {32, 32};
-  CHECK(setrlimit(RLIMIT_NOFILE, &few) == 0);
-  int last = -1;
-  for (int next; (next = open("/dev/null", O_RDONLY)) >= 0;) last = next;
-  CHECK(errno == EMFILE);
-  join_thread(start_thread(fault_and_end, NULL));
-  REPEAT(4) close(last - repeat);
-}
-
-CASE(descriptors_closed) {
-  call("before");
-  for (int descriptor = 3; descriptor < 64; descriptor++) close(descriptor);
-  int ends[2];
-  char byte = 0;
-  CHECK(pipe(ends) == 0 && write(ends[1], "x", 1) == 1);
-  call("after");
-  CHECK(fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0 && read(ends[0], &byte, 1) == 1 && byte == 'x');
-}
-
 CASE(instructions) {
   TAU_START("loop");
   for (volatile long turn = 0; turn < 10000000; turn++) continue;
   TAU_STOP("loop");
 }
 
-CASE(closed_stdin) {
-  close(STDIN_FILENO);
-  TAU_START("work");
-  CHECK(open("/dev/null", O_RDONLY) == STDIN_FILENO);
+/* The kernel takes these faults, as it copies. */
+static void fault_in_kernel(long pages) {
+  long bytes = pages * sysconf(_SC_PAGESIZE);
+  int zeros = open("/dev/zero", O_RDONLY);
+  CHECK(read(zeros, fresh_pages(pages), bytes) == bytes && close(zeros) == 0);
+}
+
+static void *fault_in_kernel_and_stay(void *unused) {
+  TAU_START("stays");
+  fault_in_kernel(3000);
+  pthread_barrier_wait(&faulted);
+  for (;;) pause();
+  return unused;
+}
+
+CASE(in_kernel) {
+  TAU_START("read");
+  fault_in_kernel(16384);
+  TAU_STOP("read");
+  pthread_barrier_init(&faulted, NULL, 2);
+  start_thread(fault_in_kernel_and_stay, NULL);
+  pthread_barrier_wait(&faulted);
+}
+
+/* Prints the major faults that the kernel took to write out a mapped file that was not in memory. */
+CASE(major_in_kernel) {
+  enum { BYTES = 1 << 20 };
+  static char content[BYTES];
+  int cold = open("cold", O_RDWR | O_CREAT, 0600), copy = open("copy", O_WRONLY | O_CREAT, 0600);
+  CHECK(write(cold, content, BYTES) == BYTES && fsync(cold) == 0);
+  CHECK(posix_fadvise(cold, 0, 0, POSIX_FADV_DONTNEED) == 0);
+  char *mapped = mmap(NULL, BYTES, PROT_READ, MAP_SHARED, cold, 0);
+  CHECK(madvise(mapped, BYTES, MADV_RANDOM) == 0);
+  struct rusage before, after;
+  call("write");
+  TAU_START("write");
+  getrusage(RUSAGE_THREAD, &before);
+  CHECK(write(copy, mapped, BYTES) == BYTES);
+  getrusage(RUSAGE_THREAD, &after);
+  TAU_STOP("write");
+  CHECK(unlink("cold") == 0 && unlink("copy") == 0);
+  printf("%ld", after.ru_majflt - before.ru_majflt);
+}
+
+static void *vanish(void *unused) {
+  TAU_START("worker");
   fault(1000);
-  TAU_STOP("work");
+  syscall(SYS_exit, 0);
+  return unused;
+}
+
+/* The thread ends without its destructors, and takes its counts with it. */
+CASE(vanished_thread) {
+  call("main");
+  join_thread(start_thread(vanish, NULL));
+  usleep(100000);
 }

@@ -1,10 +1,14 @@
-//! `TAU_METRICS`: other clocks, and `perf_event` counters against known numbers of page faults.
+//! `TAU_METRICS`: other clocks, and counters against known numbers of page faults.
+
+mod counters;
+mod descriptors;
+mod messages;
 
 use perf_event::Builder;
-use perf_event::events::{Event, Hardware, Software};
+use perf_event::events::{Event, Software};
 use tau_format::{Profile, Values};
 
-use crate::harness::{Launch, ProfileExt, Program, ROOT, Run, available};
+use crate::harness::{Launch, ProfileExt, Program, ROOT, Run, available, have, machine_has};
 
 /// The faults that starting a thread, copying pages after a fork or our own first calls may add.
 const STRAY_FAULTS: f64 = 400.0;
@@ -21,6 +25,15 @@ fn can_count(event: impl Event) -> bool {
 
 fn have_perf() -> bool {
     available("perf_event", can_count(Software::PAGE_FAULTS))
+}
+
+/// A command that starts a program with no capabilities, so that `perf_event_paranoid` holds for it.
+fn unprivileged() -> Option<&'static [&'static str]> {
+    // SAFETY: it has no preconditions.
+    match unsafe { libc::geteuid() } {
+        0 => have("setpriv").then_some(&["setpriv", "--bounding-set=-all", "--inh-caps=-all"]),
+        _ => Some(&[]),
+    }
 }
 
 fn of<'a>(run: &'a Run, metric: &str, file: &str) -> &'a Profile {
@@ -45,9 +58,6 @@ fn assert_faults(profile: &Profile, timer: &str, exclusive: f64, inclusive: f64)
 
 #[test]
 fn page_faults_go_to_the_timer_that_caused_them() {
-    if !have_perf() {
-        return;
-    }
     case("nested_faults", "TIME,page-faults")
         .env("TAU_CALLPATH", "1")
         .check(|run| {
@@ -103,47 +113,29 @@ fn one_metric_needs_no_folder_and_numbered_counters_name_it_too() {
 
 #[test]
 fn each_thread_counts_its_own_even_if_it_is_still_running_at_exit() {
-    if have_perf() {
-        case("threads", "page-faults").check(|run| {
-            assert_faults(run.main(), "main", 0.0, 0.0);
-            assert_faults(run.profile("profile.0.0.1"), "worker", 2000.0, 2000.0);
-            assert_faults(run.profile("profile.0.0.2"), "worker", 4000.0, 4000.0);
-        });
-    }
-}
-
-#[test]
-fn a_thread_that_ends_gives_its_descriptors_back() {
-    if have_perf() {
-        case("many_threads", "page-faults").check(|run| {
-            assert_faults(run.profile("profile.0.0.60"), ROOT, 0.0, 2000.0);
-        });
-    }
+    case("threads", "page-faults").check(|run| {
+        assert_faults(run.main(), "main", 0.0, 0.0);
+        assert_faults(run.profile("profile.0.0.1"), "worker", 2000.0, 2000.0);
+        assert_faults(run.profile("profile.0.0.2"), "worker", 4000.0, 4000.0);
+    });
 }
 
 #[test]
 fn counts_stay_right_across_a_fork() {
-    if have_perf() {
-        case("forks", "page-faults").check(|run| {
-            assert_faults(run.main(), "main", 5000.0, 5000.0);
-            assert_faults(run.profile("profile.1.0.0"), "main", 3000.0, 3000.0);
-            assert_faults(run.profile("profile.2.0.0"), "main", 8000.0, 8000.0);
-        });
-    }
+    case("forks", "page-faults").check(|run| {
+        assert_faults(run.main(), "main", 5000.0, 5000.0);
+        assert_faults(run.profile("profile.1.0.0"), "main", 3000.0, 3000.0);
+        assert_faults(run.profile("profile.2.0.0"), "main", 8000.0, 8000.0);
+    });
 }
 
 #[test]
 fn a_purge_forgets_counts_too() {
-    if have_perf() {
-        case("purge", "page-faults").check(|run| assert_faults(run.main(), "main", 1000.0, 1000.0));
-    }
+    case("purge", "page-faults").check(|run| assert_faults(run.main(), "main", 1000.0, 1000.0));
 }
 
 #[test]
 fn a_throttled_timers_counts_are_estimated_from_its_samples() {
-    if !have_perf() {
-        return;
-    }
     (case("throttled", "page-faults").env("TAU_THROTTLE", "1"))
         .env("TAU_THROTTLE_NUMCALLS", "100")
         .env("TAU_THROTTLE_PERCALL", "1e6")
@@ -171,37 +163,6 @@ fn an_unknown_metric_is_left_out_with_a_message() {
 }
 
 #[test]
-fn a_counter_that_one_thread_cannot_open_is_left_out_for_all() {
-    if have_perf() {
-        (case("no_descriptors_left", "TIME:page-faults").says(&["page-faults", "ulimit -n"]))
-            .check(|run| assert_eq!(run.files, ["profile.0.0.0", "profile.0.0.1"]));
-    }
-}
-
-#[test]
-fn a_descriptor_that_the_program_has_reused_is_not_read() {
-    if have_perf() {
-        (case("descriptors_closed", "TIME:page-faults").says(&["page-faults", "closed"]))
-            .check(|run| assert_eq!(run.main().metrics, ["TIME"]));
-    }
-}
-
-/// Both outcomes are the product's behaviour; which one applies is the machine's.
-#[test]
-fn a_hardware_counter_counts_or_is_left_out_but_is_never_zero() {
-    let launch = case("instructions", "TIME:PAPI_TOT_INS");
-    if can_count(Hardware::INSTRUCTIONS) {
-        launch.check(|run| {
-            let counted = values(of(run, "PAPI_TOT_INS", "profile.0.0.0"), "loop").inclusive;
-            assert!((3e7..1e8).contains(&counted), "{counted}");
-        });
-    } else {
-        (launch.says(&["PAPI_TOT_INS", "left out"]))
-            .check(|run| assert_eq!(run.files, ["profile.0.0.0"]));
-    }
-}
-
-#[test]
 fn files_that_would_hide_the_metric_folders_are_pointed_out() {
     let earlier = "1 templated_functions_MULTI_TIME\n";
     (case("clocks", "TIME:CPU_TIME").file("profile.0.0.0", earlier))
@@ -210,9 +171,43 @@ fn files_that_would_hide_the_metric_folders_are_pointed_out() {
 }
 
 #[test]
-fn a_counter_does_not_take_the_place_of_a_closed_standard_input() {
-    if have_perf() {
-        case("closed_stdin", "page-faults")
-            .check(|run| assert_faults(run.main(), "work", 1000.0, 1000.0));
-    }
+fn faults_inside_a_system_call_count_even_without_privileges() {
+    let Some(wrapper) = unprivileged() else {
+        return;
+    };
+    (case("in_kernel", "page-faults:minor-faults").under(wrapper)).check(|run| {
+        for metric in ["page-faults", "minor-faults"] {
+            assert_faults(of(run, metric, "profile.0.0.0"), "read", 16384.0, 16384.0);
+            assert_faults(of(run, metric, "profile.0.0.1"), "stays", 3000.0, 3000.0);
+        }
+    });
+}
+
+#[test]
+fn major_faults_inside_a_system_call_count() {
+    case("major_in_kernel", "major-faults").check(|run| {
+        let taken: f64 = run.stdout.parse().unwrap();
+        if machine_has("a file system that drops cached pages", taken > 0.0) {
+            assert_eq!(values(run.main(), "write").inclusive, taken);
+        }
+    });
+}
+
+#[test]
+fn the_kernels_clocks_run_on_inside_a_system_call() {
+    let Some(wrapper) = unprivileged().filter(|_| have_perf()) else {
+        return;
+    };
+    (case("in_kernel", "CPU_TIME:task-clock:cpu-clock").under(wrapper)).check(|run| {
+        let value = |metric| values(of(run, metric, "profile.0.0.0"), "read").inclusive;
+        for clock in ["task-clock", "cpu-clock"] {
+            assert!(value(clock) / 1e3 > 0.8 * value("CPU_TIME"), "{clock}");
+        }
+    });
+}
+
+#[test]
+fn a_thread_that_cannot_be_read_from_outside_does_not_count_as_zero() {
+    (case("vanished_thread", "TIME:page-faults").says(&["page-faults", "left out", "/proc"]))
+        .check(|run| assert_eq!(run.files, ["profile.0.0.0", "profile.0.0.1"]));
 }

@@ -21,7 +21,7 @@ use crate::measure::recorder::paths::Series;
 use crate::measure::{
     Event, Node, Path, Recorder, Spread, Summary, Timer, clock, session, threads,
 };
-use crate::settings::WALL_CLOCK;
+use crate::settings::{self, Metric, WALL_CLOCK};
 use crate::sys::inside;
 use crate::sys::lock::Backoff;
 
@@ -124,6 +124,16 @@ impl Recorder {
             .collect()
     }
 
+    /// The percentage of the thread's running time in which each counter has counted.
+    pub fn time_counted(&self) -> impl Iterator<Item = (&'static Metric, f64)> + use<> {
+        let totals = self
+            .metric_totals
+            .into_iter()
+            .flat_map(|all| all.totals_now());
+        (settings::get().metrics.metered().zip(totals))
+            .filter_map(|(metric, count)| Some((metric, count.percent_counted()?)))
+    }
+
     fn try_read(&self, detail: Detail) -> Option<Reading> {
         let idle_frames = || (!self.stack.is_busy()).then(|| self.stack.running());
         idle_frames()?;
@@ -194,7 +204,7 @@ impl Recorder {
                     lane + 1,
                     &edges,
                     &rows,
-                    &running_calls(frames, now, measured),
+                    &running_calls(frames, now.total, measured),
                 ));
             }
         }

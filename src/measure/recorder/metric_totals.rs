@@ -3,11 +3,13 @@
 
 use std::ptr;
 
+use tau_metrics::Count;
+
 use super::graph::Edge;
 use super::parameter_rows::ParameterRow;
 use super::slot::kind;
 use crate::measure::arena::Arena;
-use crate::measure::metrics::{Sample, ThreadMeter};
+use crate::measure::metrics::{OwnMeter, ThreadMeter};
 use crate::sys::arch;
 use crate::sys::cell::{Counter, Link, Ref};
 
@@ -25,9 +27,42 @@ pub struct MetricTotals {
 #[derive(Default)]
 struct Lane {
     /// Since the recorder was made, up to its last probe.
-    total: Counter,
+    total: Tally,
     /// What the meter said then.
-    raw: Counter,
+    raw: Tally,
+}
+
+/// A `Count` that other threads can read.
+#[derive(Default)]
+struct Tally([Counter; 3]);
+
+impl Tally {
+    fn get(&self) -> Count {
+        let [total, counted_nanos, missed_nanos] = self.0.each_ref().map(Counter::get);
+        Count {
+            total,
+            counted_nanos,
+            missed_nanos,
+        }
+    }
+
+    fn set(&self, count: Count) {
+        let parts = [count.total, count.counted_nanos, count.missed_nanos];
+        self.0
+            .iter()
+            .zip(parts)
+            .for_each(|(cell, part)| cell.set(part));
+    }
+}
+
+impl Lane {
+    fn amount(&self) -> u64 {
+        self.total.get().total
+    }
+
+    fn up_to(&self, raw: Count) -> Count {
+        self.total.get().advanced(self.raw.get(), raw)
+    }
 }
 
 #[derive(Default)]
@@ -71,33 +106,33 @@ impl MetricTotals {
             spans: Ref::new(new_spans(arena, lanes * FIRST_DEPTH)),
             depth: Counter::new(0),
         };
-        metric_totals.advance_by(ThreadMeter::of_this_thread());
+        metric_totals.advance_by(OwnMeter::get());
         metric_totals
     }
 
     /// Brings the totals up to now.
     pub fn advance(&self) {
         // A thread that only drives tasks has no exit hook to close a meter.
-        self.advance_by(
-            arch::has_thread_word()
-                .then(ThreadMeter::of_this_thread)
-                .flatten(),
-        );
+        self.advance_by(arch::has_thread_word().then(OwnMeter::get).flatten());
     }
 
-    fn advance_by(&self, meter: Option<&'static ThreadMeter>) {
-        let is_same = self.meter.get().map(ptr::from_ref) == meter.map(ptr::from_ref);
-        self.meter.set(meter);
+    fn advance_by(&self, meter: Option<OwnMeter>) {
+        let shared = meter.map(|meter| meter.shared);
+        let is_same = self.meter.get().map(ptr::from_ref) == shared.map(ptr::from_ref);
+        self.meter.set(shared);
         let Some(meter) = meter else { return };
-        meter.read(|place, sample| {
+        meter.read(|place, raw| {
             let lane = &self.lanes[place];
-            match sample {
-                Sample::Total(raw) if is_same => lane.total.add(raw.saturating_sub(lane.raw.get())),
-                Sample::Step if is_same => lane.total.add(1),
-                _ => {}
-            }
-            if let Sample::Total(raw) = sample {
+            let step = || Count::from(lane.raw.get().total + 1);
+            if let Some(raw) = raw.or_else(|| meter.shared.is_logical_clock(place).then(step)) {
+                // In this order, a jump out of here loses a stretch and does not count it twice.
+                let total = if is_same {
+                    lane.up_to(raw)
+                } else {
+                    lane.total.get()
+                };
                 lane.raw.set(raw);
+                lane.total.set(total);
             }
         });
     }
@@ -131,8 +166,8 @@ impl MetricTotals {
             self.advance();
             for (span, lane) in spans.iter().zip(self.lanes) {
                 span.reading_cost
-                    .set(lane.total.get().wrapping_sub(span.start.get()));
-                span.start.set(lane.total.get());
+                    .set(lane.amount().wrapping_sub(span.start.get()));
+                span.start.set(lane.amount());
             }
         }
     }
@@ -179,7 +214,7 @@ impl MetricTotals {
         {
             let own = match timing {
                 Timing::Untimed => 0,
-                _ => span.own(self.lanes[place].total.get()),
+                _ => span.own(self.lanes[place].amount()),
             };
             let whole = own + span.children.get();
             accounts[place].inclusive.add(whole);
@@ -209,19 +244,18 @@ impl MetricTotals {
     pub fn forget(&self) {
         for depth in 0..=self.depth.get() as usize {
             for (span, lane) in self.spans_at(depth).iter().zip(self.lanes) {
-                span.start.set(lane.total.get());
+                span.start.set(lane.amount());
                 span.children.set(0);
             }
         }
     }
 
     /// Each lane's total as it is now, for any thread to ask.
-    pub fn totals_now(&self) -> Vec<u64> {
-        let mut totals: Vec<u64> = self.lanes.iter().map(|lane| lane.total.get()).collect();
+    pub fn totals_now(&self) -> Vec<Count> {
+        let mut totals: Vec<Count> = self.lanes.iter().map(|lane| lane.total.get()).collect();
         if let Some(meter) = self.meter.get() {
-            meter.read_from_outside(|place, raw| {
-                totals[place] +=
-                    raw.map_or(0, |raw| raw.saturating_sub(self.lanes[place].raw.get()));
+            meter.read(|place, raw| {
+                totals[place] = raw.map_or(totals[place], |raw| self.lanes[place].up_to(raw));
             });
         }
         totals

@@ -35,8 +35,11 @@ pub fn write_all(recorders: &[&Recorder]) {
     match format() {
         Format::None => return,
         Format::Merged => write_merged(recorders),
-        // A fault with one thread must not lose the others.
-        _ => (in_order.into_iter()).for_each(|recorder| guard::call(|| write_thread(recorder))),
+        _ => {
+            observe::review_counters(recorders);
+            // A fault with one thread must not lose the others.
+            (in_order.into_iter()).for_each(|recorder| guard::call(|| write_thread(recorder)));
+        }
     }
     drop(pauses);
     report_dropped_probes(recorders);
@@ -55,8 +58,13 @@ pub fn write_thread(recorder: &Recorder) {
     }
 }
 
+pub fn final_profiles_of(recorders: &[&Recorder]) -> Vec<Profile> {
+    observe::review_counters(recorders);
+    recorders.iter().copied().map(final_profile_of).collect()
+}
+
 /// As `profile_of`, marked as that of the whole run.
-pub fn final_profile_of(recorder: &Recorder) -> Profile {
+fn final_profile_of(recorder: &Recorder) -> Profile {
     let mut profile = profile_of(recorder);
     metadata::mark_final(&mut profile);
     profile
@@ -101,10 +109,7 @@ pub fn note_merged(profiles: &[Profile]) {
 }
 
 fn write_merged(recorders: &[&Recorder]) {
-    let profiles: Vec<Profile> = recorders
-        .iter()
-        .map(|recorder| final_profile_of(recorder))
-        .collect();
+    let profiles = final_profiles_of(recorders);
     for profile in &profiles {
         end_snapshots(profile, false);
     }
@@ -131,8 +136,8 @@ fn report_dropped_probes(recorders: &[&Recorder]) {
         .sum();
     if dropped > 0 {
         warn_once!(
-            "{dropped} starts, stops or values are not in the profile: they came from a signal handler or a hook \
-             that interrupted another call on the same thread"
+            "{dropped} starts, stops or values are not in the profile: they found no memory, or \
+             came from a signal handler or a hook that interrupted another call on the same thread"
         );
     }
 }

@@ -5,7 +5,7 @@ use tau_format::Attribute;
 
 use super::local_time;
 use crate::sys::cell::Link;
-use crate::sys::memory::{field, kernel_file};
+use crate::sys::memory::field;
 use crate::sys::{descriptors, files, host, process};
 
 const FROM_CPUINFO: [(&str, &str); 5] = [
@@ -36,7 +36,7 @@ pub fn all() -> &'static [Attribute] {
 fn gather() -> Vec<Attribute> {
     let names = host::system_names();
     let started = DateTime::<Utc>::from(process::start_time());
-    let command = kernel_file("/proc/thread-self/cmdline");
+    let command = files::text("/proc/thread-self/cmdline");
     let executable = std::fs::read_link("/proc/thread-self/exe").unwrap_or_default();
     let local_time = local_time::of(started).to_rfc3339_opts(SecondsFormat::Secs, false);
     let mut facts = vec![
@@ -65,9 +65,9 @@ fn gather() -> Vec<Attribute> {
     ];
     let sources = [
         (first_processor(), &FROM_CPUINFO[..]),
-        (kernel_file("/proc/thread-self/status"), &FROM_STATUS[..]),
+        (files::text("/proc/thread-self/status"), &FROM_STATUS[..]),
         (
-            kernel_file("/proc/meminfo"),
+            files::text("/proc/meminfo"),
             &[("Memory Size", "MemTotal")][..],
         ),
     ];

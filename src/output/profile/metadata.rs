@@ -47,6 +47,14 @@ pub(super) fn of(recorder: &Recorder, reading: &Reading, since: Serial) -> Vec<A
     if recorder.dropped_probes() > 0 {
         put("TAU Dropped Probes", &recorder.dropped_probes());
     }
+    for (metric, percent) in recorder.time_counted() {
+        // Rounded down, so that only a whole count shows 100.
+        let shown = (percent * 10.0).floor() / 10.0;
+        put(
+            &format!("TAU Time Counted: {}", metric.name),
+            &format!("{shown:.1}%"),
+        );
+    }
     if let Some(id) = launch::run_id() {
         put("TAU Run", &id);
     }

@@ -22,7 +22,7 @@ pub use assemble::{profile_from, profile_of};
 pub use dumps::{Threads, dated, dump, dump_timer_names};
 pub use event_rows::event_rows;
 pub use figures::Figures;
-pub use final_profile::{final_profile_of, note_merged, write_all, write_thread};
+pub use final_profile::{final_profiles_of, note_merged, write_all, write_thread};
 pub use observe::{metric_names, read};
 pub use offsets::timer_figures;
 pub use selection::Selection;

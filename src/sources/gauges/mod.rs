@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::measure::names::event::BuiltIn;
 use crate::measure::{probe, tasks, threads};
 use crate::sys::callbacks::CALLBACKS;
-use crate::sys::{descriptors, host, memory};
+use crate::sys::{descriptors, files, host, memory};
 use crate::{settings, warn_once};
 
 const KB: f64 = 1024.0;
@@ -37,11 +37,7 @@ pub static PEAK_RESIDENT: Gauge = Gauge::new(
     || Some(memory::status_bytes("VmHWM")? as f64 / KB),
 );
 pub static LOAD: Gauge = Gauge::new("System load", true, || {
-    memory::kernel_file("/proc/loadavg")
-        .split(' ')
-        .next()?
-        .parse()
-        .ok()
+    files::text("/proc/loadavg").split(' ').next()?.parse().ok()
 });
 
 static GAUGES: [&Gauge; 5] = [&HEAP, &HEADROOM, &RESIDENT, &PEAK_RESIDENT, &LOAD];

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::ExitCode;
 
-use tau_metrics::{Entry, Meter};
+use tau_metrics::{Entry, Host, Meter, Processor};
 
 use crate::error::Result;
 use crate::output;
@@ -22,12 +22,18 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let mut usable: Vec<Entry> = Vec::new();
     let mut by_cause: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for entry in tau_metrics::catalog() {
-        let mut failure = None;
-        Meter::open(&[entry.source], |_, cause| failure = Some(cause));
+    let host = Host {
+        read_file: |path| std::fs::read_to_string(path).unwrap_or_default(),
+        may_read_directly: false,
+    };
+    for entry in tau_metrics::catalog(Processor::of_this_machine(host.read_file)) {
+        let mut failure = entry.source.as_ref().err().cloned();
+        if let Ok(source) = &entry.source {
+            Meter::open(&[source], host, |_, failed| failure = Some(failed));
+        }
         match failure {
             None => usable.push(entry),
-            Some(cause) => by_cause.entry(cause).or_default().extend(entry.names),
+            Some(failure) => (by_cause.entry(failure.cause).or_default()).extend(entry.names),
         }
     }
     output::to(None, |out| {
