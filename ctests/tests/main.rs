@@ -19,6 +19,7 @@ mod install;
 mod launcher;
 mod lifetime;
 mod linking;
+mod manual;
 mod memchecker;
 mod memory;
 mod metrics;
