@@ -45,7 +45,7 @@ lint: $(PAGE_TOOLS)
 $(PAGE_TOOLS): crates/tauprof/package-lock.json
 	npm --prefix crates/tauprof ci --ignore-scripts --no-audit --no-fund
 
-# make bench [ONLY=probes,scale] [TAU_PREFIX=DIR] [GPTL_PREFIX=DIR]
+# make bench [ONLY=probes,scale] [BASE_PREFIX=DIR] [TAU_PREFIX=DIR] [GPTL_PREFIX=DIR]
 bench: all
 	$(CARGO) run --locked --quiet --package tau-benches -- $(ONLY)
 

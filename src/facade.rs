@@ -7,7 +7,7 @@ pub use crate::{verbose, warn, warn_once};
 
 /// Keeps panics, `errno` and the floating-point environment from the program.
 pub mod guard {
-    pub use crate::sys::guard::{call, call_waiting, probe, refuse};
+    pub use crate::sys::guard::{call, call_openly, probe, refuse};
 }
 
 pub mod settings {

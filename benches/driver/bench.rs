@@ -1,4 +1,4 @@
-//! `make bench [ONLY=probes,scale] [TAU_PREFIX=DIR] [GPTL_PREFIX=DIR]`
+//! `make bench [ONLY=probes,scale] [BASE_PREFIX=DIR] [TAU_PREFIX=DIR] [GPTL_PREFIX=DIR]`
 //!
 //! Each section prints one table. Contenders take turns, and each keeps its best run.
 

@@ -10,6 +10,8 @@ use crate::Result;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Ours,
+    /// Another build of this library.
+    Base,
     Tau,
     Gptl,
 }
@@ -51,6 +53,9 @@ impl Library {
             &repository().join("target/stage"),
             "tau",
         )];
+        if let Some(prefix) = prefix("BASE_PREFIX") {
+            libraries.push(Self::plain(Kind::Base, &prefix?, "tau"));
+        }
         if let Some(prefix) = prefix("TAU_PREFIX") {
             libraries.push(Self::tau(&prefix?)?);
         }
@@ -100,6 +105,7 @@ impl Library {
     pub fn name(&self) -> &'static str {
         match self.kind {
             Kind::Ours => "ours",
+            Kind::Base => "base",
             Kind::Tau => "TAU",
             Kind::Gptl => "GPTL",
         }
@@ -134,7 +140,7 @@ impl Library {
                 .args(self.shared.parent()),
         };
         command.args(match self.kind {
-            Kind::Ours => &["-DPROFILING_ON", "-Wall", "-Wextra", "-Werror"][..],
+            Kind::Ours | Kind::Base => &["-DPROFILING_ON", "-Wall", "-Wextra", "-Werror"][..],
             Kind::Tau => &[
                 "-DPROFILING_ON",
                 "-DPTHREADS",

@@ -63,7 +63,7 @@ pub fn run(libraries: &[Library]) -> Result<()> {
         let cells = libraries.iter().map(|library| match library.kind {
             Kind::Ours => Some(ours),
             Kind::Tau => theirs,
-            Kind::Gptl => None,
+            Kind::Base | Kind::Gptl => None,
         });
         table::row(
             case,

@@ -1,4 +1,4 @@
-//! How a process's time and memory grow with its timers, threads and distinct stacks.
+//! How a process's time and memory grow with its timers, threads, steps and distinct stacks.
 
 use crate::library::{Kind, Library, Link};
 use crate::process::{best_in_turns, measure};
@@ -28,9 +28,12 @@ const CASES: &[(&str, u64, &str, [Limits; 2])] = &[
         "timers",
         100_000,
         "0",
-        [linear(Some(0.25)), linear(Some(45.0))],
+        [linear(Some(0.15)), linear(Some(30.0))],
     ),
     ("threads", 2_000, "0", [linear(None), linear(Some(25.0))]),
+    ("queries", 10_000, "0", [linear(None), linear(None)]),
+    ("snapshots", 1_000, "0", [linear(None), linear(None)]),
+    ("purges", 10_000, "0", [linear(None), linear(None)]),
     ("paths", 1_000_000, "1", [linear(None), FLAT]),
 ];
 

@@ -6,7 +6,7 @@ use crate::{Result, table};
 
 const TURNS: usize = 5;
 const IN_MEMORY: &str = "/dev/shm";
-const TARGET_FLOORS: f64 = 2.5;
+const TARGET_FLOORS: f64 = 1.4;
 
 pub fn run(libraries: &[Library]) -> Result<()> {
     let programs = (libraries.iter())

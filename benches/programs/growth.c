@@ -1,4 +1,5 @@
-/* growth timers|threads|paths N: makes N of them. The whole process is measured from outside. */
+/* growth timers|threads|paths|queries|snapshots|purges N: makes N of them.
+ * The whole process is measured from outside. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,17 +25,47 @@ static long walk(int levels, long steps) {
   return steps;
 }
 
+static void call_region(long number) {
+  char name[32];
+  snprintf(name, sizeof name, "region %ld", number);
+  START_NAMED(name);
+  STOP_NAMED(name);
+}
+
+/* Makes that many timers, and asks each for its calls. Tells whether all the answers were right. */
+static int query_each_of(long count) {
+  long calls = 0;
+  Timer *timers = calloc(count, sizeof *timers);
+  for (long i = 0; i < count; i++) {
+    char name[32];
+    snprintf(name, sizeof name, "region %ld", i);
+    timers[i] = new_timer(name);
+    START(timers[i]);
+    STOP(timers[i]);
+  }
+  for (long i = 0; i < count; i++) calls += calls_of(timers[i]);
+  free(timers);
+  return calls == count;
+}
+
 int main(int argc, char **argv) {
   if (argc != 3) return 2;
   long count = atol(argv[2]);
   set_up();
   START_NAMED("main");
   if (strcmp(argv[1], "timers") == 0) {
+    while (count--) call_region(count);
+  } else if (strcmp(argv[1], "queries") == 0) {
+    return !query_each_of(count);
+  } else if (strcmp(argv[1], "snapshots") == 0) {
     while (count--) {
-      char name[32];
-      snprintf(name, sizeof name, "region %ld", count);
-      START_NAMED(name);
-      STOP_NAMED(name);
+      TAU_METADATA_ITERATION("residual", count, "1");
+      TAU_PROFILE_SNAPSHOT_1L("step", count);
+    }
+  } else if (strcmp(argv[1], "purges") == 0) {
+    while (count--) {
+      call_region(count);
+      TAU_DB_PURGE();
     }
   } else if (strcmp(argv[1], "threads") == 0) {
     while (count--) {

@@ -10,7 +10,7 @@ use crate::sys::{guard, message};
 
 pub fn report(feature: &[u8]) {
     static REPORTED: Shared<BTreeSet<Vec<u8>>> = Shared::new(BTreeSet::new());
-    guard::probe(|| {
+    guard::call(|| {
         if REPORTED.with(|known| !known.contains(feature) && known.insert(feature.into())) {
             let feature = String::from_utf8_lossy(feature);
             message::say(format_args!(

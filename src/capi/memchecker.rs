@@ -24,7 +24,9 @@ fn selected() -> Option<&'static dyn Component> {
 
 #[inline]
 fn operate(work: impl FnOnce(&dyn Component) -> Outcome) -> c_int {
-    selected().map_or(0, |component| code(guard::call(|| Some(work(component)))))
+    selected().map_or(0, |component| {
+        code(guard::call_openly(|| Some(work(component))))
+    })
 }
 
 #[inline]

@@ -134,11 +134,13 @@ impl ThreadMeter {
     ) -> impl FnMut(usize, Option<Count>) {
         const STOPPED: &str = "it stopped counting: another profiler took the processor's \
                                counters, or the program closed our file descriptors";
+        const UNLISTED: &str = "a thread that has not been seen to end is missing from /proc";
         move |place, count| {
             let metric = self.metrics[place];
-            let is_counter = matches!(metric.source, Source::Perf(_));
-            if count.is_none() && is_counter && !has_failed(metric.column) {
-                guard::call(|| fail(metric, &Failure::new(Reach::Process, STOPPED)));
+            if count.is_none() && !self.is_logical_clock(place) && !has_failed(metric.column) {
+                let is_counter = matches!(metric.source, Source::Perf(_));
+                let cause = if is_counter { STOPPED } else { UNLISTED };
+                guard::call(|| fail(metric, &Failure::new(Reach::Process, cause)));
             }
             each(place, count);
         }

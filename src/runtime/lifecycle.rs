@@ -124,7 +124,7 @@ extern "C" fn before_fork() {
 }
 
 extern "C" fn in_parent() {
-    drop(HELD_OVER_FORK.take().map(ManuallyDrop::into_inner));
+    guard::probe(|| drop(HELD_OVER_FORK.take().map(ManuallyDrop::into_inner)));
 }
 
 extern "C" fn in_child() {

@@ -194,12 +194,12 @@ extern "C" fn serve(desk: *mut c_void) -> c_int {
     let mut has_copies = true;
     while desk.wait_while(IDLE) == POSTED {
         // SAFETY: the errand's thread waits until the state changes, so its `errno` is free too.
-        unsafe {
+        panics::catch(|| unsafe {
             if std::mem::take(&mut has_copies) {
                 close_copies();
             }
             (*desk.errand.load(Relaxed).cast::<Errand>())();
-        }
+        });
         desk.set(IDLE);
     }
     0

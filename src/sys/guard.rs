@@ -30,9 +30,11 @@ pub fn call<R: Default>(work: impl FnOnce() -> R) -> R {
     })
 }
 
-/// As `call`, for work that may wait long for another process. It stays open to signals.
-pub fn call_waiting<R: Default>(work: impl FnOnce() -> R) -> R {
-    preserving(ptr::null(), || Exit::closed().around(work)).unwrap_or_default()
+/// As `call`, but open to signals and with no frame of its own: for work that may wait long for
+/// another process, and for a checker that tells errors apart by their innermost frames.
+#[inline]
+pub fn call_openly<R: Default>(work: impl FnOnce() -> R) -> R {
+    preserving(ptr::null(), || probe(work))
 }
 
 #[inline]

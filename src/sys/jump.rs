@@ -15,6 +15,7 @@ global_asm!(
     ".pushsection .text.tau_call,\"ax\",@progbits",
     ".globl tau_call, tau_leave",
     ".hidden tau_call, tau_leave",
+    ".type tau_call,@function",
     "tau_call: .cfi_startproc",
     "push rbp",
     ".cfi_def_cfa_offset 16; .cfi_offset rbp, -16",
@@ -31,6 +32,7 @@ global_asm!(
     ".cfi_def_cfa rsp, 8",
     "ret",
     ".cfi_endproc",
+    ".size tau_call, . - tau_call",
     ".popsection",
 );
 
@@ -40,6 +42,7 @@ global_asm!(
     ".p2align 2",
     ".globl tau_call, tau_leave",
     ".hidden tau_call, tau_leave",
+    ".type tau_call,@function",
     "tau_call: .cfi_startproc",
     "stp x29, x30, [sp, -160]!",
     "mov x29, sp",
@@ -61,10 +64,9 @@ global_asm!(
     "ldp x29, x30, [sp], 160",
     "ret",
     ".cfi_endproc",
+    ".size tau_call, . - tau_call",
     ".popsection",
 );
-
-type Work<'a> = &'a mut dyn FnMut();
 
 unsafe extern "C" {
     fn tau_call(
@@ -93,19 +95,23 @@ impl Exit {
     /// # Safety
     /// `stack_top` is null, or the aligned end of a stack that nothing else uses.
     pub(super) unsafe fn call<R>(&self, stack_top: *mut u8, work: impl FnOnce() -> R) -> Option<R> {
-        unsafe extern "C" fn enter(work: *mut c_void) {
+        unsafe extern "C" fn enter<F: FnMut()>(work: *mut c_void) {
             // SAFETY: it is the pointer given below, whose target outlives the call.
-            panics::catch(unsafe { &mut *work.cast::<Work>() });
+            panics::catch(unsafe { &mut *work.cast::<F>() });
+        }
+        fn entry_for<F: FnMut()>(_: &F) -> unsafe extern "C" fn(*mut c_void) {
+            enter::<F>
         }
 
         let (mut work, mut result) = (Some(work), None);
-        let mut work: Work = &mut || {
+        let mut work = || {
             let value = work.take().map(|work| work());
             // Closed first, so that a result is never half stored.
             self.0.store(ptr::null_mut(), Relaxed);
             std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
             result = value;
         };
+        let enter = entry_for(&work);
         // SAFETY: the caller vouches for the stack, and `enter` does not unwind.
         unsafe { tau_call((&raw mut work).cast(), enter, stack_top, self.0.as_ptr()) };
         self.0.store(ptr::null_mut(), Relaxed);

@@ -114,7 +114,7 @@ impl Lock {
         }
     }
 
-    fn is_mine(&self) -> bool {
+    pub(super) fn is_mine(&self) -> bool {
         self.holder.load(Relaxed) == host::thread_identity()
     }
 }

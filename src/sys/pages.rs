@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 use super::host::keeping_errno;
-use super::lock::HEAP;
+use super::lock::{HEAP, OUTPUT};
 use super::panics;
 use super::rescue::{self, Role};
 
@@ -86,7 +86,8 @@ pub fn require_room() {
 
 #[cold]
 fn grow_reserve() -> bool {
-    if rescue::role() == Some(Role::Rescuer) {
+    // The reserve is there to be spent by whoever writes.
+    if OUTPUT.is_mine() || rescue::role() == Some(Role::Rescuer) {
         return true;
     }
     let _held = HEAP.hold();

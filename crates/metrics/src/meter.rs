@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
 
 use crate::counters::Group;
@@ -32,6 +33,7 @@ struct Lanes {
     /// Software events, then hardware events: the former go on where the latter cannot count.
     groups: [Group; 2],
     thread: Thread,
+    is_dropped: AtomicBool,
 }
 
 /// The running totals of the thread that opened it, from some arbitrary start. Its descriptors are
@@ -76,6 +78,7 @@ impl Meter {
                 lanes,
                 groups,
                 thread,
+                is_dropped: AtomicBool::new(false),
             }),
             stays_on_its_thread: PhantomData,
         }
@@ -92,13 +95,24 @@ impl Meter {
     }
 }
 
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.shared.is_dropped.store(true, SeqCst);
+    }
+}
+
 /// Reads a meter from any thread, and does nothing once that is dropped.
 pub struct Observer(Weak<Lanes>);
 
 impl Observer {
-    pub fn read(&self, each: impl FnMut(usize, Option<Count>)) {
+    pub fn read(&self, mut each: impl FnMut(usize, Option<Count>)) {
         if let Some(shared) = self.0.upgrade() {
-            shared.read(shared.thread.is_current(), each);
+            shared.read(shared.thread.is_current(), |place, count| {
+                // A thread that has ended meanwhile has not failed.
+                if count.is_some() || !shared.is_dropped.load(SeqCst) {
+                    each(place, count);
+                }
+            });
         }
     }
 

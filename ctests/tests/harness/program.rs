@@ -8,7 +8,7 @@ use std::process::{self, Command};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use super::Launch;
-use super::tools::{SCRATCH, output_of, repository, stage, suite_file};
+use super::tools::{SCRATCH, checked_library, output_of, repository, stage, suite_file};
 
 /// How a program gets the library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +17,8 @@ pub enum Link {
     Shared,
     /// The archive, in a program with no dynamic loader at all.
     FullyStatic,
+    /// A debug build of `libtau.so`, which checks the order of its locks and its arithmetic.
+    Checked,
     /// Not linked: profiling is off, or the library is loaded at run time.
     Without,
 }
@@ -104,7 +106,10 @@ impl Program {
     }
 
     fn command(&self, link: Link) -> Command {
-        let lib = stage().join("lib");
+        let lib = match link {
+            Link::Checked => checked_library().into(),
+            _ => stage().join("lib"),
+        };
         let archive = lib.join(format!("lib{}.a", self.library));
         let mut command = Command::new(&self.compiler);
         command
@@ -119,7 +124,7 @@ impl Program {
             Link::FullyStatic => command
                 .args(["-static", "-Wl,--fatal-warnings"])
                 .arg(archive),
-            Link::Shared => command
+            Link::Shared | Link::Checked => command
                 .arg(format!("-L{}", lib.display()))
                 .arg(format!("-Wl,-rpath,{}", lib.display()))
                 .arg(format!("-l{}", self.library)),

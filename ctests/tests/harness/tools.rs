@@ -41,6 +41,23 @@ pub fn stage() -> &'static Path {
     &STAGE
 }
 
+/// A folder with a debug build of `libtau.so`, brought up to date on first use.
+pub fn checked_library() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let build = "build --locked --package tau --target-dir target".split(' ');
+        output_of(
+            Command::new(env!("CARGO"))
+                .args(build)
+                .current_dir(repository()),
+        );
+        let folder = repository().join("target/debug");
+        let soname = folder.join("libtau.so.0");
+        output_of(Command::new("ln").args(["-sf", "libtau.so"]).arg(soname));
+        folder
+    });
+    &FOLDER
+}
+
 /// Standard output of a command that must succeed.
 #[track_caller]
 pub fn output_of(command: &mut Command) -> String {

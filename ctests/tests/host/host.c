@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <fenv.h>
 #include <locale.h>
-#include <signal.h>
-#include <sys/time.h>
 
 /* A first use, a repeated use, a mistake and a write of each kind, with `after` between them. */
 static void exercise(void (*after)(void)) {
@@ -112,48 +110,4 @@ CASE(german) {
   CHECK(setlocale(LC_ALL, "") && strcmp(localeconv()->decimal_point, ",") == 0);
   TAU_EVENT(Tau_get_userevent("ratio"), 1234.5);
   call("work");
-}
-
-static volatile sig_atomic_t signals;
-static void *handler_timer;
-
-static void on_alarm(int signal) {
-  (void)signal;
-  TAU_PROFILE_START(handler_timer);
-  TAU_PROFILE_STOP(handler_timer);
-  signals++;
-}
-
-/* The loop does little but probe, so most signals arrive inside a probe. */
-CASE(signal_handler) {
-  struct itimerval often = {{0, 100}, {0, 100}}, never = {{0, 0}, {0, 0}};
-  long rounds = 0;
-  TAU_PROFILER_CREATE(handler_timer, "handler", "", TAU_USER);
-  call("loop");
-  on_alarm(0);
-  signal(SIGALRM, on_alarm);
-  setitimer(ITIMER_REAL, &often, NULL);
-  for (; signals < 1000; rounds++) call("loop");
-  setitimer(ITIMER_REAL, &never, NULL);
-  printf("%ld %d", rounds + 1, (int)signals);
-}
-
-static void dump_on_alarm(int signal) {
-  (void)signal;
-  Tau_dump();
-  signals++;
-  ualarm(200, 0);
-}
-
-/* Replacing a pair allocates, so many signals arrive inside the library's allocator. */
-CASE(dumps_in_handler) {
-  REPEAT(2000) {
-    char name[32];
-    snprintf(name, sizeof name, "timer %ld", repeat);
-    call(name);
-  }
-  signal(SIGALRM, dump_on_alarm);
-  ualarm(200, 0);
-  while (signals < 200) TAU_METADATA("key", "value");
-  signal(SIGALRM, SIG_IGN);
 }

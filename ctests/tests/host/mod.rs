@@ -1,5 +1,8 @@
 //! The host program runs as it would without us, and may call us at any moment.
 
+mod interruptions;
+mod resources;
+
 use std::process::Command;
 
 use crate::harness::{Launch, Link, ProfileExt, Program, available, have, scratch_folder};
@@ -84,33 +87,6 @@ fn numbers_ignore_the_locale() {
                     .contains("\"ratio\" 1 1234.5 1234.5 1234.5 1523990.25")
             );
         });
-}
-
-#[test]
-fn probes_in_a_signal_handler_spoil_nothing() {
-    case("signal_handler").any_stderr().check(|run| {
-        let (rounds, signals) = run.stdout.split_once(' ').unwrap();
-        assert_eq!(run.main().timer("loop").calls.to_string(), rounds);
-        // A start or stop that interrupts another is skipped, and one message says how many were.
-        assert!(run.stderr.lines().count() <= 1);
-        let skipped: u64 = run
-            .stderr
-            .split(' ')
-            .nth(3)
-            .map_or(0, |count| count.parse().unwrap());
-        assert_eq!(
-            (run.main().timer("handler").calls + skipped / 2).to_string(),
-            signals
-        );
-    });
-}
-
-#[test]
-fn dumps_in_a_signal_handler_do_not_use_up_the_reserve() {
-    case("dumps_in_handler").any_stderr().check(|run| {
-        assert_eq!(run.main().timers.len(), 2001);
-        assert_eq!(run.profile("dump.0.0.0").timers.len(), 2001);
-    });
 }
 
 #[test]

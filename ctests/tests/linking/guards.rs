@@ -10,10 +10,12 @@ use super::machine_code::{Library, OnPanic, Use};
 use crate::harness::{output_of, scratch_folder, stage, suite_file};
 
 /// Not followed.
-const TRUSTED: [&str; 11] = [
+const TRUSTED: [&str; 12] = [
+    // It calls only `Exit::call::enter`, which is judged as any function that C calls.
+    "tau_call",
     // What a guard itself does with a panic.
     "::message::",
-    "guard::report",
+    "panics::report",
     "panicking::catch_unwind::cleanup",
     // What the compiler puts in landing pads.
     "panic_cannot_unwind",

@@ -18,6 +18,8 @@ fn a_job_hears_of_each_wrong_setting_once() {
             .env("TAU_CALLPATH", "perhaps")
             .env("TAU_COMPENSATE", "1")
             .env("TAU_METADATA", "loose")
+            .env("TAU_TRACE", "1")
+            .env("TAU_PROFILE", "1")
             .env("TAU_TRACE_FORMAT", "otf2")
             .env("TAU_SELECT_FILE", "missing")
             .file("tau.conf", "no equals sign\n");

@@ -21,7 +21,7 @@ fn traced(name: &str) -> Launch {
 }
 
 /// One thread's trace.
-struct Thread {
+pub struct Thread {
     /// `+timer`, `-timer`, `event=value`, `send ..` and `receive ..`. Waits are left out.
     steps: Vec<String>,
     ending: Option<Ending>,
@@ -56,13 +56,13 @@ impl Thread {
     }
 
     /// Of a thread that must have been traced to its end.
-    fn whole(run: &Run, id: &str) -> Self {
+    pub fn whole(run: &Run, id: &str) -> Self {
         let thread = Self::of(run, id);
         assert_eq!(thread.ending, Some(Ending::Complete));
         thread
     }
 
-    fn calls(&self, timer: &str) -> usize {
+    pub fn calls(&self, timer: &str) -> usize {
         let is_entry = |step: &&String| step.strip_prefix('+') == Some(timer);
         self.steps.iter().filter(is_entry).count()
     }

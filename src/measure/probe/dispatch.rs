@@ -76,21 +76,10 @@ pub fn stop(timer: &'static Timer) {
 /// having followed the pointer.
 #[inline(always)]
 pub fn stop_or(timer: *const Timer, otherwise: impl FnOnce()) {
-    let stopped = Probe::on_this_thread().map(|probe| probe.stop::<false>(timer));
-    finish_stop(
-        stopped.unwrap_or(Err(Declined::Untouched)),
-        timer,
-        otherwise,
-    );
-}
-
-/// Goes on from what `Probe::stop` did, once the probe has let go.
-#[inline(always)]
-pub fn finish_stop(stopped: Result<(), Declined>, timer: *const Timer, otherwise: impl FnOnce()) {
-    match stopped {
-        Ok(()) => {}
-        Err(Declined::At(now)) => stop_innermost_at(now),
-        Err(Declined::Untouched) => stop_traced_or(timer, otherwise),
+    match Probe::on_this_thread().map(|probe| probe.stop::<false>(timer)) {
+        Some(Ok(())) => {}
+        Some(Err(Declined::At(now))) => stop_innermost_at(now),
+        _ => stop_traced_or(timer, otherwise),
     }
 }
 

@@ -15,6 +15,7 @@ use super::frame::Frame;
 use super::graph::Edge;
 use super::slot::kind;
 use crate::measure::arena::Arena;
+use crate::settings::DEEPEST_STACK;
 use crate::sys::cell::Ref;
 
 const FIRST_CAPACITY: usize = 14;
@@ -102,7 +103,7 @@ impl Stack {
     pub fn running(&self) -> &'static [Frame] {
         let (top, block) = (self.top().address() as usize, *self.block.get());
         let depth = top.wrapping_sub(block.as_ptr().addr()) / size_of::<Frame>();
-        // The two disagree only while a full block is being replaced by one four times its size.
+        // The two disagree only while a full block is being replaced by one up to four times its size.
         (block.get(..=depth)).unwrap_or_else(|| &block[..=(block.len() - 1 - SPARE_FRAMES) / 4])
     }
 }
@@ -176,7 +177,7 @@ impl Mark {
     #[cold]
     pub fn grow(&self, arena: Arena) {
         let (old, depth) = (self.running(), self.depth());
-        let block = new_block(arena, depth * 4, old[0].edge.get());
+        let block = new_block(arena, (depth * 4).min(DEEPEST_STACK - 1), old[0].edge.get());
         block
             .iter()
             .zip(old)

@@ -47,6 +47,8 @@ pub struct Recorder {
     pub(in crate::measure) readers_waiting: AtomicU32,
     /// The stack pointer of the probe that a signal was last found to have interrupted.
     pub(in crate::measure) interrupted_at: Counter,
+    /// How many probes in a row have found it busy.
+    pub(in crate::measure) interruptions: Counter,
     /// Probes that interrupted another one, or found no memory, and could not be recorded.
     pub(in crate::measure) dropped: AtomicU64,
     /// The `T` of `profile.N.C.T`.
@@ -122,6 +124,7 @@ impl Recorder {
             readers_waiting: AtomicU32::new(0),
             dropped: AtomicU64::new(0),
             interrupted_at: Counter::new(0),
+            interruptions: Counter::new(0),
             thread: AtomicU32::new(0),
             kernel_thread: Counter::new(host::thread_id()),
             general_only: AtomicBool::new(

@@ -2,23 +2,26 @@
 //! by a signal handler's `siglongjmp`? Only the machine's stack can tell, so the unwinder is asked.
 
 use std::ops::ControlFlow::{Break, Continue};
-use std::sync::atomic::Ordering::Relaxed;
 
 use crate::measure::Recorder;
 use crate::symbols::unwind;
 use crate::sys::inside;
 
-/// A handler may make millions of probes. Below a known interruption, one in this many asks again.
+/// A handler may make millions of probes. After this many in a row, one in `ASK_EVERY` asks again.
+const LONG_STREAK: u64 = 1024;
 const ASK_EVERY: u64 = 64;
 
 /// `session_code` is the function that every session runs below. The quick path calls nothing, so
 /// only a signal can interrupt it. Without unwind tables up to the thread's start, the answer is no.
 #[cold]
 pub fn probe_was_left(recorder: &Recorder, session_code: usize) -> bool {
-    let (dropped, here) = (recorder.dropped.load(Relaxed), 0u8);
+    // The next probe that gets in ends the streak, as it opens the path again.
+    recorder.stack.close_quick_path();
+    recorder.interruptions.add(1);
+    let (streak, here) = (recorder.interruptions.get(), 0u8);
     let is_in_known_handler = ((&raw const here).addr() as u64) < recorder.interrupted_at.get()
-        && dropped > ASK_EVERY
-        && !dropped.is_multiple_of(ASK_EVERY);
+        && streak > LONG_STREAK
+        && !streak.is_multiple_of(ASK_EVERY);
     if is_in_known_handler {
         return false;
     }

@@ -156,6 +156,7 @@ impl Session {
     #[inline]
     fn resume(&mut self) {
         let recorder = self.recorder;
+        recorder.interruptions.set(0);
         if recorder.is_inherited() {
             self.forget_before(recorder.forked_at.get());
             recorder.forked_at.set(0);

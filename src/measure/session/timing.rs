@@ -93,7 +93,7 @@ impl Session {
     /// Without room, the start is only counted, so that its stop can be left out too.
     #[inline]
     fn make_room_for_call(&mut self, timer: &Timer) -> bool {
-        if self.frames.depth() == DEEPEST_STACK {
+        if self.frames.running().len() == DEEPEST_STACK {
             warn_once!(
                 "{DEEPEST_STACK} timers are running on one thread, which is the limit: {timer} and \
              deeper ones are not recorded; is a stop missing?"

@@ -48,7 +48,7 @@ pub fn review_counters(recorders: &[&Recorder]) {
         if least == 0.0 {
             let cause = format!("on some thread it counted 0% of the time: {CAUSE}");
             metrics::fail(metric, &Failure::new(Reach::Process, cause));
-        } else if least < 99.9 {
+        } else if least < 99.0 {
             warn!(
                 "on some thread the metric {} counted only {least:.1}% of the time, so its values \
                  are too low: {CAUSE}",

@@ -3,8 +3,10 @@
 //! A `longjmp`, or an exception in code from Clang, leaves functions without calling their exit
 //! hooks. The next hook finds that their frames are gone, and stops their timers.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::compiler_fence;
 
+use crate::measure::probe::Declined;
 use crate::measure::{Recorder, Session, Timer};
 use crate::settings::DEEPEST_STACK;
 use crate::sys::{guard, pages};
@@ -33,6 +35,9 @@ pub struct Exit {
 }
 
 /// A thread's calls, the innermost last. Its recorder's mark guards them too.
+///
+/// A call is listed before its timer starts and until it has stopped, so that a jump out of a hook
+/// leaves no timer running that a later hook does not know of.
 #[derive(Default)]
 pub struct Calls(Vec<Call>);
 
@@ -112,12 +117,33 @@ impl Calls {
         others.len() - others.iter().take_while(shares_frame).count()
     }
 
-    /// Takes the innermost call off, if it is the one that returns.
+    /// Ends the innermost call, if it is the one that returns and `stop` stops its timer.
     #[inline(always)]
-    pub fn try_pop(&mut self, exit: Exit) -> Option<&'static Timer> {
+    pub fn try_pop(
+        &mut self,
+        exit: Exit,
+        stop: impl FnOnce(&Timer) -> Result<(), Declined>,
+    ) -> Result<(), Declined> {
         let lowest_frame = exit.stack - usize::from(exit.is_tail_call);
-        let returns = |top: &mut Call| top.function == exit.function && top.frame > lowest_frame;
-        Some(self.0.pop_if(returns)?.timer)
+        let returns = |top: &&Call| top.function == exit.function && top.frame > lowest_frame;
+        stop(
+            self.0
+                .last()
+                .filter(returns)
+                .ok_or(Declined::Untouched)?
+                .timer,
+        )?;
+        self.pop_after(|_| {});
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn pop_after(&mut self, stop: impl FnOnce(&'static Timer)) {
+        if let Some(call) = self.0.last() {
+            stop(call.timer);
+        }
+        compiler_fence(SeqCst);
+        self.0.pop();
     }
 
     /// Ends the call that returns, and all inside it. Its entry may not have been seen.
@@ -138,25 +164,27 @@ impl Calls {
         }
         if let Some((index, _)) = found {
             self.abandon(session, self.0.len() - index - 1);
-            (self.0.pop()).inspect(|call| stop_if_running(session, call.timer));
+            self.pop_after(|timer| stop_if_running(session, timer));
         }
     }
 
     /// Stops the innermost calls, and without a message the timers that were started in them.
     pub fn abandon(&mut self, session: &mut Session, count: usize) {
-        for call in (0..count).map_while(|_| self.0.pop()) {
-            while session.is_running(call.timer)
-                && session.innermost().is_some_and(|top| !top.is(call.timer))
-            {
-                session.stop_innermost();
-            }
-            stop_if_running(session, call.timer);
+        for _ in 0..count {
+            self.pop_after(|timer| {
+                while session.is_running(timer)
+                    && session.innermost().is_some_and(|top| !top.is(timer))
+                {
+                    session.stop_innermost();
+                }
+                stop_if_running(session, timer);
+            });
         }
     }
 }
 
 /// The program may have stopped it already, with a timer outside it or with all timers.
-pub fn stop_if_running(session: &mut Session, timer: &'static Timer) {
+fn stop_if_running(session: &mut Session, timer: &'static Timer) {
     if session.is_running(timer) {
         session.stop(timer);
     }

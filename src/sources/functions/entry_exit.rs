@@ -1,9 +1,9 @@
 //! What `-finstrument-functions` calls at each function's entry and exit.
 
-use super::calls::{self, Call, Calls, Exit};
+use super::calls::{Call, Calls, Exit};
 use super::sites::{self, Site};
 use super::{machine, naming};
-use crate::measure::probe::{self, Probe};
+use crate::measure::probe::{self, Declined, Probe};
 use crate::measure::{Session, Timer, threads};
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::guard;
@@ -85,33 +85,44 @@ fn after_jump(
 }
 
 pub extern "C" fn exit(function: usize, returns_to: usize, stack: usize, site: usize) {
-    let exit = describe_exit(function, returns_to, stack, site);
-    let quickly = |probe: Probe| {
-        // SAFETY: the probe holds the recorder.
-        let timer = unsafe { Calls::of(probe.recorder()) }?.try_pop(exit)?;
-        Some((timer, probe.stop::<false>(timer)))
-    };
-    match Probe::on_this_thread().and_then(quickly) {
-        Some((timer, stopped)) => probe::finish_stop(stopped, timer, move || stop_in_full(timer)),
-        None => exit_in_full(function, returns_to, stack, site),
+    match exit_quickly::<false>(describe_exit(function, returns_to, stack, site)) {
+        Ok(()) => {}
+        Err(Declined::At(now)) => exit_at(now),
+        Err(Declined::Untouched) => exit_in_full(function, returns_to, stack, site),
     }
+}
+
+#[inline(always)]
+fn exit_quickly<const TRACED: bool>(exit: Exit) -> Result<(), Declined> {
+    let probe = Probe::on_this_thread().ok_or(Declined::Untouched)?;
+    // SAFETY: the probe holds the recorder.
+    let calls = unsafe { Calls::of(probe.recorder()) }.ok_or(Declined::Untouched)?;
+    calls.try_pop(exit, |timer| probe.stop::<TRACED>(timer))
 }
 
 #[cold]
 #[inline(never)]
-extern "C" fn stop_in_full(timer: &'static Timer) {
-    probe::with_session(|session| calls::stop_if_running(session, timer));
+extern "C" fn exit_at(now: u64) {
+    with_calls(|session, calls| calls.pop_after(|_| session.stop_innermost_at(now)));
 }
 
 #[cold]
 #[inline(never)]
 extern "C" fn exit_in_full(function: usize, returns_to: usize, stack: usize, site: usize) {
     let exit = describe_exit(function, returns_to, stack, site);
-    // SAFETY: the session holds the recorder.
-    let leave = |session: &mut Session| {
-        unsafe { Calls::of(session.recorder()) }.map(|calls| calls.exit(session, exit))
+    match exit_quickly::<true>(exit) {
+        Ok(()) => {}
+        Err(Declined::At(now)) => exit_at(now),
+        Err(Declined::Untouched) => with_calls(|session, calls| calls.exit(session, exit)),
+    }
+}
+
+fn with_calls(work: impl FnOnce(&mut Session, &mut Calls)) {
+    let with_session = |session: &mut Session| {
+        // SAFETY: the session holds the recorder.
+        unsafe { Calls::of(session.recorder()) }.map(|calls| work(session, calls))
     };
-    guard::probe(|| threads::current()?.with_session(leave));
+    guard::probe(|| threads::current()?.with_session(with_session));
 }
 
 #[inline(always)]

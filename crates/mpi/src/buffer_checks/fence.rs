@@ -81,7 +81,7 @@ impl Drop for Fence {
     fn drop(&mut self) {
         let mut rest = &self.vbits[..];
         for region in &self.regions {
-            let (vbits, after) = rest.split_at(region.len());
+            let (vbits, after) = rest.split_at_checked(region.len()).unwrap_or_default();
             let _ = self.checker.mark(region.clone(), State::Undefined);
             let _ = self.checker.set_vbits(region.start, vbits);
             rest = after;

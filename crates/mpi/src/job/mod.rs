@@ -18,7 +18,7 @@ static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 pub fn init(forward: &mut dyn FnMut() -> c_int) -> c_int {
     let code = job::stepping_aside(forward);
     if code == SUCCESS && !IS_RUNNING.swap(true, Relaxed) {
-        guard::call_waiting(|| mpi::get().map(started));
+        guard::call_openly(|| mpi::get().map(started));
     }
     code
 }
@@ -39,7 +39,7 @@ fn processor_name() -> String {
 
 pub fn finalize(forward: &mut dyn FnMut() -> c_int) -> c_int {
     if IS_RUNNING.swap(false, Relaxed) {
-        guard::call_waiting(|| mpi::get().map(ending));
+        guard::call_openly(|| mpi::get().map(ending));
     }
     job::stepping_aside(forward)
 }

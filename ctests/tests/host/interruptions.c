@@ -1,0 +1,136 @@
+/* Signal handlers that call the library, or leave it by siglongjmp, at any moment. */
+#include "case.h"
+
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/time.h>
+
+static volatile sig_atomic_t signals;
+static void *handler_timer;
+
+static void every(long microseconds, void (*handler)(int)) {
+  struct itimerval period = {{0, microseconds}, {0, microseconds}};
+  signal(SIGALRM, handler);
+  setitimer(ITIMER_REAL, &period, NULL);
+}
+
+static void call_numbered(const char *stem, long number) {
+  char name[32];
+  snprintf(name, sizeof name, "%s %ld", stem, number);
+  call(name);
+}
+
+static void probe(int signal) {
+  (void)signal;
+  TAU_PROFILE_START(handler_timer);
+  TAU_PROFILE_STOP(handler_timer);
+  signals++;
+}
+
+/* The loop does little but probe, so most signals arrive inside a probe. */
+CASE(probes) {
+  long rounds = 0;
+  TAU_PROFILER_CREATE(handler_timer, "handler", "", TAU_USER);
+  call("loop");
+  probe(0);
+  every(100, probe);
+  for (; signals < 1000; rounds++) call("loop");
+  every(0, SIG_IGN);
+  printf("%ld %d", rounds + 1, (int)signals);
+}
+
+static void dump(int signal) {
+  (void)signal;
+  Tau_dump();
+  signals++;
+  ualarm(200, 0);
+}
+
+/* Replacing a pair takes a lock and allocates. */
+CASE(dumps) {
+  REPEAT(200) call_numbered("timer", repeat);
+  signal(SIGALRM, dump);
+  ualarm(200, 0);
+  while (signals < 200) TAU_METADATA("key", "value");
+  signal(SIGALRM, SIG_IGN);
+}
+
+static void nest(int depth) {
+  TAU_PROFILE_START(handler_timer);
+  if (depth > 1) nest(depth - 1);
+  TAU_PROFILE_STOP(handler_timer);
+}
+
+static _Thread_local volatile int handler_depth;
+
+static void nest_deeper(int signal) {
+  (void)signal;
+  if (handler_depth < 1000) nest(handler_depth = 1 + 2 * handler_depth);
+}
+
+static void *probe_while_interrupted(void *unused) {
+  sigset_t alarm;
+  sigemptyset(&alarm);
+  sigaddset(&alarm, SIGALRM);
+  TAU_START("outer");
+  call("loop");
+  pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
+  long rounds = 1;
+  for (; handler_depth < 1000; rounds++) call("loop");
+  pthread_sigmask(SIG_BLOCK, &alarm, NULL);
+  TAU_STOP("outer");
+  printf("%ld\n", rounds);
+  return unused;
+}
+
+/* Each thread's stack of timers starts small, and is moved by a handler several times. */
+CASE(handler_grows_the_stack) {
+  sigset_t alarm;
+  sigemptyset(&alarm);
+  sigaddset(&alarm, SIGALRM);
+  pthread_sigmask(SIG_BLOCK, &alarm, NULL);
+  TAU_PROFILER_CREATE(handler_timer, "handler", "", TAU_USER);
+  every(200, nest_deeper);
+  REPEAT(100) join_thread(start_thread(probe_while_interrupted, NULL));
+}
+
+static sigjmp_buf timed_out;
+
+static void jump(int signal) { siglongjmp(timed_out, signal); }
+
+/* Leaves `work` at 300 random moments. After each, a call must count. */
+static void jump_out_of(void (*work)(long)) {
+  static long round, step;
+  signal(SIGALRM, jump);
+  for (round = 0; round < 300; round++) {
+    TAU_START("attempt");
+    if (!sigsetjmp(timed_out, 1)) {
+      ualarm(50 + round, 0);
+      for (;;) work(step++);
+    }
+    TAU_STOP("attempt");
+    call("after");
+  }
+}
+
+static void known_timer(long step) { call(step % 3 ? "often" : "seldom"); }
+
+static void events(long step) {
+  TAU_TRIGGER_EVENT("plain", step);
+  TAU_TRIGGER_CONTEXT_EVENT("in context", step);
+}
+
+static void cold_calls(long step) {
+  static const char *const names[] = {"a", "b", "c", "d", "e"};
+  TAU_START(names[step % 5]);
+  TAU_START(names[step / 5 % 5]);
+  TAU_PROFILE_PARAM1L(step % 50, "size");
+  TAU_METADATA("key", "value");
+  if (step % 100 == 0) TAU_DB_DUMP();
+  TAU_STOP(names[step / 5 % 5]);
+  TAU_STOP(names[step % 5]);
+}
+
+CASE(jump_out_of_probes) { jump_out_of(known_timer); }
+CASE(jump_out_of_events) { jump_out_of(events); }
+CASE(jump_out_of_cold_calls) { jump_out_of(cold_calls); }

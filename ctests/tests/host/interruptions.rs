@@ -1,0 +1,91 @@
+//! Signal handlers that call the library, or leave it by `siglongjmp`, at any moment.
+
+use crate::harness::{Launch, Link, ProfileExt, Program, Run};
+
+const LINKS: [Link; 3] = [Link::Static, Link::Shared, Link::Checked];
+
+fn case(name: &str) -> Launch {
+    let program = Program::new("host/interruptions.c").links(&LINKS);
+    program.case(name).any_stderr()
+}
+
+/// Each takes the probes along another path.
+fn in_each_mode(launch: Launch) -> [Launch; 4] {
+    let traced = launch.clone().env("TAU_TRACE", "1").env("TAU_PROFILE", "1");
+    [
+        launch.clone().env("TAU_CALLPATH", "1"),
+        launch.clone().env("TAU_METRICS", "TIME:LOGICAL_CLOCK"),
+        traced,
+        launch,
+    ]
+}
+
+fn main_profile(run: &Run) -> &tau_format::Profile {
+    assert!(!run.stderr.contains("internal error"));
+    (run.profiles.get("MULTI__TIME/profile.0.0.0")).unwrap_or_else(|| run.main())
+}
+
+#[test]
+fn probes_in_a_handler_spoil_nothing() {
+    case("probes").check(|run| {
+        let (rounds, signals) = run.stdout.split_once(' ').unwrap();
+        assert_eq!(run.main().timer("loop").calls.to_string(), rounds);
+        // A start or stop that interrupts another is skipped, and one message says how many were.
+        assert!(run.stderr.lines().count() <= 1);
+        let count = run.stderr.split(' ').nth(3);
+        let skipped: u64 = count.map_or(0, |count| count.parse().unwrap());
+        let calls = run.main().timer("handler").calls;
+        assert_eq!((calls + skipped / 2).to_string(), signals);
+    });
+}
+
+#[test]
+fn dumps_in_a_handler_do_not_hang_against_checkpoints() {
+    (case("dumps").env("TAU_CHECKPOINT_SECONDS", "0.01")).check(|run| {
+        assert_eq!(run.stderr, "");
+        assert_eq!(run.main().timers.len(), 201);
+        assert_eq!(run.profile("dump.0.0.0").timers.len(), 201);
+    });
+}
+
+#[test]
+fn a_handler_may_outgrow_the_stack_of_timers() {
+    case("handler_grows_the_stack").check(|run| {
+        assert!(run.stderr.lines().all(|line| line.contains("interrupted")));
+        assert_eq!(run.stdout.lines().count(), 100);
+        for (thread, rounds) in (1..).zip(run.stdout.lines()) {
+            let profile = run.profile(&format!("profile.0.0.{thread}"));
+            assert_eq!(profile.timer("loop").calls.to_string(), rounds);
+            assert_eq!(profile.timer("outer").calls, 1);
+        }
+    });
+}
+
+#[test]
+fn a_jump_out_of_the_library_loses_no_later_call() {
+    for what in ["probes", "events", "cold_calls"] {
+        for launch in in_each_mode(case(&format!("jump_out_of_{what}"))) {
+            launch.check(|run| {
+                let profile = main_profile(run);
+                assert_eq!(profile.timer("attempt").calls, 300);
+                assert_eq!(profile.timer("after").calls, 300);
+                assert_eq!(profile.timers[0].child_calls, 600);
+            });
+        }
+    }
+}
+
+#[test]
+fn a_jump_out_of_a_hook_loses_no_later_call() {
+    let program = Program::new("host/time_out.c").flags(&["-O0", "-finstrument-functions"]);
+    for launch in in_each_mode(program.links(&LINKS).launch().any_stderr()) {
+        launch.check(|run| {
+            assert!(run.stderr.lines().all(|line| line.contains("interrupted")));
+            for function in ["attempt ", "tidy "] {
+                let mut timers = main_profile(run).timers.iter();
+                let row = timers.find(|row| row.name.starts_with(function)).unwrap();
+                assert_eq!(row.calls, 300, "{function}");
+            }
+        });
+    }
+}

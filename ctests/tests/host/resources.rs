@@ -1,0 +1,107 @@
+//! The program's descriptors and its memory are its own.
+
+use std::fs;
+
+use crate::harness::{Launch, Link, ProfileExt, Program, repository};
+use crate::tracing::Thread;
+
+fn case(name: &str) -> Launch {
+    let links = [Link::Static, Link::Shared, Link::Checked];
+    Program::new("host/resources.c").links(&links).case(name)
+}
+
+fn writing_all_the_time(name: &str) -> Launch {
+    (case(name).env("TAU_TRACE", "1").env("TAU_PROFILE", "1")).env("TAU_CHECKPOINT_SECONDS", "0.01")
+}
+
+#[test]
+fn a_program_may_close_any_descriptor_and_write_to_closed_ones() {
+    for (name, steps) in [
+        ("closes_descriptors", 900_000),
+        ("prints_to_closed_streams", 300_000),
+    ] {
+        writing_all_the_time(name).check(|run| {
+            assert_eq!(Thread::whole(run, "0.0.0").calls("step"), steps);
+            assert_eq!(run.main().timer("step").calls, steps as u64);
+        });
+    }
+}
+
+#[test]
+fn we_keep_no_copy_of_the_programs_descriptors() {
+    writing_all_the_time("closes_a_pipe")
+        .check(|run| assert_eq!(run.main().timer("step").calls, 1));
+}
+
+#[test]
+fn only_one_module_opens_files() {
+    const WAYS: [&str; 10] = [
+        "File::open",
+        "File::create",
+        "File::options",
+        "OpenOptions",
+        "fs::read",
+        "fs::write",
+        "fs::copy",
+        "fs::open",
+        "libc::open",
+        "remove_dir_all",
+    ];
+    let mut left =
+        Vec::from(["src", "crates/mpi/src", "crates/metrics/src"].map(|at| repository().join(at)));
+    let mut openers = Vec::new();
+    while let Some(path) = left.pop() {
+        if path.is_dir() {
+            left.extend(
+                fs::read_dir(path)
+                    .unwrap()
+                    .map(|entry| entry.unwrap().path()),
+            );
+            continue;
+        }
+        let text = fs::read_to_string(&path).unwrap();
+        let code = text
+            .split("#[cfg(test)]\nmod tests")
+            .next()
+            .unwrap()
+            .replace("fs::read_link", "");
+        let opens = |way: &&str| {
+            code.match_indices(way)
+                .any(|(at, _)| !code[..at].ends_with(char::is_alphanumeric))
+        };
+        if WAYS.iter().any(opens) {
+            openers.push(
+                path.strip_prefix(repository())
+                    .unwrap()
+                    .display()
+                    .to_string(),
+            );
+        }
+    }
+    openers.sort();
+    assert_eq!(openers, ["src/sys/descriptors.rs", "src/sys/files.rs"]);
+}
+
+#[test]
+fn without_memory_new_rows_are_dropped_and_the_old_ones_are_written() {
+    for what in ["timers", "events", "pairs"] {
+        case(&format!("too_many_{what}")).any_stderr().check(|run| {
+            assert!(run.stderr.contains("out of memory") && !run.stderr.contains("internal error"));
+            let profile = run.main();
+            assert_eq!(profile.timer("early").calls, 2);
+            match what {
+                "timers" => assert_eq!(profile.timer("row 5000").calls, 2),
+                "events" => assert_eq!(profile.event("row 5000").mean, 51.0),
+                _ => assert_eq!(profile.attribute("row 5000"), "value"),
+            }
+        });
+    }
+}
+
+#[test]
+fn a_program_that_takes_all_memory_leaves_its_whole_profile() {
+    case("program_takes_all_memory").check(|run| {
+        assert_eq!(run.main().timers.len(), 20_002);
+        assert_eq!(run.main().timer("early").calls, 2);
+    });
+}
