@@ -20,6 +20,16 @@ impl Counter {
         self.0.load(Relaxed)
     }
 
+    /// A plain read, which unlike an atomic one can be folded into the instruction that uses it.
+    ///
+    /// # Safety
+    /// The caller is the writer.
+    #[inline(always)]
+    pub unsafe fn get_own(&self) -> u64 {
+        // SAFETY: other threads only read.
+        unsafe { *self.0.as_ptr() }
+    }
+
     #[inline(always)]
     pub fn set(&self, value: u64) {
         self.0.store(value, Relaxed);
@@ -125,6 +135,16 @@ impl<T> Tagged<T> {
     #[inline(always)]
     pub fn tags_if(&self, target: *const T) -> usize {
         self.0.load(Relaxed).addr() ^ target.addr()
+    }
+
+    /// Whether it is `target` with no tags.
+    ///
+    /// # Safety
+    /// As for `Counter::get_own`.
+    #[inline(always)]
+    pub unsafe fn is_just(&self, target: *const T) -> bool {
+        // SAFETY: other threads only read.
+        ptr::eq(unsafe { *self.0.as_ptr() }, target)
     }
 }
 

@@ -9,6 +9,17 @@ use super::{Declined, Probe};
 use crate::measure::{Event, Session, Timer, threads};
 use crate::sys::guard;
 
+/// Returns if the step gives `Some`. A closure in its place would not always be inlined.
+macro_rules! done_if {
+    (|$probe:ident| $step:expr) => {
+        if let Some($probe) = Probe::on_this_thread()
+            && $step.is_some()
+        {
+            return;
+        }
+    };
+}
+
 /// Runs `work` on the calling thread's recorder, which is made if this is the thread's first
 /// probe. The default result is returned if the call interrupted another, or failed.
 #[inline(always)]
@@ -29,18 +40,16 @@ pub fn start_or(
     checked: impl FnOnce() -> Option<&'static Timer>,
     otherwise: impl FnOnce(),
 ) {
-    let started = Probe::on_this_thread()
-        .and_then(|probe| probe.start::<false>(handle, checked, Timer::runs));
-    started.unwrap_or_else(otherwise);
+    done_if!(|probe| probe.start::<false>(handle, checked, Timer::runs));
+    otherwise();
 }
 
 /// For a start that `start_or` has declined.
 #[cold]
 #[inline(never)]
 pub extern "C" fn start_again(timer: &'static Timer) {
-    let started = Probe::on_this_thread()
-        .and_then(|probe| probe.start::<true>(timer, || Some(timer), Timer::runs));
-    started.unwrap_or_else(|| start_recursive(timer));
+    done_if!(|probe| probe.start::<true>(timer, || Some(timer), Timer::runs));
+    start_recursive(timer);
 }
 
 #[inline(never)]
@@ -50,10 +59,8 @@ extern "C" fn start_recursive(timer: &'static Timer) {
         probe.prepare_recursion::<TRACED>(timer)?;
         probe.start::<TRACED>(timer, || Some(timer), Timer::runs)
     }
-    let started = Probe::on_this_thread().and_then(|probe| {
-        quickly::<false>(&probe, timer).or_else(|| quickly::<true>(&probe, timer))
-    });
-    started.unwrap_or_else(|| start_in_full(timer));
+    done_if!(|probe| quickly::<false>(&probe, timer).or_else(|| quickly::<true>(&probe, timer)));
+    start_in_full(timer);
 }
 
 #[inline(never)]
@@ -76,7 +83,10 @@ pub fn stop(timer: &'static Timer) {
 /// having followed the pointer.
 #[inline(always)]
 pub fn stop_or(timer: *const Timer, otherwise: impl FnOnce()) {
-    match Probe::on_this_thread().map(|probe| probe.stop::<false>(timer)) {
+    match Probe::on_this_thread().map(
+        #[inline(always)]
+        |probe| probe.stop::<false>(timer),
+    ) {
         Some(Ok(())) => {}
         Some(Err(Declined::At(now))) => stop_innermost_at(now),
         _ => stop_traced_or(timer, otherwise),
@@ -121,21 +131,19 @@ pub fn innermost() -> Option<&'static Timer> {
 /// `name` points to a string that ends in NUL.
 #[inline(always)]
 pub unsafe fn start_named(name: *const c_char) {
-    let started = Probe::on_this_thread().and_then(|probe| {
-        let timer = probe.recorder().name_cache.entry(name).get()?;
-        timer.is_literally(name).then_some(())?;
-        probe.start::<false>(timer, || Some(timer), Timer::runs)
-    });
-    // SAFETY: the caller vouches for the name.
-    started.unwrap_or_else(|| unsafe { start_by_text(name) });
+    match guess_at(name) {
+        Some(timer) if timer.is_literally(name) => start(timer),
+        // SAFETY: the caller vouches for the name.
+        guess => unsafe { start_by_text(name, guess) },
+    }
 }
 
 #[inline(never)]
-unsafe extern "C" fn start_by_text(name: *const c_char) {
+unsafe extern "C" fn start_by_text(name: *const c_char, guess: Option<&'static Timer>) {
     // SAFETY: the caller vouches for the name.
     unsafe {
-        match guess_at(name) {
-            Some(timer) if timer.is_literally(name) || timer.is_called(name) => start(timer),
+        match guess {
+            Some(timer) if timer.is_called(name) => start(timer),
             _ => start_named_in_full(name),
         }
     }
@@ -156,24 +164,19 @@ unsafe extern "C" fn start_named_in_full(name: *const c_char) {
 /// `name` points to a string that ends in NUL.
 #[inline(always)]
 pub unsafe fn stop_named(name: *const c_char) {
-    let stopped = Probe::on_this_thread().and_then(|probe| {
-        let timer = probe.recorder().stack.top().key.get().0?;
-        timer.is_literally(name).then(|| probe.stop::<false>(timer))
-    });
-    match stopped {
-        Some(Ok(())) => {}
-        Some(Err(Declined::At(now))) => stop_innermost_at(now),
+    match innermost() {
+        Some(timer) if timer.is_literally(name) => stop(timer),
         // SAFETY: the caller vouches for the name.
-        _ => unsafe { stop_by_text(name) },
+        guess => unsafe { stop_by_text(name, guess) },
     }
 }
 
 #[inline(never)]
-unsafe extern "C" fn stop_by_text(name: *const c_char) {
+unsafe extern "C" fn stop_by_text(name: *const c_char, guess: Option<&'static Timer>) {
     // SAFETY: the caller vouches for the name.
     unsafe {
-        match innermost() {
-            Some(timer) if timer.is_literally(name) || timer.is_called(name) => stop(timer),
+        match guess {
+            Some(timer) if timer.is_called(name) => stop(timer),
             _ => stop_named_in_full(name),
         }
     }
@@ -190,33 +193,30 @@ unsafe extern "C" fn stop_named_in_full(name: *const c_char) {
 #[inline(always)]
 pub fn record(event: &'static Event, value: f64) {
     let bits = value.to_bits();
-    let recorded = Probe::on_this_thread().and_then(|probe| probe.record::<false>(event, bits));
-    recorded.unwrap_or_else(|| record_in_full(event, bits));
+    done_if!(|probe| probe.record::<false>(event, bits));
+    record_in_full(event, bits);
 }
 
 #[cold]
 #[inline(never)]
 extern "C" fn record_in_full(event: &'static Event, bits: u64) {
-    let recorded = Probe::on_this_thread().and_then(|probe| probe.record::<true>(event, bits));
-    recorded.unwrap_or_else(|| with_session(|session| session.record(event, f64::from_bits(bits))));
+    done_if!(|probe| probe.record::<true>(event, bits));
+    with_session(|session| session.record(event, f64::from_bits(bits)));
 }
 
 #[inline(always)]
 pub fn record_in_context(event: &'static Event, value: f64) {
     let bits = value.to_bits();
-    let recorded =
-        Probe::on_this_thread().and_then(|probe| probe.record_in_context::<false>(event, bits));
-    recorded.unwrap_or_else(|| record_in_context_in_full(event, bits));
+    done_if!(|probe| probe.record_in_context::<false>(event, bits));
+    record_in_context_in_full(event, bits);
 }
 
 #[cold]
 #[inline(never)]
 extern "C" fn record_in_context_in_full(event: &'static Event, bits: u64) {
-    let recorded = Probe::on_this_thread().and_then(|probe| match probe.recall_context() {
+    done_if!(|probe| match probe.recall_context() {
         Some(()) => probe.record_in_context::<false>(event, bits),
         None => probe.record_in_context::<true>(event, bits),
     });
-    recorded.unwrap_or_else(|| {
-        with_session(|session| session.record_in_context(event, f64::from_bits(bits)))
-    });
+    with_session(|session| session.record_in_context(event, f64::from_bits(bits)));
 }

@@ -5,8 +5,6 @@
 //! its first comparison, and then tries the `TRACED` one.
 
 use std::ptr;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
 use crate::measure::recorder::frame;
 use crate::measure::recorder::graph::Nesting;
@@ -37,10 +35,8 @@ impl Probe {
     pub fn on_this_thread() -> Option<Self> {
         let word = arch::thread_word();
         // SAFETY: the word points to `UNSET`, which is true, or to this thread's own recorder, which
-        // starts with its busy mark.
-        unsafe {
-            (!(*word.cast::<AtomicBool>()).load(Relaxed)).then(|| Self::marking(&*word.cast()))
-        }
+        // starts with its busy mark. No other thread writes either.
+        unsafe { (!*word.cast::<bool>()).then(|| Self::marking(&*word.cast())) }
     }
 
     #[inline(always)]
@@ -84,12 +80,10 @@ impl Probe {
     ) -> Option<()> {
         let (quick, in_trace) = self.quickly::<TRACED>()?;
         let [frame, above] = quick.above();
-        if frame.key.tags_if(handle) == kind::PLAIN {
-            // SAFETY: it is the frame's timer.
-            let timer = unsafe { &*handle };
-            if runs(timer) {
-                return open_timed(quick, timer, in_trace);
-            }
+        // SAFETY: the probe is the frame's writer. A handle that matches is the frame's timer.
+        if unsafe { frame.key.is_just(handle) && runs(&*handle) } {
+            // SAFETY: as above.
+            return open_timed(quick, unsafe { &*handle }, in_trace);
         }
         let timer = checked()?;
         let mut kind = frame.key.tags_if(timer);
@@ -156,26 +150,26 @@ impl Probe {
     pub fn stop<const TRACED: bool>(&self, timer: *const Timer) -> Result<(), Declined> {
         let (quick, in_trace) = self.quickly::<TRACED>().ok_or(Declined::Untouched)?;
         let frame = quick.top();
-        // SAFETY, for each pop: the frame is not `DETAILED`, so it is not the root's. Handles are
-        // aligned, so the pointer's low bits do not mask the tags.
-        if frame.key.tags_if(timer) == kind::PLAIN {
-            // SAFETY: as above.
-            return unsafe { close_timed(quick, in_trace) };
-        }
-        match frame.key.tags_if(timer) {
-            // SAFETY: as above.
-            kind::WATCHED => return unsafe { close_timed(quick, in_trace) },
-            // SAFETY: as above.
-            kind::UNTIMED => unsafe { close(quick, frame.child_ticks.get()) },
-            kind::SKIPPED => {
-                // SAFETY: as above.
-                let below = unsafe { quick.pop() };
-                if frame.child_calls.get() > 0 {
-                    below.add_children(frame.child_calls.get(), frame.child_ticks.get());
-                }
+        // The key is read anew for each kind, or the compiler would make a table to jump through.
+        let is = |kind| frame.key.tags_if(timer) == kind;
+        // SAFETY: the probe is the frame's writer. A frame that is popped is not `DETAILED`, so it
+        // is not the root's: handles are aligned, so the pointer's low bits do not mask the tags.
+        unsafe {
+            if frame.key.is_just(timer) {
+                return close_timed(quick, in_trace);
+            } else if is(kind::SKIPPED) {
+                let below = quick.pop();
+                below.child_ticks.add(frame.child_ticks.get());
+                below.child_calls.add(frame.child_calls.get());
+            } else if is(kind::UNTIMED) {
+                close(quick, frame.child_ticks.get());
+            } else if is(kind::WATCHED) {
+                return close_timed(quick, in_trace);
+            } else if is(kind::DETAILED) {
+                return Err(Declined::At(clock::counter()));
+            } else {
+                return Err(Declined::Untouched);
             }
-            kind::DETAILED => return Err(Declined::At(clock::counter())),
-            _ => return Err(Declined::Untouched),
         }
         Ok(())
     }
@@ -235,9 +229,9 @@ impl Probe {
 #[inline(always)]
 fn open_timed(quick: Quick, timer: &'static Timer, in_trace: Option<ReservedSlot>) -> Option<()> {
     let [frame, _] = quick.above();
-    frame.forget_children();
     let now = clock::counter();
     frame.start.set(now);
+    frame.forget_children();
     quick.push();
     if let Some(reserved) = in_trace {
         reserved.fill(now, Entry::Enter(timer));
@@ -257,7 +251,8 @@ fn open_untimed(quick: Quick) -> Option<()> {
 #[inline(always)]
 unsafe fn close_timed(quick: Quick, in_trace: Option<ReservedSlot>) -> Result<(), Declined> {
     let (frame, now) = (quick.top(), clock::counter());
-    let ticks = now.wrapping_sub(frame.start.get());
+    // SAFETY: the probe is the frame's writer.
+    let ticks = now.wrapping_sub(unsafe { frame.start.get_own() });
     if !frame.history.get().durations.try_record(ticks) {
         return Err(Declined::At(ticks.wrapping_add(frame.start.get())));
     }

@@ -53,10 +53,11 @@ impl Frame {
     /// The key comes last, so that a fill that is cut short leaves nothing to reuse.
     #[inline(always)]
     pub fn fill(&self, above: &Self, timer: &'static Timer, kind: usize, edge: &'static Edge) {
+        let history = edge.to.slot.history();
         self.clear();
         above.clear();
         self.edge.set(edge);
-        self.history.set(edge.to.slot.history());
+        self.history.set(history);
         self.context.set(None);
         self.key.set(Some(timer), kind);
     }

@@ -57,16 +57,17 @@ impl Durations {
     /// backwards gives a huge number, and so `false` too.
     #[inline(always)]
     pub fn try_record(&self, ticks: u64) -> bool {
-        let within = ticks.wrapping_sub(self.least.get()) <= self.range.get();
-        if within {
-            // SAFETY: only the owner records, and `record` makes the window hold the bucket of
-            // every duration in range before it widens the range. In the sparse state the only
-            // value in range is above 2^63, which no difference of two clock readings is near.
-            unsafe { &*(self.origin.load(Relaxed)).wrapping_add(self.latest.get() as usize) }
-                .add(1);
-            self.latest.set(bucket_of(ticks) as u64);
+        // SAFETY: only the owner records, and `record` makes the window hold the bucket of every
+        // duration in range before it widens the range. In the sparse state the only value in
+        // range is above 2^63, which no difference of two clock readings is near.
+        unsafe {
+            let within = ticks.wrapping_sub(self.least.get_own()) <= self.range.get_own();
+            if within {
+                (*(self.origin.load(Relaxed)).wrapping_add(self.latest.get() as usize)).add(1);
+                self.latest.set(bucket_of(ticks) as u64);
+            }
+            within
         }
-        within
     }
 
     #[inline]

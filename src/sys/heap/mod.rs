@@ -12,7 +12,7 @@ use std::cell::UnsafeCell;
 use std::ptr::{self, NonNull};
 
 use dlmalloc::Dlmalloc;
-use segments::Segments;
+use segments::{Segments, Supply};
 
 use super::lock::HEAP;
 use super::rescue::{self, Role};
@@ -22,19 +22,27 @@ use super::{guard, pages};
 const MAPPED_BYTES: usize = 128 << 10;
 const SMALLEST_PAGE: usize = 4096;
 
-struct Heap(UnsafeCell<Dlmalloc<Segments>>);
+struct Heap(UnsafeCell<Dlmalloc<Segments<Exact>>>);
 
 // SAFETY: it is used only by the outermost holder of `HEAP`.
 unsafe impl Sync for Heap {}
 
 #[global_allocator]
 static ALLOCATOR: Heap = Heap(UnsafeCell::new(Dlmalloc::new_with_allocator(Segments(
-    |bytes| Some((pages::take(bytes)?, bytes)),
+    Exact,
 ))));
+
+struct Exact;
+
+impl Supply for Exact {
+    fn take(bytes: usize) -> Option<(NonNull<u8>, usize)> {
+        Some((pages::take(bytes)?, bytes))
+    }
+}
 
 impl Heap {
     /// `None` when a hook of the host's on `mmap` has called us from inside the allocator.
-    fn with<R>(&self, work: impl FnOnce(&mut Dlmalloc<Segments>) -> R) -> Option<R> {
+    fn with<R>(&self, work: impl FnOnce(&mut Dlmalloc<Segments<Exact>>) -> R) -> Option<R> {
         let held = HEAP.hold();
         // SAFETY: the outermost holder of the lock is the only borrower.
         (!held.is_nested()).then(|| work(unsafe { &mut *self.0.get() }))
@@ -47,7 +55,6 @@ fn is_mapped(size: usize, layout: Layout) -> bool {
 
 // SAFETY: blocks come from `Dlmalloc` or are whole pages, and go back to where they came from.
 unsafe impl GlobalAlloc for Heap {
-    #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         if rescue::role() == Some(Role::Rescuer) {
             // SAFETY: this is the rescuer, and the caller gives a layout of some size.
@@ -65,7 +72,6 @@ unsafe impl GlobalAlloc for Heap {
         block.map_or(ptr::null_mut(), NonNull::as_ptr)
     }
 
-    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the block has this layout, which tells where it came from.
         unsafe {
@@ -81,7 +87,6 @@ unsafe impl GlobalAlloc for Heap {
         }
     }
 
-    #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the block has this layout, and the caller gives a size that makes another.
         unsafe {

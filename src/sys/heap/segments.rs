@@ -4,13 +4,17 @@ use std::ptr::{self, NonNull};
 
 use dlmalloc::Allocator;
 
-/// Gives at least so many bytes of fresh pages, and says how many.
-pub struct Segments(pub fn(usize) -> Option<(NonNull<u8>, usize)>);
+pub trait Supply: Send {
+    /// Gives at least so many bytes of fresh pages, and says how many.
+    fn take(least: usize) -> Option<(NonNull<u8>, usize)>;
+}
+
+pub struct Segments<S: Supply>(pub S);
 
 // SAFETY: each segment is fresh memory of the size that is reported.
-unsafe impl Allocator for Segments {
+unsafe impl<S: Supply> Allocator for Segments<S> {
     fn alloc(&self, least: usize) -> (*mut u8, usize, u32) {
-        (self.0)(least).map_or((ptr::null_mut(), 0, 0), |(start, bytes)| {
+        S::take(least).map_or((ptr::null_mut(), 0, 0), |(start, bytes)| {
             (start.as_ptr(), bytes, 0)
         })
     }
