@@ -4,7 +4,8 @@
 use std::sync::atomic::AtomicBool;
 
 pub use imp::{
-    COUNTER_CLOCKSOURCE, FloatEnvironment, counter, float_top_bits, set_thread_word, thread_word,
+    COUNTER_CLOCKSOURCE, FloatEnvironment, counter, float_top_bits, prepare_to_write,
+    set_thread_word, thread_word,
 };
 
 /// What a thread's word points to until it is set. A probe that looks at the first byte there needs
@@ -41,20 +42,28 @@ mod imp {
         bits
     }
 
+    #[inline(always)]
+    pub fn prepare_to_write<T>(target: &T) {
+        // SAFETY: it is a hint, which processors that lack it ignore.
+        unsafe {
+            asm!("prefetchw [{}]", in(reg) target, options(nostack, readonly, preserves_flags))
+        }
+    }
+
     // `thread_local!` calls `__tls_get_addr`, which spills the probe's registers. A TLS descriptor
     // keeps them, becomes a constant in an executable, and unlike the initial-exec model cannot
     // make a `dlopen` of this library fail.
     global_asm!(
-            ".pushsection .tdata.tau_thread_word,\"awT\",@progbits",
-            ".p2align 3",
-            ".globl tau_thread_word",
-            ".hidden tau_thread_word",
-            ".type tau_thread_word,@object",
-            ".size tau_thread_word,8",
-            "tau_thread_word: .8byte {}",
-    ".popsection",
-    sym super::UNSET,
-        );
+        ".pushsection .tdata.tau_thread_word,\"awT\",@progbits",
+        ".p2align 3",
+        ".globl tau_thread_word",
+        ".hidden tau_thread_word",
+        ".type tau_thread_word,@object",
+        ".size tau_thread_word,8",
+        "tau_thread_word: .8byte {}",
+        ".popsection",
+        sym super::UNSET,
+    );
 
     #[inline(always)]
     fn thread_word_offset() -> usize {
@@ -144,9 +153,17 @@ mod imp {
         (number as f64).to_bits() >> 48
     }
 
-    thread_local! {
-    static WORD: Cell<*const ()> = const { Cell::new((&raw const super::UNSET).cast()) };
+    #[inline(always)]
+    pub fn prepare_to_write<T>(target: &T) {
+        // SAFETY: it is a hint.
+        unsafe {
+            asm!("prfm pstl1keep, [{}]", in(reg) target, options(nostack, readonly, preserves_flags))
         }
+    }
+
+    thread_local! {
+        static WORD: Cell<*const ()> = const { Cell::new((&raw const super::UNSET).cast()) };
+    }
 
     #[inline(always)]
     pub fn thread_word() -> *const () {

@@ -9,13 +9,14 @@ use tau_format::trace::Message;
 
 use crate::measure::{Event, Timer};
 use crate::sys::cell::Counter;
-use crate::sys::pages;
+use crate::sys::{arch, pages};
 
 /// In slots of 16 bytes. The writer is called for each one that is full.
 pub const BUFFER: usize = 1 << 14;
 const SLOTS: usize = 4 * BUFFER;
 /// The most slots that an entry takes.
 const LONGEST: usize = 2;
+const LOOK_AHEAD: usize = 64;
 
 /// What happened. Names and times are looked up later, by the writer.
 #[derive(Clone, Copy)]
@@ -62,11 +63,28 @@ fn address<T>(target: &'static T) -> u64 {
     ptr::from_ref(target).expose_provenance() as u64
 }
 
+#[inline(always)]
+fn target<T>(word: u64) -> &'static T {
+    // SAFETY: each caller asks for the type whose `address` `fill` stores with the word's kind.
+    unsafe { &*ptr::with_exposed_provenance((word & !KIND) as usize) }
+}
+
 impl Ring {
     /// Its pages take memory only once they are used.
     pub fn map() -> Option<&'static Self> {
         // SAFETY: the pages are aligned, never unmapped, and hold zeros, which every field allows.
         Some(unsafe { pages::map(size_of::<Self>())?.cast().as_ref() })
+    }
+
+    #[inline(always)]
+    fn slot(&self, position: usize) -> &[Counter; 2] {
+        &self.slots[position % SLOTS]
+    }
+
+    /// The other side's processor has used the slots last.
+    #[inline(always)]
+    fn look_ahead(&self, position: usize) {
+        arch::prepare_to_write(self.slot(position.wrapping_add(LOOK_AHEAD)));
     }
 
     /// For a ring that neither side is using.
@@ -152,11 +170,12 @@ impl ReservedSlot {
         };
         let mut head = self.head;
         let mut put = |[first, second]: [u64; 2]| {
-            let slot = &self.ring.slots[head % SLOTS];
+            let slot = self.ring.slot(head);
             slot[0].set(first);
             slot[1].set(second);
             head = head.wrapping_add(1);
         };
+        self.ring.look_ahead(self.head);
         put([ticks, word]);
         if let Some(more) = more {
             put(more);
@@ -175,9 +194,25 @@ pub struct Taken {
 impl Taken {
     #[inline(always)]
     fn slot(&mut self) -> [u64; 2] {
-        let slot = &self.ring.slots[self.next % SLOTS];
+        let slot = self.ring.slot(self.next);
         self.next = self.next.wrapping_add(1);
-        [slot[0].get(), slot[1].get()]
+        let words = [slot[0].get(), slot[1].get()];
+        // This takes the line out of the thread's cache. If it stayed there, shared, the thread's
+        // prefetch would do nothing, and its store would wait for this processor: 50 ns on EPYC.
+        slot[0].set(0);
+        words
+    }
+
+    /// The next entry, if it is a start or a stop, as nearly all are.
+    #[inline(always)]
+    pub fn next_call(&mut self) -> Option<(u64, Entry)> {
+        self.ring.look_ahead(self.next);
+        let word = (self.next != self.end).then(|| self.ring.slot(self.next)[1].get())?;
+        match word & KIND {
+            ENTER => Some((self.slot()[0], Entry::Enter(target(word)))),
+            EXIT => Some((self.slot()[0], Entry::Exit(target(word)))),
+            _ => None,
+        }
     }
 
     fn message(&mut self, word: u64) -> Message {
@@ -200,19 +235,14 @@ impl Iterator for Taken {
             return None;
         }
         let [ticks, word] = self.slot();
-        let target = (word & !KIND) as usize;
-        // SAFETY: with the kinds for which it is called, `fill` stored a static timer's address.
-        let timer = || unsafe { &*ptr::with_exposed_provenance::<Timer>(target) };
-        // SAFETY: likewise, an event's.
-        let event = || unsafe { &*ptr::with_exposed_provenance::<Event>(target) };
         let entry = match word & KIND {
-            ENTER => Entry::Enter(timer()),
-            EXIT => Entry::Exit(timer()),
-            VALUE => Entry::Value(event(), self.slot()[0]),
+            ENTER => Entry::Enter(target(word)),
+            EXIT => Entry::Exit(target(word)),
+            VALUE => Entry::Value(target(word), self.slot()[0]),
             SEND => Entry::Send(self.message(word)),
             RECEIVE => Entry::Receive(self.message(word)),
             WAIT => Entry::Wait(word >> KIND_BITS),
-            THROTTLED => Entry::Throttled(timer()),
+            THROTTLED => Entry::Throttled(target(word)),
             _ => Entry::ThreadEnd,
         };
         Some((ticks, entry))

@@ -13,7 +13,7 @@ use crate::measure::Timer;
 use crate::measure::clock::Sample;
 use crate::measure::trace_buffer::Entry;
 use crate::measure::trace_buffer::pool::{self, Lease};
-use crate::measure::trace_buffer::ring::{BUFFER, Ring};
+use crate::measure::trace_buffer::ring::{BUFFER, Ring, Taken};
 
 #[derive(Default)]
 pub struct Track {
@@ -95,18 +95,19 @@ impl Track {
         let own = ring.map(Ring::take);
         to.timeline.extend_to(Sample::take());
 
-        let mut stretch = Stretch::default();
+        let stretch = &mut Stretch::default();
         match own {
-            Some(own) if visits.len() == 0 => self.add_all(own, &mut stretch, to)?,
-            Some(own) => {
-                for entry in own {
-                    let earlier = std::iter::from_fn(|| visits.next_if(|visit| visit.0 < entry.0));
-                    self.add_all(earlier.chain([entry]), &mut stretch, to)?;
+            Some(own) if visits.len() == 0 => self.add_own(own, stretch, to)?,
+            own => {
+                let mut own = own.into_iter().flatten().peekable();
+                while let Some(entry) = visits
+                    .next_if(|visit| own.peek().is_none_or(|entry| visit.0 < entry.0))
+                    .or_else(|| own.next())
+                {
+                    self.add(entry, stretch, to)?;
                 }
             }
-            None => {}
         }
-        self.add_all(visits, &mut stretch, to)?;
         if is_spent {
             self.rings
                 .pop_front()
@@ -115,33 +116,43 @@ impl Track {
         Ok(())
     }
 
+    /// Starts and stops have a loop of their own, in which no table is jumped through.
     #[inline(never)]
-    fn add_all(
+    fn add_own(
         &mut self,
-        entries: impl Iterator<Item = (u64, Entry)>,
+        mut own: Taken,
+        stretch: &mut Stretch,
+        to: &mut Translation,
+    ) -> Result<(), OutOfRoom> {
+        loop {
+            while let Some(call) = own.next_call() {
+                self.add(call, stretch, to)?;
+            }
+            let Some(other) = own.next() else {
+                return Ok(());
+            };
+            self.add(other, stretch, to)?;
+        }
+    }
+
+    #[inline(always)]
+    fn add(
+        &mut self,
+        (ticks, entry): (u64, Entry),
         stretch: &mut Stretch,
         to: &mut Translation,
     ) -> Result<(), OutOfRoom> {
         const MARGIN: usize = Encoder::BEGINNING + Encoder::LONGEST_STEP + Encoder::END;
-        let mut has_begun = self.file.is_some() || to.encoder.count() > 0;
-        for (ticks, entry) in entries {
-            if to.encoder.count() + self.open.len() + MARGIN > to.room {
-                return Err(OutOfRoom);
-            }
-            if !stretch.holds(ticks) {
-                *stretch = to.timeline.stretch_at(ticks, to.correction);
-            }
-            self.time = self.time.max(stretch.micros(ticks));
-            if !std::mem::replace(&mut has_begun, true) {
-                to.encoder.begin(self.time);
-            }
-            self.add(ticks, entry, to);
+        if to.encoder.count() + self.open.len() + MARGIN > to.room {
+            return Err(OutOfRoom);
         }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn add(&mut self, ticks: u64, entry: Entry, to: &mut Translation) {
+        if !stretch.holds(ticks) {
+            *stretch = to.timeline.stretch_at(ticks, to.correction);
+            if self.file.is_none() && to.encoder.count() == 0 {
+                to.encoder.begin(self.time.max(stretch.micros(ticks)));
+            }
+        }
+        self.time = self.time.max(stretch.micros(ticks));
         let time = self.time;
         match entry {
             Entry::Enter(timer) => {
@@ -173,6 +184,7 @@ impl Track {
             Entry::Throttled(timer) => to.catalog.mark_throttled(timer),
             Entry::ThreadEnd => self.has_ended = true,
         }
+        Ok(())
     }
 
     /// Adds the trailer, and returns its length. The root timer is left only here.
