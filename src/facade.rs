@@ -56,7 +56,7 @@ pub mod job {
     pub use crate::output::crash::stepping_aside;
     use crate::output::profile::pairs;
     pub use crate::output::trace::{Correction, correct_clock, local_nanos};
-    use crate::sys::{host, process};
+    use crate::sys::process;
 
     pub fn join(rank: i32, ranks: i32, is_spawned: bool, processor: String) {
         process::set_node(rank);
@@ -69,7 +69,7 @@ pub mod job {
     }
 
     pub fn host_name() -> String {
-        host::system_names().host
+        rustix::system::uname().nodename().to_string_lossy().into()
     }
 }
 

@@ -10,10 +10,11 @@ use crate::sys::guard;
 /// Starts the phase with this name, making it if it is new.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_static_phase_start(name: *const c_char) {
-    // SAFETY: the interface's contract.
-    if let Some(name) = unsafe { convert::required(name, "a phase's name") } {
-        probe::with_session(|session| session.start_named(name, name.as_ptr().cast(), true));
+    if name.is_null() {
+        return convert::report_null("a phase's name");
     }
+    // SAFETY: the interface's contract.
+    unsafe { probe::start_named_phase(name) }
 }
 
 /// Stops the phase with this name.

@@ -13,35 +13,12 @@ use crate::sys::lock::Shared;
 /// The shadow of a granule that was poisoned on request, unlike a red zone or freed memory.
 const POISONED_BY_USER: u8 = 0xf7;
 
-/// Null without the sanitizer.
-#[repr(C)]
-struct Interface {
-    first_poisoned: Option<extern "C" fn(usize, usize) -> usize>,
-    poison: Option<extern "C" fn(usize, usize)>,
-    unpoison: Option<extern "C" fn(usize, usize)>,
-    shadow_mapping: Option<extern "C" fn(&mut usize, &mut usize)>,
-    find_leaks: Option<extern "C" fn() -> c_int>,
-}
-
-// Weak references, which stable Rust cannot declare. Unlike `dlsym`, they also find a sanitizer
-// that is linked statically.
-std::arch::global_asm!(
-    ".pushsection .data.rel.ro.tau_asan_interface, \"aw\"",
-    ".balign 8",
-    ".globl tau_asan_interface",
-    ".hidden tau_asan_interface",
-    "tau_asan_interface:",
-    ".irp name, __asan_region_is_poisoned, __asan_poison_memory_region, \
-     __asan_unpoison_memory_region, __asan_get_shadow_mapping, __lsan_do_recoverable_leak_check",
-    ".weak \\name",
-    ".quad \\name",
-    ".endr",
-    ".popsection",
-);
-
-unsafe extern "C" {
-    #[link_name = "tau_asan_interface"]
-    safe static INTERFACE: Interface;
+crate::weak! {
+    fn __asan_region_is_poisoned(usize, usize) -> usize;
+    fn __asan_poison_memory_region(usize, usize);
+    fn __asan_unpoison_memory_region(usize, usize);
+    fn __asan_get_shadow_mapping(&mut usize, &mut usize);
+    fn __lsan_do_recoverable_leak_check() -> c_int;
 }
 
 struct Shadow {
@@ -56,7 +33,7 @@ static POISONED: Shared<Ranges> = Shared::new(Ranges::new());
 pub struct AddressSanitizer;
 
 fn first_poisoned(region: &Region) -> Option<usize> {
-    let find = INTERFACE.first_poisoned?;
+    let find = __asan_region_is_poisoned?;
     Some(find(region.start, region.len())).filter(|&address| address != 0)
 }
 
@@ -67,7 +44,7 @@ impl Shadow {
 
     /// Closes the parts of the region that are open.
     fn poison(&self, mut rest: Region, poisoned: &mut Ranges) -> Outcome {
-        let poison = INTERFACE.poison.ok_or(Error::NotSupported)?;
+        let poison = __asan_poison_memory_region.ok_or(Error::NotSupported)?;
         while !rest.is_empty() {
             let open = rest.start..first_poisoned(&rest).unwrap_or(rest.end);
             rest.start = self.next_granule(open.end);
@@ -81,7 +58,7 @@ impl Shadow {
 
     /// Opens the parts of the region that we closed, unless they have been freed since.
     fn unpoison(&self, region: Region, poisoned: &mut Ranges) -> Outcome {
-        let unpoison = INTERFACE.unpoison.ok_or(Error::NotSupported)?;
+        let unpoison = __asan_unpoison_memory_region.ok_or(Error::NotSupported)?;
         for mut rest in poisoned.remove(region) {
             while !rest.is_empty() {
                 let end = self.next_granule(rest.start).min(rest.end);
@@ -106,12 +83,12 @@ impl Component for AddressSanitizer {
     }
 
     fn priority(&self) -> Option<u32> {
-        INTERFACE.first_poisoned.and(Some(10))
+        __asan_region_is_poisoned.and(Some(10))
     }
 
     fn init(&self) -> Outcome {
         let (mut scale, mut offset) = (0, 0);
-        INTERFACE.shadow_mapping.ok_or(Error::NotSupported)?(&mut scale, &mut offset);
+        __asan_get_shadow_mapping.ok_or(Error::NotSupported)?(&mut scale, &mut offset);
         SHADOW.get_or_init(|| Shadow { scale, offset });
         Ok(())
     }
@@ -141,7 +118,7 @@ impl Component for AddressSanitizer {
     }
 
     fn check_leaks(&self) -> Outcome {
-        match INTERFACE.find_leaks.ok_or(Error::NotSupported)?() {
+        match __lsan_do_recoverable_leak_check.ok_or(Error::NotSupported)?() {
             0 => Ok(()),
             _ => Err(Error::Failed),
         }

@@ -10,7 +10,7 @@ use rustix::thread::futex;
 
 use super::features::FEATURES;
 use crate::sys::lock::{Backoff, Shared};
-use crate::sys::{descriptors, files, guard, host, inside, memory, static_host};
+use crate::sys::{descriptors, files, guard, host, inside, masks, memory, static_host};
 use crate::warn_once;
 
 /// How soon the thread notices that it is the last one, and the longest that `stop` waits.
@@ -52,7 +52,7 @@ fn request(bit: u32) {
             .name("tau".into())
             .spawn(|| descriptors::together(work))
     };
-    guard::call(|| match host::blocking_all_signals(start) {
+    guard::call(|| match masks::blocking_all(start) {
         Ok(started) => THREAD.with(|thread| *thread = Some(started)),
         Err(error) => warn_once!("periodic work is off: cannot start a thread: {error}"),
     });

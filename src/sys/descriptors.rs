@@ -19,7 +19,7 @@ use rustix::fs::{Mode, OFlags, RawDir};
 use rustix::io::{self, Errno};
 use rustix::thread::futex;
 
-use super::{host, inside, panics, process};
+use super::{host, inside, masks, panics, process};
 
 unsafe extern "C" {
     /// Sanitizers take `clone` for a fork.
@@ -149,7 +149,7 @@ impl Deputy {
         // full mask, and so runs no handler.
         let start =
             || unsafe { __clone(serve, top, FLAGS, with, thread, ptr::null::<()>(), thread) };
-        (host::blocking_all_signals(start) > 0).then_some(())?;
+        (masks::blocking_all(start) > 0).then_some(())?;
         DEPUTIES.fetch_add(1, Relaxed);
         Some(Self {
             desk,
@@ -160,7 +160,7 @@ impl Deputy {
 
     /// No signal can take this thread away while the deputy uses its variables.
     fn run(&self, mut errand: Errand) {
-        host::blocking_all_signals(|| {
+        masks::blocking_all(|| {
             self.desk.errand.store((&raw mut errand).cast(), Relaxed);
             self.desk.set(POSTED);
             self.desk.wait_while(POSTED);

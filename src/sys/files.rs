@@ -17,7 +17,7 @@ use rustix::fs::{Mode, OFlags, RawDir, SeekFrom};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::mm::{MapFlags, ProtFlags};
 
-use super::{descriptors, host, pages};
+use super::{descriptors, masks, pages};
 
 /// `work` makes system calls only. It may not allocate.
 fn with_open<R>(
@@ -101,7 +101,7 @@ pub fn write(path: &Path, target: Target, offset: u64, bytes: &[u8]) -> io::Resu
         }
         Ok(())
     };
-    host::without_write_signals(|| with_open(path, flags, write_all))
+    masks::without_write_signals(|| with_open(path, flags, write_all))
 }
 
 pub fn shorten(path: &Path, length: u64) -> io::Result<()> {

@@ -1,14 +1,16 @@
 //! Calls into libc, and the ways to leave the host's own state as it was found.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{c_int, c_void};
 use std::fs::File;
+use std::io;
 use std::io::Write;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::ManuallyDrop;
 use std::os::fd::FromRawFd;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{io, ptr};
+
+use super::masks::without_write_signals;
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
@@ -49,56 +51,6 @@ pub fn without_cancellation<R>(work: impl FnOnce() -> R) -> R {
     // SAFETY: the state is the one that was in force.
     let _restore = Restore(|| _ = unsafe { pthread_setcancelstate(saved, &mut 0) });
     work()
-}
-
-pub(super) fn signal_set(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
-    let mut set = MaybeUninit::uninit();
-    // SAFETY: `sigemptyset` initialises the set; `sigaddset` ignores numbers it does not know.
-    unsafe {
-        libc::sigemptyset(set.as_mut_ptr());
-        for signal in signals {
-            libc::sigaddset(set.as_mut_ptr(), signal);
-        }
-        set.assume_init()
-    }
-}
-
-fn blocking<R>(signals: libc::sigset_t, work: impl FnOnce() -> R) -> R {
-    let mut saved = signal_set([]);
-    // SAFETY: both sets are initialised.
-    unsafe { libc::pthread_sigmask(libc::SIG_BLOCK, &signals, &mut saved) };
-    let _restore = Restore(|| {
-        // SAFETY: the saved set is initialised.
-        _ = unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &saved, ptr::null_mut()) }
-    });
-    work()
-}
-
-/// A thread started inside `work` inherits the mask, and so never takes the host's signals.
-pub fn blocking_all_signals<R>(work: impl FnOnce() -> R) -> R {
-    blocking(signal_set(1..=libc::SIGRTMAX()), work)
-}
-
-fn is_pending(signal: c_int) -> bool {
-    let mut pending = signal_set([]);
-    // SAFETY: the set is initialised.
-    unsafe { libc::sigpending(&mut pending) == 0 && libc::sigismember(&pending, signal) == 1 }
-}
-
-/// A closed pipe or a file-size limit makes our write fail, and does not kill the host.
-pub fn without_write_signals<R>(work: impl FnOnce() -> R) -> R {
-    const SIGNALS: [c_int; 2] = [libc::SIGPIPE, libc::SIGXFSZ];
-    blocking(signal_set(SIGNALS), || {
-        let hosts_own = SIGNALS.map(is_pending);
-        let _discard = Restore(|| {
-            let at_once = libc::timespec::default();
-            for (signal, _) in SIGNALS.into_iter().zip(hosts_own).filter(|own| !own.1) {
-                // SAFETY: the set and the time are initialised, and the details may be null.
-                unsafe { libc::sigtimedwait(&signal_set([signal]), ptr::null_mut(), &at_once) };
-            }
-        });
-        work()
-    })
 }
 
 /// One write, so that lines from different threads and ranks do not mix.
@@ -158,8 +110,7 @@ pub fn thread_identity() -> usize {
 
 /// The kernel's number for the calling thread.
 pub fn thread_id() -> u64 {
-    // SAFETY: it has no preconditions. libc's wrapper came only with glibc 2.30.
-    unsafe { libc::syscall(libc::SYS_gettid) as u64 }
+    rustix::thread::gettid().as_raw_nonzero().get() as u64
 }
 
 /// What the calling thread has used.
@@ -172,22 +123,13 @@ pub fn thread_usage() -> libc::rusage {
     }
 }
 
-pub(super) fn timespec(time: Duration) -> libc::timespec {
-    libc::timespec {
-        tv_sec: time.as_secs() as libc::time_t,
-        tv_nsec: time.subsec_nanos().into(),
-    }
-}
-
 pub fn nap() {
     sleep(Duration::from_micros(50));
 }
 
 /// Unlike libc's, it is no cancellation point. A signal cuts it short.
 pub fn sleep(time: Duration) {
-    let time = timespec(time);
-    // SAFETY: the time is initialised, and the remainder may be null.
-    keeping_errno(|| unsafe { libc::syscall(libc::SYS_nanosleep, &time, ptr::null_mut::<()>()) });
+    _ = time.try_into().map(|time| rustix::thread::nanosleep(&time));
 }
 
 /// Reads one of the kernel's clocks, in nanoseconds.
@@ -203,29 +145,4 @@ pub fn is_under_valgrind() -> bool {
     const RUNNING_ON_VALGRIND: usize = 0x1001;
     // SAFETY: this request reads and writes nothing.
     unsafe { vgzzq::do_client_request(0, &[RUNNING_ON_VALGRIND, 0, 0, 0, 0, 0]) != 0 }
-}
-
-/// What `uname` says.
-pub struct SystemNames {
-    pub system: String,
-    pub host: String,
-    pub release: String,
-    pub version: String,
-    pub machine: String,
-}
-
-pub fn system_names() -> SystemNames {
-    // SAFETY: the struct is plain bytes, and `uname` fills it with strings that end in NUL.
-    unsafe {
-        let mut names: libc::utsname = std::mem::zeroed();
-        libc::uname(&mut names);
-        let text = |field: &[libc::c_char]| CStr::from_ptr(field.as_ptr()).to_string_lossy().into();
-        SystemNames {
-            system: text(&names.sysname),
-            host: text(&names.nodename),
-            release: text(&names.release),
-            version: text(&names.version),
-            machine: text(&names.machine),
-        }
-    }
 }

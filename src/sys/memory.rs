@@ -1,27 +1,15 @@
 //! How much memory the host uses, and how much more it could get.
 
-use std::arch::global_asm;
-
 use std::path::Path;
+
+use rustix::process::{Resource, getrlimit};
 
 use super::{descriptors, files};
 
-// Weak references: `mallinfo2` came with glibc 2.33, and clusters run older ones.
-global_asm!(
-    ".weak mallinfo2, mallinfo",
-    ".pushsection .data.rel.ro.tau_mallinfo,\"aw\"",
-    ".p2align 3",
-    ".globl tau_mallinfo2, tau_mallinfo",
-    ".hidden tau_mallinfo2, tau_mallinfo",
-    "tau_mallinfo2: .8byte mallinfo2",
-    "tau_mallinfo: .8byte mallinfo",
-    ".popsection",
-);
-
-// SAFETY: each word holds the address of the libc function of that type, or zero.
-unsafe extern "C" {
-    safe static tau_mallinfo2: Option<extern "C" fn() -> libc::mallinfo2>;
-    safe static tau_mallinfo: Option<extern "C" fn() -> libc::mallinfo>;
+crate::weak! {
+    // It came with glibc 2.33, and clusters run older ones.
+    fn mallinfo2() -> libc::mallinfo2;
+    fn mallinfo() -> libc::mallinfo;
 }
 
 /// The text after `key:` in a file laid out like `/proc/self/status`.
@@ -42,11 +30,10 @@ pub fn status_bytes(key: &str) -> Option<u64> {
 
 /// Bytes that `malloc` has handed out. `None` when an old glibc's 32-bit figures may have wrapped.
 pub fn heap_bytes() -> Option<u64> {
-    if let Some(mallinfo2) = tau_mallinfo2 {
-        let info = mallinfo2();
+    if let Some(info) = mallinfo2.map(|ask| ask()) {
         return Some((info.uordblks + info.hblkhd) as u64);
     }
-    let info = tau_mallinfo?();
+    let info = mallinfo?();
     let used = u64::from(info.uordblks as u32) + u64::from(info.hblkhd as u32);
     (status_bytes("VmData")? <= u64::from(u32::MAX)).then_some(used)
 }
@@ -57,16 +44,13 @@ pub fn headroom_bytes() -> Option<u64> {
 }
 
 fn least_headroom() -> Option<u64> {
-    let limits = [(libc::RLIMIT_AS, "VmSize"), (libc::RLIMIT_DATA, "VmData")];
+    let limits = [(Resource::As, "VmSize"), (Resource::Data, "VmData")];
     let under_limits = limits.into_iter().filter_map(|(resource, key)| {
-        let mut limit = libc::rlimit {
-            rlim_cur: libc::RLIM_INFINITY,
-            rlim_max: libc::RLIM_INFINITY,
-        };
-        // SAFETY: the pointer is to a local.
-        unsafe { libc::getrlimit(resource, &mut limit) };
-        (limit.rlim_cur != libc::RLIM_INFINITY).then_some(())?;
-        Some(limit.rlim_cur.saturating_sub(status_bytes(key)?))
+        Some(
+            getrlimit(resource)
+                .current?
+                .saturating_sub(status_bytes(key)?),
+        )
     });
     let groups = files::text("/proc/self/cgroup");
     under_limits

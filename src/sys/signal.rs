@@ -1,4 +1,4 @@
-//! Signal dispositions, masks, timers and contexts. All of it may be used in a handler.
+//! Signal dispositions, timers and contexts. All of it may be used in a handler.
 
 use std::ffi::{c_int, c_void};
 use std::ptr;
@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::host::{self, signal_set};
+use super::host;
 
 unsafe extern "C" {
     /// glibc's own `sigaction`. UCX exports one that pretends to succeed, and changes nothing.
@@ -26,12 +26,12 @@ impl Action {
 
     /// The handler runs on the signal stack if there is one, and with every signal blocked.
     pub fn calling(handler: Handler) -> Self {
-        Self(libc::sigaction {
-            sa_sigaction: handler as usize,
-            sa_mask: signal_set(1..=libc::SIGRTMAX()),
-            sa_flags: libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART,
-            sa_restorer: None,
-        })
+        let mut action = Self::DEFAULT.0;
+        action.sa_sigaction = handler as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
+        // SAFETY: the pointer is to a local.
+        unsafe { libc::sigfillset(&mut action.sa_mask) };
+        Self(action)
     }
 
     pub fn of(signal: c_int) -> Self {
@@ -61,16 +61,6 @@ impl Action {
 
     pub fn gives_details(&self) -> bool {
         self.0.sa_flags & libc::SA_SIGINFO != 0
-    }
-}
-
-/// Blocks every signal but these on the calling thread.
-pub fn allow_only(signals: impl IntoIterator<Item = c_int>) {
-    let mut mask = signal_set(1..=libc::SIGRTMAX());
-    // SAFETY: the set is initialised.
-    unsafe {
-        (signals.into_iter()).for_each(|signal| _ = libc::sigdelset(&mut mask, signal));
-        libc::pthread_sigmask(libc::SIG_SETMASK, &mask, ptr::null_mut());
     }
 }
 
@@ -110,12 +100,14 @@ impl Alarm {
         Self(AtomicU64::new(0))
     }
 
-    /// Replaces any earlier setting. `false` if the kernel has no timer to give.
+    /// Replaces any earlier setting, to the second. `false` if the kernel has no timer to give.
     pub fn set(&self, signal: c_int, recipient: Recipient, delay: Duration) -> bool {
         let mut timer: c_int = 0;
+        let [it_interval, mut it_value] = [libc::timespec::default(); 2];
+        it_value.tv_sec = delay.as_secs() as libc::time_t;
         let once = libc::itimerspec {
-            it_interval: libc::timespec::default(),
-            it_value: host::timespec(delay),
+            it_interval,
+            it_value,
         };
         // SAFETY: all zeros is a valid event, and the pointers are to locals. libc's wrappers are
         // avoided because older ones allocate, and live in a library of their own.

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ptr;
 
-use super::host;
 use super::jump::Exit;
+use super::{host, masks};
 
 /// The host's own `SA_ONSTACK` handlers will run on it too, so it is generous.
 const SIGNAL_STACK_BYTES: usize = 256 << 10;
@@ -64,7 +64,7 @@ impl Stack {
         // on it. So this one stands in for it.
         let (stand_in, top) = (self.for_signals(), self.bottom.wrapping_add(self.bytes));
         let mut set_aside = NO_SIGNAL_STACK;
-        host::blocking_all_signals(|| {
+        masks::blocking_all(|| {
             let work = || {
                 set_aside = replace_signal_stack(Some(&stand_in));
                 work()

@@ -162,7 +162,9 @@ fn check_partly_counted(launch: Launch) {
 
 #[test]
 fn a_metric_that_counted_part_of_the_time_says_how_much() {
-    on_hybrid("partly_counted", "PAPI_TOT_INS").map(check_partly_counted);
+    if let Some(launch) = on_hybrid("partly_counted", "PAPI_TOT_INS") {
+        check_partly_counted(launch);
+    }
 }
 
 #[test]

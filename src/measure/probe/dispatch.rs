@@ -144,18 +144,30 @@ unsafe extern "C" fn start_by_text(name: *const c_char, guess: Option<&'static T
     unsafe {
         match guess {
             Some(timer) if timer.is_called(name) => start(timer),
-            _ => start_named_in_full(name),
+            _ => start_named_in_full(name, false),
+        }
+    }
+}
+
+/// # Safety
+/// `name` points to a string that ends in NUL.
+pub unsafe fn start_named_phase(name: *const c_char) {
+    // SAFETY: the caller vouches for the name.
+    unsafe {
+        match guess_at(name) {
+            Some(timer) if timer.is_literally(name) || timer.is_called(name) => start_phase(timer),
+            _ => start_named_in_full(name, true),
         }
     }
 }
 
 #[inline(never)]
-unsafe extern "C" fn start_named_in_full(name: *const c_char) {
+unsafe extern "C" fn start_named_in_full(name: *const c_char, phase: bool) {
     // SAFETY: the caller vouches for the name.
     let text = unsafe { CStr::from_ptr(name) }.to_bytes();
     with_session(|session| {
         session
-            .start_named(text, name, false)
+            .start_named(text, name, phase)
             .inspect(|timer| timer.note_spelling(name));
     });
 }

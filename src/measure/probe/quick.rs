@@ -48,10 +48,8 @@ impl Probe {
     #[inline(always)]
     unsafe fn marking(recorder: &'static Recorder) -> Self {
         // SAFETY: the caller vouches for what `mark` asks.
-        Self {
-            recorder,
-            mark: unsafe { recorder.stack.mark() },
-        }
+        let mark = unsafe { recorder.stack.mark() };
+        Self { recorder, mark }
     }
 
     #[inline(always)]

@@ -247,8 +247,7 @@ impl Recorder {
 
 fn spreads(edges: &[&'static Edge], running: &[Running]) -> FxHashMap<u32, Spread> {
     let mut spreads = FxHashMap::default();
-    let several =
-        (edges.iter().copied()).filter(|edge| edge.to.slot.history().durations.has_several());
+    let several = (edges.iter().copied()).filter(|edge| edge.to.slot.own_history().is_some());
     for edge in several.chain(running.iter().map(|call| call.edge)) {
         if !spreads.contains_key(&edge.to.timer_index) {
             spreads.extend(

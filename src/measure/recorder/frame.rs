@@ -135,7 +135,7 @@ pub fn call_at<'a>(running: &'a [Frame], place: &Counter, timer: &Timer) -> Opti
 }
 
 /// The edge for a call that starts now, given its plain one. If there is none yet, says which.
-#[inline]
+#[inline(always)]
 pub fn edge_for(
     running: &[Frame],
     plain: &'static Edge,

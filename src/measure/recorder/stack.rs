@@ -128,7 +128,7 @@ impl Mark {
 
     #[inline]
     pub fn running(&self) -> &'static [Frame] {
-        self.0.running()
+        &self.0.block.get()[..=self.depth()]
     }
 
     #[inline]
@@ -138,12 +138,12 @@ impl Mark {
 
     #[inline]
     pub fn depth(&self) -> usize {
-        self.running().len() - 1
+        (self.top().address() - self.0.block.get()[0].address()) as usize / size_of::<Frame>()
     }
 
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.running().len() + SPARE_FRAMES == self.0.block.get().len()
+        self.depth() + 1 + SPARE_FRAMES == self.0.block.get().len()
     }
 
     /// The frame that the next `push` puts on top, and the one above it. The stack is not full.
@@ -160,7 +160,7 @@ impl Mark {
 
     #[inline]
     pub fn pop(&self) {
-        self.set_top(&self.running()[self.depth().saturating_sub(1)]);
+        self.set_top(&self.0.block.get()[self.depth().saturating_sub(1)]);
     }
 
     /// Has the next start look its timer up, whatever was started there before.

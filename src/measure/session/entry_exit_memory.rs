@@ -28,17 +28,20 @@ fn figure(event: &BuiltIn, bytes: Option<u64>) -> Option<u64> {
 }
 
 impl Session {
-    #[inline]
+    #[inline(always)]
     pub fn read_memory(&self) -> Option<Figures> {
+        (self.recorder.rules.entry_exit_memory.is_on()).then(|| self.figures())
+    }
+
+    #[cold]
+    fn figures(&self) -> Figures {
         let wanted = self.recorder.rules.entry_exit_memory;
         let heap = || Some(figure(&HEAP_AT_ENTRY, memory::heap_bytes())? as f64 / 1024.0);
         let headroom =
             || Some((figure(&HEADROOM_AT_ENTRY, memory::headroom_bytes())? >> 20) as f64);
-        wanted.is_on().then(|| {
-            guard::call(|| Figures {
-                heap: wanted.heap.then(heap).flatten(),
-                headroom: wanted.headroom.then(headroom).flatten(),
-            })
+        guard::call(|| Figures {
+            heap: wanted.heap.then(heap).flatten(),
+            headroom: wanted.headroom.then(headroom).flatten(),
         })
     }
 

@@ -82,6 +82,7 @@ impl Session {
     }
 
     /// The event of this name, made if it is new and there is memory for it.
+    #[inline]
     pub fn event(&mut self, name: &[u8]) -> Option<&'static Event> {
         match self.private().names.events.get(name) {
             Some(&(event, known_as)) if std::ptr::eq(event.name(), known_as) => Some(event),

@@ -63,7 +63,7 @@ impl Owner {
     }
 
     /// As `with_session`, without counting as activity of the thread.
-    #[inline]
+    #[inline(always)]
     pub fn to_tidy<R>(self, work: impl FnOnce(&mut Session) -> R) -> Option<R> {
         let was_left = self.recorder.stack.is_busy();
         if was_left && !interruption::probe_was_left(self.recorder, hold as *const () as usize) {

@@ -93,10 +93,10 @@ impl Session {
     /// Without room, the start is only counted, so that its stop can be left out too.
     #[inline]
     fn make_room_for_call(&mut self, timer: &Timer) -> bool {
-        if self.frames.running().len() == DEEPEST_STACK {
+        if self.frames.depth() + 1 == DEEPEST_STACK {
             warn_once!(
                 "{DEEPEST_STACK} timers are running on one thread, which is the limit: {timer} and \
-             deeper ones are not recorded; is a stop missing?"
+                 deeper ones are not recorded; is a stop missing?"
             );
         } else if self.private().overflow.get() == 0
             && (!self.frames.is_full()

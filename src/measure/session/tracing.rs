@@ -22,7 +22,7 @@ impl Session {
     }
 
     /// Call it before reading the clock for an entry, or after adding the entry.
-    #[inline]
+    #[inline(always)]
     pub fn make_room_in_trace(&self) {
         if let Some(buffer) = self.buffer() {
             buffer.make_room();

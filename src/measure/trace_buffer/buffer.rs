@@ -92,7 +92,7 @@ impl TraceBuffer {
 
     /// Hands a full buffer to the writer, and waits for a free one. Call it between entries, but not
     /// between reading the clock and adding the entry: the wait is an entry too.
-    #[inline]
+    #[inline(never)]
     pub fn make_room(&self) {
         if let Some(ring) = self.ring.get()
             && ring.reserve().is_none()

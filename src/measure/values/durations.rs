@@ -9,10 +9,9 @@ use crate::measure::arena::Arena;
 use crate::sys::cell::{Counter, Link};
 use crate::sys::{arch, inside};
 
-/// Set in `least` until there are two calls, so that nothing is within range. The other bits
-/// hold the first call, plus one: a timer called once needs no buckets.
-const SPARSE: u64 = 1 << 63;
-/// Durations are cut to this, so that none is mistaken for a sparse state. It is 48 years at 3 GHz.
+/// In `least` while there is no call, so that nothing is within range.
+const EMPTY: u64 = 1 << 63;
+/// Durations are cut to this, so that none is mistaken for that. It is 48 years at 3 GHz.
 const LONGEST: u64 = 1 << 62;
 
 pub struct Durations {
@@ -45,7 +44,7 @@ fn bucket_of(ticks: u64) -> usize {
 impl Durations {
     pub const fn new() -> Self {
         Self {
-            least: Counter::new(SPARSE),
+            least: Counter::new(EMPTY),
             range: Counter::new(0),
             origin: AtomicPtr::new(ptr::null_mut()),
             latest: Counter::new(0),
@@ -58,8 +57,8 @@ impl Durations {
     #[inline(always)]
     pub fn try_record(&self, ticks: u64) -> bool {
         // SAFETY: only the owner records, and `record` makes the window hold the bucket of every
-        // duration in range before it widens the range. In the sparse state the only value in
-        // range is above 2^63, which no difference of two clock readings is near.
+        // duration in range before it widens the range. While it is empty the only value in
+        // range is 2^63, which no difference of two clock readings is near.
         unsafe {
             let within = ticks.wrapping_sub(self.least.get_own()) <= self.range.get_own();
             if within {
@@ -80,25 +79,20 @@ impl Durations {
 
     #[inline(never)]
     fn record_extreme(&self, arena: Arena, ticks: u64) {
-        let previous = self.latest.get() as usize;
-        let Some((least, most)) = self.extremes() else {
-            self.latest.set(bucket_of(ticks) as u64);
-            return self.least.set(SPARSE | (ticks + 1));
-        };
+        let (least, most) = self.extremes().unwrap_or((ticks, ticks));
         let (least, most) = (least.min(ticks), most.max(ticks));
         let window = self.cover(arena, bucket_of(least), bucket_of(most));
-        window.counts[previous - window.first].add(1);
+        if self.extremes().is_some() {
+            window.counts[self.latest.get() as usize - window.first].add(1);
+        }
         self.latest.set(bucket_of(ticks) as u64);
         self.least.set(least);
         self.range.set(most - least);
     }
 
     fn extremes(&self) -> Option<(u64, u64)> {
-        match self.least.get() {
-            SPARSE => None,
-            word if word & SPARSE != 0 => Some((word - SPARSE - 1, word - SPARSE - 1)),
-            least => Some((least, least + self.range.get())),
-        }
+        let least = self.least.get();
+        (least != EMPTY).then(|| (least, least + self.range.get()))
     }
 
     /// Outgrown windows stay in the arena for readers; doubling bounds what they waste.
@@ -134,7 +128,7 @@ impl Durations {
     }
 
     pub fn forget(&self) {
-        self.least.set(SPARSE);
+        self.least.set(EMPTY);
         self.range.set(0);
         for count in self.window.get().map_or(&[][..], |window| window.counts) {
             count.set(0);
@@ -157,24 +151,13 @@ impl Durations {
         })
     }
 
-    pub fn has_several(&self) -> bool {
-        self.least.get() & SPARSE == 0
-    }
-
     pub fn spread(&self) -> Spread {
-        let mut spread = Spread::default();
-        match (self.extremes(), self.window.get()) {
-            (Some(extremes), Some(window)) if self.has_several() => {
-                let latest = self.latest.get() as usize;
-                let buckets = ((window.first..).zip(window.counts))
-                    .map(|(bucket, count)| (bucket, count.get() + u64::from(bucket == latest)));
-                spread.extremes = Some(extremes);
-                spread.buckets = buckets.filter(|bucket| bucket.1 > 0).collect();
-            }
-            (Some((only, _)), _) => spread.add(only),
-            (None, _) => {}
-        }
-        spread
+        let (extremes, latest) = (self.extremes(), self.latest.get() as usize);
+        let window = extremes.and(self.window.get()).into_iter();
+        let buckets = (window.flat_map(|window| (window.first..).zip(window.counts)))
+            .map(|(bucket, count)| (bucket, count.get() + u64::from(bucket == latest)));
+        let buckets = buckets.filter(|bucket| bucket.1 > 0).collect();
+        Spread { extremes, buckets }
     }
 }
 

@@ -18,24 +18,13 @@ const GFORTRAN_HANDLER: &str = "_gfortrani_backtrace_handler";
 /// serves all the signals.
 static LAST: AtomicUsize = AtomicUsize::new(0);
 
-std::arch::global_asm!(
-    ".weak Py_IsInitialized",
-    ".pushsection .data.rel.ro.tau_python,\"aw\"",
-    ".p2align 3",
-    ".globl tau_python_is_initialized",
-    ".hidden tau_python_is_initialized",
-    "tau_python_is_initialized: .8byte Py_IsInitialized",
-    ".popsection",
-);
-
-// SAFETY: the word holds the address of the function of that type, or zero.
-unsafe extern "C" {
-    safe static tau_python_is_initialized: Option<extern "C" fn() -> c_int>;
+crate::weak! {
+    fn Py_IsInitialized() -> c_int;
 }
 
 /// Whether a runtime that has not started yet will take the signal only from the default action.
 pub fn will_want(kind: &Kind) -> bool {
-    kind.number == libc::SIGINT && tau_python_is_initialized.is_some_and(|ask| ask() == 0)
+    kind.number == libc::SIGINT && Py_IsInitialized.is_some_and(|ask| ask() == 0)
 }
 
 /// Whether the handler is known to do no more than print a backtrace and die by the signal.

@@ -9,11 +9,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::kinds::{Effect, KINDS, Kind};
-use crate::sys::host;
 use crate::sys::jump::Exit;
 use crate::sys::lock::Shared;
-use crate::sys::signal::{self, Alarm, Recipient};
+use crate::sys::signal::{Alarm, Recipient};
 use crate::sys::stack::Stack;
+use crate::sys::{host, masks};
 
 /// Mapped beforehand, since running out of address space is one way to die.
 static STACK: Shared<Option<Stack>> = Shared::new(None);
@@ -62,12 +62,13 @@ impl Supervisor {
         LAST_RESORT.set(libc::SIGKILL, Recipient::AnyThread, patience * 3);
         let result = EXIT.around(|| {
             let crashes = KINDS.iter().filter(|kind| kind.effect == Effect::Crash);
-            signal::allow_only(crashes.map(|kind| kind.number).chain([self.signal]));
+            let open = crashes.map(|kind| kind.number).chain([self.signal]);
+            masks::set(open.fold(masks::ALL, |mask, signal| mask & !masks::of(&[signal])));
             let result = step();
-            signal::allow_only([]);
+            masks::set(masks::ALL);
             result
         });
-        signal::allow_only([]);
+        masks::set(masks::ALL);
         WATCHDOG.cancel();
         LAST_RESORT.cancel();
         result.ok_or_else(|| match is_overdue() {

@@ -6,7 +6,7 @@ use tau_format::Attribute;
 use super::local_time;
 use crate::sys::cell::Link;
 use crate::sys::memory::field;
-use crate::sys::{descriptors, files, host, process};
+use crate::sys::{descriptors, files, process};
 
 const FROM_CPUINFO: [(&str, &str); 5] = [
     ("CPU Cores", "cpu cores"),
@@ -34,7 +34,7 @@ pub fn all() -> &'static [Attribute] {
 }
 
 fn gather() -> Vec<Attribute> {
-    let names = host::system_names();
+    let names = rustix::system::uname();
     let started = DateTime::<Utc>::from(process::start_time());
     let command = files::text("/proc/thread-self/cmdline");
     let executable = std::fs::read_link("/proc/thread-self/exe").unwrap_or_default();
@@ -46,13 +46,13 @@ fn gather() -> Vec<Attribute> {
             command.trim_end_matches('\0').replace('\0', " "),
         ),
         Attribute::new("Executable", executable.display()),
-        Attribute::new("Hostname", &names.host),
+        Attribute::new("Hostname", names.nodename().to_string_lossy()),
         Attribute::new("Local Time", local_time),
-        Attribute::new("Node Name", names.host),
-        Attribute::new("OS Machine", names.machine),
-        Attribute::new("OS Name", names.system),
-        Attribute::new("OS Release", names.release),
-        Attribute::new("OS Version", names.version),
+        Attribute::new("Node Name", names.nodename().to_string_lossy()),
+        Attribute::new("OS Machine", names.machine().to_string_lossy()),
+        Attribute::new("OS Name", names.sysname().to_string_lossy()),
+        Attribute::new("OS Release", names.release().to_string_lossy()),
+        Attribute::new("OS Version", names.version().to_string_lossy()),
         Attribute::new("TAU Architecture", std::env::consts::ARCH),
         Attribute::new("TAU Config", "one build"),
         Attribute::new("TAU Makefile", "Makefile.tau"),

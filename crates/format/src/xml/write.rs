@@ -11,7 +11,7 @@ use crate::{Attribute, Profile, ThreadId, TimerContext, metadata};
 
 /// Remembers what a snapshot file holds already, so that each block adds only what is new.
 /// A block costs what its profile holds, however many came before.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct SnapshotWriter {
     definitions: Definitions,
     metadata: FxHashMap<(String, Option<Box<TimerContext>>), String>,
@@ -66,19 +66,6 @@ impl SnapshotWriter {
         self.definitions.apply(draft.numbered);
         let by_key = |pair: Attribute| ((pair.name, pair.context), pair.value);
         self.metadata.extend(draft.metadata.into_iter().map(by_key));
-    }
-
-    /// Drafts a block and commits it.
-    pub fn write_block(
-        &mut self,
-        out: &mut impl Write,
-        profile: &Profile,
-        label: &str,
-        timestamp_us: u64,
-    ) -> io::Result<()> {
-        let draft = self.draft(out, profile, label, timestamp_us)?;
-        self.commit(draft);
-        Ok(())
     }
 }
 

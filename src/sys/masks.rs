@@ -1,0 +1,71 @@
+//! The calling thread's signal mask, as the kernel has it: one word.
+//!
+//! libc's wrappers would not hold off `pthread_cancel`'s signal.
+
+use std::ffi::c_int;
+use std::ptr;
+
+/// glibc's 33 makes every thread follow a `setuid`, and a thread that we start would keep it blocked.
+pub const ALL: u64 = !of(&[33]);
+const BYTES: usize = size_of::<u64>();
+
+pub const fn of(signals: &[c_int]) -> u64 {
+    match signals {
+        [] => 0,
+        [first, rest @ ..] => 1 << (*first - 1) | of(rest),
+    }
+}
+
+/// Returns the mask that was in force.
+fn change(how: c_int, mask: u64) -> u64 {
+    let mut old = 0u64;
+    // SAFETY: both are words. With valid arguments the call cannot fail, so `errno` stays.
+    unsafe { libc::syscall(libc::SYS_rt_sigprocmask, how, &mask, &mut old, BYTES) };
+    old
+}
+
+pub fn set(mask: u64) {
+    change(libc::SIG_SETMASK, mask);
+}
+
+/// Puts the old mask back on drop.
+pub struct Blocked(u64);
+
+pub fn block(mask: u64) -> Blocked {
+    Blocked(change(libc::SIG_BLOCK, mask))
+}
+
+impl Drop for Blocked {
+    fn drop(&mut self) {
+        set(self.0);
+    }
+}
+
+/// A thread started inside `work` inherits the mask, and so never takes the host's signals.
+pub fn blocking_all<R>(work: impl FnOnce() -> R) -> R {
+    let _blocked = block(ALL);
+    work()
+}
+
+/// A closed pipe or a file-size limit makes our write fail, and does not kill the host.
+pub fn without_write_signals<R>(work: impl FnOnce() -> R) -> R {
+    const SIGNALS: u64 = of(&[libc::SIGPIPE, libc::SIGXFSZ]);
+    let (_blocked, mut hosts_own) = (block(SIGNALS), 0u64);
+    // SAFETY: the pointer is to a word.
+    unsafe { libc::syscall(libc::SYS_rt_sigpending, &mut hosts_own, BYTES) };
+    let result = work();
+    let (ours, at_once) = (SIGNALS & !hosts_own, libc::timespec::default());
+    let no_details = ptr::null_mut::<libc::siginfo_t>();
+    // SAFETY: the set is a word, and the time is initialised.
+    while unsafe {
+        libc::syscall(
+            libc::SYS_rt_sigtimedwait,
+            &ours,
+            no_details,
+            &at_once,
+            BYTES,
+        )
+    } > 0
+    {}
+    result
+}
