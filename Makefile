@@ -4,7 +4,7 @@ CARGO ?= cargo
 export CARGO_TARGET_DIR := target
 
 RELEASE := target/release
-PRELOAD := target/preload/libtau_preload.so
+PRELOAD := target/preload/libtau_preload.a
 STAGE := target/stage
 PAGE_TOOLS := crates/tauprof/node_modules/.package-lock.json
 SKIPPED := target/tmp/skipped
@@ -73,8 +73,10 @@ compile-preload:
 
 $(PRELOAD): compile-preload ;
 
-$(STAGE)/lib/libtau_preload.so.0: $(PRELOAD)
-	install -D $< $@
+$(STAGE)/lib/libtau_preload.so.0: $(PRELOAD) crates/preload/exports.map
+	@mkdir -p $(@D) && rm -f $@
+	$(CC) -shared -Wl,-soname,$(@F),--version-script=crates/preload/exports.map,--gc-sections,-S,-z,relro,-z,now \
+	    -Wl,-u,sigaction $< -ldl -o $@
 
 # Nothing can stand in for libc in a static program, and only the linker knows for sure that it
 # is making one. It then takes this archive, which is empty.

@@ -8,8 +8,8 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use crate::measure::names::{Description, registry};
 use crate::measure::{Event, Timer, threads};
-use crate::sys::guard;
 use crate::sys::lock::Shared;
+use crate::sys::{guard, host};
 use crate::warn;
 
 /// The bytes of a string; `None` for null.
@@ -181,6 +181,11 @@ pub fn lasting(text: &str) -> *const c_char {
         kept.insert(text);
         text.as_ptr()
     })
+}
+
+/// Prints on standard output. That may wait long for its reader, so signals are let in by then.
+pub fn print(text: impl FnOnce() -> Option<String>) {
+    guard::call_openly(|| guard::call(text).map(|text| host::write_to_stdout(&text)));
 }
 
 /// A count for C's `int`. One that does not fit is cut, with a message.

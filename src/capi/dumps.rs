@@ -152,11 +152,11 @@ pub unsafe extern "C" fn Tau_exit(reason: *const c_char) {
 /// Prints the timers and events of all threads together on standard output, with percentiles.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_report_statistics() {
-    guard::call(|| own_recorder().map(|_| profile::report::print_statistics(false)));
+    convert::print(|| own_recorder().map(|_| profile::report::statistics(false)));
 }
 
 /// As Tau_report_statistics, after a table for each thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_report_thread_statistics() {
-    guard::call(|| own_recorder().map(|_| profile::report::print_statistics(true)));
+    convert::print(|| own_recorder().map(|_| profile::report::statistics(true)));
 }

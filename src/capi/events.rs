@@ -24,7 +24,9 @@ pub unsafe extern "C" fn Tau_register_event(handle: *mut *mut c_void, name: *con
     unsafe {
         convert::fill_once(handle, || {
             threads::register_if_main();
-            Some(event::register(convert::required(name, "an event's name")?))
+            let name = convert::required(name, "an event's name")?;
+            let own = threads::current().and_then(|it| it.to_tidy(|session| session.event(name)));
+            own.unwrap_or_else(|| guard::call(|| Some(event::register(name))))
         });
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 
 use crate::sources::gauges::{self, HEADROOM, HEAP, LOAD, PEAK_RESIDENT, RESIDENT, SCHEDULING};
-use crate::sys::guard;
+use crate::sys::{descriptors, guard};
 use crate::{warn, warn_once};
 
 /// Records "Heap Memory Used (KB)" periodically, from a thread of the library's, in thread 0's profile.
@@ -67,7 +67,7 @@ pub extern "C" fn Tau_track_memory_rss_and_hwm() {
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_track_memory_rss_and_hwm_here() {
     let gauges = [&RESIDENT, &PEAK_RESIDENT].into_iter().chain(&SCHEDULING);
-    guard::call(|| gauges.for_each(|gauge| gauge.record_here()));
+    guard::call(|| descriptors::together(|| gauges.for_each(|gauge| gauge.record_here())));
 }
 
 /// Records "System load", the average over a minute, periodically, as Tau_track_memory does the heap.

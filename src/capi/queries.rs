@@ -15,12 +15,16 @@ use crate::output::profile::{self, Figures, Selection};
 use crate::sys::guard;
 
 /// All zero for a timer that the thread has not run.
-unsafe fn figures(handle: *mut c_void, thread: c_int) -> Figures {
+unsafe fn figures(handle: *mut c_void, thread: c_int, needs_values: bool) -> Figures {
     let find = || {
         // SAFETY: the interface's contract.
         let timer = unsafe { Timer::from_handle(handle) }?;
         own_recorder();
-        Some(profile::timer_figures(tasks::recorder(thread)?, timer))
+        Some(profile::timer_figures(
+            tasks::recorder(thread)?,
+            timer,
+            needs_values,
+        ))
     };
     find().unwrap_or_else(Figures::zero)
 }
@@ -37,7 +41,7 @@ unsafe fn put_values(place: *mut f64, values: &[f64]) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_get_calls(handle: *mut c_void, calls: *mut c_long, thread: c_int) {
     // SAFETY: the interface's contract.
-    guard::call(|| unsafe { put(calls, || figures(handle, thread).calls as c_long) });
+    guard::call(|| unsafe { put(calls, || figures(handle, thread, false).calls as c_long) });
 }
 
 /// Gives how many calls of other timers were made directly inside the timer, on the thread.
@@ -48,7 +52,11 @@ pub unsafe extern "C" fn Tau_get_child_calls(
     thread: c_int,
 ) {
     // SAFETY: the interface's contract.
-    guard::call(|| unsafe { put(calls, || figures(handle, thread).child_calls as c_long) });
+    guard::call(|| unsafe {
+        put(calls, || {
+            figures(handle, thread, false).child_calls as c_long
+        })
+    });
 }
 
 /// Gives the timer's inclusive value on the thread, one for each counter. Times are microseconds.
@@ -59,7 +67,7 @@ pub unsafe extern "C" fn Tau_get_inclusive_values(
     thread: c_int,
 ) {
     // SAFETY: the interface's contract.
-    guard::call(|| unsafe { put_values(values, &figures(handle, thread).inclusive) });
+    guard::call(|| unsafe { put_values(values, &figures(handle, thread, true).inclusive) });
 }
 
 /// As Tau_get_inclusive_values, without the timers that it called.
@@ -70,7 +78,7 @@ pub unsafe extern "C" fn Tau_get_exclusive_values(
     thread: c_int,
 ) {
     // SAFETY: the interface's contract.
-    guard::call(|| unsafe { put_values(values, &figures(handle, thread).exclusive) });
+    guard::call(|| unsafe { put_values(values, &figures(handle, thread, true).exclusive) });
 }
 
 unsafe fn put_names(
@@ -144,7 +152,8 @@ fn figures_by_name(name: &[u8]) -> Figures {
     let mut sum = Figures::zero();
     if let Some(recorder) = own_recorder() {
         let timers = registry::answering_to(&Selection::key_of_given(name));
-        (timers.into_iter()).for_each(|timer| sum.add(&profile::timer_figures(recorder, timer)));
+        (timers.into_iter())
+            .for_each(|timer| sum.add(&profile::timer_figures(recorder, timer, true)));
     }
     sum
 }

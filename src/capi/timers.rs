@@ -207,11 +207,11 @@ pub unsafe extern "C" fn Tau_specify_mapping_data1(value: c_long, name: *const c
 /// Prints the calling thread's running timers on standard output, innermost first.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_profile_callstack() {
-    guard::call(|| {
+    convert::print(|| {
         let (thread, running): (u32, Vec<&Timer>) = probe::with_session(|session| {
             (session.recorder().thread(), session.running().collect())
         });
-        profile::report::print_call_stack(thread, &running);
+        Some(profile::report::call_stack(thread, &running))
     });
 }
 

@@ -11,7 +11,7 @@ use crate::settings::metrics::leave_out;
 use crate::settings::{self, Metric};
 use crate::sys::cell::{Link, List, Listed};
 use crate::sys::lock::REGISTRY;
-use crate::sys::{files, guard, host};
+use crate::sys::{files, guard, host, process};
 
 /// A measured amount in the unit that profiles use: microseconds, or a plain count.
 pub fn value(metric: &Metric, amount: u64, rate: Rate) -> f64 {
@@ -140,7 +140,10 @@ impl ThreadMeter {
             if count.is_none() && !self.is_logical_clock(place) && !has_failed(metric.column) {
                 let is_counter = matches!(metric.source, Source::Perf(_));
                 let cause = if is_counter { STOPPED } else { UNLISTED };
-                guard::call(|| fail(metric, &Failure::new(Reach::Process, cause)));
+                // The child of a `vfork` is not the meter's thread.
+                if !process::is_unannounced_child() {
+                    guard::call(|| fail(metric, &Failure::new(Reach::Process, cause)));
+                }
             }
             each(place, count);
         }

@@ -69,6 +69,7 @@ fn work() {
         }
         if now >= next_census {
             next_census = now + PATIENCE;
+            guard::call(descriptors::check_rights);
         }
         let mut wake_at = next_census;
         for (place, (feature, last)) in FEATURES.iter().zip(&mut last_runs).enumerate() {

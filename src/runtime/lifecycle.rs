@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
-use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,7 +11,7 @@ use crate::measure::threads;
 use crate::output::{crash, ending, trace};
 use crate::run::{copies, folders, launch};
 use crate::sys::callbacks::Callbacks;
-use crate::sys::lock::{self, HeldOverFork};
+use crate::sys::lock::{self, Holding};
 use crate::sys::{descriptors, guard, host, module, panics, process, static_host};
 
 unsafe extern "C" {
@@ -51,8 +50,7 @@ static ON_LOAD: extern "C" fn() = on_load;
 static ON_UNLOAD: extern "C" fn() = on_unload;
 
 thread_local! {
-    /// With no destructor, since registering one would call `malloc`.
-    static HELD_OVER_FORK: Cell<Option<ManuallyDrop<HeldOverFork>>> = const { Cell::new(None) };
+    static HELD_BEFORE_FORK: Cell<Option<Holding>> = const { Cell::new(None) };
 }
 
 extern "C" fn on_load() {
@@ -118,13 +116,11 @@ fn first_timer() {
 extern "C" fn before_fork() {
     process::note_fork();
     guard::probe(threads::read_meter);
-    HELD_OVER_FORK.set(guard::probe(|| {
-        Some(ManuallyDrop::new(lock::hold_for_fork()))
-    }));
+    guard::probe(|| HELD_BEFORE_FORK.set(Some(lock::hold_for_fork())));
 }
 
 extern "C" fn in_parent() {
-    guard::probe(|| drop(HELD_OVER_FORK.take().map(ManuallyDrop::into_inner)));
+    guard::probe(|| HELD_BEFORE_FORK.take().map(lock::release_after_fork));
 }
 
 extern "C" fn in_child() {

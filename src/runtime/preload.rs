@@ -5,7 +5,7 @@ use std::{hint, mem};
 
 use tau_preload_table::{Attach, Table, VERSION};
 
-use crate::output::crash;
+use crate::output::crash::hiding;
 use crate::sys::guard;
 use crate::sys::signal::Action;
 
@@ -37,9 +37,9 @@ pub fn attach() {
 }
 
 extern "C" fn hide_action(signal: c_int, action: &mut libc::sigaction) {
-    guard::probe(|| *action = crash::disguise(signal, Action(*action)).0);
+    guard::probe(|| *action = hiding::disguise(signal, Action(*action)).0);
 }
 
 extern "C" fn action_changed(signal: c_int) {
-    guard::call(|| crash::go_in_front_again(signal));
+    guard::call(|| hiding::go_in_front_again(signal));
 }

@@ -12,12 +12,13 @@ const STUB_BYTES: usize = 12;
 
 enum Target {
     Code(usize),
-    /// A word that holds the address.
-    Slot(usize),
+    /// A word that holds the address, and whether it is known to be called and not jumped to.
+    Slot(usize, bool),
 }
 
 /// Whether the function at `start` has a direct call of one of `wanted`, given by name and address,
-/// or a helper of it has. `None` if its code or its module's file cannot be read.
+/// or a helper of it has. A name stands for its variants too, such as `__sysv_signal`.
+/// `None` if its code or its module's file cannot be read.
 pub fn include_any(start: usize, wanted: &[(&str, usize)]) -> Option<bool> {
     let map = MemoryMap::read();
     let location = map.locate(start)?;
@@ -25,7 +26,11 @@ pub fn include_any(start: usize, wanted: &[(&str, usize)]) -> Option<bool> {
     let module = elf::Elf::parse(&bytes)?;
     let bias = start.wrapping_sub(module.address_of(location.offset)? as usize);
     let slots = (module.imports())
-        .filter(|import| wanted.iter().any(|one| one.0.as_bytes() == import.1))
+        .filter(|import| {
+            wanted
+                .iter()
+                .any(|one| import.1.ends_with(one.0.as_bytes()))
+        })
         .map(|import| bias.wrapping_add(import.0 as usize));
     let search = Search {
         map,
@@ -48,7 +53,7 @@ impl Search<'_> {
         let is_within = |at: &usize| function_at(*at) == Some(start);
         let length = (start..).take_while(is_within).count();
         Some(self.targets(start, length)?.any(|target| match target {
-            Target::Slot(slot) => self.slots.contains(&slot),
+            Target::Slot(slot, _) => self.slots.contains(&slot),
             Target::Code(callee) => !is_within(&callee) && self.in_callee(callee, depth),
         }))
     }
@@ -57,7 +62,7 @@ impl Search<'_> {
         let first = (self.targets(callee, STUB_BYTES)).and_then(|mut targets| targets.next());
         self.wanted.iter().any(|one| one.1 == callee)
             || match first {
-                Some(Target::Slot(slot)) => self.slots.contains(&slot),
+                Some(Target::Slot(slot, false)) => self.slots.contains(&slot),
                 _ => depth > 0 && self.in_function(callee, depth - 1) == Some(true),
             }
     }
@@ -82,7 +87,7 @@ fn target_of(code: &[u8], address: usize) -> Option<Target> {
     match code {
         [0xe8 | 0xe9, ..] => after(1).map(Target::Code),
         [0x0f, 0x80..=0x8f, ..] => after(2).map(Target::Code),
-        [0xff, 0x15 | 0x25, ..] => after(2).map(Target::Slot),
+        [0xff, kind @ (0x15 | 0x25), ..] => Some(Target::Slot(after(2)?, *kind == 0x15)),
         _ => None,
     }
 }
@@ -101,6 +106,6 @@ fn target_of(code: &[u8], address: usize) -> Option<Target> {
     (first & 0x9f00_0000 == 0x9000_0000 && load >> 5 & 31 == first & 31).then(|| {
         let pages = ((first << 8) as i32 >> 13 << 2) | (first >> 29 & 3) as i32;
         let page = (address & !0xfff).wrapping_add_signed((pages as isize) << 12);
-        Target::Slot(page + (load as usize >> 10 & 0xfff) * 8)
+        Target::Slot(page + (load as usize >> 10 & 0xfff) * 8, false)
     })
 }

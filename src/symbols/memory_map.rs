@@ -1,5 +1,6 @@
 //! Which file each piece of code was loaded from, as the kernel knows it.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fs;
 use std::ops::Range;
@@ -8,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Location;
-use crate::sys::files;
+use crate::sys::{files, host};
 
 /// The modules that were loaded at one moment.
 pub struct MemoryMap(Vec<Mapping>);
@@ -56,6 +57,30 @@ impl Mapping {
             module: Path::new(OsStr::from_bytes(path)).into(),
         })
     }
+}
+
+/// Where the stack is that the calling thread began on, with the room that it may grow into.
+pub fn own_stack() -> Range<usize> {
+    const LARGEST: usize = 64 << 30;
+    thread_local!(static KNOWN: Cell<Option<(usize, usize)>> = const { Cell::new(None) });
+    let find = || {
+        // Each lies at the top of its stack.
+        let top = match host::thread_id() == u64::from(std::process::id()) {
+            true => host::initial_stack_top(),
+            false => host::thread_identity(),
+        };
+        let maps = files::text("/proc/thread-self/maps");
+        let end = |line: &str| usize::from_str_radix(line.split(['-', ' ']).nth(1)?, 16).ok();
+        let below = maps
+            .lines()
+            .filter_map(end)
+            .take_while(|&end| end <= top)
+            .last();
+        (below.unwrap_or(top).max(top.saturating_sub(LARGEST)), top)
+    };
+    let (bottom, top) = KNOWN.get().unwrap_or_else(find);
+    KNOWN.set(Some((bottom, top)));
+    bottom..top
 }
 
 /// The kernel adds ` (deleted)` to the path of a module that was rebuilt during the run, so the

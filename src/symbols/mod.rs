@@ -11,7 +11,7 @@ mod debug_info;
 mod demangle;
 mod elf;
 mod lookup;
-mod memory_map;
+pub mod memory_map;
 pub mod modules;
 mod place;
 pub mod unwind;

@@ -1,16 +1,14 @@
 //! Everything that differs between processors: the tick counter, the thread's word of
 //! thread-local storage, and the floating-point environment.
 
-use std::sync::atomic::AtomicBool;
-
 pub use imp::{
     COUNTER_CLOCKSOURCE, FloatEnvironment, counter, float_top_bits, prepare_to_write,
-    set_thread_word, thread_word,
+    set_thread_word, store_stack_pointer, thread_word,
 };
 
-/// What a thread's word points to until it is set. A probe that looks at the first byte there needs
+/// What a thread's word points to until it is set. A probe that looks at the first word there needs
 /// no test for null.
-pub static UNSET: AtomicBool = AtomicBool::new(true);
+pub static UNSET: usize = 1;
 
 #[inline(always)]
 pub fn has_thread_word() -> bool {
@@ -20,6 +18,7 @@ pub fn has_thread_word() -> bool {
 #[cfg(target_arch = "x86_64")]
 mod imp {
     use std::arch::{asm, global_asm};
+    use std::sync::atomic::AtomicUsize;
 
     /// The kernel's name for the clock that `counter` reads.
     pub const COUNTER_CLOCKSOURCE: &str = "tsc";
@@ -48,6 +47,13 @@ mod imp {
         unsafe {
             asm!("prefetchw [{}]", in(reg) target, options(nostack, readonly, preserves_flags))
         }
+    }
+
+    /// One instruction, where the compiler would take two.
+    #[inline(always)]
+    pub fn store_stack_pointer(word: &AtomicUsize) {
+        // SAFETY: it is an atomic store to the word.
+        unsafe { asm!("mov [{}], rsp", in(reg) word, options(nostack, preserves_flags)) }
     }
 
     // `thread_local!` calls `__tls_get_addr`, which spills the probe's registers. A TLS descriptor
@@ -135,6 +141,7 @@ mod imp {
 mod imp {
     use std::arch::asm;
     use std::cell::Cell;
+    use std::sync::atomic::AtomicUsize;
 
     /// The kernel's name for the clock that `counter` reads.
     pub const COUNTER_CLOCKSOURCE: &str = "arch_sys_counter";
@@ -158,6 +165,15 @@ mod imp {
         // SAFETY: it is a hint.
         unsafe {
             asm!("prfm pstl1keep, [{}]", in(reg) target, options(nostack, readonly, preserves_flags))
+        }
+    }
+
+    #[inline(always)]
+    pub fn store_stack_pointer(word: &AtomicUsize) {
+        // SAFETY: it is an atomic store to the word.
+        unsafe {
+            asm!("mov {0}, sp", "str {0}, [{1}]", out(reg) _, in(reg) word,
+                 options(nostack, preserves_flags));
         }
     }
 

@@ -13,7 +13,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 
 use rustix::fs::{Mode, OFlags, RawDir};
 use rustix::io::{self, Errno};
@@ -50,9 +50,7 @@ thread_local! {
 /// Runs an errand, which closes what it opens. If it fails for lack of a descriptor, it is run again.
 pub(super) fn run<R>(mut errand: impl FnMut() -> io::Result<R>) -> io::Result<R> {
     let _inside = inside::enter();
-    let kept = KEPT.take().map(ManuallyDrop::into_inner);
-    // After a `setuid`, an old deputy would still have the old rights.
-    let kept = kept.filter(|deputy| deputy.rights == rights());
+    let kept = take_kept();
     if kept.is_none() && process::thread_count() == Some(1) {
         match errand() {
             Err(Errno::MFILE) => {}
@@ -82,6 +80,16 @@ pub fn together<R: Default>(work: impl FnOnce() -> R) -> R {
     result
 }
 
+/// After a `setuid`, an old deputy would still have the old rights.
+fn take_kept() -> Option<Deputy> {
+    (KEPT.take().map(ManuallyDrop::into_inner)).filter(|deputy| deputy.rights == rights())
+}
+
+/// For a thread that keeps its deputy for long.
+pub fn check_rights() {
+    KEPT.set(take_kept().map(ManuallyDrop::new));
+}
+
 /// The threads of the process that are not deputies.
 pub fn other_threads() -> Option<u32> {
     process::thread_count()?.checked_sub(DEPUTIES.load(Relaxed))
@@ -103,6 +111,7 @@ struct Desk {
     errand: AtomicPtr<c_void>,
     /// The deputy's number, which the kernel clears when the deputy ends.
     thread: AtomicU32,
+    shares_table: AtomicBool,
 }
 
 impl Desk {
@@ -139,8 +148,17 @@ impl Deputy {
             | libc::CLONE_CHILD_CLEARTID;
         // Valgrind would end the program over these flags.
         (!host::is_under_valgrind()).then_some(())?;
+        // Until its copies are closed, the host's files keep their locks and ports. That takes least
+        // time if it copies the table itself, which it can since Linux 5.9.
+        let flags = FLAGS
+            | if close_range(u32::MAX, 0) {
+                libc::CLONE_FILES
+            } else {
+                0
+            };
         let mut stack = Box::new_uninit_slice(STACK_BYTES / size_of::<u128>());
         let (top, desk) = (stack.as_mut_ptr_range().end.cast(), Arc::<Desk>::default());
+        desk.shares_table.store(flags != FLAGS, Relaxed);
         let (with, thread) = (
             ptr::from_ref(&*desk).cast_mut().cast(),
             desk.thread.as_ptr(),
@@ -148,7 +166,7 @@ impl Deputy {
         // SAFETY: `drop` keeps the stack and the desk until the deputy has ended. It inherits a
         // full mask, and so runs no handler.
         let start =
-            || unsafe { __clone(serve, top, FLAGS, with, thread, ptr::null::<()>(), thread) };
+            || unsafe { __clone(serve, top, flags, with, thread, ptr::null::<()>(), thread) };
         (masks::blocking_all(start) > 0).then_some(())?;
         DEPUTIES.fetch_add(1, Relaxed);
         Some(Self {
@@ -191,31 +209,37 @@ impl Drop for Deputy {
 extern "C" fn serve(desk: *mut c_void) -> c_int {
     // SAFETY: the desk outlives this thread.
     let desk = unsafe { &*desk.cast::<Desk>() };
-    let mut has_copies = true;
+    let mut has_own_table = false;
     while desk.wait_while(IDLE) == POSTED {
         // SAFETY: the errand's thread waits until the state changes, so its `errno` is free too.
         panics::catch(|| unsafe {
-            if std::mem::take(&mut has_copies) {
-                close_copies();
+            has_own_table = has_own_table
+                || match desk.shares_table.load(Relaxed) {
+                    true => close_range(0, libc::CLOSE_RANGE_UNSHARE),
+                    false => close_copies(),
+                };
+            if has_own_table {
+                (*desk.errand.load(Relaxed).cast::<Errand>())();
             }
-            (*desk.errand.load(Relaxed).cast::<Errand>())();
         });
         desk.set(IDLE);
     }
     0
 }
 
+/// From `first` on. No descriptor has the highest number, and unsharing leaves the host's alone.
+fn close_range(first: u32, flags: u32) -> bool {
+    // SAFETY: as said, it closes none that anybody owns.
+    unsafe { libc::syscall(libc::SYS_close_range, first, u32::MAX, flags) == 0 }
+}
+
 /// Copies of the host's descriptors would keep its pipes, sockets and locks from closing.
 ///
 /// # Safety
 /// The caller's table is its own.
-unsafe fn close_copies() {
-    // SAFETY: the caller vouches for the table.
+unsafe fn close_copies() -> bool {
+    // SAFETY: the caller vouches for the table. The list gets number 0, and ends with the thread.
     unsafe {
-        if libc::syscall(libc::SYS_close_range, 0, u32::MAX, 0) == 0 {
-            return;
-        }
-        // Before Linux 5.9. The list then has number 0, and the table ends with the thread.
         io::close(0);
         if let Ok(list) =
             rustix::fs::open(c"/proc/thread-self/fd", OFlags::DIRECTORY, Mode::empty())
@@ -229,4 +253,5 @@ unsafe fn close_copies() {
             }
         }
     }
+    true
 }

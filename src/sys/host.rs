@@ -55,8 +55,24 @@ pub fn without_cancellation<R>(work: impl FnOnce() -> R) -> R {
 
 /// One write, so that lines from different threads and ranks do not mix.
 pub fn write_to_stderr(line: &[u8]) {
-    // SAFETY: the pointer and the length are a slice's.
-    let write = || unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+    // Signals may be waiting, so a reader that has stalled is not waited for long.
+    const PATIENCE_MILLIS: c_int = 2000;
+    let (fd, events) = (libc::STDERR_FILENO, libc::POLLOUT);
+    // SAFETY: the pointers are to a local, and to a slice of that length.
+    let write = || unsafe {
+        if libc::poll(
+            &mut libc::pollfd {
+                fd,
+                events,
+                revents: 0,
+            },
+            1,
+            PATIENCE_MILLIS,
+        ) != 0
+        {
+            libc::write(fd, line.as_ptr().cast(), line.len());
+        }
+    };
     keeping_errno(|| without_cancellation(|| without_write_signals(write)));
 }
 
@@ -106,6 +122,12 @@ pub fn create_unique_folder(prefix: &Path) -> io::Result<PathBuf> {
 pub fn thread_identity() -> usize {
     // SAFETY: it has no preconditions.
     unsafe { libc::pthread_self() as usize }
+}
+
+/// An address above every frame of the process's first thread.
+pub fn initial_stack_top() -> usize {
+    // SAFETY: it has no preconditions. The kernel puts these bytes there.
+    unsafe { libc::getauxval(libc::AT_RANDOM) as usize }
 }
 
 /// The kernel's number for the calling thread.

@@ -13,6 +13,17 @@ use super::masks::{self, Blocked};
 /// A fault that is blocked kills without running the handler.
 const FAULTS: u64 = masks::of(&[SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT]);
 
+// ThreadSanitizer sees our calls of `memcpy`, but not our locks, and would report races.
+crate::weak! {
+    fn __tsan_ignore_thread_begin();
+    fn __tsan_ignore_thread_end();
+}
+
+#[inline(never)]
+fn tell_sanitizer(function: Option<extern "C" fn()>) {
+    function.inspect(|function| function());
+}
+
 thread_local! {
     static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
 }
@@ -22,9 +33,17 @@ pub struct Inside(Option<Blocked>);
 
 #[inline]
 pub fn enter() -> Inside {
-    let blocked = (!IS_INSIDE.get()).then(|| masks::block(masks::ALL & !FAULTS));
+    if IS_INSIDE.get() {
+        return Inside(None);
+    }
+    let blocked = masks::block(masks::ALL & !FAULTS);
+    tell_sanitizer(__tsan_ignore_thread_begin);
     IS_INSIDE.set(true);
-    Inside(blocked)
+    Inside(Some(blocked))
+}
+
+pub fn is_inside() -> bool {
+    IS_INSIDE.get()
 }
 
 impl Drop for Inside {
@@ -32,6 +51,7 @@ impl Drop for Inside {
     fn drop(&mut self) {
         if self.0.is_some() {
             IS_INSIDE.set(false);
+            tell_sanitizer(__tsan_ignore_thread_end);
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! There are three, always taken in this order: `OUTPUT`, `REGISTRY`, `HEAP`. All shared state is
 //! under one of them, so taking the three before a fork leaves the child a consistent copy. Holding
-//! one is being `inside`, so no handler of the host's runs meanwhile.
+//! one is otherwise being `inside`, so no handler of the host's runs meanwhile.
 
 use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -44,11 +44,6 @@ impl Held {
             taken,
             _inside: inside::enter(),
         }
-    }
-
-    /// Whether this thread held the lock already.
-    pub fn is_nested(&self) -> bool {
-        self.taken.is_none()
     }
 }
 
@@ -127,23 +122,18 @@ impl Drop for Held {
     }
 }
 
-/// Every lock, held over a fork. They are released in reverse order.
-pub struct HeldOverFork {
-    _locks: [Held; 3],
-}
-
-pub fn hold_for_fork() -> HeldOverFork {
-    let [output, registry, heap] = IN_ORDER.map(Lock::hold);
+/// Takes every lock, and says which were held before. The thread does not stay `inside`: other fork
+/// handlers run meanwhile, and may start threads or change the mask.
+pub fn hold_for_fork() -> Holding {
+    let (_inside, before) = (inside::enter(), Holding::now());
+    std::mem::forget(IN_ORDER.map(Lock::hold));
     IS_FORKING.store(true, Relaxed);
-    HeldOverFork {
-        _locks: [heap, registry, output],
-    }
+    before
 }
 
-impl Drop for HeldOverFork {
-    fn drop(&mut self) {
-        IS_FORKING.store(false, Relaxed);
-    }
+pub fn release_after_fork(before: Holding) {
+    IS_FORKING.store(false, Relaxed);
+    before.release_others();
 }
 
 /// Whether the calling thread holds a lock.
@@ -152,15 +142,16 @@ pub fn holds_any() -> bool {
 }
 
 /// The locks that the calling thread held at one moment.
-pub(super) struct Holding([bool; 3]);
+#[derive(Clone, Copy)]
+pub struct Holding([bool; 3]);
 
 impl Holding {
-    pub fn now() -> Self {
+    pub(super) fn now() -> Self {
         Self(IN_ORDER.map(Lock::is_mine))
     }
 
     /// For a thread that has left its work without dropping anything.
-    pub fn release_others(&self) {
+    pub(super) fn release_others(&self) {
         for (lock, was_held) in IN_ORDER.into_iter().zip(self.0) {
             if lock.is_mine() && !was_held {
                 lock.holder.store(0, Release);

@@ -59,6 +59,15 @@ impl Action {
         self.0.sa_sigaction
     }
 
+    pub fn with_handler(mut self, handler: usize) -> Self {
+        self.0.sa_sigaction = handler;
+        self
+    }
+
+    pub fn runs_once(&self) -> bool {
+        self.0.sa_flags & libc::SA_RESETHAND != 0 && self.handler() > libc::SIG_IGN
+    }
+
     pub fn gives_details(&self) -> bool {
         self.0.sa_flags & libc::SA_SIGINFO != 0
     }
@@ -177,12 +186,6 @@ impl Details<'_> {
             && (1..libc::SI_KERNEL).contains(&self.info.si_code);
         // SAFETY: these signals have the field.
         is_memory_fault.then(|| unsafe { self.info.si_addr() }.addr())
-    }
-
-    pub fn was_sent_by_self(&self) -> bool {
-        [libc::SI_USER, libc::SI_TKILL, libc::SI_QUEUE].contains(&self.info.si_code)
-            // SAFETY: a signal that a process sent has the field.
-            && unsafe { self.info.si_pid() } as u32 == std::process::id()
     }
 
     /// The first 64 signals of the mask that the handler's return puts back.

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
+use std::ops::Range;
 use std::ptr;
 
 use super::jump::Exit;
@@ -100,6 +101,12 @@ fn replace_signal_stack(new: Option<&libc::stack_t>) -> libc::stack_t {
     // SAFETY: a new stack is one that stays mapped while it is in force.
     unsafe { libc::sigaltstack(new.map_or(ptr::null(), ptr::from_ref), &mut old) };
     old
+}
+
+/// The addresses of the calling thread's signal stack, if it has one.
+pub fn signal_stack() -> Range<usize> {
+    let current = replace_signal_stack(None);
+    current.ss_sp.addr()..current.ss_sp.addr() + current.ss_size
 }
 
 /// Lets the calling thread handle the overflow of its stack, unless the host has seen to that.

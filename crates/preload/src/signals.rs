@@ -57,10 +57,27 @@ macro_rules! handler_setters {
 }
 
 handler_setters! {
-    signal: SIGNAL,
+    tau_signal: SIGNAL,
+    tau_ssignal: SSIGNAL,
+    tau_sigset: SIGSET,
     bsd_signal: BSD_SIGNAL,
-    ssignal: SSIGNAL,
     sysv_signal: SYSV_SIGNAL,
     __sysv_signal: ISO_SIGNAL,
-    sigset: SIGSET,
 }
+
+// A library may have a variable or a function of its own with one of these names. So ours have
+// glibc's version, and not as their default: only a reference to glibc's finds them.
+macro_rules! only_as_glibcs {
+    ($version:literal) => {
+        core::arch::global_asm!(
+            ".irp name, signal, ssignal, sigset",
+            concat!(".symver tau_\\name, \\name@", $version),
+            ".endr",
+        );
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+only_as_glibcs!("GLIBC_2.2.5");
+#[cfg(target_arch = "aarch64")]
+only_as_glibcs!("GLIBC_2.17");

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fenv.h>
 #include <locale.h>
+#include <signal.h>
 
 /* A first use, a repeated use, a mistake and a write of each kind, with `after` between them. */
 static void exercise(void (*after)(void)) {
@@ -110,4 +111,36 @@ CASE(german) {
   CHECK(setlocale(LC_ALL, "") && strcmp(localeconv()->decimal_point, ",") == 0);
   TAU_EVENT(Tau_get_userevent("ratio"), 1234.5);
   call("work");
+}
+
+static void *is_open_to_sigterm(void *answer) {
+  sigset_t mask;
+  pthread_sigmask(SIG_BLOCK, NULL, &mask);
+  *(int *)answer = !sigismember(&mask, SIGTERM);
+  return NULL;
+}
+
+static int was_open;
+
+static void before_fork(void) {
+  call("in a fork handler");
+  join_thread(start_thread(is_open_to_sigterm, &was_open));
+}
+
+/* Before any constructor, so that this handler runs after the library's. */
+static void add_fork_handler(void) { pthread_atfork(before_fork, NULL, NULL); }
+__attribute__((used, section(".preinit_array"))) static void (*first)(void) = add_fork_handler;
+
+CASE(fork_handler) {
+  call("work");
+  pid_t child = fork();
+  if (child == 0) _exit(0);
+  expect_clean_exit(child);
+  CHECK(was_open);
+}
+
+CASE(racing_names) {
+  pthread_t threads[3];
+  for (int i = 0; i < 3; i++) threads[i] = start_thread(exercise_thread, NULL);
+  for (int i = 0; i < 3; i++) join_thread(threads[i]);
 }

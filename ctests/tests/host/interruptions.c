@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/time.h>
+#include <ucontext.h>
 
 static volatile sig_atomic_t signals;
 static void *handler_timer;
@@ -134,3 +135,48 @@ static void cold_calls(long step) {
 CASE(jump_out_of_probes) { jump_out_of(known_timer); }
 CASE(jump_out_of_events) { jump_out_of(events); }
 CASE(jump_out_of_cold_calls) { jump_out_of(cold_calls); }
+
+static ucontext_t contexts[2];
+
+static void make_coroutine(void (*body)(void)) {
+  CHECK(getcontext(&contexts[1]) == 0);
+  contexts[1].uc_stack.ss_sp = malloc(contexts[1].uc_stack.ss_size = 1 << 20);
+  contexts[1].uc_link = &contexts[0];
+  makecontext(&contexts[1], body, 0);
+}
+
+CASE(jump_within_a_coroutine) {
+  make_coroutine(case_jump_out_of_probes);
+  CHECK(swapcontext(&contexts[0], &contexts[1]) == 0);
+}
+
+static void with_a_large_frame(long step) {
+  volatile char frame[100000];
+  frame[0] = 0;
+  known_timer(step + frame[0]);
+  frame[1] = 0;
+}
+
+CASE(jump_from_far_below) { jump_out_of(with_a_large_frame); }
+
+static void switch_coroutines(int signal) {
+  int from = signals++ % 2;
+  (void)signal;
+  swapcontext(&contexts[from], &contexts[1 - from]);
+}
+
+static void record_for_ever(void) {
+  for (;;) TAU_TRIGGER_EVENT("other", 2);
+}
+
+/* A probe that is switched away from will go on, so the other coroutine's must keep out. */
+CASE(preempted_coroutines) {
+  long values = 1;
+  TAU_TRIGGER_EVENT("own", 1);
+  TAU_TRIGGER_EVENT("other", 2);
+  make_coroutine(record_for_ever);
+  every(100, switch_coroutines);
+  for (; signals < 2000; values++) TAU_TRIGGER_EVENT("own", 1);
+  signal(SIGALRM, SIG_IGN);
+  printf("%ld", values);
+}

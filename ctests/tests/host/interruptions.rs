@@ -65,14 +65,46 @@ fn a_handler_may_outgrow_the_stack_of_timers() {
 fn a_jump_out_of_the_library_loses_no_later_call() {
     for what in ["probes", "events", "cold_calls"] {
         for launch in in_each_mode(case(&format!("jump_out_of_{what}"))) {
-            launch.check(|run| {
-                let profile = main_profile(run);
-                assert_eq!(profile.timer("attempt").calls, 300);
-                assert_eq!(profile.timer("after").calls, 300);
-                assert_eq!(profile.timers[0].child_calls, 600);
-            });
+            launch.check(assert_no_later_call_is_lost);
         }
     }
+}
+
+fn assert_no_later_call_is_lost(run: &Run) {
+    let profile = main_profile(run);
+    assert_eq!(profile.timer("attempt").calls, 300);
+    assert_eq!(profile.timer("after").calls, 300);
+    assert_eq!(profile.timers[0].child_calls, 600);
+}
+
+#[test]
+fn a_jump_is_noticed_where_the_unwinder_cannot_reach_the_threads_start() {
+    let program = Program::new("host/interruptions.c");
+    let without_tables = ["-g0", "-fno-asynchronous-unwind-tables"];
+    for program in [
+        program.clone().links(&[Link::FullyStatic]),
+        program.flags(&without_tables),
+    ] {
+        for name in [
+            "jump_out_of_probes",
+            "jump_from_far_below",
+            "jump_within_a_coroutine",
+        ] {
+            (program.clone().case(name).any_stderr()).check(assert_no_later_call_is_lost);
+        }
+    }
+}
+
+#[test]
+fn a_probe_of_a_suspended_coroutine_is_not_taken_for_one_that_was_left() {
+    case("preempted_coroutines").check(|run| {
+        let (profile, values) = (run.main(), run.stdout.parse::<u64>().unwrap());
+        let dropped: u64 = profile.attribute("TAU Dropped Probes").parse().unwrap();
+        let own = profile.event("own");
+        // Both lose what they record while the other is suspended in a probe, as it mostly is.
+        assert!((1000..=dropped).contains(&(values - own.count)));
+        assert_eq!((own.mean, profile.event("other").mean), (1.0, 2.0));
+    });
 }
 
 #[test]

@@ -117,3 +117,21 @@ fn valgrind_finds_no_error_and_no_leak() {
             assert_eq!(run.main().timer("last").calls, 1);
         });
 }
+
+#[test]
+fn a_fork_handler_runs_with_the_programs_mask_and_may_probe() {
+    case("fork_handler").check(|run| assert_eq!(run.main().timer("in a fork handler").calls, 1));
+}
+
+#[test]
+fn thread_sanitizer_finds_no_race() {
+    if have("clang") {
+        let program = Program::new("host/host.c").compiler("clang");
+        let launch = program.flags(&["-fsanitize=thread"]).case("racing_names");
+        // Its older releases need a fixed layout of the address space.
+        launch.under(&["setarch", "-R"]).any_stderr().check(|run| {
+            assert!(run.stderr.lines().all(|line| line.starts_with("TAU: ")));
+            assert_eq!(run.profiles_from("profile").len(), 3);
+        });
+    }
+}

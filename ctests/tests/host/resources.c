@@ -44,18 +44,19 @@ CASE(closes_a_pipe) {
   CHECK(read(ends[0], &byte, 1) == 0);
 }
 
+/* To as many more megabytes as the case's argument says. */
 static void limit_memory(void) {
   long pages;
   FILE *sizes = fopen("/proc/self/statm", "r");
   CHECK(sizes && fscanf(sizes, "%ld", &pages) == 1);
-  rlim_t most = pages * sysconf(_SC_PAGESIZE) + (60 << 20);
+  rlim_t most = pages * sysconf(_SC_PAGESIZE) + (atol(case_argv[1]) << 20);
   CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){most, most}) == 0);
 }
 
 static void fill_memory_with(void (*make)(const char *)) {
   call("early");
   limit_memory();
-  REPEAT(400000) {
+  REPEAT(atol(case_argv[1]) * 5000) {
     char name[32];
     snprintf(name, sizeof name, "row %ld", repeat);
     make(name);
@@ -67,10 +68,13 @@ static void two_calls(const char *name) { REPEAT(2) call(name); }
 
 static void two_values(const char *name) { REPEAT(2) TAU_TRIGGER_EVENT(name, 1 + 100 * repeat); }
 
+static void in_context(const char *name) { REPEAT(2) TAU_TRIGGER_CONTEXT_EVENT(name, 1 + 100 * repeat); }
+
 static void pair(const char *name) { TAU_METADATA(name, "value"); }
 
 CASE(too_many_timers) { fill_memory_with(two_calls); }
 CASE(too_many_events) { fill_memory_with(two_values); }
+CASE(too_many_contexts) { fill_memory_with(in_context); }
 CASE(too_many_pairs) { fill_memory_with(pair); }
 
 /* Takes every page that is left, and keeps them to the end. */
@@ -80,9 +84,19 @@ CASE(program_takes_all_memory) {
     char name[32];
     snprintf(name, sizeof name, "row %ld", repeat);
     two_calls(name);
+    two_values(name);
   }
   limit_memory();
   for (size_t bytes = 1 << 24; bytes >= 4096; bytes /= 2)
     while (mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED) continue;
   call("early");
+}
+
+CASE(replaces_a_pair) {
+  char long_value[2000] = {0};
+  memset(long_value, 'x', sizeof long_value - 1);
+  call("early");
+  limit_memory();
+  REPEAT(50000) TAU_METADATA("key", repeat % 2 ? "short" : long_value);
+  CHECK(malloc(40 << 20));
 }

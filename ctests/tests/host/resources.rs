@@ -84,24 +84,41 @@ fn only_one_module_opens_files() {
 
 #[test]
 fn without_memory_new_rows_are_dropped_and_the_old_ones_are_written() {
-    for what in ["timers", "events", "pairs"] {
-        case(&format!("too_many_{what}")).any_stderr().check(|run| {
-            assert!(run.stderr.contains("out of memory") && !run.stderr.contains("internal error"));
+    for what in ["timers", "events", "contexts", "pairs"] {
+        let launch = case(&format!("too_many_{what}")).any_stderr();
+        // With much memory, the reserve's fixed part no longer hides a claim that is too small.
+        for (megabytes, link) in [("30", Link::Checked), ("250", Link::Static)] {
+            let run = launch.clone().args(&[megabytes]).run(link);
+            assert!(run.stderr.contains("out of memory"));
+            assert!(
+                run.stderr
+                    .lines()
+                    .all(|line| line.contains("memory") && !line.contains("half"))
+            );
             let profile = run.main();
             assert_eq!(profile.timer("early").calls, 2);
             match what {
-                "timers" => assert_eq!(profile.timer("row 5000").calls, 2),
-                "events" => assert_eq!(profile.event("row 5000").mean, 51.0),
-                _ => assert_eq!(profile.attribute("row 5000"), "value"),
+                "timers" => assert_eq!(profile.timer("row 1000").calls, 2),
+                "pairs" => assert_eq!(profile.attribute("row 1000"), "value"),
+                _ => assert_eq!(profile.event("row 1000").mean, 51.0),
             }
-        });
+        }
     }
 }
 
 #[test]
 fn a_program_that_takes_all_memory_leaves_its_whole_profile() {
-    case("program_takes_all_memory").check(|run| {
-        assert_eq!(run.main().timers.len(), 20_002);
+    (case("program_takes_all_memory").args(&["60"])).check(|run| {
+        assert_eq!(
+            (run.main().timers.len(), run.main().events.len()),
+            (20_002, 20_000)
+        );
         assert_eq!(run.main().timer("early").calls, 2);
     });
+}
+
+#[test]
+fn replacing_a_pair_takes_no_more_memory() {
+    (case("replaces_a_pair").args(&["60"]))
+        .check(|run| assert_eq!(run.main().attribute("key"), "short"));
 }

@@ -218,8 +218,11 @@ fn flags_become_settings() {
 #[test]
 fn the_preload_library_needs_only_libc_and_defines_only_its_stand_ins() {
     let defined = defined_symbols("libtau_preload.so", "--dynamic");
+    let is_version = |name: &str| name.starts_with("GLIBC_") || name.starts_with("TAU_");
+    let names =
+        (defined.iter().filter_map(|name| name.split('@').next())).filter(|name| !is_version(name));
     assert_eq!(
-        Vec::from_iter(defined).join(" "),
+        Vec::from_iter(names).join(" "),
         "Tau_preload_attach __sysv_signal bsd_signal getenv sigaction signal sigset ssignal \
          sysv_signal"
     );

@@ -10,7 +10,9 @@ use super::machine_code::{Library, OnPanic, Use};
 use crate::harness::{output_of, scratch_folder, stage, suite_file};
 
 /// Not followed.
-const TRUSTED: [&str; 12] = [
+const TRUSTED: [&str; 13] = [
+    // The pointer that it calls is never to a function of ours.
+    "inside::tell_sanitizer",
     // It calls only `Exit::call::enter`, which is judged as any function that C calls.
     "tau_call",
     // What a guard itself does with a panic.

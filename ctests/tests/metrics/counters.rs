@@ -1,13 +1,14 @@
 //! Hardware counters: real ones where there is a PMU, and everywhere those of `mock_pmu.c`.
 
 use std::fs;
+use std::process::Command;
 
 use perf_event::Builder;
 use perf_event::events::{Hardware, Software};
 use tau_format::Profile;
 
 use super::{assert_faults, can_count, case, have_perf, of, unprivileged, values};
-use crate::harness::{Launch, Link, ProfileExt, Program, have, machine_has};
+use crate::harness::{Launch, Link, ProfileExt, Program, have, machine_has, output_of, stage};
 
 pub fn counter_case(name: &str, metrics: &str) -> Launch {
     (Program::new("metrics/counters.c").case(name)).env("TAU_METRICS", metrics)
@@ -149,6 +150,20 @@ fn one_thread_that_never_counted_leaves_no_folder_half_filled() {
     };
     (launch.says(&["PAPI_TOT_INS", "left out", "0% of the time"]))
         .check(|run| assert_eq!(run.files, ["profile.0.0.0", "profile.0.0.1"]));
+}
+
+#[test]
+fn a_rank_keeps_the_folder_of_a_metric_that_never_counted_and_the_report_says_so() {
+    let Some(launch) = on_hybrid("never_counted", "TIME:PAPI_TOT_INS") else {
+        return;
+    };
+    let launch = launch.env("PMI_RANK", "0").env("PMI_SIZE", "2");
+    launch.says(&["PAPI_TOT_INS", "only 0.0%"]).check(|run| {
+        assert_eq!(run.files.len(), 2);
+        let mut report = Command::new(stage().join("bin/tauprof"));
+        let report = output_of(report.arg("report").arg(run.path("")));
+        assert!(report.contains("PAPI_TOT_INS counted only 0.0% of the time"));
+    });
 }
 
 fn check_partly_counted(launch: Launch) {

@@ -169,3 +169,19 @@ CASE(vanished_thread) {
   join_thread(start_thread(vanish, NULL));
   usleep(100000);
 }
+
+/* Such a child shares the thread's recorder, but has counts and a clock of its own. */
+CASE(probes_after_vfork) {
+  TAU_START("main");
+  fault(5000);
+  TAU_START("spawn");
+  call("before exec");
+  pid_t child = vfork();
+  if (child == 0) {
+    call("before exec");
+    _exit(0);
+  }
+  expect_clean_exit(child);
+  TAU_STOP("spawn");
+  TAU_STOP("main");
+}

@@ -211,3 +211,11 @@ fn a_thread_that_cannot_be_read_from_outside_does_not_count_as_zero() {
     (case("vanished_thread", "TIME:page-faults").says(&["page-faults", "left out", "/proc"]))
         .check(|run| assert_eq!(run.files, ["profile.0.0.0", "profile.0.0.1"]));
 }
+
+#[test]
+fn the_child_of_a_vfork_does_not_disturb_the_counts() {
+    case("probes_after_vfork", "page-faults:CPU_TIME").check(|run| {
+        assert!(values(of(run, "page-faults", "profile.0.0.0"), "spawn").inclusive < 500.0);
+        assert!(values(of(run, "CPU_TIME", "profile.0.0.0"), "main").inclusive > 0.0);
+    });
+}

@@ -112,12 +112,50 @@ CASE(unseen) {
   raise(atoi(case_argv[1]));
 }
 
-CASE(checkpoint_after_restoring) {
+CASE(asks_to_die_of_sigusr1) {
   begin();
-  signal(SIGUSR1, signal(SIGUSR1, count));
+  signal(SIGUSR1, SIG_DFL);
   CHECK(system("kill -USR1 $PPID") == 0);
-  await_file("profile.0.0.0");
-  _exit(0);
+  await_file("never");
+}
+
+static void report_once(int number) {
+  CHECK(write(STDOUT_FILENO, "reported\n", 9) == 9);
+  raise(number);
+}
+
+/* The kernel puts the default action back, as the handler starts. */
+CASE(one_shot_handler) {
+  struct sigaction action = {.sa_handler = report_once, .sa_flags = SA_RESETHAND};
+  int number = atoi(case_argv[1]);
+  begin();
+  CHECK(sigaction(number, &action, NULL) == 0 && sigaction(number, NULL, &old) == 0);
+  CHECK(old.sa_handler == report_once && (old.sa_flags & SA_RESETHAND));
+  raise(number);
+}
+
+static volatile sig_atomic_t requests;
+
+static void wind_down_or_exit(int number, siginfo_t *info, void *context) {
+  if (requests++) _exit(1);
+  if (old.sa_handler != SIG_DFL) old.sa_sigaction(number, info, context);
+}
+
+CASE(exits_at_the_second_signal) {
+  struct sigaction action = {.sa_sigaction = wind_down_or_exit, .sa_flags = SA_SIGINFO};
+  begin();
+  CHECK(sigaction(SIGTERM, &action, &old) == 0);
+  raise(SIGTERM);
+  puts("wound down");
+}
+
+/* Its standard output is a pipe that nobody reads. */
+CASE(prints_to_a_full_pipe) {
+  int ends[2];
+  begin();
+  CHECK(pipe(ends) == 0 && dup2(ends[1], STDOUT_FILENO) == STDOUT_FILENO);
+  CHECK(system("(sleep 0.5; kill $PPID) >&- &") == 0);
+  for (;;) TAU_REPORT_STATISTICS();
 }
 
 CASE(chaining_crash_handler) {

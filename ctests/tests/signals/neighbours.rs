@@ -59,6 +59,10 @@ fn a_handler_that_only_calls_ours_lets_the_program_wind_down() {
             assert_eq!(run.main().attribute(FINAL), "no");
         });
     }
+    for build in builds() {
+        (build.case("exits_at_the_second_signal"))
+            .check(|run| assert_eq!(run.stdout, "wound down\n"));
+    }
     for launch in with_preload("chaining_handler") {
         launch.check(|run| assert!(run.files.is_empty()));
     }
@@ -92,9 +96,36 @@ fn the_preload_library_hides_our_handlers_and_they_come_back() {
             (launch.dies_by(signal)).check(|run| assert_all_died_of(run, 1, text));
         }
     }
-    for launch in with_preload("checkpoint_after_restoring") {
-        launch.check(|run| assert_eq!(run.main().attribute(FINAL), "no"));
+    for launch in with_preload("asks_to_die_of_sigusr1") {
+        (launch.dies_by(SIGUSR1)).check(|run| assert_all_died_of(run, 1, "User defined signal 1"));
     }
+}
+
+#[test]
+fn a_handler_that_runs_once_is_followed_by_ours() {
+    for launch in with_preload("one_shot_handler") {
+        for (signal, text) in [(SIGTERM, "Terminated"), (SIGSEGV, "Segmentation fault")] {
+            let launch = launch.clone().args(&[&signal.to_string()]).any_stderr();
+            launch.dies_by(signal).check(|run| {
+                assert_all_died_of(run, 1, text);
+                assert_eq!(run.stdout, "reported\n");
+            });
+        }
+    }
+}
+
+#[test]
+fn a_library_keeps_its_own_symbols_of_the_names_that_we_stand_in_for() {
+    let library = Program::new("signals/own_names.c").flags(&["-shared", "-fPIC"]);
+    let library = library.build(Link::Without);
+    let user = Program::new("signals/own_names_user.c").flags(&[library.to_str().unwrap()]);
+    launched(user.launch()).run(Link::Without);
+}
+
+#[test]
+fn a_program_that_waits_to_print_our_tables_can_be_ended() {
+    (program().case("prints_to_a_full_pipe").dies_by(SIGTERM))
+        .check(|run| assert_all_died_of(run, 1, "Terminated"));
 }
 
 #[test]

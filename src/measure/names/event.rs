@@ -68,6 +68,9 @@ impl Event {
     }
 }
 
+/// What an event's row takes on its way to a file, besides its name and its values.
+const ROW_BYTES: usize = 512;
+
 struct Registry {
     by_identity: BTreeMap<Box<str>, &'static Event>,
     in_order: Vec<&'static Event>,
@@ -91,7 +94,7 @@ pub fn register(name: &[u8]) -> &'static Event {
         }
         pages::require_room();
         launch::note_event();
-        pages::claim(4 * name.len());
+        pages::claim(ROW_BYTES + 4 * name.len());
         let event = &*Box::leak(Box::new(Event {
             kind: Event::KIND,
             flags: AtomicU8::new(0),

@@ -1,11 +1,12 @@
 //! Groups of timers, and the switches that turn them on and off.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crossbeam_utils::CachePadded;
 
-use crate::sys::lock::Shared;
+use crate::sys::cell::{Link, List, Listed};
+use crate::sys::lock::REGISTRY;
 use crate::warn;
 
 pub const ALL: u64 = u64::MAX;
@@ -21,17 +22,25 @@ const MOST_NAMED: usize = 32;
 /// What every start reads, alone on its cache line.
 static EFFECTIVE: CachePadded<AtomicU64> = CachePadded::new(AtomicU64::new(ALL));
 
-struct Switches {
-    enabled: u64,
-    instrumented: Option<bool>,
-    named: Vec<Box<[u8]>>,
+// Programs flip these in loops, so they take no lock.
+static ENABLED: AtomicU64 = AtomicU64::new(ALL);
+/// `ALL` or zero.
+static INSTRUMENTED: AtomicU64 = AtomicU64::new(ALL);
+static HAS_PROGRAM_SAID: AtomicBool = AtomicBool::new(false);
+/// Added to under `REGISTRY`.
+static NAMED: List<Named> = List::new();
+
+struct Named {
+    name: Box<[u8]>,
+    index: usize,
+    previous: Link<Self>,
 }
 
-static SWITCHES: Shared<Switches> = Shared::new(Switches {
-    enabled: ALL,
-    instrumented: None,
-    named: Vec::new(),
-});
+impl Listed for Named {
+    fn previous(&self) -> &Link<Self> {
+        &self.previous
+    }
+}
 
 #[inline(always)]
 pub(super) fn any_enabled_of(mask: u64) -> bool {
@@ -49,39 +58,42 @@ pub fn widen(mask: u64) -> u64 {
     if mask & DEFAULT == DEFAULT { ALL } else { mask }
 }
 
-fn switch(change: impl FnOnce(&mut Switches)) -> u64 {
-    SWITCHES.with(|switches| {
-        change(switches);
-        let effective = if switches.instrumented != Some(false) {
-            switches.enabled
-        } else {
-            0
-        };
-        EFFECTIVE.store(effective, Relaxed);
-        switches.enabled
-    })
+/// Whoever stores last has seen every change. Returns the groups now enabled.
+fn publish() -> u64 {
+    let effective = || ENABLED.load(SeqCst) & INSTRUMENTED.load(SeqCst);
+    while EFFECTIVE.load(SeqCst) != effective() {
+        EFFECTIVE.store(effective(), SeqCst);
+    }
+    ENABLED.load(Relaxed)
 }
 
 /// Returns the groups now enabled, as `disable` does.
 pub fn enable(mask: u64) -> u64 {
-    switch(|switches| switches.enabled |= widen(mask))
+    ENABLED.fetch_or(widen(mask), SeqCst);
+    publish()
 }
 
 pub fn disable(mask: u64) -> u64 {
-    switch(|switches| switches.enabled &= !widen(mask))
+    ENABLED.fetch_and(!widen(mask), SeqCst);
+    publish()
 }
 
 pub fn enable_only(mask: u64) {
-    switch(|switches| switches.enabled = widen(mask));
+    ENABLED.store(widen(mask), SeqCst);
+    publish();
 }
 
 pub fn set_instrumented(on: bool) {
-    switch(|switches| switches.instrumented = Some(on));
+    HAS_PROGRAM_SAID.store(true, Relaxed);
+    INSTRUMENTED.store(if on { ALL } else { 0 }, SeqCst);
+    publish();
 }
 
 /// For a setting, which must not undo what the program has said already.
 pub fn start_uninstrumented() {
-    switch(|switches| _ = switches.instrumented.get_or_insert(false));
+    if !HAS_PROGRAM_SAID.load(Relaxed) {
+        set_instrumented(false);
+    }
 }
 
 /// The mask of a group that the header defines, such as `TAU_IO`.
@@ -101,21 +113,29 @@ pub fn named(name: &[u8]) -> u64 {
     if let Some(mask) = text.starts_with("TAU_").then(|| built_in(&text)).flatten() {
         return mask;
     }
-    SWITCHES.with(|switches| {
-        let index =
-            (switches.named.iter().position(|known| **known == *name)).unwrap_or_else(|| {
-                if let Some(last) = switches.named.get(MOST_NAMED - 1) {
-                    warn!(
-                        "more than {MOST_NAMED} named groups: \"{text}\" is switched on and off \
-                     together with \"{}\"",
-                        String::from_utf8_lossy(last)
-                    );
-                }
-                switches.named.push(name.into());
-                switches.named.len() - 1
-            });
-        1 << (FIRST_NAMED_BIT + index.min(MOST_NAMED - 1))
-    })
+    let find = || NAMED.newest_first().find(|known| *known.name == *name);
+    let add = || {
+        if let Some(last) = NAMED.newest_first().find(|one| one.index == MOST_NAMED - 1) {
+            warn!(
+                "more than {MOST_NAMED} named groups: \"{text}\" is switched on and off together \
+                 with \"{}\"",
+                String::from_utf8_lossy(&last.name)
+            );
+        }
+        let (name, index, previous) = (name.into(), NAMED.newest_first().count(), Link::none());
+        let new = &*Box::leak(Box::new(Named {
+            name,
+            index,
+            previous,
+        }));
+        NAMED.push(new);
+        new
+    };
+    let group = find().unwrap_or_else(|| {
+        let _held = REGISTRY.hold();
+        find().unwrap_or_else(add)
+    });
+    1 << (FIRST_NAMED_BIT + group.index.min(MOST_NAMED - 1))
 }
 
 /// The groups in a list such as `io+solver+3`. A name also means the built-in group of that name,

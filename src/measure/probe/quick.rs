@@ -34,9 +34,9 @@ impl Probe {
     #[inline(always)]
     pub fn on_this_thread() -> Option<Self> {
         let word = arch::thread_word();
-        // SAFETY: the word points to `UNSET`, which is true, or to this thread's own recorder, which
+        // SAFETY: the word points to `UNSET`, which is not zero, or to this thread's own recorder, which
         // starts with its busy mark. No other thread writes either.
-        unsafe { (!*word.cast::<bool>()).then(|| Self::marking(&*word.cast())) }
+        unsafe { (*word.cast::<usize>() == 0).then(|| Self::marking(&*word.cast())) }
     }
 
     #[inline(always)]

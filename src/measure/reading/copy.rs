@@ -135,7 +135,8 @@ impl Recorder {
     }
 
     fn try_read(&self, detail: Detail) -> Option<Reading> {
-        let idle_frames = || (!self.stack.is_busy()).then(|| self.stack.running());
+        let is_idle = || !self.stack.is_busy() || self.trace.is_waiting();
+        let idle_frames = || is_idle().then(|| self.stack.running());
         idle_frames()?;
         let before = self.activity(detail);
         let frames = idle_frames()?;

@@ -124,7 +124,9 @@ impl MetricTotals {
         meter.read(|place, raw| {
             let lane = &self.lanes[place];
             let step = || Count::from(lane.raw.get().total + 1);
-            if let Some(raw) = raw.or_else(|| meter.shared.is_logical_clock(place).then(step)) {
+            let raw = raw.or_else(|| meter.shared.is_logical_clock(place).then(step));
+            // A lower count is that of the child of a `vfork`, which borrows the recorder.
+            if let Some(raw) = raw.filter(|raw| !is_same || raw.total >= lane.raw.get().total) {
                 // In this order, a jump out of here loses a stretch and does not count it twice.
                 let total = if is_same {
                     lane.up_to(raw)

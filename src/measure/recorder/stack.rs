@@ -9,13 +9,14 @@
 
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, compiler_fence, fence};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, compiler_fence, fence};
 
 use super::frame::Frame;
 use super::graph::Edge;
 use super::slot::kind;
 use crate::measure::arena::Arena;
 use crate::settings::DEEPEST_STACK;
+use crate::sys::arch;
 use crate::sys::cell::Ref;
 
 const FIRST_CAPACITY: usize = 14;
@@ -24,8 +25,9 @@ const SPARE_FRAMES: usize = 1;
 
 #[repr(C)]
 pub struct Stack {
-    /// First, where a thread with no recorder has `arch::UNSET`.
-    is_busy: AtomicBool,
+    /// The stack pointer of the probe at work, or zero. It comes first, where a thread with no
+    /// recorder has `arch::UNSET`.
+    mark: AtomicUsize,
     top: AtomicPtr<Frame>,
     /// The deepest frame that a call may have, or null.
     limit: AtomicPtr<Frame>,
@@ -47,7 +49,7 @@ impl Stack {
         block[0].take_place(root);
         block[0].start.set(now);
         Self {
-            is_busy: AtomicBool::new(false),
+            mark: AtomicUsize::new(0),
             top: AtomicPtr::new(block.as_ptr().cast_mut()),
             limit: AtomicPtr::new(ptr::null_mut()),
             traced_limit: AtomicPtr::new(ptr::null_mut()),
@@ -67,14 +69,19 @@ impl Stack {
     /// Whether a probe is at work, or has been left half way.
     #[inline(always)]
     pub fn is_busy(&self) -> bool {
-        self.is_busy.load(Acquire)
+        self.marked_at() != 0
+    }
+
+    #[inline(always)]
+    pub fn marked_at(&self) -> usize {
+        self.mark.load(Acquire)
     }
 
     /// # Safety
     /// No other thread is using the stack except to read it, and no probe is at work on this one.
     #[inline(always)]
     pub unsafe fn mark(&'static self) -> Mark {
-        self.is_busy.store(true, Relaxed);
+        arch::store_stack_pointer(&self.mark);
         fence(Release);
         compiler_fence(SeqCst);
         Mark(self)
@@ -114,7 +121,7 @@ pub struct Mark(&'static Stack);
 impl Drop for Mark {
     #[inline(always)]
     fn drop(&mut self) {
-        self.0.is_busy.store(false, Release);
+        self.0.mark.store(0, Release);
     }
 }
 

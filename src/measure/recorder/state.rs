@@ -45,8 +45,6 @@ pub struct Recorder {
     pub(in crate::measure) forked_at: Counter,
     /// How many readers ask the owner to wait.
     pub(in crate::measure) readers_waiting: AtomicU32,
-    /// The stack pointer of the probe that a signal was last found to have interrupted.
-    pub(in crate::measure) interrupted_at: Counter,
     /// How many probes in a row have found it busy.
     pub(in crate::measure) interruptions: Counter,
     /// Probes that interrupted another one, or found no memory, and could not be recorded.
@@ -123,7 +121,6 @@ impl Recorder {
             forked_at: Counter::new(0),
             readers_waiting: AtomicU32::new(0),
             dropped: AtomicU64::new(0),
-            interrupted_at: Counter::new(0),
             interruptions: Counter::new(0),
             thread: AtomicU32::new(0),
             kernel_thread: Counter::new(host::thread_id()),

@@ -129,5 +129,8 @@ impl Session {
 
 fn not_running(name: &[u8]) {
     let name = String::from_utf8_lossy(name);
-    warn!("\"{name}\" was stopped but is not running; the stop is ignored");
+    // Otherwise its start was refused, and that has been said.
+    if pages::has_room() {
+        warn!("\"{name}\" was stopped but is not running; the stop is ignored");
+    }
 }

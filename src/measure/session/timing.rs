@@ -256,7 +256,7 @@ impl Session {
         } else if timed {
             slot.record(arena, ticks);
             frame.history.set(slot.history());
-            self.trace_exit(slot.timer, frame.start.get() + ticks);
+            self.trace(frame.start.get() + ticks, Entry::Exit(slot.timer));
         }
         if let Some(figures) = self.read_memory() {
             self.record_exit(figures);
@@ -268,6 +268,7 @@ impl Session {
         if let Some(row) = frame.parameter() {
             row.finish(ticks, frame.child_calls.get(), children);
         }
+        self.make_room_in_trace();
     }
 
     /// The innermost frame that a stop of the timer can pair with. A loop whose stop names the wrong

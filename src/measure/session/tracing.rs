@@ -63,12 +63,6 @@ impl Session {
     }
 
     #[inline]
-    pub fn trace_exit(&self, timer: &'static Timer, ticks: u64) {
-        self.trace(ticks, Entry::Exit(timer));
-        self.make_room_in_trace();
-    }
-
-    #[inline]
     pub fn trace_value(&self, event: &'static Event, bits: u64) {
         if let Some(buffer) = self.buffer() {
             buffer.add(buffer.ticks_or(clock::now), Entry::Value(event, bits));

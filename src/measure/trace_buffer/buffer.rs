@@ -1,6 +1,6 @@
 //! A recorder's end of the trace. Only the holder of the recorder uses it.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::pool;
@@ -21,6 +21,7 @@ pub struct TraceBuffer {
     /// While it is not zero, the ticks to give to events in place of the clock's.
     pub backdated_to: Counter,
     is_on: AtomicBool,
+    is_waiting: AtomicBool,
     is_guest: AtomicBool,
     has_begun: AtomicBool,
 }
@@ -69,7 +70,7 @@ impl TraceBuffer {
     fn lease(&self, thread: u32) -> bool {
         let is_guest = self.is_guest.load(Relaxed);
         guard::call(|| {
-            wait_until(|| !pool::get().is_backed_up());
+            self.wait_until(|| !pool::get().is_backed_up());
             if pool::get().is_closed() {
                 return self.is_on.store(false, Relaxed);
             }
@@ -110,7 +111,7 @@ impl TraceBuffer {
         (CALLBACKS.trace_buffer_full)();
         if !ring.has_free_buffer() {
             let since = clock::now();
-            wait_until(|| ring.has_free_buffer());
+            self.wait_until(|| ring.has_free_buffer());
             self.add(since, Entry::Wait(clock::now().saturating_sub(since)));
         }
         if pool::get().is_closed() {
@@ -129,14 +130,21 @@ impl TraceBuffer {
             None => {}
         }
     }
-}
 
-/// The writer's thread may be gone or busy with other jobs, so a waiting thread lends a hand. One
-/// that a hook has brought here with a lock held cannot wait: the writer needs them all.
-fn wait_until(is_ready: impl Fn() -> bool) {
-    let mut backoff = Backoff::default();
-    while !is_ready() && !pool::get().is_closed() && !lock::holds_any() {
-        (CALLBACKS.flush_trace)();
-        backoff.wait();
+    /// If so, its recorder is marked busy, but stands still between two steps.
+    pub fn is_waiting(&self) -> bool {
+        self.is_waiting.load(Acquire)
+    }
+
+    /// The writer's thread may be gone or busy with other jobs, so a waiting thread lends a hand. One
+    /// that a hook has brought here with a lock held cannot wait: the writer needs them all.
+    fn wait_until(&self, is_ready: impl Fn() -> bool) {
+        let mut backoff = Backoff::default();
+        self.is_waiting.store(true, Release);
+        while !is_ready() && !pool::get().is_closed() && !lock::holds_any() {
+            (CALLBACKS.flush_trace)();
+            backoff.wait();
+        }
+        self.is_waiting.store(false, SeqCst);
     }
 }

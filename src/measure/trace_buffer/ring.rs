@@ -136,10 +136,14 @@ impl Ring {
 
     /// What is in it now. One reader at a time.
     pub fn take(&'static self) -> Taken {
+        let next = self.tail.load(Relaxed);
+        // Whatever has become of the head, the writer must come to an end.
+        let length = Some(self.pending()).filter(|&length| length <= SLOTS);
+        let end = next.wrapping_add(length.unwrap_or(0));
         Taken {
             ring: self,
-            next: self.tail.load(Relaxed),
-            end: self.head.load(Acquire),
+            next,
+            end,
         }
     }
 }

@@ -144,10 +144,10 @@ impl Values {
             };
             (octave.least <= octave.most).then_some((page.key, octave))
         };
-        Summary {
-            zeros: self.zeros.get(),
-            octaves: self.pages().filter_map(copy).collect(),
-        }
+        let mut octaves = Vec::with_capacity(self.pages().count());
+        octaves.extend(self.pages().filter_map(copy));
+        let zeros = self.zeros.get();
+        Summary { zeros, octaves }
     }
 }
 

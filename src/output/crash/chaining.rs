@@ -1,9 +1,9 @@
 //! What a program's handler means when it passes a signal on to ours, having found ours in the
 //! default action's place. That happens only where the preload library does not hide ours.
 //!
-//! Had it found the default action, one kind of handler would have ended the process, and another
-//! would have done nothing, so that the program can wind down. Both call us in the same way. But a
-//! handler whose code has no means to end the process is of the second kind.
+//! Had it found the default action, one kind of handler would have put that back and raised the
+//! signal again, and another would have done nothing, so that the program can wind down. Both call
+//! us in the same way, but only the first has the code for it. In doubt the program goes on.
 
 use std::ops::ControlFlow;
 
@@ -19,10 +19,14 @@ macro_rules! functions {
 /// `theirs` is the handler that is installed, and `ours` the one that has been called. With other
 /// handlers between them, it is our caller that found ours.
 pub fn would_end_process(theirs: usize, ours: usize) -> bool {
-    let means = functions!(raise kill killpg pthread_kill sigqueue exit _exit);
-    let can_end = |handler| callees::include_any(handler, &means) != Some(false);
-    let look = || can_end(theirs) || caller_of(ours).is_some_and(can_end);
-    (Stack::for_work().and_then(|mut stack| stack.run(look))).unwrap_or(true)
+    let (resets, raises) = (
+        functions!(signal sigaction),
+        functions!(raise kill pthread_kill),
+    );
+    let has_calls = |handler, of: &[_]| callees::include_any(handler, of) == Some(true);
+    let reraises = |handler| has_calls(handler, &resets) && has_calls(handler, &raises);
+    let look = || reraises(theirs) || caller_of(ours).is_some_and(reraises);
+    (Stack::for_work().and_then(|mut stack| stack.run(look))) == Some(true)
 }
 
 fn caller_of(function: usize) -> Option<usize> {

@@ -64,12 +64,8 @@ fn respond(kind: &'static Kind, details: Option<&Details>, is_borrowed: bool) {
     let is_fatal = match kind.effect {
         Effect::Crash => true,
         Effect::Termination => !goes_on,
-        // A program that asks for the default action and then raises the signal means to die.
-        Effect::Checkpoint => {
-            !goes_on
-                && kind.was_reset.load(Relaxed)
-                && details.is_some_and(Details::was_sent_by_self)
-        }
+        // A program that has asked for the default action means to die of it.
+        Effect::Checkpoint => !goes_on && kind.was_reset.load(Relaxed),
     };
     // The child of a `vfork` shares its parent's memory, and must change none of it.
     if process::is_unannounced_child() {

@@ -1,7 +1,7 @@
 //! The signals that are handled, and whose they were before.
 
 use std::ffi::c_int;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::sys::cell::Link;
 use crate::sys::signal::Action;
@@ -26,7 +26,12 @@ pub struct Kind {
     pub previous: Link<Action>,
     /// Whether the program has asked for the default action since ours was installed.
     pub was_reset: AtomicBool,
+    /// The program's last handler that was to run only once.
+    pub one_shot: AtomicUsize,
 }
+
+/// Whether the first probe has looked at the signals.
+pub static STARTED: AtomicBool = AtomicBool::new(false);
 
 macro_rules! kind {
     ($name:ident, $text:literal, $effect:ident) => {
@@ -37,6 +42,7 @@ macro_rules! kind {
             effect: Effect::$effect,
             previous: Link::none(),
             was_reset: AtomicBool::new(false),
+            one_shot: AtomicUsize::new(0),
         }
     };
 }

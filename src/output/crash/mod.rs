@@ -6,26 +6,23 @@
 mod chaining;
 mod crash_report;
 mod handler;
+pub mod hiding;
 mod kinds;
 mod runtimes;
 mod supervisor;
 
-use std::ffi::c_int;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 pub use handler::await_verdict;
-use kinds::{Effect, KINDS, Kind};
+use kinds::{Effect, KINDS, Kind, STARTED};
 
 use crate::settings;
 use crate::sys::lock::REGISTRY;
 use crate::sys::signal::Action;
-use crate::sys::{guard, process, rescue, stack};
+use crate::sys::{guard, stack};
 
-/// Whether the first probe has looked at the signals.
-static STARTED: AtomicBool = AtomicBool::new(false);
 static IN_CONSTRUCTOR: AtomicBool = AtomicBool::new(false);
-static STEPPING_ASIDE: AtomicBool = AtomicBool::new(false);
 static HANDLES_OVERFLOW: AtomicBool = AtomicBool::new(false);
 
 /// For each thread's first probe. A constructor would be too early: Python, for one, takes SIGINT
@@ -69,7 +66,7 @@ pub fn thread_ends() {
 /// gfortran's runtime takes the signals in `main`, after a compiler's probe at its entry.
 pub fn notice_new_runtime() {
     let kind = &KINDS[0];
-    let found = Action::of(kind.number);
+    let found = hiding::unwrapped(kind, Action::of(kind.number));
     if STARTED.load(Acquire)
         && !handler::is_ours(&found)
         && runtimes::only_reports(kind, found.handler())
@@ -94,9 +91,7 @@ pub fn stepping_aside<R>(runtime: impl FnOnce() -> R) -> R {
         let _held = REGISTRY.hold();
         (KINDS.iter().filter(|kind| kind.effect == Effect::Crash)).for_each(keep_out_of_sight);
     });
-    STEPPING_ASIDE.store(true, Relaxed);
-    let result = runtime();
-    STEPPING_ASIDE.store(false, Relaxed);
+    let result = hiding::while_runtime_starts(runtime);
     reinstall();
     result
 }
@@ -108,37 +103,9 @@ fn keep_out_of_sight(kind: &Kind) {
     }
 }
 
-/// What the program is to be told of an action that it has found.
-pub fn disguise(signal: c_int, found: Action) -> Action {
-    match Kind::of(signal).filter(|_| handler::is_ours(&found)) {
-        // MPICH takes SIGUSR1 and calls the handler that it found, which keeps checkpoints working.
-        Some(kind) if kind.effect == Effect::Checkpoint && STEPPING_ASIDE.load(Relaxed) => found,
-        Some(kind) => *kind.displaced(),
-        None => found,
-    }
-}
-
-/// The program has set an action, perhaps in a handler. If that is the default or the one that ours
-/// stood for, ours stands for it again.
-pub fn go_in_front_again(signal: c_int) {
-    let is_wanted =
-        || STARTED.load(Acquire) && rescue::role().is_none() && !process::is_unannounced_child();
-    let Some(kind) = Kind::of(signal).filter(|_| is_wanted()) else {
-        return;
-    };
-    let found = Action::of(signal).handler();
-    if found == libc::SIG_DFL {
-        kind.previous.set(None);
-        kind.was_reset.store(true, Relaxed);
-    }
-    if found == kind.displaced().handler() {
-        handler::action().install(signal);
-    }
-}
-
 fn take_what_is_free() {
     for kind in &KINDS {
-        let found = Action::of(kind.number);
+        let found = hiding::unwrapped(kind, Action::of(kind.number));
         if found.handler() == libc::SIG_DFL {
             kind.previous.set(None);
         } else if !handler::is_ours(&found) && runtimes::only_reports(kind, found.handler()) {

@@ -1,5 +1,6 @@
 //! Turns a reading into a profile's event rows.
 
+use std::borrow::Cow;
 use std::ptr;
 
 use rustc_hash::FxHashMap;
@@ -10,16 +11,16 @@ use crate::measure::{Event, Path, Reading, Summary};
 
 /// Each event's own row, then the rows of context events.
 pub fn event_rows(reading: &Reading) -> Vec<EventRow> {
-    let mut whole: Vec<(&Event, Summary)> = Vec::new();
+    let mut whole: Vec<(&Event, Cow<Summary>)> = Vec::with_capacity(reading.series.len());
     let mut places: FxHashMap<*const Event, usize> = FxHashMap::default();
     for series in &reading.series {
         let place = *places
             .entry(ptr::from_ref(series.event))
-            .or_insert_with(|| {
-                whole.push((series.event, Summary::default()));
-                whole.len() - 1
-            });
-        whole[place].1.merge(&series.summary);
+            .or_insert(whole.len());
+        match whole.get_mut(place) {
+            Some((_, sum)) => sum.to_mut().merge(&series.summary),
+            None => whole.push((series.event, Cow::Borrowed(&series.summary))),
+        }
     }
     let plain =
         (whole.iter()).map(|(event, summary)| event_row(event.name().into(), event, summary));

@@ -15,7 +15,7 @@ use crate::run::{folders, stale, stems};
 use crate::settings::{self, Format};
 use crate::sys::lock::{OUTPUT, Shared};
 use crate::sys::{guard, process};
-use crate::warn_once;
+use crate::{warn, warn_once};
 
 /// The process whose threads are in the whole job's merged file, and need no file of their own.
 static MERGED_PROCESS: AtomicU32 = AtomicU32::new(0);
@@ -36,9 +36,20 @@ pub fn write_all(recorders: &[&Recorder]) {
         Format::None => return,
         Format::Merged => write_merged(recorders),
         _ => {
-            observe::review_counters(recorders);
+            observe::review_counters(recorders, is_alone());
             // A fault with one thread must not lose the others.
-            (in_order.into_iter()).for_each(|recorder| guard::call(|| write_thread(recorder)));
+            for recorder in in_order {
+                let write = || {
+                    write_thread(recorder);
+                    true
+                };
+                if !guard::call(write) {
+                    warn!(
+                        "the profile of thread {} could not be written",
+                        recorder.thread()
+                    );
+                }
+            }
         }
     }
     drop(pauses);
@@ -59,7 +70,7 @@ pub fn write_thread(recorder: &Recorder) {
 }
 
 pub fn final_profiles_of(recorders: &[&Recorder]) -> Vec<Profile> {
-    observe::review_counters(recorders);
+    observe::review_counters(recorders, is_alone());
     recorders.iter().copied().map(final_profile_of).collect()
 }
 
@@ -75,12 +86,16 @@ fn end_snapshots(profile: &Profile, even_if_first: bool) -> bool {
     (even_if_first || snapshots::has_series(profile.id)) && snapshots::add(profile, "final")
 }
 
+/// Otherwise its files must fit those of the other ranks.
+fn is_alone() -> bool {
+    process::node() == 0 && process::node_count() == Some(1)
+}
+
 /// Ranks cannot share one file without talking to each other.
 pub(super) fn possible_format() -> Format {
-    let is_alone = process::node() == 0 && process::node_count() == Some(1);
     match settings::get().format {
         _ if MERGED_PROCESS.load(Relaxed) == std::process::id() => Format::None,
-        Format::Merged if !is_alone => Format::Profile,
+        Format::Merged if !is_alone() => Format::Profile,
         format => format,
     }
 }

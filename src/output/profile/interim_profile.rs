@@ -5,7 +5,7 @@
 use tau_format::Profile;
 
 use super::final_profile::{self, STOPGAPS};
-use super::snapshots;
+use super::{observe, snapshots};
 use crate::measure::{Recorder, threads};
 use crate::output::saving;
 use crate::run::launch;
@@ -20,6 +20,8 @@ pub fn recorders() -> Vec<&'static Recorder> {
     {
         all.clear();
     }
+    // Each metric keeps its folder, since later files must take the place of these.
+    observe::review_counters(&all, false);
     all
 }
 

@@ -1,6 +1,8 @@
 //! Taking a reading for a profile or a query.
 
-use tau_metrics::{Failure, Reach};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use tau_metrics::{Failure, LEAST_PERCENT_COUNTED, Reach};
 
 use crate::measure::probe::overhead;
 use crate::measure::{Detail, Reading, Recorder, metrics, tasks};
@@ -34,23 +36,28 @@ pub fn metric_names() -> Vec<String> {
         .collect()
 }
 
-/// Before the last profiles: a counter that never counted on some thread is left out for all.
-pub fn review_counters(recorders: &[&Recorder]) {
+/// Tells of counters that have missed time. With `may_drop`, one that never counted on some thread
+/// is left out for all.
+pub fn review_counters(recorders: &[&Recorder], may_drop: bool) {
     const CAUSE: &str = "the processor's other kind of core lacks the event, or another profiler \
                          had the counters";
+    static TOLD_OF: AtomicU32 = AtomicU32::new(0);
     let mut shares: Vec<_> = recorders
         .iter()
         .flat_map(|one| one.time_counted())
         .collect();
-    shares.sort_by(|a, b| a.0.column.cmp(&b.0.column).then(a.1.total_cmp(&b.1)));
-    shares.dedup_by_key(|share| share.0.column);
-    for (metric, least) in shares {
-        if least == 0.0 {
+    shares.sort_by(|a, b| a.1.total_cmp(&b.1));
+    for (metric, percent) in shares
+        .into_iter()
+        .filter(|share| share.1 < LEAST_PERCENT_COUNTED)
+    {
+        if TOLD_OF.fetch_or(1 << metric.column, Relaxed) & 1 << metric.column != 0 {
+        } else if percent == 0.0 && may_drop {
             let cause = format!("on some thread it counted 0% of the time: {CAUSE}");
             metrics::fail(metric, &Failure::new(Reach::Process, cause));
-        } else if least < 99.0 {
+        } else {
             warn!(
-                "on some thread the metric {} counted only {least:.1}% of the time, so its values \
+                "on some thread the metric {} counted only {percent:.1}% of the time, so its values \
                  are too low: {CAUSE}",
                 metric.name
             );

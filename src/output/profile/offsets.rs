@@ -62,7 +62,7 @@ impl Offset {
 
 /// Changes the figures of a timer that the recorder has a row for.
 pub fn set(recorder: &Recorder, timer: &'static Timer, change: impl FnOnce(&mut Figures)) {
-    let measured = figures::measured(recorder, timer);
+    let measured = figures::measured(recorder, timer, true);
     let mut given = measured.clone();
     apply(recorder, timer, &mut given);
     change(&mut given);
@@ -109,8 +109,8 @@ pub(super) fn restart_in_child() {
 }
 
 /// A timer's figures, counted up to now. All zero if the thread has not run it.
-pub fn timer_figures(recorder: &Recorder, timer: &'static Timer) -> Figures {
-    let mut figures = figures::measured(recorder, timer);
+pub fn timer_figures(recorder: &Recorder, timer: &'static Timer, needs_values: bool) -> Figures {
+    let mut figures = figures::measured(recorder, timer, needs_values);
     apply(recorder, timer, &mut figures);
     figures
 }

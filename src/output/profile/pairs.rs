@@ -26,6 +26,7 @@ type Key = (u32, Option<Call>, String);
 pub type Serial = u64;
 
 struct Pairs {
+    /// A value's capacity is that of the longest that it has had, for which room is claimed.
     values: BTreeMap<Key, (Serial, String)>,
     /// By thread, in the order in which they were last set.
     history: BTreeMap<(u32, Serial), Key>,
@@ -61,22 +62,23 @@ pub fn set_on(thread: u32, call: Option<Call>, name: String, value: String) {
     const BYTES_BESIDES: usize = 300;
     PAIRS.with(|pairs| {
         let key = (thread, call, name);
-        let old = pairs
-            .values
-            .get(&key)
-            .map(|(serial, old)| (*serial, old.len()));
-        let growth = old.map_or(BYTES_BESIDES + key.2.len() + value.len(), |old| {
-            value.len().saturating_sub(old.1)
+        let known = pairs.values.get(&key).map(|old| old.1.capacity());
+        let growth = known.map_or(BYTES_BESIDES + key.2.len() + value.len(), |room| {
+            value.len().saturating_sub(room)
         });
         if growth > 0 {
             pages::require_room();
             pages::claim(3 * growth);
         }
-        if let Some((serial, _)) = old {
-            pairs.history.remove(&(thread, serial));
-        }
         pairs.history.insert((thread, pairs.next), key.clone());
-        pairs.values.insert(key, (pairs.next, value));
+        let (serial, kept) = pairs.values.entry(key).or_default();
+        if known.is_some() {
+            pairs.history.remove(&(thread, *serial));
+        }
+        *serial = pairs.next;
+        kept.clear();
+        kept.reserve_exact(value.len());
+        kept.push_str(&value);
         pairs.next += 1;
     });
 }

@@ -1,4 +1,4 @@
-//! Tables for people, printed on standard output while the program runs.
+//! Tables for people, for the program to print while it runs.
 
 use std::fmt::Write;
 
@@ -6,10 +6,10 @@ use tau_format::{Distribution, EventRow, Profile, TimerRow, names};
 
 use super::profile_of;
 use crate::measure::{Timer, threads};
-use crate::sys::{host, process};
+use crate::sys::process;
 
-/// Prints the timers and events of all threads together, and before that of each if asked.
-pub fn print_statistics(each_thread: bool) {
+/// The timers and events of all threads together, and before that of each if asked.
+pub fn statistics(each_thread: bool) -> String {
     let mut text = String::new();
     let mut whole = Profile::default();
     let recorders = threads::all();
@@ -30,10 +30,10 @@ pub fn print_statistics(each_thread: bool) {
         recorders.len()
     );
     write_tables(&mut text, &title, &whole);
-    host::write_to_stdout(&text);
+    text
 }
 
-pub fn print_call_stack(thread: u32, outermost_first: &[&Timer]) {
+pub fn call_stack(thread: u32, outermost_first: &[&Timer]) -> String {
     let mut text = format!(
         "TAU call stack of node {}, thread {thread}:\n",
         process::node()
@@ -41,7 +41,7 @@ pub fn print_call_stack(thread: u32, outermost_first: &[&Timer]) {
     for (level, timer) in outermost_first.iter().rev().enumerate() {
         _ = writeln!(text, "  #{level} {}", timer.label().text());
     }
-    host::write_to_stdout(&text);
+    text
 }
 
 fn write_tables(text: &mut String, title: &str, profile: &Profile) {

@@ -6,7 +6,7 @@ use super::{machine, naming};
 use crate::measure::probe::{self, Declined, Probe};
 use crate::measure::{Session, Timer, threads};
 use crate::sys::callbacks::CALLBACKS;
-use crate::sys::guard;
+use crate::sys::{self, guard};
 
 pub extern "C" fn enter(function: usize, returns_to: usize, stack: usize, site: usize) {
     let quickly = |probe: Probe| {
@@ -76,7 +76,8 @@ fn after_jump(
         if has_shrunk {
             sites::put(site);
         }
-        if !machine::is_on_signal_stack() {
+        // A signal stack's addresses say nothing of the thread's frames.
+        if !sys::stack::signal_stack().contains(&stack) {
             let call = site.call(returns_to, stack);
             calls.abandon(session, calls.gone_before(&call, stack, site.is_outermost));
         }

@@ -38,14 +38,3 @@ pub(super) fn shape(site: usize, stack: usize) -> Shape {
         code,
     }
 }
-
-/// Whether a signal handler is running on a stack of its own, whose addresses say nothing of the
-/// thread's frames.
-pub(super) fn is_on_signal_stack() -> bool {
-    // SAFETY: all zeros is a `stack_t`, and the call only fills it in.
-    unsafe {
-        let mut current: libc::stack_t = std::mem::zeroed();
-        libc::sigaltstack(std::ptr::null(), &mut current);
-        current.ss_flags & libc::SS_ONSTACK != 0
-    }
-}

@@ -8,13 +8,12 @@ mod segments;
 mod spare;
 
 use std::alloc::{GlobalAlloc, Layout};
-use std::cell::UnsafeCell;
 use std::ptr::{self, NonNull};
 
 use dlmalloc::Dlmalloc;
 use segments::{Segments, Supply};
 
-use super::lock::HEAP;
+use super::lock::{HEAP, Shared};
 use super::rescue::{self, Role};
 use super::{guard, pages};
 
@@ -22,30 +21,19 @@ use super::{guard, pages};
 const MAPPED_BYTES: usize = 128 << 10;
 const SMALLEST_PAGE: usize = 4096;
 
-struct Heap(UnsafeCell<Dlmalloc<Segments<Exact>>>);
-
-// SAFETY: it is used only by the outermost holder of `HEAP`.
-unsafe impl Sync for Heap {}
+struct Heap;
 
 #[global_allocator]
-static ALLOCATOR: Heap = Heap(UnsafeCell::new(Dlmalloc::new_with_allocator(Segments(
-    Exact,
-))));
+static ALLOCATOR: Heap = Heap;
+/// It is found in use when a hook of the host's on `mmap` has called us from inside the allocator.
+static SMALL_BLOCKS: Shared<Dlmalloc<Segments<Exact>>> =
+    Shared::under(&HEAP, Dlmalloc::new_with_allocator(Segments(Exact)));
 
 struct Exact;
 
 impl Supply for Exact {
     fn take(bytes: usize) -> Option<(NonNull<u8>, usize)> {
         Some((pages::take(bytes)?, bytes))
-    }
-}
-
-impl Heap {
-    /// `None` when a hook of the host's on `mmap` has called us from inside the allocator.
-    fn with<R>(&self, work: impl FnOnce(&mut Dlmalloc<Segments<Exact>>) -> R) -> Option<R> {
-        let held = HEAP.hold();
-        // SAFETY: the outermost holder of the lock is the only borrower.
-        (!held.is_nested()).then(|| work(unsafe { &mut *self.0.get() }))
     }
 }
 
@@ -63,8 +51,9 @@ unsafe impl GlobalAlloc for Heap {
         let block = match is_mapped(layout.size(), layout) {
             true => pages::take(layout.size()),
             // SAFETY: the caller gives a layout of some size.
-            false => (self.with(|heap| unsafe { heap.malloc(layout.size(), layout.align()) }))
-                .and_then(NonNull::new),
+            false => (SMALL_BLOCKS
+                .try_with(|heap| unsafe { heap.malloc(layout.size(), layout.align()) }))
+            .and_then(NonNull::new),
         };
         if block.is_none() {
             guard::abandon_for_lack_of_memory();
@@ -82,7 +71,10 @@ unsafe impl GlobalAlloc for Heap {
                 None if is_mapped(layout.size(), layout) => {
                     _ = pages::give_back(block, layout.size())
                 }
-                None => _ = self.with(|heap| heap.free(block, layout.size(), layout.align())),
+                None => {
+                    _ = SMALL_BLOCKS
+                        .try_with(|heap| heap.free(block, layout.size(), layout.align()))
+                }
             }
         }
     }

@@ -1,7 +1,10 @@
 //! Whether a run's profile is whole: crashes, checkpoints, dropped probes and missing ranks.
 
+use std::collections::BTreeMap;
+
 use tau_format::read::Visit;
 use tau_format::{Profile, ThreadId};
+use tau_metrics::LEAST_PERCENT_COUNTED;
 
 use super::{Thread, thread_label};
 use crate::units::counted;
@@ -29,6 +32,8 @@ pub(super) struct Health {
     pub crashes: Vec<Crash>,
     unfinished: Vec<ThreadId>,
     dropped_probes: u64,
+    /// For each counter that missed time, the least percentage that it counted on any thread.
+    time_counted: BTreeMap<String, f64>,
 }
 
 impl Health {
@@ -38,6 +43,14 @@ impl Health {
             .metadata_value("TAU Dropped Probes")
             .and_then(|count| count.parse().ok());
         self.dropped_probes = self.dropped_probes.saturating_add(dropped.unwrap_or(0));
+        for metric in &profile.metrics {
+            let percent = (profile.metadata_value(&format!("TAU Time Counted: {metric}")))
+                .and_then(|text| text.strip_suffix('%')?.parse::<f64>().ok());
+            if let Some(percent) = percent.filter(|&percent| percent < LEAST_PERCENT_COUNTED) {
+                let least = self.time_counted.entry(metric.clone()).or_insert(percent);
+                *least = least.min(percent);
+            }
+        }
         let is_final = match profile.metadata_value("TAU Profile Final") {
             Some(answer) => answer != "no",
             None => visit
@@ -89,6 +102,9 @@ impl Health {
                 counted(self.dropped_probes, "probe")
             ));
         }
+        notices.extend(self.time_counted.iter().map(|(metric, percent)| {
+            format!("Incomplete: on some thread {metric} counted only {percent:.1}% of the time.")
+        }));
         let mut ranks: Vec<i64> = threads.iter().map(|thread| thread.id.node.into()).collect();
         ranks.sort_unstable();
         ranks.dedup();
