@@ -21,6 +21,7 @@ static TABLE: Table = Table {
     version: VERSION,
     hide_action,
     action_changed,
+    before_bare_exit,
 };
 
 /// Out of line, to stay in the object file that knows the reference to be weak.
@@ -42,4 +43,8 @@ extern "C" fn hide_action(signal: c_int, action: &mut libc::sigaction) {
 
 extern "C" fn action_changed(signal: c_int) {
     guard::call(|| hiding::go_in_front_again(signal));
+}
+
+extern "C" fn before_bare_exit() {
+    guard::call_openly(hiding::before_bare_exit);
 }

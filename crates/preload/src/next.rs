@@ -25,6 +25,7 @@ functions! {
     GETENV: unsafe extern "C" fn(*const c_char) -> *mut c_char = c"getenv";
     SIGACTION: unsafe extern "C" fn(c_int, *const libc::sigaction, *mut libc::sigaction) -> c_int
         = c"sigaction";
+    BARE_EXIT: unsafe extern "C" fn(c_int) -> ! = c"_exit";
     SIGNAL: SetHandler = c"signal";
     BSD_SIGNAL: SetHandler = c"bsd_signal";
     SSIGNAL: SetHandler = c"ssignal";

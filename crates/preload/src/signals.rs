@@ -31,6 +31,20 @@ unsafe extern "C" fn sigaction(
     result
 }
 
+/// A handler that has found no other to call often ends so.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _exit(status: c_int) -> ! {
+    runtime::get().inspect(|runtime| (runtime.before_bare_exit)());
+    // SAFETY: the call is the program's own.
+    unsafe { next::BARE_EXIT.get()(status) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _Exit(status: c_int) -> ! {
+    // SAFETY: they are the same call.
+    unsafe { _exit(status) }
+}
+
 /// libc's versions of these do not go through the `sigaction` above.
 unsafe fn set_handler(next: &Next<SetHandler>, number: c_int, new: sighandler_t) -> sighandler_t {
     // SAFETY: the call is the program's own.

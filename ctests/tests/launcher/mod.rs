@@ -223,8 +223,8 @@ fn the_preload_library_needs_only_libc_and_defines_only_its_stand_ins() {
         (defined.iter().filter_map(|name| name.split('@').next())).filter(|name| !is_version(name));
     assert_eq!(
         Vec::from_iter(names).join(" "),
-        "Tau_preload_attach __sysv_signal bsd_signal getenv sigaction signal sigset ssignal \
-         sysv_signal"
+        "Tau_preload_attach _Exit __sysv_signal _exit bsd_signal getenv sigaction signal sigset \
+         ssignal sysv_signal"
     );
     let needed = Workshop::new("launcher")
         .sh("readelf -d $TAU/lib/libtau_preload.so | grep NEEDED | grep -v libdl");

@@ -134,6 +134,12 @@ CASE(one_shot_handler) {
   raise(number);
 }
 
+CASE(handler_leaves_at_once) {
+  begin();
+  signal(SIGSEGV, _Exit);
+  raise(SIGSEGV);
+}
+
 static volatile sig_atomic_t requests;
 
 static void wind_down_or_exit(int number, siginfo_t *info, void *context) {

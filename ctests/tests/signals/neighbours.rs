@@ -115,6 +115,13 @@ fn a_handler_that_runs_once_is_followed_by_ours() {
 }
 
 #[test]
+fn a_handler_that_cannot_see_ours_and_leaves_at_once_still_leaves_a_profile() {
+    for launch in with_preload("handler_leaves_at_once") {
+        (launch.exits_with(SIGSEGV)).check(|run| run.main().has_timers(&BEGUN));
+    }
+}
+
+#[test]
 fn a_library_keeps_its_own_symbols_of_the_names_that_we_stand_in_for() {
     let library = Program::new("signals/own_names.c").flags(&["-shared", "-fPIC"]);
     let library = library.build(Link::Without);

@@ -117,7 +117,7 @@ fn pass_on(kind: &Kind, details: Option<&Details>) {
     }
 }
 
-fn write_checkpoint(kind: &Kind) {
+pub fn write_checkpoint(kind: &Kind) {
     // The holder may be waiting for a lock of libc's that the interrupted code holds.
     let mut backoff = Backoff::at_most(Duration::from_secs(2));
     let turn = std::iter::from_fn(|| backoff.wait().then(|| OUTPUT.try_hold()))

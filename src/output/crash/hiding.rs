@@ -5,9 +5,9 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use super::handler;
-use super::kinds::{Effect, Kind, STARTED};
+use super::kinds::{Effect, KINDS, Kind, STARTED};
 use crate::sys::signal::Action;
-use crate::sys::{guard, process, rescue};
+use crate::sys::{guard, masks, process, rescue};
 
 type ProgramsHandler = unsafe extern "C-unwind" fn(c_int, *mut c_void, *mut c_void);
 
@@ -18,6 +18,10 @@ pub fn while_runtime_starts<R>(runtime: impl FnOnce() -> R) -> R {
     let result = runtime();
     IS_RUNTIME_STARTING.store(false, Relaxed);
     result
+}
+
+fn is_on_duty() -> bool {
+    STARTED.load(Acquire) && rescue::role().is_none() && !process::is_unannounced_child()
 }
 
 /// The action as the program has set it.
@@ -44,9 +48,7 @@ pub fn disguise(signal: c_int, found: Action) -> Action {
 /// The program has set an action, perhaps in a handler. If that is the default or the one that ours
 /// stood for, ours stands for it again.
 pub fn go_in_front_again(signal: c_int) {
-    let is_wanted =
-        || STARTED.load(Acquire) && rescue::role().is_none() && !process::is_unannounced_child();
-    let Some(kind) = Kind::of(signal).filter(|_| is_wanted()) else {
+    let Some(kind) = Kind::of(signal).filter(|_| is_on_duty()) else {
         return;
     };
     let (found, stand_in) = (Action::of(signal), run_once as *const () as usize);
@@ -72,5 +74,17 @@ unsafe extern "C-unwind" fn run_once(signal: c_int, info: *mut c_void, context: 
         if let Some(theirs) = std::mem::transmute::<usize, Option<ProgramsHandler>>(theirs) {
             theirs(signal, info, context);
         }
+    }
+}
+
+/// A handler of the program's, during which its signal is blocked, may be ending the process. Had it
+/// seen ours, it might have called that.
+pub fn before_bare_exit() {
+    let blocked = masks::current();
+    let handled = KINDS
+        .iter()
+        .find(|kind| blocked & masks::of(&[kind.number]) != 0);
+    if let Some(kind) = handled.filter(|_| is_on_duty()) {
+        guard::call(|| handler::write_checkpoint(kind));
     }
 }

@@ -19,6 +19,8 @@ pub struct Table {
     pub hide_action: extern "C" fn(signal: c_int, action: &mut libc::sigaction),
     /// The program has set the signal's action.
     pub action_changed: extern "C" fn(signal: c_int),
+    /// The program is about to end by `_exit`.
+    pub before_bare_exit: extern "C" fn(),
 }
 
 /// The type of `Tau_preload_attach`.
