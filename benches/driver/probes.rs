@@ -78,7 +78,13 @@ pub fn run(libraries: &[Library]) -> Result<()> {
             &with_shared
         };
         // The floor takes its turn with the rest, in case the processor's speed drifts.
-        let mut contenders: Vec<Option<(&PathBuf, &str)>> = vec![Some((&with_archive[0], "floor"))];
+        // Two threads are timed by the slower one, and so is their floor.
+        let floor = if case == "two_threads" {
+            "two_floors"
+        } else {
+            "floor"
+        };
+        let mut contenders: Vec<Option<(&PathBuf, &str)>> = vec![Some((&with_archive[0], floor))];
         for (library, program) in libraries.iter().zip(programs) {
             contenders.push(case_for(library.kind, case, settings).map(|case| (program, case)));
         }

@@ -34,7 +34,7 @@ static uint64_t ticks(void) {
 }
 
 static void two_clock_reads(void) {
-  static volatile uint64_t total;
+  static _Thread_local volatile uint64_t total;
   EACH_PROBE(i) {
     uint64_t start = ticks();
     total += ticks() - start;
@@ -87,15 +87,20 @@ static void *thread_cost(void *cost) {
   return NULL;
 }
 
-static double slower_of_two_threads(void) {
+static void *thread_floor(void *cost) {
+  *(double *)cost = best_of_rounds(two_clock_reads);
+  return NULL;
+}
+
+static double slower_of_two_threads(void *(*body)(void *)) {
   double costs[2];
 #ifdef USE_GPTL /* GPTL tells threads apart by their OpenMP numbers. */
 #pragma omp parallel for num_threads(2)
-  for (int i = 0; i < 2; i++) thread_cost(&costs[i]);
+  for (int i = 0; i < 2; i++) body(&costs[i]);
 #else
   pthread_t threads[2];
   for (int i = 0; i < 2; i++)
-    if (pthread_create(&threads[i], NULL, thread_cost, &costs[i]) != 0) exit(1);
+    if (pthread_create(&threads[i], NULL, body, &costs[i]) != 0) exit(1);
   for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
 #endif
   return costs[costs[1] > costs[0]];
@@ -121,7 +126,8 @@ static double measure(const char *name) {
   if (IS("name")) return counted(by_name, new_timer("update_density"), TOTAL);
   if (IS("nested")) return counted(nested, leaf, TOTAL / 2);
   if (IS("wide")) return many_timers_in_turn();
-  if (IS("two_threads")) return slower_of_two_threads();
+  if (IS("two_threads")) return slower_of_two_threads(thread_cost);
+  if (IS("two_floors")) return slower_of_two_threads(thread_floor);
 #ifndef USE_GPTL
   if (IS("event")) return best_of_rounds(events);
   if (IS("context_event")) return best_of_rounds(context_events);

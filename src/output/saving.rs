@@ -15,7 +15,8 @@ use crate::sys::lock::{OUTPUT, Shared};
 use crate::sys::{descriptors, host};
 use crate::{verbose, warn};
 
-const BUFFER_BYTES: usize = 256 << 10;
+/// The heap would map a larger one anew for each file.
+const BUFFER_BYTES: usize = 120 << 10;
 
 /// The folder that this process writes to when `PROFILEDIR` fails, with the process's id.
 static RESCUE_FOLDER: Shared<Option<(u32, PathBuf)>> = Shared::under(&OUTPUT, None);
