@@ -127,6 +127,7 @@ impl Archive {
             timeline: &mut self.timeline,
             correction: self.place.correction,
             room,
+            same_time_until: 0,
         };
         let translated = (track.translate(&mut to)).map_err(|OutOfRoom| Stop::SizeLimit);
         if !track.has_rings() {

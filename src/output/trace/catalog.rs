@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, ptr};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use tau_format::names::THROTTLED_MARK;
 use tau_format::trace::definitions;
 
@@ -21,8 +21,8 @@ pub enum Subject {
 
 #[derive(Default)]
 pub struct Catalog {
-    /// By address.
-    ids: FxHashMap<usize, i32>,
+    /// The timers' and the events', each by its hash, or zero.
+    ids: [Vec<i32>; 2],
     subjects: Vec<Subject>,
     throttled: FxHashSet<i32>,
     saved: Option<Saved>,
@@ -37,22 +37,16 @@ struct Saved {
 impl Catalog {
     #[inline(always)]
     pub fn id(&mut self, subject: Subject) -> i32 {
-        let address = match subject {
-            Subject::Timer(timer) => ptr::from_ref(timer).addr(),
-            Subject::Event(event) => ptr::from_ref(event).addr(),
+        let (ids, hash) = match subject {
+            Subject::Timer(timer) => (&mut self.ids[0], timer.hash as usize),
+            Subject::Event(event) => (&mut self.ids[1], event.hash as usize),
         };
-        match self.ids.get(&address) {
-            Some(&id) => id,
-            None => self.add(address, subject),
+        if ids.get(hash).is_none_or(|&id| id == 0) {
+            ids.resize(ids.len().max(hash + 1), 0);
+            ids[hash] = definitions::id_after(self.subjects.len());
+            self.subjects.push(subject);
         }
-    }
-
-    #[cold]
-    fn add(&mut self, address: usize, subject: Subject) -> i32 {
-        let id = definitions::id_after(self.subjects.len());
-        self.subjects.push(subject);
-        self.ids.insert(address, id);
-        id
+        ids[hash]
     }
 
     /// Its name then tells that the trace does not have all its calls.

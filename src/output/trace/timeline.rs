@@ -68,6 +68,8 @@ pub struct Stretch {
     ticks: u64,
     first_nanos: u64,
     scaled_tick_nanos: u64,
+    /// Rounded down.
+    ticks_per_kibinano: u64,
 }
 
 impl Stretch {
@@ -79,9 +81,21 @@ impl Stretch {
     /// Microseconds since 1970. Ticks outside the stretch count as its nearer end.
     #[inline(always)]
     pub fn micros(&self, ticks: u64) -> u64 {
+        self.nanos(ticks) / 1000
+    }
+
+    /// The ticks from these on up to the result are all of one microsecond.
+    #[inline(always)]
+    pub fn end_of_microsecond(&self, ticks: u64) -> u64 {
+        let left = (999 - self.nanos(ticks) % 1000).saturating_mul(self.ticks_per_kibinano) / 1024;
+        ticks.saturating_add(left).min(self.first_tick + self.ticks)
+    }
+
+    #[inline(always)]
+    fn nanos(&self, ticks: u64) -> u64 {
         let into = ticks.saturating_sub(self.first_tick).min(self.ticks);
         let nanos = (u128::from(into) * u128::from(self.scaled_tick_nanos)) >> FRACTION_BITS;
-        (self.first_nanos + nanos as u64) / 1000
+        self.first_nanos + nanos as u64
     }
 }
 
@@ -120,6 +134,7 @@ impl Timeline {
             first_tick: from.ticks,
             ticks,
             first_nanos: time(from),
+            ticks_per_kibinano: ticks.saturating_mul(1024) / nanos.max(1),
             scaled_tick_nanos: ((u128::from(nanos) << FRACTION_BITS) / u128::from(ticks.max(1)))
                 as u64,
         }

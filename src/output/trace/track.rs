@@ -38,6 +38,8 @@ pub struct Translation<'a> {
     pub correction: Correction,
     /// How many records there may be, with the trailer.
     pub room: usize,
+    /// Entries before these ticks get the time of the last record.
+    pub same_time_until: u64,
 }
 
 impl Translation<'_> {
@@ -146,13 +148,16 @@ impl Track {
         if to.encoder.count() + self.open.len() + MARGIN > to.room {
             return Err(OutOfRoom);
         }
-        if !stretch.holds(ticks) {
-            *stretch = to.timeline.stretch_at(ticks, to.correction);
+        if ticks >= to.same_time_until {
+            if !stretch.holds(ticks) {
+                *stretch = to.timeline.stretch_at(ticks, to.correction);
+            }
+            self.time = self.time.max(stretch.micros(ticks));
+            to.same_time_until = stretch.end_of_microsecond(ticks);
             if self.file.is_none() && to.encoder.count() == 0 {
-                to.encoder.begin(self.time.max(stretch.micros(ticks)));
+                to.encoder.begin(self.time);
             }
         }
-        self.time = self.time.max(stretch.micros(ticks));
         let time = self.time;
         match entry {
             Entry::Enter(timer) => {
@@ -161,7 +166,12 @@ impl Track {
                 self.has_ended = false;
                 to.encoder.enter(id, time);
             }
-            // It is the innermost, unless entries were lost.
+            Entry::Exit(timer) if self.open.last().is_some_and(|open| open.0.is(timer)) => {
+                self.open
+                    .pop()
+                    .inspect(|open| to.encoder.exit(open.1, time));
+            }
+            // Entries were lost.
             Entry::Exit(timer) => {
                 let depth = self.open.iter().rposition(|open| ptr::eq(open.0, timer));
                 while self.open.len() > depth.unwrap_or(usize::MAX)
