@@ -1,6 +1,5 @@
 //! What happens when the library is loaded, when the program forks, and when it exits.
 
-use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::atomic::AtomicBool;
@@ -11,8 +10,7 @@ use crate::measure::threads;
 use crate::output::{crash, ending, trace};
 use crate::run::{copies, folders, launch};
 use crate::sys::callbacks::Callbacks;
-use crate::sys::lock::{self, Holding};
-use crate::sys::{descriptors, guard, host, module, panics, process, static_host};
+use crate::sys::{descriptors, guard, host, lock, module, panics, process, static_host};
 
 unsafe extern "C" {
     fn __cxa_at_quick_exit(run: extern "C" fn(*mut c_void), module: *mut c_void) -> c_int;
@@ -48,10 +46,6 @@ static ON_LOAD: extern "C" fn() = on_load;
 #[used]
 #[unsafe(link_section = ".fini_array.00000")]
 static ON_UNLOAD: extern "C" fn() = on_unload;
-
-thread_local! {
-    static HELD_BEFORE_FORK: Cell<Option<Holding>> = const { Cell::new(None) };
-}
 
 extern "C" fn on_load() {
     guard::call(|| {
@@ -116,11 +110,11 @@ fn first_timer() {
 extern "C" fn before_fork() {
     process::note_fork();
     guard::probe(threads::read_meter);
-    guard::probe(|| HELD_BEFORE_FORK.set(Some(lock::hold_for_fork())));
+    guard::probe(lock::hold_for_fork);
 }
 
 extern "C" fn in_parent() {
-    guard::probe(|| HELD_BEFORE_FORK.take().map(lock::release_after_fork));
+    guard::probe(lock::release_after_fork);
 }
 
 extern "C" fn in_child() {

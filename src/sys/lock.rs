@@ -4,14 +4,14 @@
 //! under one of them, so taking the three before a fork leaves the child a consistent copy. Holding
 //! one is otherwise being `inside`, so no handler of the host's runs meanwhile.
 
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
 
 use super::inside::{self, Inside};
 use super::rescue::{self, Role};
-use super::{host, panics};
+use super::{host, panics, process};
 
 const INTERRUPTED: &str = "it interrupted another call on the same thread";
 
@@ -122,18 +122,32 @@ impl Drop for Held {
     }
 }
 
-/// Takes every lock, and says which were held before. The thread does not stay `inside`: other fork
-/// handlers run meanwhile, and may start threads or change the mask.
-pub fn hold_for_fork() -> Holding {
-    let (_inside, before) = (inside::enter(), Holding::now());
-    std::mem::forget(IN_ORDER.map(Lock::hold));
-    IS_FORKING.store(true, Relaxed);
-    before
+thread_local! {
+    /// How many forks are under way, since a signal handler may make one within another, and what
+    /// the thread held before the first.
+    static FORKS: Cell<(u32, Holding)> = const { Cell::new((0, Holding([false; 3]))) };
 }
 
-pub fn release_after_fork(before: Holding) {
-    IS_FORKING.store(false, Relaxed);
-    before.release_others();
+/// Takes every lock. The thread does not stay `inside`: other fork handlers run meanwhile, and may
+/// start threads or change the mask. A lone thread takes none, so it may even jump out of its fork.
+pub fn hold_for_fork() {
+    let (_inside, (forks, before)) = (inside::enter(), FORKS.get());
+    if forks > 0 {
+        FORKS.set((forks + 1, before));
+    } else if process::thread_count() != Some(1) {
+        FORKS.set((1, Holding::now()));
+        std::mem::forget(IN_ORDER.map(Lock::hold));
+        IS_FORKING.store(true, Relaxed);
+    }
+}
+
+pub fn release_after_fork() {
+    let (_inside, (forks, before)) = (inside::enter(), FORKS.get());
+    FORKS.set((forks.saturating_sub(1), before));
+    if forks == 1 {
+        IS_FORKING.store(false, Relaxed);
+        before.release_others();
+    }
 }
 
 /// Whether the calling thread holds a lock.
@@ -143,7 +157,7 @@ pub fn holds_any() -> bool {
 
 /// The locks that the calling thread held at one moment.
 #[derive(Clone, Copy)]
-pub struct Holding([bool; 3]);
+pub(super) struct Holding([bool; 3]);
 
 impl Holding {
     pub(super) fn now() -> Self {

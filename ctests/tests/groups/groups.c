@@ -77,3 +77,23 @@ CASE(command_line_by_value) {
   TAU_PROFILE_INIT(case_argc, case_argv);
   one_of_each();
 }
+
+static void *switch_own_group(void *name) {
+  TauGroup_t group = TAU_GET_PROFILE_GROUP(name);
+  void *timer;
+  TAU_PROFILER_CREATE(timer, name, "", group);
+  REPEAT(3000000) {
+    if (repeat % 2) TAU_DISABLE_GROUP(group);
+    else TAU_ENABLE_GROUP(group);
+    TAU_PROFILER_START(timer);
+    TAU_PROFILER_STOP(timer);
+  }
+  return NULL;
+}
+
+CASE(switched_by_two_threads) {
+  call("main");
+  pthread_t other = start_thread(switch_own_group, "theirs");
+  switch_own_group("ours");
+  join_thread(other);
+}

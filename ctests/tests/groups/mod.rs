@@ -65,3 +65,14 @@ fn init_takes_the_profile_option_out_of_the_arguments() {
             run.main().has_timers(&[(ROOT, 1, 1), ("refine", 1, 0)]);
         });
 }
+
+#[test]
+fn threads_that_switch_their_own_groups_do_not_disturb_each_other() {
+    case("switched_by_two_threads").check(|run| {
+        assert_eq!(run.main().timer("ours").calls, 1_500_000);
+        assert_eq!(
+            run.profile("profile.0.0.1").timer("theirs").calls,
+            1_500_000
+        );
+    });
+}

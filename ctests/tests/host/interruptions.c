@@ -180,3 +180,51 @@ CASE(preempted_coroutines) {
   signal(SIGALRM, SIG_IGN);
   printf("%ld", values);
 }
+
+static void fork_and_leave(void) {
+  pid_t child = fork();
+  if (child == 0) _exit(0);
+  expect_clean_exit(child);
+}
+
+static void *call_late(void *unused) {
+  call("late");
+  return unused;
+}
+
+static void *idle(void *unused) {
+  for (;;) pause();
+  return unused;
+}
+
+static void fork_again(int signal) {
+  (void)signal;
+  fork_and_leave();
+}
+
+static int signal_in_fork;
+
+static void raise_in_fork(void) {
+  int signal = signal_in_fork;
+  signal_in_fork = 0;
+  if (signal) raise(signal);
+}
+
+/* Before any constructor, so that this handler runs after the library's. */
+static void add_fork_handler(void) { pthread_atfork(raise_in_fork, NULL, NULL); }
+__attribute__((used, section(".preinit_array"))) static void (*first)(void) = add_fork_handler;
+
+CASE(fork_within_a_fork) {
+  call("early");
+  start_thread(idle, NULL);
+  signal(signal_in_fork = SIGALRM, fork_again);
+  fork_and_leave();
+  join_thread(start_thread(call_late, NULL));
+}
+
+CASE(jump_out_of_a_fork) {
+  call("early");
+  signal(signal_in_fork = SIGALRM, jump);
+  if (!sigsetjmp(timed_out, 1)) fork_and_leave();
+  join_thread(start_thread(call_late, NULL));
+}

@@ -121,3 +121,10 @@ fn a_jump_out_of_a_hook_loses_no_later_call() {
         });
     }
 }
+
+#[test]
+fn a_handler_that_interrupts_a_fork_leaves_no_lock_held() {
+    for name in ["fork_within_a_fork", "jump_out_of_a_fork"] {
+        case(name).check(|run| assert_eq!(run.profile("profile.0.0.1").timer("late").calls, 1));
+    }
+}

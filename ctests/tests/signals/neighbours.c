@@ -140,6 +140,17 @@ CASE(handler_leaves_at_once) {
   raise(SIGSEGV);
 }
 
+static void write_and_leave(int number) {
+  TAU_PROFILE_EXIT("told to");
+  _exit(number);
+}
+
+CASE(handler_writes_and_leaves) {
+  begin();
+  signal(SIGTERM, write_and_leave);
+  raise(SIGTERM);
+}
+
 static volatile sig_atomic_t requests;
 
 static void wind_down_or_exit(int number, siginfo_t *info, void *context) {

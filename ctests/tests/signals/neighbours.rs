@@ -119,6 +119,10 @@ fn a_handler_that_cannot_see_ours_and_leaves_at_once_still_leaves_a_profile() {
     for launch in with_preload("handler_leaves_at_once") {
         (launch.exits_with(SIGSEGV)).check(|run| run.main().has_timers(&BEGUN));
     }
+    for launch in with_preload("handler_writes_and_leaves") {
+        (launch.exits_with(SIGTERM).any_stderr())
+            .check(|run| assert_eq!(run.main().attribute(FINAL), "yes"));
+    }
 }
 
 #[test]

@@ -58,11 +58,12 @@ pub fn widen(mask: u64) -> u64 {
     if mask & DEFAULT == DEFAULT { ALL } else { mask }
 }
 
-/// Whoever stores last has seen every change. Returns the groups now enabled.
-fn publish() -> u64 {
-    let effective = || ENABLED.load(SeqCst) & INSTRUMENTED.load(SeqCst);
-    while EFFECTIVE.load(SeqCst) != effective() {
-        EFFECTIVE.store(effective(), SeqCst);
+/// Changes only these bits, since another thread may be switching others. Returns the groups now
+/// enabled.
+fn publish(mask: u64) -> u64 {
+    let effective = || ENABLED.load(SeqCst) & INSTRUMENTED.load(SeqCst) & mask;
+    while EFFECTIVE.load(SeqCst) & mask != effective() {
+        _ = EFFECTIVE.fetch_update(SeqCst, SeqCst, |all| Some(all & !mask | effective()));
     }
     ENABLED.load(Relaxed)
 }
@@ -70,23 +71,23 @@ fn publish() -> u64 {
 /// Returns the groups now enabled, as `disable` does.
 pub fn enable(mask: u64) -> u64 {
     ENABLED.fetch_or(widen(mask), SeqCst);
-    publish()
+    publish(widen(mask))
 }
 
 pub fn disable(mask: u64) -> u64 {
     ENABLED.fetch_and(!widen(mask), SeqCst);
-    publish()
+    publish(widen(mask))
 }
 
 pub fn enable_only(mask: u64) {
     ENABLED.store(widen(mask), SeqCst);
-    publish();
+    publish(ALL);
 }
 
 pub fn set_instrumented(on: bool) {
     HAS_PROGRAM_SAID.store(true, Relaxed);
-    INSTRUMENTED.store(if on { ALL } else { 0 }, SeqCst);
-    publish();
+    let new = if on { ALL } else { 0 };
+    publish(INSTRUMENTED.swap(new, SeqCst) ^ new);
 }
 
 /// For a setting, which must not undo what the program has said already.

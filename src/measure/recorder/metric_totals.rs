@@ -211,7 +211,7 @@ impl MetricTotals {
         for (place, (span, caller)) in self
             .spans_at(depth)
             .iter()
-            .zip(self.spans_at(depth - 1))
+            .zip(self.spans_at(depth.saturating_sub(1)))
             .enumerate()
         {
             let own = match timing {
@@ -234,7 +234,7 @@ impl MetricTotals {
                     .add(if row.is_outermost() { whole } else { 0 });
             }
         }
-        self.depth.sub(1);
+        self.set_depth(depth.saturating_sub(1));
     }
 
     /// For a probe that was left half way: says how many measured calls are running, besides the root.

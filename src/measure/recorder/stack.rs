@@ -8,7 +8,7 @@
 //! `siglongjmp` cuts short loses at most its own call.
 
 use std::ptr;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicUsize, compiler_fence, fence};
 
 use super::frame::Frame;
@@ -85,6 +85,17 @@ impl Stack {
         fence(Release);
         compiler_fence(SeqCst);
         Mark(self)
+    }
+
+    /// As `mark`, unless the mark has changed since it was `seen`: a signal handler may have switched
+    /// to another coroutine, and back, just then.
+    ///
+    /// # Safety
+    /// No other thread is using the stack except to read it, and the probe that was seen is gone.
+    #[inline(always)]
+    pub unsafe fn mark_in_place_of(&'static self, seen: usize) -> Option<Mark> {
+        let here = (&raw const seen).addr();
+        (self.mark.compare_exchange(seen, here, AcqRel, Relaxed).ok()).map(|_| Mark(self))
     }
 
     /// Sends the owner's next probe to the general path. Any thread may call it.

@@ -65,13 +65,13 @@ impl Owner {
     /// As `with_session`, without counting as activity of the thread.
     #[inline(always)]
     pub fn to_tidy<R>(self, work: impl FnOnce(&mut Session) -> R) -> Option<R> {
-        let was_left = self.recorder.stack.is_busy();
-        if was_left && !interruption::probe_was_left(self.recorder, hold as *const () as usize) {
+        let seen = self.recorder.stack.marked_at();
+        if seen != 0 && !interruption::probe_was_left(self.recorder, hold as *const () as usize) {
             return None;
         }
         let (mut work, mut result) = (Some(work), None);
         let mut once = |session: &mut Session| result = work.take().map(|work| work(session));
-        hold(self.recorder, was_left, std::hint::black_box(&mut once));
+        hold(self.recorder, seen, std::hint::black_box(&mut once));
         result
     }
 
@@ -89,9 +89,11 @@ impl Owner {
 
 /// Every session runs below this one function, by which the unwinder can tell that there is one.
 #[inline(never)]
-fn hold(recorder: &'static Recorder, was_left: bool, work: &mut dyn FnMut(&mut Session)) {
+fn hold(recorder: &'static Recorder, seen: usize, work: &mut dyn FnMut(&mut Session)) {
     // SAFETY: the caller is the owner, and has found no probe at work.
-    let frames = unsafe { recorder.stack.mark() };
+    let Some(frames) = (unsafe { recorder.stack.mark_in_place_of(seen) }) else {
+        return;
+    };
     let mut session = Session {
         recorder,
         frames,
@@ -99,7 +101,7 @@ fn hold(recorder: &'static Recorder, was_left: bool, work: &mut dyn FnMut(&mut S
         private: unsafe { &mut *recorder.private.get() },
         this_thread_only: PhantomData,
     };
-    if was_left {
+    if seen != 0 {
         session.mend();
     }
     work(&mut session);

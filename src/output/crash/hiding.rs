@@ -1,17 +1,19 @@
 //! With the preload library, our handler stands for the default action, and is never seen.
 
 use std::ffi::{c_int, c_void};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::handler;
 use super::kinds::{Effect, KINDS, Kind, STARTED};
+use crate::output::ending;
 use crate::sys::signal::Action;
 use crate::sys::{guard, masks, process, rescue};
 
 type ProgramsHandler = unsafe extern "C-unwind" fn(c_int, *mut c_void, *mut c_void);
 
 static IS_RUNTIME_STARTING: AtomicBool = AtomicBool::new(false);
+static RAN_ONCE: AtomicU64 = AtomicU64::new(0);
 
 pub fn while_runtime_starts<R>(runtime: impl FnOnce() -> R) -> R {
     IS_RUNTIME_STARTING.store(true, Relaxed);
@@ -67,6 +69,7 @@ pub fn go_in_front_again(signal: c_int) {
 /// The kernel has just put the default action back, with no call that the preload library sees.
 unsafe extern "C-unwind" fn run_once(signal: c_int, info: *mut c_void, context: *mut c_void) {
     let theirs = Kind::of(signal).map_or(0, |kind| kind.one_shot.load(Relaxed));
+    RAN_ONCE.fetch_or(masks::of(&[signal]), Relaxed);
     guard::call(|| go_in_front_again(signal));
     // SAFETY: it is the handler that the program gave for this signal. One that takes only the
     // number ignores the rest.
@@ -77,14 +80,16 @@ unsafe extern "C-unwind" fn run_once(signal: c_int, info: *mut c_void, context: 
     }
 }
 
-/// A handler of the program's, during which its signal is blocked, may be ending the process. Had it
-/// seen ours, it might have called that.
+/// A handler of the program's may be ending the process. Had it seen ours, it might have called that.
+/// It has run once, or its signal is blocked.
 pub fn before_bare_exit() {
-    let blocked = masks::current();
-    let handled = KINDS
+    let handled = masks::current() | RAN_ONCE.load(Relaxed);
+    let kind = KINDS
         .iter()
-        .find(|kind| blocked & masks::of(&[kind.number]) != 0);
-    if let Some(kind) = handled.filter(|_| is_on_duty()) {
+        .find(|kind| handled & masks::of(&[kind.number]) != 0);
+    let is_wanted =
+        is_on_duty() && !process::is_unregistered_child() && !ending::has_written_final();
+    if let Some(kind) = kind.filter(|_| is_wanted) {
         guard::call(|| handler::write_checkpoint(kind));
     }
 }
