@@ -9,7 +9,7 @@ use crate::sys::{arch, files, host};
 const CLOCKSOURCE: &str = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
 
 static USES_COUNTER: AtomicBool = AtomicBool::new(true);
-static ORIGIN: OnceLock<Sample> = OnceLock::new();
+static ORIGIN: OnceLock<Moment> = OnceLock::new();
 
 /// Chooses the clock. The processor's counter is used only where the kernel keeps time by it: the
 /// kernel has then checked that it runs at one rate, and agrees between cores.
@@ -17,13 +17,13 @@ pub fn start(force_monotonic: bool) {
     ORIGIN.get_or_init(|| {
         let trusted = files::text(CLOCKSOURCE).trim() == arch::COUNTER_CLOCKSOURCE;
         USES_COUNTER.store(trusted && !force_monotonic, Relaxed);
-        Sample::take()
+        Moment::take()
     });
 }
 
 /// A moment before every tick that a probe has read.
-pub fn origin() -> Sample {
-    ORIGIN.get().copied().unwrap_or_else(Sample::take)
+pub fn origin() -> Moment {
+    ORIGIN.get().copied().unwrap_or_else(Moment::take)
 }
 
 pub fn uses_counter() -> bool {
@@ -62,12 +62,12 @@ thread_local! {
 
 /// The same moment on our clock and on the kernel's monotonic one.
 #[derive(Clone, Copy)]
-pub struct Sample {
+pub struct Moment {
     pub ticks: u64,
     pub nanos: u64,
 }
 
-impl Sample {
+impl Moment {
     /// The tightest of a few tries, since any one may be interrupted.
     pub fn take() -> Self {
         let attempt = || {
@@ -112,7 +112,7 @@ impl Rate {
             && uses_counter()
             && over < SETTLED_AFTER_NANOS
         {
-            let now = Sample::take();
+            let now = Moment::take();
             let nanos = now.nanos.saturating_sub(origin.nanos);
             let ticks = now.ticks.saturating_sub(origin.ticks);
             if nanos > over * 16 && ticks > 0 {

@@ -1,6 +1,7 @@
 //! How much memory the host uses, and how much more it could get.
 
 use std::path::Path;
+use std::sync::Once;
 
 use rustix::process::{Resource, getrlimit};
 
@@ -30,6 +31,9 @@ pub fn status_bytes(key: &str) -> Option<u64> {
 
 /// Bytes that `malloc` has handed out. `None` when an old glibc's 32-bit figures may have wrapped.
 pub fn heap_bytes() -> Option<u64> {
+    // Beside another allocator, the first call sets glibc's up, which two threads must not do at once.
+    static SET_UP: Once = Once::new();
+    SET_UP.call_once(|| _ = mallinfo.map(|ask| ask()));
     if let Some(info) = mallinfo2.map(|ask| ask()) {
         return Some((info.uordblks + info.hblkhd) as u64);
     }

@@ -83,8 +83,11 @@ static void *switch_own_group(void *name) {
   void *timer;
   TAU_PROFILER_CREATE(timer, name, "", group);
   REPEAT(3000000) {
-    if (repeat % 2) TAU_DISABLE_GROUP(group);
-    else TAU_ENABLE_GROUP(group);
+    if (repeat % 2) {
+      TAU_DISABLE_GROUP(group);
+    } else {
+      TAU_ENABLE_GROUP(group);
+    }
     TAU_PROFILER_START(timer);
     TAU_PROFILER_STOP(timer);
   }

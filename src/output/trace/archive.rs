@@ -12,7 +12,7 @@ use super::disk::{Bytes, RecordFile};
 use super::place::Place;
 use super::timeline::{Correction, Timeline};
 use super::track::{OutOfRoom, Track, Translation};
-use crate::measure::clock::{self, Sample};
+use crate::measure::clock::{self, Moment};
 use crate::measure::threads;
 use crate::measure::trace_buffer::pool;
 use crate::{settings, verbose, warn};
@@ -61,7 +61,7 @@ impl Archive {
             self.tracks.entry(lease.thread).or_default().adopt(lease);
             self.active.insert(lease.thread);
         }
-        self.timeline.extend_to(Sample::take());
+        self.timeline.extend_to(Moment::take());
         let place = Place::now(self.is_settled, correction);
         match place == self.place {
             true => Ok(()),

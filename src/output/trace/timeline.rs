@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::sync::OnceLock;
 
-use crate::measure::clock::Sample;
+use crate::measure::clock::Moment;
 use crate::sys::host;
 
 /// Readings are kept this far apart, and the newest besides.
@@ -58,7 +58,7 @@ impl Correction {
 
 pub struct Timeline {
     /// Rising on both clocks.
-    readings: VecDeque<Sample>,
+    readings: VecDeque<Moment>,
 }
 
 /// The straight line between two readings.
@@ -100,14 +100,14 @@ impl Stretch {
 }
 
 impl Timeline {
-    pub fn starting(origin: Sample) -> Self {
+    pub fn starting(origin: Moment) -> Self {
         Self {
             readings: [origin].into(),
         }
     }
 
     /// Call it after taking entries, and before asking for their times.
-    pub fn extend_to(&mut self, now: Sample) {
+    pub fn extend_to(&mut self, now: Moment) {
         let readings = &mut self.readings;
         let count = readings.len();
         let last = readings[count - 1];
@@ -128,7 +128,7 @@ impl Timeline {
         let after = readings.partition_point(|reading| reading.ticks <= ticks);
         let after = after.max(1).min(readings.len() - 1);
         let (from, to) = (readings[after.saturating_sub(1)], readings[after]);
-        let time = |reading: Sample| correction.apply(epoch().wrapping_add(reading.nanos));
+        let time = |reading: Moment| correction.apply(epoch().wrapping_add(reading.nanos));
         let (nanos, ticks) = (time(to).saturating_sub(time(from)), to.ticks - from.ticks);
         Stretch {
             first_tick: from.ticks,
@@ -147,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_week_with_a_wandering_tick_neither_drifts_nor_goes_back() {
-        let mut now = Sample { ticks: 7, nanos: 9 };
+        let mut now = Moment { ticks: 7, nanos: 9 };
         let mut timeline = Timeline::starting(now);
         let mut previous = 0;
         for second in 0..7 * 86_400 {

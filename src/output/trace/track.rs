@@ -10,7 +10,7 @@ use super::catalog::{Catalog, Subject};
 use super::disk::RecordFile;
 use super::timeline::{Correction, Stretch, Timeline};
 use crate::measure::Timer;
-use crate::measure::clock::Sample;
+use crate::measure::clock::Moment;
 use crate::measure::trace_buffer::Entry;
 use crate::measure::trace_buffer::pool::{self, Lease};
 use crate::measure::trace_buffer::ring::{BUFFER, Ring, Taken};
@@ -95,7 +95,7 @@ impl Track {
         let ring = self.rings.front().copied();
         let is_spent = ring.is_some_and(Ring::is_retired);
         let own = ring.map(Ring::take);
-        to.timeline.extend_to(Sample::take());
+        to.timeline.extend_to(Moment::take());
 
         let stretch = &mut Stretch::default();
         match own {
