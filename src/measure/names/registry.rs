@@ -180,10 +180,12 @@ pub fn relabel(timer: &'static Timer, description: &Description) {
     });
 }
 
-/// A timer that no name finds and no list shows.
+/// A timer that no name finds and no list shows. Profiles need one, and must be written even if a
+/// crash has left the registry half changed.
 pub fn unlisted() -> &'static Timer {
-    let label = with(|registry| registry.label("", &Description::named(b"")));
-    Box::leak(Box::new(Timer::new(0, groups::ALL, label)))
+    let arena = Arena::new(0);
+    let label = Label::new(arena, "", 0, arena.put(Arc::default()));
+    arena.put(Timer::new(0, groups::ALL, label))
 }
 
 /// The timers that have this among their `keys`.

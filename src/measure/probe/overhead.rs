@@ -129,3 +129,14 @@ pub fn stop(owner: Owner, timer: &'static Timer) {
         _ => _ = owner.with_session(|session| session.stop(timer)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_is_measured_while_the_registry_is_in_use() {
+        let owner = Owner::unlisted(Rules::default());
+        assert!(registry::with_exclusions(|_| Bench::new(owner).is_some()));
+    }
+}

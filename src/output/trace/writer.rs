@@ -36,7 +36,7 @@ pub fn correct_clock(correction: Correction) {
 }
 
 fn correction() -> Correction {
-    CORRECTION.with(|known| known.unwrap_or_default())
+    (CORRECTION.try_with(|known| *known).flatten()).unwrap_or_default()
 }
 
 /// Does nothing once the trace has ended, and ends it if `work` fails.
