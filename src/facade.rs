@@ -56,7 +56,8 @@ pub mod job {
     pub use crate::output::crash::stepping_aside;
     use crate::output::profile::pairs;
     pub use crate::output::trace::{Correction, correct_clock, local_nanos};
-    use crate::sys::process;
+    use crate::run;
+    use crate::sys::{guard, process};
 
     pub fn join(rank: i32, ranks: i32, is_spawned: bool, processor: String) {
         process::set_node(rank);
@@ -65,6 +66,7 @@ pub mod job {
         if is_spawned {
             process::set_context(std::process::id() as i32);
         }
+        guard::call(run::update_for_mpi);
         pairs::set(0, "MPI Processor Name".into(), processor);
     }
 
@@ -75,23 +77,25 @@ pub mod job {
 
 /// The final profiles, for a rank that aborts and for the job's merged file.
 pub mod profiles {
-    use std::path::PathBuf;
-
     use tau_format::Profile;
+    use tau_format::runs::Ending;
 
     use crate::measure::threads;
-    pub use crate::output::ending::write_final;
     use crate::output::profile::final_profiles_of;
     pub use crate::output::profile::note_merged;
-    use crate::output::saving;
-    use crate::run::stems;
+    use crate::output::{ending, saving};
+    use crate::run::file_names;
 
     pub fn of_all_threads() -> Vec<Profile> {
         final_profiles_of(&threads::all())
     }
 
-    pub fn save_merged(write: saving::Contents) -> Option<PathBuf> {
-        saving::save(&stems::merged(), write)
+    pub fn save_merged(write: saving::Contents) -> bool {
+        saving::save(file_names::merged().as_ref(), write).is_some()
+    }
+
+    pub fn write_before_abort() {
+        ending::finish(Ending::MpiAbort);
     }
 }
 

@@ -29,6 +29,7 @@ mod page;
 mod paths;
 mod queries;
 mod readers;
+mod runs;
 mod settings;
 mod signals;
 mod statistics;

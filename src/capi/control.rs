@@ -8,7 +8,7 @@ use crate::measure::names::groups;
 use crate::measure::{probe, threads};
 use crate::output::profile;
 use crate::sys::{guard, process};
-use crate::{runtime, settings, warn};
+use crate::{run, runtime, settings, warn};
 
 /// Whether the child of a fork keeps what its parent measured.
 pub type TauFork_t = c_uint;
@@ -74,10 +74,10 @@ fn is_usable(what: &str, number: c_int) -> bool {
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_set_node(node: c_int) {
     guard::probe(|| {
-        Tau_register_thread();
-        if is_usable("node", node) {
-            process::choose_node(node);
-        }
+        // TAU_SET_NODE must not have the last word.
+        settings::get();
+        let is_news = is_usable("node", node) && process::choose_node(node);
+        renumbered(is_news);
     });
 }
 
@@ -85,11 +85,16 @@ pub extern "C" fn Tau_set_node(node: c_int) {
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_set_context(context: c_int) {
     guard::probe(|| {
-        Tau_register_thread();
-        if is_usable("context", context) {
-            process::set_context(context);
-        }
+        renumbered(is_usable("context", context) && process::set_context(context));
     });
+}
+
+/// The number comes first, so that a process whose first call this is begins under the right one.
+fn renumbered(is_news: bool) {
+    Tau_register_thread();
+    if is_news {
+        guard::call(run::update);
+    }
 }
 
 /// Gives the calling thread its number and starts its root timer, as its first probe would.
@@ -183,6 +188,7 @@ pub extern "C" fn Tau_register_fork(node: c_int, operation: TauFork_t) {
         }
         probe::with_session(|_| ());
         process::register_child(node);
+        run::update();
     });
 }
 

@@ -4,6 +4,8 @@
 use std::ffi::{OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
+use tau_format::runs::Ending;
+
 use super::convert;
 use crate::measure::{Recorder, clock, probe, tasks, threads};
 use crate::output::ending;
@@ -17,8 +19,8 @@ pub fn own_recorder() -> Option<&'static Recorder> {
     threads::current().map(|owner| owner.recorder())
 }
 
-fn dump_own(stem: impl FnOnce() -> String, selection: &Selection) -> c_int {
-    let dump = |recorder| profile::dump(stem().as_ref(), Threads::One(recorder), selection);
+fn dump_own(stem: fn(&Recorder) -> String, selection: &Selection) -> c_int {
+    let dump = |recorder| profile::dump(stem(recorder).as_ref(), Threads::One(recorder), selection);
     status(guard::call(|| own_recorder().is_some_and(dump)))
 }
 
@@ -29,13 +31,13 @@ fn status(succeeded: bool) -> c_int {
 /// Writes the calling thread to `dump.N.C.T`. Returns 0, or -1 if it could not be written.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_dump() -> c_int {
-    dump_own(|| "dump".into(), &Selection::All)
+    dump_own(|_| "dump".into(), &Selection::All)
 }
 
 /// As Tau_dump, to `dump__<date>__.N.C.T`.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_dump_incr() -> c_int {
-    dump_own(|| profile::dated("dump"), &Selection::All)
+    dump_own(|own| profile::dated("dump", own), &Selection::All)
 }
 
 /// Writes every thread to `<prefix>.N.C.T`. Returns 0, or -1 if one could not be written.
@@ -70,7 +72,7 @@ pub unsafe extern "C" fn Tau_dump_prefix_task(prefix: *const c_char, task: c_int
     }))
 }
 
-unsafe fn dump_selected(stem: impl FnOnce() -> String, names: *mut *const c_char, count: c_int) {
+unsafe fn dump_selected(stem: fn(&Recorder) -> String, names: *mut *const c_char, count: c_int) {
     guard::call(|| {
         // SAFETY: the interface's contract.
         let names = unsafe { convert::names(names, count) }?;
@@ -82,14 +84,14 @@ unsafe fn dump_selected(stem: impl FnOnce() -> String, names: *mut *const c_char
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_dump_function_values(names: *mut *const c_char, count: c_int) {
     // SAFETY: the interface's contract.
-    unsafe { dump_selected(|| "sel_dump".into(), names, count) }
+    unsafe { dump_selected(|_| "sel_dump".into(), names, count) }
 }
 
 /// As Tau_dump_function_values, to `sel_dump__<date>__.N.C.T`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_dump_function_values_incr(names: *mut *const c_char, count: c_int) {
     // SAFETY: the interface's contract.
-    unsafe { dump_selected(|| profile::dated("sel_dump"), names, count) }
+    unsafe { dump_selected(|own| profile::dated("sel_dump", own), names, count) }
 }
 
 /// Writes the names of all timers to `dump_functionnames_n,c,t.N.C.T`.
@@ -145,7 +147,7 @@ pub unsafe extern "C" fn Tau_exit(reason: *const c_char) {
             "writing the profile early: {}",
             String::from_utf8_lossy(reason)
         );
-        ending::write_final();
+        ending::finish(Ending::Announced);
     });
 }
 

@@ -121,7 +121,7 @@ pub extern "C" fn Tau_profile_exit_all_threads() {
         if threads::current().is_some() {
             probe::with_session(Session::cut_short);
         }
-        ending::write_final();
+        ending::finish(tau_format::runs::Ending::Announced);
     });
 }
 

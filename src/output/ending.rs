@@ -1,27 +1,110 @@
-//! What is written when the run ends.
+//! What is written when the process ends.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::time::Duration;
 
-use super::{profile, trace};
+use tau_format::runs::Ending;
+
+use super::profile::{self, checkpoint, metadata};
+use super::{saving, trace};
 use crate::measure::{clock, threads};
-use crate::sys::{descriptors, guard};
+use crate::run::{self, launch};
+use crate::sys::lock::{Backoff, OUTPUT};
+use crate::sys::stack::Stack;
+use crate::sys::{descriptors, guard, process, rescue};
+use crate::warn;
 
-static HAS_WRITTEN: AtomicBool = AtomicBool::new(false);
-
-pub fn has_written_final() -> bool {
-    HAS_WRITTEN.load(Relaxed)
-}
+/// The process that has written its last files, and may not be gone yet.
+static LEAVING: AtomicU32 = AtomicU32::new(0);
+/// MPI then ends the process in some way of its own, which says less.
+static HAS_ABORTED: AtomicBool = AtomicBool::new(false);
 
 /// Writes every thread, with running timers counted up to now. A later call writes them again.
-pub fn write_final() {
+pub fn finish(ending: Ending) {
+    if threads::count() == 0 {
+        return;
+    }
+    // A script that turns into another program leaves the run to that.
+    let hands_over = ending == Ending::Exec && launch::may_be_onlooker() && !launch::measures();
+    metadata::note_ending(&ending);
+    descriptors::together(|| {
+        if !hands_over && !guard::call(run::has_nothing_to_write) {
+            guard::call(write_final);
+        }
+        record(ending);
+    });
+}
+
+fn write_final() {
     let recorders = threads::all();
     if recorders.iter().all(|recorder| recorder.is_inherited()) {
         return;
     }
-    HAS_WRITTEN.store(true, Relaxed);
-    let end = clock::now();
-    descriptors::together(|| {
+    let (end, had_given_way) = (clock::now(), trace::has_given_way());
+    guard::call(|| profile::write_all(&recorders));
+    trace::complete(end);
+    if trace::has_given_way() && !had_given_way {
         guard::call(|| profile::write_all(&recorders));
-        trace::complete(end);
-    });
+    }
+}
+
+/// After the files, so that a run that is on record as ended is whole.
+pub(super) fn record(ending: Ending) {
+    if run::id().is_some() && !matches!(ending, Ending::Announced | Ending::Withdrawn) {
+        saving::lift_prefixed_merged();
+    }
+    if !HAS_ABORTED.fetch_or(ending == Ending::MpiAbort, Relaxed) {
+        run::note_ending(ending);
+    }
+}
+
+/// For an `exit` that has run its handlers.
+pub fn finish_at_exit(status: u8) {
+    LEAVING.store(std::process::id(), Relaxed);
+    finish(Ending::Status(status));
+}
+
+/// For a call that ends the program at once. It may come from a signal handler, on a small stack,
+/// or from the child of a `vfork`.
+pub fn finish_abruptly(ending: Ending) {
+    let is_untouched_child = || {
+        process::is_unregistered_child()
+            && threads::count() <= 1
+            && threads::current().is_none_or(|owner| owner.recorder().is_inherited())
+    };
+    if process::is_unannounced_child() || rescue::role().is_some() || is_untouched_child() {
+        return;
+    }
+    let has_written = LEAVING.swap(std::process::id(), Relaxed) == std::process::id();
+    checkpoint::stop();
+    // The holder may be waiting for a lock of libc's that the interrupted code holds.
+    let mut backoff = Backoff::at_most(Duration::from_secs(10));
+    let turn = std::iter::from_fn(|| backoff.wait().then(|| OUTPUT.try_hold()))
+        .flatten()
+        .next();
+    trace::pause(true);
+    let work = || match has_written {
+        true => guard::call(|| record(ending)),
+        false => guard::call(|| finish(ending)),
+    };
+    if turn
+        .and_then(|_held| Stack::for_work()?.run(work))
+        .is_none()
+    {
+        warn!("the program ends with no profile: the library was busy or out of memory");
+    }
+}
+
+/// The call that was to end the program has returned.
+pub fn go_on() {
+    let pid = std::process::id();
+    if LEAVING.compare_exchange(pid, 0, Relaxed, Relaxed).is_ok() {
+        guard::call(|| {
+            metadata::note_ending(&Ending::Withdrawn);
+            record(Ending::Withdrawn);
+        });
+        checkpoint::resume();
+        trace::pause(false);
+    }
 }

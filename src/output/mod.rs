@@ -3,5 +3,6 @@
 pub mod crash;
 pub mod ending;
 pub mod profile;
+pub mod saved_file;
 pub mod saving;
 pub mod trace;

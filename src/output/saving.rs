@@ -1,4 +1,4 @@
-//! Files that appear whole or not at all, in the folder that was asked for or else in a safe one.
+//! Files that appear whole or not at all, where the run may write or else in a safe folder.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -7,26 +7,30 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use tau_format::runs::{RunId, Side};
 use tau_format::{Profile, text};
 
-use crate::run::{file_names, folders, launch, stems};
-use crate::sys::files::NewFile;
+use super::saved_file::{self, SavedFile};
+use crate::run::{self, Destination, file_names};
+use crate::sys::files::{self, NewFile};
 use crate::sys::lock::{OUTPUT, Shared};
 use crate::sys::{descriptors, host};
-use crate::{verbose, warn};
+use crate::{settings, verbose, warn};
 
 /// The heap would map a larger one anew for each file.
 const BUFFER_BYTES: usize = 120 << 10;
+/// A folder can vanish under a write once for each other run that moves, and for the user.
+const ATTEMPTS: usize = 4;
 
-/// The folder that this process writes to when `PROFILEDIR` fails, with the process's id.
-static RESCUE_FOLDER: Shared<Option<(u32, PathBuf)>> = Shared::under(&OUTPUT, None);
+/// The folder that this process writes to when the user's fails.
+static RESCUE_FOLDER: Shared<Option<PathBuf>> = Shared::under(&OUTPUT, None);
 
-/// What a file holds. It may be written twice: once more if the first folder fails.
+/// What a file holds. It may be written more than once, if a folder fails.
 pub type Contents<'a> = &'a mut dyn FnMut(&mut BufWriter<NewFile>) -> io::Result<()>;
 
 /// Writes `<stem>.N.C.T`: with several metrics, one in each `MULTI__` folder.
-pub fn save_text(usual_stem: &OsStr, profile: &Profile) -> Option<Vec<PathBuf>> {
-    let mut name = stems::own(usual_stem);
+pub fn save_text(stem: &OsStr, profile: &Profile) -> Option<Vec<SavedFile>> {
+    let mut name = stem.to_owned();
     name.push(format!(".{}", profile.id));
     let name = Path::new(&name);
     let save_metric = |(index, metric): (usize, &String)| {
@@ -37,36 +41,26 @@ pub fn save_text(usual_stem: &OsStr, profile: &Profile) -> Option<Vec<PathBuf>> 
         }
         save(&path, &mut |out| text::write(out, profile, index))
     };
-    let saved: Vec<Option<PathBuf>> = profile
-        .metrics
-        .iter()
-        .enumerate()
-        .map(save_metric)
-        .collect();
+    let saved = Vec::from_iter(profile.metrics.iter().enumerate().map(save_metric));
     saved.into_iter().collect()
 }
 
-/// Writes a file below `PROFILEDIR`, and returns where it is. A failure is reported to the user.
-pub fn save(name: &Path, contents: Contents) -> Option<PathBuf> {
-    if launch::has_nothing_to_write() {
-        return None;
-    }
-    let _held = OUTPUT.hold();
-    let path = folders::profiles().join(name);
-    let Err(error) = write_whole(&path, contents) else {
-        verbose!("wrote {}", path.display());
-        return Some(path);
+/// Writes a file for `PROFILEDIR`, by TAU's name for it. A failure is reported to the user.
+pub fn save(name: &Path, contents: Contents) -> Option<SavedFile> {
+    let (_held, folder) = (OUTPUT.hold(), &settings::get().profile_folder);
+    let error = match save_in(&|| run::destination(folder), name, contents) {
+        Ok(saved) => {
+            verbose!("wrote {}", saved.path().display());
+            return Some(saved);
+        }
+        Err(error) => error,
     };
+    let (path, rescued) = (folder.join(name), save_in(&rescue, name, contents));
     let path = path.display();
-    let rescued = rescue_folder().and_then(|folder| {
-        let plain_parts = name.iter().filter(|part| *part != "/" && *part != "..");
-        let rescued = folder.join(plain_parts.collect::<PathBuf>());
-        write_whole(&rescued, contents).map(|()| rescued)
-    });
     match &rescued {
         Ok(to) => warn!(
             "cannot write {path}: {error}; it is in {} instead",
-            to.display()
+            to.path().display()
         ),
         Err(again) => warn!(
             "cannot write {path}: {error}; nor to the temporary folder {}: {again}; it is lost",
@@ -76,42 +70,98 @@ pub fn save(name: &Path, contents: Contents) -> Option<PathBuf> {
     rescued.ok()
 }
 
-fn rescue_folder() -> io::Result<PathBuf> {
-    RESCUE_FOLDER.with(|known| match known {
-        Some((pid, folder)) if *pid == std::process::id() => Ok(folder.clone()),
-        _ => {
-            let prefix = format!("tau-profile-{}-", std::process::id());
-            let folder = host::create_unique_folder(&std::env::temp_dir().join(prefix))?;
-            *known = Some((std::process::id(), folder.clone()));
-            Ok(folder)
+/// Asks for the destination again if it is lost meanwhile.
+pub fn save_in(
+    destination: &dyn Fn() -> io::Result<Destination>,
+    name: &Path,
+    contents: Contents,
+) -> io::Result<SavedFile> {
+    let mut attempts = 0;
+    loop {
+        attempts += 1;
+        match write_whole(&destination()?, name, contents) {
+            Err(error) if files::is_gone(&error) && attempts < ATTEMPTS => run::review(),
+            result => return result,
         }
+    }
+}
+
+/// A private folder in the temporary one.
+pub fn rescue() -> io::Result<Destination> {
+    let folder = RESCUE_FOLDER.with(|known| -> io::Result<PathBuf> {
+        let prefix = std::env::temp_dir().join(format!("tau-profile-{}-", std::process::id()));
+        let folder = (known.take()).map_or_else(|| host::create_unique_folder(&prefix), Ok)?;
+        Ok(known.insert(folder).clone())
+    })?;
+    Ok(Destination {
+        folder,
+        run: run::id().unwrap_or(RunId::from_bits(0)),
+        side: None,
+        prefix: String::new(),
     })
 }
 
 /// Writes under a name that no reader takes for a profile, then renames.
-pub fn write_whole(path: &Path, contents: Contents) -> io::Result<()> {
+fn write_whole(to: &Destination, name: &Path, contents: Contents) -> io::Result<SavedFile> {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     // The time tells apart processes on different hosts that share the folder and an id.
     let unique = host::clock_nanos(libc::CLOCK_REALTIME) + SERIAL.fetch_add(1, Relaxed);
-    let temporary = path.with_file_name(format!(".tau-{}-{unique:x}.tmp", std::process::id()));
+    let hidden = format!(".tau-{}-{unique:x}.tmp", std::process::id());
+    let path = to.path(name);
+    let parent = path.parent().unwrap_or(&to.folder);
+    let is_elsewhere = !path.starts_with(&to.folder) || name.iter().any(|part| part == "..");
+    let gate = to.gate().filter(|_| !is_elsewhere);
+    let temporary = gate.as_deref().unwrap_or(parent).join(hidden);
+    if gate.is_none() {
+        files::make_folders(parent, &to.folder)?;
+    }
     let mut fill = || {
-        let mut out = BufWriter::with_capacity(
-            BUFFER_BYTES,
-            NewFile {
-                path: &temporary,
-                length: None,
-            },
-        );
+        let file = NewFile {
+            path: &temporary,
+            length: None,
+        };
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, file);
         let written = contents(&mut out).and_then(|()| out.flush());
         // Or dropping it would try again.
         _ = out.into_parts();
         written
     };
-    if let Some(folder) = path.parent().filter(|folder| !folder.exists()) {
-        fs::create_dir_all(folder)?;
-    }
     let written = descriptors::together(|| Some(fill()))
         .unwrap_or_else(|| Err(io::Error::other("an internal error")));
-    (written.and_then(|()| fs::rename(&temporary, path)))
-        .inspect_err(|_| _ = fs::remove_file(&temporary))
+    let publish = |()| {
+        let saved = SavedFile::new(to, name, &temporary)?;
+        // Only now: a run that has lost the top must leave no folder there.
+        if gate.is_some() && parent != to.folder {
+            files::make_folders(parent, &to.folder)?;
+        }
+        saved_file::put(to, name, &temporary).map(|()| saved)
+    };
+    (written.and_then(publish)).inspect_err(|_| _ = fs::remove_file(&temporary))
+}
+
+/// A prefix sets a merged file apart from every other run's, so it needs no hold on the top.
+pub fn lift_prefixed_merged() {
+    let settings = settings::get();
+    let lift = || {
+        settings.merged_prefix.as_ref()?;
+        let beside = run::destination_for_now(&settings.profile_folder).ok()?;
+        let top = Destination {
+            side: Some(Side::Top),
+            ..beside.clone()
+        };
+        let name = PathBuf::from(file_names::merged());
+        let (from, to) = (beside.kept_path(&name), top.path(&name));
+        // Unlike a rename, a link replaces nothing on any file system.
+        fs::hard_link(&from, &to).ok()?;
+        _ = fs::remove_file(&from);
+        _ = fs::remove_dir(from.parent()?);
+        warn!("its merged profile is {} all the same", to.display());
+        Some(())
+    };
+    lift();
+}
+
+pub fn restart_in_child() {
+    RESCUE_FOLDER.try_with(Option::take);
+    saved_file::restart_in_child();
 }

@@ -6,13 +6,18 @@
 //! called, and takes no number.
 
 use std::arch::global_asm;
-
 use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use tau_format::runs::layout;
 
 use crate::symbols::{Module, modules};
 use crate::sys::cell::Link;
+use crate::sys::message;
 
 static OWN_COUNTER: AtomicU32 = AtomicU32::new(0);
+
+static FOLDER: Link<String> = Link::none();
 
 const NOTE_TYPE: u32 = 1;
 
@@ -27,6 +32,25 @@ global_asm!(
     kind = const NOTE_TYPE,
     counter = sym OWN_COUNTER,
 );
+
+/// The first copy to be called writes in the folders themselves, and any other below them.
+pub fn take_number() {
+    let number = shared_counter().fetch_add(1, Relaxed) + 1;
+    if number > 1 {
+        let folder = &*Box::leak(Box::new(format!("{}{number}", layout::COPY_FOLDER)));
+        FOLDER.set(Some(folder));
+        message::say(format_args!(
+            "this process uses more than one copy of the profiling library, so part of its profile \
+             goes to the folder {folder}, beside the rest; for one profile, link only libtau.so, or \
+             libtau_mpi in place of libtau"
+        ));
+    }
+}
+
+/// What this copy adds to the folders that were asked for.
+pub(super) fn folder() -> Option<&'static str> {
+    FOLDER.get().map(String::as_str)
+}
 
 /// Whether this is the copy that the loader lists first, and so the one whose functions are found.
 pub fn is_first() -> bool {

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use crate::measure::tasks;
 use crate::output::profile::{self, checkpoint};
-use crate::output::trace;
+use crate::output::{saving, trace};
+use crate::run;
 use crate::sources::{functions, gauges};
 use crate::sys::guard;
 
@@ -32,7 +33,7 @@ const NOTHING: Feature = Feature {
 /// The trace writer's place in the table.
 pub const TRACE: usize = 0;
 
-pub static FEATURES: [Feature; 5] = [
+pub static FEATURES: [Feature; 7] = [
     Feature {
         interval: trace::interval,
         periodic: trace::write_waiting,
@@ -60,6 +61,16 @@ pub static FEATURES: [Feature; 5] = [
     },
     Feature {
         in_child: tasks::restart_in_child,
+        ..NOTHING
+    },
+    Feature {
+        interval: run::eviction_interval,
+        periodic: run::evict_some,
+        in_child: run::restart_in_child,
+        ..NOTHING
+    },
+    Feature {
+        in_child: saving::restart_in_child,
         ..NOTHING
     },
 ];

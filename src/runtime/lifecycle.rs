@@ -8,12 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{background, features, preload};
 use crate::measure::threads;
 use crate::output::{crash, ending, trace};
-use crate::run::{copies, folders, launch};
+use crate::run::{self, copies, launch};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::{descriptors, guard, host, lock, module, panics, process, static_host};
 
 unsafe extern "C" {
-    fn __cxa_at_quick_exit(run: extern "C" fn(*mut c_void), module: *mut c_void) -> c_int;
+    fn __cxa_at_quick_exit(run: host::ExitHandler, module: *mut c_void) -> c_int;
 }
 
 static TABLE: Callbacks = Callbacks {
@@ -52,8 +52,10 @@ extern "C" fn on_load() {
         prepare();
         module::pin();
         static_host::on_load();
-        if launch::on_load() {
-            crash::in_constructor(|| _ = threads::current_or_new());
+        // It is timed from its start, even if it makes no call at all.
+        if launch::is_launched() && copies::is_first() {
+            threads::current_or_new();
+            run::announce_launch();
         }
     });
 }
@@ -65,6 +67,7 @@ fn prepare() {
         return;
     }
     process::note_start();
+    launch::is_launched();
     copies::shared_counter();
     if !cfg!(test) {
         panics::install_panic_message();
@@ -79,13 +82,15 @@ fn prepare() {
 fn before_first_thread() {
     prepare();
     preload::attach();
-    folders::claim();
-    launch::note_thread();
+    copies::take_number();
 }
 
 fn thread_starts(thread: u32) {
     crash::thread_starts();
     if thread == 0 {
+        if !cfg!(test) {
+            run::update();
+        }
         features::each(|feature| feature.start);
         background::wake();
     }
@@ -98,17 +103,18 @@ fn thread_ends() {
     }
 }
 
-/// The launched process turns out to be the program, and not a script that starts it.
+/// A process below the launcher turns out to be a program, and not a script that starts one.
 fn first_timer() {
+    let was_onlooker = launch::may_be_onlooker();
     launch::note_timer();
-    if launch::is_launched() {
+    if was_onlooker && threads::count() > 0 {
         crash::thread_starts();
+        run::update();
         background::wake();
     }
 }
 
 extern "C" fn before_fork() {
-    process::note_fork();
     guard::probe(threads::read_meter);
     guard::probe(lock::hold_for_fork);
 }
@@ -135,18 +141,16 @@ pub fn restart_in_child() {
 extern "C" fn on_unload() {
     // SAFETY: the handler's code is never unloaded.
     if unsafe { host::__cxa_atexit(at_exit, ptr::null_mut(), ptr::null_mut()) } != 0 {
-        at_exit(ptr::null_mut());
+        at_exit(ptr::null_mut(), 0);
     }
 }
 
-extern "C" fn at_exit(_: *mut c_void) {
+extern "C" fn at_exit(_: *mut c_void, status: c_int) {
     if cfg!(test) || process::is_unannounced_child() || !crash::await_verdict() {
         return;
     }
     features::each(|feature| feature.at_exit);
     guard::call(background::stop);
-    if !guard::call(launch::has_nothing_to_write) {
-        guard::call(ending::write_final);
-    }
+    guard::call(|| ending::finish_at_exit(status as u8));
     crash::await_verdict();
 }

@@ -3,9 +3,11 @@
 use std::ffi::{c_int, c_void};
 use std::{hint, mem};
 
-use tau_preload_table::{Attach, Table, VERSION};
+use tau_format::runs::Ending;
+use tau_preload_table::{Attach, Table, VERSION, Way};
 
 use crate::output::crash::hiding;
+use crate::output::ending;
 use crate::sys::guard;
 use crate::sys::signal::Action;
 
@@ -21,7 +23,8 @@ static TABLE: Table = Table {
     version: VERSION,
     hide_action,
     action_changed,
-    before_bare_exit,
+    before_leaving,
+    has_stayed,
 };
 
 /// Out of line, to stay in the object file that knows the reference to be weak.
@@ -31,8 +34,10 @@ pub fn attach() {
     let address = hint::black_box(&raw const Tau_preload_attach);
     // SAFETY: it is null or that function. The table is a constant, and is never unloaded.
     unsafe {
-        if let Some(attach) = mem::transmute::<*const c_void, Option<Attach>>(address) {
-            attach(&TABLE);
+        if let Some(attach) = mem::transmute::<*const c_void, Option<Attach>>(address)
+            && attach(&TABLE)
+        {
+            hiding::note_preload_library();
         }
     }
 }
@@ -45,6 +50,16 @@ extern "C" fn action_changed(signal: c_int) {
     guard::call(|| hiding::go_in_front_again(signal));
 }
 
-extern "C" fn before_bare_exit() {
-    guard::call_openly(hiding::before_bare_exit);
+extern "C" fn before_leaving(way: Way, status: c_int) {
+    guard::call_openly(|| {
+        ending::finish_abruptly(match way {
+            Way::Exit => Ending::Status(status as u8),
+            Way::Exec => Ending::Exec,
+            Way::Daemon => Ending::Daemon,
+        });
+    });
+}
+
+extern "C" fn has_stayed() {
+    guard::call_openly(ending::go_on);
 }

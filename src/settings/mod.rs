@@ -2,6 +2,7 @@
 
 mod checker;
 mod crashes;
+mod file;
 pub mod metrics;
 mod rules;
 mod select;
@@ -49,6 +50,9 @@ pub struct Settings {
     pub profile_folder: PathBuf,
     /// `Format::None` also when `TAU_PROFILE` is off.
     pub format: Format,
+    /// What is written if the trace has to end early, and was to be the only result.
+    pub format_without_trace: Format,
+    pub label: Option<String>,
     /// Goes before `tauprofile.xml`.
     pub merged_prefix: Option<String>,
     pub rules: Rules,
@@ -70,6 +74,14 @@ pub struct Settings {
     /// Every setting's name and value, for the profile's metadata.
     pub in_force: Vec<(&'static str, String)>,
 }
+
+/// These are looked for only together with another setting, or in its absence.
+const SELDOM_READ: &[&str] = &[
+    "TAU_SYNCHRONIZE_CLOCKS",
+    "TAU_TRACE_FORMAT",
+    "TAU_TRACE_MAX_MB",
+    "TRACEDIR",
+];
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
@@ -96,18 +108,22 @@ impl Settings {
         ];
         let format = source.choice("TAU_PROFILE_FORMAT", &formats);
         let trace = TraceSettings::read(&mut source);
+        let is_refused = source.text("TAU_PROFILE").as_deref().and_then(boolean) == Some(false);
         let profiling = source.switch("TAU_PROFILE", trace.profiles_by_default);
         let comm_matrix = source.switch("TAU_COMM_MATRIX", false);
         let interval = source.amount("TAU_INTERRUPT_INTERVAL", 10.0, 0.001, "seconds");
         if source.raw("TAU_SET_NODE").is_some() {
             let node = source.count("TAU_SET_NODE", process::node() as u64, i32::MAX as u64);
-            process::set_node(node as i32);
+            process::choose_node(node as i32);
         }
         let metrics = metrics::Chosen::read(&mut source);
         unsupported::report(&source);
         let settings = Self {
             profile_folder: source.folder("PROFILEDIR"),
             format: if profiling { format } else { Format::None },
+            format_without_trace: if is_refused { Format::None } else { format },
+            label: (source.text("TAU_RUN_LABEL"))
+                .inspect(|label| source.note("TAU_RUN_LABEL", label)),
             merged_prefix: (source.text("TAU_PROFILE_PREFIX"))
                 .inspect(|prefix| source.note("TAU_PROFILE_PREFIX", prefix)),
             rules: rules::read(&mut source, metrics.metered_count()),
@@ -127,8 +143,9 @@ impl Settings {
             crashes: CrashSettings::read(&mut source),
             trace,
             verbose: source.switch("TAU_VERBOSE", false),
-            in_force: source.in_force,
+            in_force: std::mem::take(&mut source.in_force),
         };
+        source.report_misspellings(SELDOM_READ);
         if settings.verbose {
             for (name, value) in &settings.in_force {
                 message::say(format_args!("{name}={value}"));

@@ -1,85 +1,37 @@
 //! Where settings come from, and how their text becomes values.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
-use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::file::File;
 use crate::sys::message::Reach;
-use crate::sys::{files, message, process};
-use crate::warn;
+use crate::sys::{message, process};
 
-const LARGEST_FILE: usize = 1 << 20;
+/// Before a setting's name, in the variable that carries a flag of `tauprof run`.
+const FLAG: &str = "TAUPROF_FLAG_";
 
-/// The environment and the configuration file. Remembers each value that it hands out.
+/// Flags, the configuration file and the environment, each of which wins over the next, as the
+/// file does in TAU. Remembers each value that it hands out.
 #[derive(Default)]
 pub struct Source {
-    /// As in TAU, these win over the environment.
-    from_file: BTreeMap<String, OsString>,
+    file: File,
+    /// The names that have been looked for.
+    asked: RefCell<BTreeSet<String>>,
     pub(super) in_force: Vec<(&'static str, String)>,
 }
 
 impl Source {
-    /// Reads the file named by `TAU_CONF`, or else `tau.conf` in the starting folder or beside
-    /// the executable.
     pub(super) fn open() -> Self {
-        let named = std::env::var_os("TAU_CONF").filter(|name| !name.is_empty());
-        let beside_program = || Some(std::env::current_exe().ok()?.with_file_name("tau.conf"));
-        let path = match named {
-            Some(name) => Some(process::start_folder().join(name)),
-            None => Some(process::start_folder().join("tau.conf"))
-                .filter(|path| path.exists())
-                .or_else(|| beside_program().filter(|path| path.exists())),
-        };
         let mut source = Self::default();
-        if let Some(path) = path {
-            match read_limited(&path) {
-                Ok(bytes) => source.take_lines(&path, &bytes),
-                Err(error) => message::say_for(
-                    Reach::Host,
-                    format_args!(
-                        "cannot read the settings in {} (TAU_CONF or tau.conf): {error}",
-                        path.display()
-                    ),
-                ),
-            }
-            source.note("TAU_CONF", path.display());
+        if let Some(file) = File::find() {
+            source.note("TAU_CONF", file.path.display());
+            source.file = file;
         }
         source
-    }
-
-    fn take_lines(&mut self, path: &Path, bytes: &[u8]) {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        if bytes.contains(&0) {
-            return message::say_for(
-                Reach::Job,
-                format_args!(
-                    "{} is not read: it is UTF-16 or binary; save it as UTF-8",
-                    path.display()
-                ),
-            );
-        }
-        let lines = (bytes.split(|&byte| byte == b'\n'))
-            .enumerate()
-            .flat_map(|(index, line)| line.split(|&byte| byte == b'\r').map(move |l| (index, l)));
-        for (index, line) in lines {
-            match parse_line(line) {
-                Line::Blank => {}
-                Line::Setting(key, value) => {
-                    let key = String::from_utf8_lossy(key).to_ascii_uppercase();
-                    self.from_file.insert(key, OsStr::from_bytes(value).into());
-                }
-                Line::Malformed if !process::is_first_in(Reach::Job) => {}
-                Line::Malformed => warn!(
-                    "{}:{}: skipped \"{}\": a setting is written KEY=value",
-                    path.display(),
-                    index + 1,
-                    String::from_utf8_lossy(line.trim_ascii())
-                ),
-            }
-        }
     }
 
     /// Lists a value among the settings in force.
@@ -89,9 +41,75 @@ impl Source {
 
     /// The setting as given, without blanks or quotes around it. An empty one is not set.
     pub fn raw(&self, name: &str) -> Option<OsString> {
-        let given = (self.from_file.get(name).cloned()).or_else(|| std::env::var_os(name))?;
-        let value = unquote(given.as_bytes().trim_ascii());
-        (!value.is_empty()).then(|| OsStr::from_bytes(value).into())
+        let is_new = self.asked.borrow_mut().insert(name.into());
+        if let Some(flag) = std::env::var_os([FLAG, name].concat()) {
+            return Some(flag).filter(|flag| !flag.is_empty());
+        }
+        let variable = std::env::var_os(name).and_then(|given| tidy(unquote(&given)));
+        let Some(line) = self.file.settings.get(name).map(|given| tidy(given)) else {
+            return variable;
+        };
+        let meaning = |value: &OsStr| value.to_str().and_then(boolean);
+        let differs = |variable: &&OsString| {
+            (line.as_deref()).is_none_or(|line| {
+                Path::new(line) != Path::new(variable)
+                    && meaning(line).is_none_or(|on| Some(on) != meaning(variable))
+            })
+        };
+        if let Some(variable) = variable.as_ref().filter(differs).filter(|_| is_new) {
+            let (line, path) = (
+                line.as_deref().unwrap_or_default(),
+                self.file.path.display(),
+            );
+            let (line, variable) = (line.display(), variable.display());
+            message::say_for(
+                Reach::Job,
+                format_args!(
+                    "{name}={line} in {path} overrides {name}={variable} in the environment"
+                ),
+            );
+        }
+        line
+    }
+
+    /// Call it when all settings have been looked for. TAU has many more, which are passed over.
+    pub(super) fn report_misspellings(&self, others: &[&str]) {
+        let asked = self.asked.borrow();
+        let known = || {
+            asked
+                .iter()
+                .map(String::as_str)
+                .chain(others.iter().copied())
+        };
+        let report = |name: &str, place: &dyn Display, most_slips: usize| {
+            let bare = name.strip_prefix("TAU_").unwrap_or(name);
+            let slips = |known: &str| match known.strip_prefix("TAU_").unwrap_or(known) == bare {
+                true => usize::from(known != name),
+                false => strsim::osa_distance(known, name),
+            };
+            // Numbered names differ by one letter on purpose.
+            let is_alike = |known: &&str| {
+                known.len().abs_diff(name.len()) <= "TAU_".len()
+                    && !name.ends_with(char::is_numeric)
+            };
+            let nearest = known()
+                .filter(is_alike)
+                .map(|known| (slips(known), known))
+                .min();
+            if let Some((_, meant)) = nearest.filter(|near| (1..=most_slips).contains(&near.0)) {
+                let text =
+                    format_args!("{name} in {place} is not a setting; did you mean {meant}?");
+                message::say_for(Reach::Job, text);
+            }
+        };
+        for name in self.file.settings.keys() {
+            report(name, &self.file.path.display(), 2);
+        }
+        for (name, _) in std::env::vars_os() {
+            if let Some(name) = name.to_str().filter(|name| name.starts_with("TAU_")) {
+                report(name, &"the environment", 1);
+            }
+        }
     }
 
     pub fn text(&self, name: &str) -> Option<String> {
@@ -184,49 +202,19 @@ pub fn boolean(text: &str) -> Option<bool> {
     }
 }
 
-fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
-    let bytes = files::read(path, 0, LARGEST_FILE + 1)?;
-    if bytes.len() > LARGEST_FILE {
-        return Err(io::Error::other("it is larger than 1 MiB"));
-    }
-    Ok(bytes)
-}
-
-fn unquote(value: &[u8]) -> &[u8] {
-    match value {
-        [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => inner,
+fn unquote(value: &OsStr) -> &OsStr {
+    match value.as_bytes().trim_ascii() {
+        [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => OsStr::from_bytes(inner),
         _ => value,
     }
 }
 
-#[derive(Debug, PartialEq)]
-enum Line<'a> {
-    Blank,
-    Setting(&'a [u8], &'a [u8]),
-    Malformed,
-}
-
-/// Takes `KEY=value`, also as a shell script has it: after `export`, quoted, or with a comment.
-fn parse_line(line: &[u8]) -> Line<'_> {
-    let line = line.trim_ascii();
-    if line.is_empty() || line.starts_with(b"#") {
-        return Line::Blank;
-    }
-    let line = line.strip_prefix(b"export ").unwrap_or(line);
-    let Some(equals) = line.iter().position(|&byte| byte == b'=') else {
-        return Line::Malformed;
-    };
-    let (key, value) = (line[..equals].trim_ascii(), line[equals + 1..].trim_ascii());
-    if key.is_empty() || !key.iter().all(|&b| b.is_ascii_alphanumeric() || b == b'_') {
-        return Line::Malformed;
-    }
-    let quoted = match value {
-        [quote @ (b'"' | b'\''), rest @ ..] => rest.iter().position(|byte| byte == quote),
-        _ => None,
-    };
-    let from = quoted.map_or(0, |inner| inner + 2);
-    let comment = value[from..].iter().position(|&byte| byte == b'#');
-    Line::Setting(key, &value[..comment.map_or(value.len(), |at| from + at)])
+/// Without the blanks around it, of any kind.
+fn tidy(value: &OsStr) -> Option<OsString> {
+    let trimmed = value
+        .to_str()
+        .map_or(value.as_bytes().trim_ascii(), |text| text.trim().as_bytes());
+    (!trimmed.is_empty()).then(|| OsStr::from_bytes(trimmed).into())
 }
 
 #[cfg(test)]
@@ -234,26 +222,18 @@ mod tests {
     use super::*;
 
     fn source(text: &str) -> Source {
-        let mut source = Source::default();
-        source.take_lines(Path::new("tau.conf"), text.as_bytes());
-        source
-    }
-
-    #[test]
-    fn lines_are_read_as_people_type_them() {
-        let source = source(
-            "\u{feff}A=1\r\n\r\n  # B=2\nexport C = \"x # y\" # why\nd=4#four\rE='it'\nF=\n",
-        );
-        let values = ["A", "B", "C", "D", "E", "F"].map(|name| source.text(name));
-        let expected = [Some("1"), None, Some("x # y"), Some("4"), Some("it"), None];
-        assert_eq!(values.each_ref().map(Option::as_deref), expected);
-    }
-
-    #[test]
-    fn a_line_without_a_key_is_malformed() {
-        for line in ["TAU_CALLPATH 1", "=1", "set TAU_CALLPATH=1"] {
-            assert_eq!(parse_line(line.as_bytes()), Line::Malformed, "{line}");
+        Source {
+            file: File::parse(Path::new("tau.conf"), text.as_bytes()),
+            ..Source::default()
         }
+    }
+
+    #[test]
+    fn any_line_ends_do_and_an_empty_value_is_none() {
+        let source = source("\u{feff}A=1\r\n\r\n  # B=2\nd = 4\rE='it'\nF=\n");
+        let values = ["A", "B", "D", "E", "F"].map(|name| source.text(name));
+        let expected = [Some("1"), None, Some("4"), Some("it"), None];
+        assert_eq!(values.each_ref().map(Option::as_deref), expected);
     }
 
     #[test]

@@ -106,7 +106,7 @@ impl Module<'_> {
     /// Has `dlclose`, or else `exit`, call `handler` with the module's first address, as it calls
     /// the destructors of C++ objects. This needs no wrapper around `dlclose`, which a library
     /// that was itself loaded late could not impose.
-    pub fn on_unload(&self, handler: extern "C" fn(*mut c_void)) {
+    pub fn on_unload(&self, handler: host::ExitHandler) {
         if let Some(handle) = (!self.name.is_empty()).then(|| self.dso_handle()).flatten() {
             let start = ptr::without_provenance_mut(self.addresses().start);
             // SAFETY: the handler's code is never unloaded, and the handle is only compared.

@@ -40,8 +40,29 @@ fn with_open<R>(
 
 /// The file's bytes from an offset on, but no more than `most`. From offset 0 it may be a pipe.
 pub fn read(path: impl AsRef<Path>, offset: u64, most: usize) -> io::Result<Vec<u8>> {
+    read_with(path.as_ref(), OFlags::RDONLY, None, offset, most)
+}
+
+/// The start of what may be anything, even a pipe that nobody writes to.
+pub fn head(path: &Path, most: usize) -> io::Result<Vec<u8>> {
+    read_with(path, OFlags::RDONLY | OFlags::NONBLOCK, None, 0, most)
+}
+
+/// As `read`, if the path still leads to that file.
+pub fn read_same(path: &Path, inode: Inode, offset: u64, most: usize) -> io::Result<Vec<u8>> {
+    read_with(path, OFlags::RDONLY, Some(inode), offset, most)
+}
+
+fn read_with(
+    path: &Path,
+    flags: OFlags,
+    inode: Option<Inode>,
+    offset: u64,
+    most: usize,
+) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(most);
-    with_open(path.as_ref(), OFlags::RDONLY, |file| {
+    with_open(path, flags, |file| {
+        inode.map_or(Ok(()), |inode| inode.require(file))?;
         if offset > 0 {
             rustix::fs::seek(file, SeekFrom::Start(offset))?;
         }
@@ -70,10 +91,30 @@ pub fn text(path: impl AsRef<Path>) -> String {
     String::from_utf8_lossy(&read_all(path).unwrap_or_default()).into_owned()
 }
 
+/// Tells a file from another that has taken its name.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Inode(u64);
+
+impl Inode {
+    pub fn at(path: &Path) -> io::Result<Self> {
+        Ok(Self(rustix::fs::stat(path)?.st_ino))
+    }
+
+    fn require(self, file: BorrowedFd) -> Result<(), Errno> {
+        (rustix::fs::fstat(file)?.st_ino == self.0)
+            .then_some(())
+            .ok_or(Errno::NOENT)
+    }
+}
+
 /// Which file a write goes to.
 #[derive(Clone, Copy)]
 pub enum Target {
     Existing,
+    /// Another of its name counts as none.
+    Same(Inode),
+    /// At its end, whatever the offset.
+    Appended,
     /// There must be none of that name.
     New,
     /// Any of that name is emptied first.
@@ -82,11 +123,17 @@ pub enum Target {
 
 pub fn write(path: &Path, target: Target, offset: u64, bytes: &[u8]) -> io::Result<()> {
     let flags = match target {
-        Target::Existing => OFlags::WRONLY,
-        Target::New => OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL,
-        Target::Replaced => OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC,
+        Target::Existing | Target::Same(_) => OFlags::empty(),
+        Target::Appended => OFlags::APPEND,
+        Target::New => OFlags::CREATE | OFlags::EXCL,
+        Target::Replaced => OFlags::CREATE | OFlags::TRUNC,
     };
+    // We make no links, and in a shared folder another user could.
+    let flags = flags | OFlags::WRONLY | OFlags::NOFOLLOW;
     let write_all = |file: BorrowedFd| {
+        if let Target::Same(inode) = target {
+            inode.require(file)?;
+        }
         let (mut rest, mut offset) = (bytes, offset);
         while !rest.is_empty() {
             match retry_on_intr(|| rustix::io::pwrite(file, rest, offset))? {
@@ -104,10 +151,59 @@ pub fn write(path: &Path, target: Target, offset: u64, bytes: &[u8]) -> io::Resu
     masks::without_write_signals(|| with_open(path, flags, write_all))
 }
 
-pub fn shorten(path: &Path, length: u64) -> io::Result<()> {
+pub fn append(path: &Path, text: &str) -> io::Result<()> {
+    write(path, Target::Appended, 0, text.as_bytes())
+}
+
+pub fn shorten(path: &Path, inode: Inode, length: u64) -> io::Result<()> {
     with_open(path, OFlags::WRONLY, |file| {
+        inode.require(file)?;
         rustix::fs::ftruncate(file, length)
     })
+}
+
+/// Whether a file or a folder on the path is not there. NFS has a word of its own for that.
+pub fn is_gone(error: &io::Error) -> bool {
+    use io::ErrorKind::{NotFound, StaleNetworkFileHandle};
+    matches!(error.kind(), NotFound | StaleNetworkFileHandle)
+}
+
+/// Fails with `AlreadyExists` sooner than replace anything.
+pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags};
+    match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+        // NFS and Lustre lack the flag. A link would do, but a kill before the unlink would leave
+        // the file in two runs. Only one run at a time has a use for any of our names.
+        Err(Errno::INVAL | Errno::NOSYS | Errno::OPNOTSUPP) => match rustix::fs::lstat(to) {
+            Ok(_) => Err(Errno::EXIST.into()),
+            Err(_) => Ok(rustix::fs::rename(from, to)?),
+        },
+        result => Ok(result?),
+    }
+}
+
+/// Tells whether it is new. It is as open to other users as `model`, whatever the umask.
+pub fn make_folder(path: &Path, model: &Path) -> io::Result<bool> {
+    match rustix::fs::mkdir(path, Mode::from(0o777)) {
+        Err(Errno::EXIST) => return Ok(false),
+        result => result?,
+    }
+    let mode = rustix::fs::stat(model).map_or(Mode::empty(), |model| model.st_mode.into());
+    if path != model && path.starts_with(model) && mode.intersects(Mode::WGRP | Mode::WOTH) {
+        _ = rustix::fs::chmod(path, mode);
+    }
+    Ok(true)
+}
+
+/// As `make_folder`, with those above it.
+pub fn make_folders(path: &Path, model: &Path) -> io::Result<bool> {
+    match (make_folder(path, model), path.parent()) {
+        (Err(error), Some(parent)) if is_gone(&error) => {
+            make_folders(parent, model)?;
+            make_folder(path, model)
+        }
+        (made, _) => made,
+    }
 }
 
 /// Makes a file that must be new at the first write, and adds to it at each later one.
@@ -133,8 +229,13 @@ impl Write for NewFile<'_> {
 
 /// The names in a folder.
 pub fn list(folder: &Path) -> io::Result<Vec<OsString>> {
+    Ok(list_some(folder, usize::MAX)?.0)
+}
+
+/// As many as have this many bytes together, and whether those are all.
+pub fn list_some(folder: &Path, most: usize) -> io::Result<(Vec<OsString>, bool)> {
     // Each name with its NUL. An errand cannot grow it, so it starts over when it is too small.
-    let mut names: Vec<u8> = Vec::with_capacity(16 << 10);
+    let mut names: Vec<u8> = Vec::with_capacity(most.min(64 << 10));
     let fill = |names: &mut Vec<u8>, folder: BorrowedFd| {
         let mut buffer = [MaybeUninit::uninit(); 8192];
         let mut entries = RawDir::new(folder, &mut buffer);
@@ -147,13 +248,18 @@ pub fn list(folder: &Path) -> io::Result<Vec<OsString>> {
         }
         Ok(true)
     };
-    while !with_open(folder, OFlags::DIRECTORY, |folder| fill(&mut names, folder))? {
-        names = Vec::with_capacity(names.capacity() * 16);
-    }
+    let is_whole = loop {
+        let is_whole = with_open(folder, OFlags::DIRECTORY, |folder| fill(&mut names, folder))?;
+        if is_whole || names.capacity() >= most {
+            break is_whole;
+        }
+        names = Vec::with_capacity(most.min(names.capacity() * 16));
+    };
     let names = names
         .split(|&byte| byte == 0)
         .filter(|name| !matches!(*name, b"" | b"." | b".."));
-    Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
+    let names = names.map(|name| OsStr::from_bytes(name).into());
+    Ok((names.collect(), is_whole))
 }
 
 /// A file's bytes, in memory until this is dropped.

@@ -12,14 +12,13 @@ use std::time::Duration;
 
 use super::masks::without_write_signals;
 
+/// glibc also gives it the status, as it does to the handlers of `on_exit`.
+pub type ExitHandler = extern "C" fn(*mut c_void, c_int);
+
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
     static stderr: *mut libc::FILE;
-    pub fn __cxa_atexit(
-        run: extern "C" fn(*mut c_void),
-        with: *mut c_void,
-        module: *mut c_void,
-    ) -> c_int;
+    pub fn __cxa_atexit(run: ExitHandler, with: *mut c_void, module: *mut c_void) -> c_int;
     fn ftrylockfile(stream: *mut libc::FILE) -> c_int;
     fn funlockfile(stream: *mut libc::FILE);
     fn pthread_setcancelstate(state: c_int, old_state: *mut c_int) -> c_int;
@@ -128,6 +127,12 @@ pub fn thread_identity() -> usize {
 pub fn initial_stack_top() -> usize {
     // SAFETY: it has no preconditions. The kernel puts these bytes there.
     unsafe { libc::getauxval(libc::AT_RANDOM) as usize }
+}
+
+/// What the kernel gave this program at its start.
+pub fn random_bytes() -> [u8; 16] {
+    // SAFETY: every program is given these sixteen bytes.
+    unsafe { *std::ptr::with_exposed_provenance(initial_stack_top()) }
 }
 
 /// The kernel's number for the calling thread.

@@ -24,10 +24,6 @@ fn change(how: c_int, mask: u64) -> u64 {
     old
 }
 
-pub fn current() -> u64 {
-    change(libc::SIG_BLOCK, 0)
-}
-
 pub fn set(mask: u64) {
     change(libc::SIG_SETMASK, mask);
 }

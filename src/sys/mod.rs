@@ -10,6 +10,7 @@ mod heap;
 pub mod host;
 pub mod inside;
 pub mod jump;
+pub mod launcher;
 pub mod lock;
 pub mod masks;
 pub mod memory;

@@ -71,6 +71,11 @@ pub fn claim(bytes: usize) {
     CLAIMED.fetch_add(bytes, Relaxed);
 }
 
+/// A measure of how much there is to write.
+pub fn claimed() -> usize {
+    CLAIMED.load(Relaxed)
+}
+
 /// Whether something that lasts may be made.
 #[inline]
 pub fn has_room() -> bool {

@@ -6,36 +6,25 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
 use std::time::SystemTime;
 
+use tau_format::runs::secrets;
 use tau_metrics::Reach;
 
-/// Each launcher's variables for the rank, the job's size and the rank on its host. The more
-/// specific launchers come first.
-const LAUNCHERS: [[&str; 3]; 4] = [
-    [
-        "OMPI_COMM_WORLD_RANK",
-        "OMPI_COMM_WORLD_SIZE",
-        "OMPI_COMM_WORLD_LOCAL_RANK",
-    ],
-    ["PMIX_RANK", "SLURM_STEP_NUM_TASKS", "PMIX_LOCAL_RANK"],
-    ["PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"],
-    ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"],
-];
+use super::cell::Link;
+use super::{files, launcher};
+
 const UNKNOWN: i32 = -1;
 
 static START: OnceLock<Start> = OnceLock::new();
 static NODE: AtomicI32 = AtomicI32::new(0);
-static NODE_GIVEN: AtomicBool = AtomicBool::new(false);
+static IS_NODE_CHOSEN: AtomicBool = AtomicBool::new(false);
 static NODE_COUNT: AtomicI32 = AtomicI32::new(1);
 static CONTEXT: AtomicI32 = AtomicI32::new(0);
 static PID: AtomicU32 = AtomicU32::new(0);
 static UNREGISTERED_CHILD: AtomicBool = AtomicBool::new(false);
-static HAS_FORKED: AtomicBool = AtomicBool::new(false);
 
 struct Start {
     folder: PathBuf,
     time: SystemTime,
-    rank: Option<i32>,
-    rank_on_host: Option<i32>,
 }
 
 /// Takes note of the start. The first call counts: the library's constructor, or a probe in an
@@ -47,31 +36,43 @@ pub fn note_start() {
 fn start() -> &'static Start {
     START.get_or_init(|| {
         PID.store(std::process::id(), Relaxed);
-        let number = |name| std::env::var(name).ok()?.trim().parse::<i32>().ok();
-        let [rank, size, rank_on_host] = (LAUNCHERS.iter().map(|names| names.map(number)))
-            .find(|[rank, ..]| *rank >= Some(0))
-            .unwrap_or_default();
-        if let Some(rank) = rank {
-            set_node(rank);
-            set_node_count(size.unwrap_or(UNKNOWN));
+        if let Some(launcher) = launcher::found() {
+            set_node(launcher.rank);
+            set_node_count(launcher.size.unwrap_or(UNKNOWN));
         }
         Start {
             folder: std::env::current_dir().unwrap_or_default(),
             time: SystemTime::now(),
-            rank,
-            rank_on_host,
         }
     })
 }
 
 /// Whether no other rank there comes before this one, as far as the launcher has said.
 pub fn is_first_in(reach: Reach) -> bool {
-    let rank = match reach {
-        Reach::Job => start().rank,
-        Reach::Host => start().rank_on_host,
+    let rank = launcher::found().and_then(|launcher| match reach {
+        Reach::Job => Some(launcher.rank),
+        Reach::Host => launcher.rank_on_host,
         Reach::Process => None,
-    };
+    });
     rank.is_none_or(|rank| rank == 0)
+}
+
+/// With its secrets masked, and as it was at the first call: a program may write over its arguments.
+pub fn command() -> &'static str {
+    // Not a `OnceLock`, which a signal or a fork could find half filled.
+    static COMMAND: Link<String> = Link::none();
+    COMMAND.get().unwrap_or_else(|| {
+        let arguments = files::text("/proc/thread-self/cmdline");
+        let command = secrets::masked_command(arguments.trim_end_matches('\0').split('\0'));
+        let command = &*Box::leak(Box::new(command));
+        COMMAND.set(Some(command));
+        command
+    })
+}
+
+pub fn executable() -> String {
+    let path = std::fs::read_link("/proc/thread-self/exe").unwrap_or_default();
+    path.display().to_string()
 }
 
 /// The working folder at start-up, which relative paths in the settings refer to.
@@ -87,22 +88,24 @@ pub fn node() -> i32 {
     NODE.load(Relaxed)
 }
 
+/// By the launcher or by MPI.
 pub fn set_node(node: i32) {
     NODE.store(node, Relaxed);
-    NODE_GIVEN.store(true, Release);
 }
 
-/// Whether a launcher, a setting or the program has said what the node is.
-pub fn is_node_given() -> bool {
-    NODE_GIVEN.load(Acquire)
+/// Whether the user has numbered this process, by a setting or by a call.
+pub fn is_node_chosen() -> bool {
+    IS_NODE_CHOSEN.load(Relaxed)
 }
 
-/// The program's own choice. A child that takes another node than its parent's has registered.
-pub fn choose_node(node: i32) {
-    if NODE.swap(node, Relaxed) != node {
+/// The user's own choice, and whether it changes anything. A child that takes another node than its
+/// parent's has registered.
+pub fn choose_node(node: i32) -> bool {
+    let is_other = NODE.swap(node, Relaxed) != node;
+    if is_other {
         UNREGISTERED_CHILD.store(false, Relaxed);
     }
-    NODE_GIVEN.store(true, Release);
+    !IS_NODE_CHOSEN.swap(true, Relaxed) || is_other
 }
 
 /// How many ranks the job has: one without a launcher, `None` if the launcher does not say.
@@ -118,8 +121,9 @@ pub fn context() -> i32 {
     CONTEXT.load(Relaxed)
 }
 
-pub fn set_context(context: i32) {
-    CONTEXT.store(context, Relaxed);
+/// Tells whether that changes it.
+pub fn set_context(context: i32) -> bool {
+    CONTEXT.swap(context, Relaxed) != context
 }
 
 /// Whether this is a child made behind the back of the fork handlers, as by `vfork` or `clone`.
@@ -131,14 +135,6 @@ pub fn is_unannounced_child() -> bool {
 /// Whether this is the child of a fork that has not been given a node of its own.
 pub fn is_unregistered_child() -> bool {
     UNREGISTERED_CHILD.load(Acquire)
-}
-
-pub fn has_forked() -> bool {
-    HAS_FORKED.load(Relaxed)
-}
-
-pub fn note_fork() {
-    HAS_FORKED.store(true, Relaxed);
 }
 
 pub fn become_child() {

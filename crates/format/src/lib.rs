@@ -13,6 +13,7 @@ mod normalize;
 mod number;
 #[cfg(feature = "read")]
 pub mod read;
+pub mod runs;
 mod stored_distribution;
 pub mod text;
 pub mod trace;

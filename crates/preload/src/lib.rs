@@ -7,12 +7,33 @@
 // `make` builds it with the profile `preload`. Cargo's other profiles unwind, which takes `std`.
 #![cfg_attr(panic = "abort", no_std)]
 
+mod endings;
 mod kokkos;
 mod next;
 mod runtime;
 mod signals;
 
 use core::ffi::{c_char, c_int};
+
+/// A library may have a variable or a function of its own with one of these names. So ours, which
+/// start with `tau_`, get glibc's version, and not as their default: only a reference to glibc's
+/// finds them.
+macro_rules! only_as_glibcs {
+    ($names:literal) => {
+        #[cfg(target_arch = "x86_64")]
+        crate::only_as_glibcs!($names, "GLIBC_2.2.5");
+        #[cfg(target_arch = "aarch64")]
+        crate::only_as_glibcs!($names, "GLIBC_2.17");
+    };
+    ($names:literal, $version:literal) => {
+        core::arch::global_asm!(
+            concat!(".irp name, ", $names),
+            concat!(".symver tau_\\name, \\name@", $version),
+            ".endr",
+        );
+    };
+}
+pub(crate) use only_as_glibcs;
 
 #[used]
 #[unsafe(link_section = ".init_array")]

@@ -8,6 +8,8 @@ use core::{mem, ptr};
 
 use libc::sighandler_t;
 
+/// A list that ends with null.
+pub type Strings = *const *const c_char;
 pub type SetHandler = unsafe extern "C" fn(c_int, sighandler_t) -> sighandler_t;
 
 macro_rules! functions {
@@ -26,6 +28,12 @@ functions! {
     SIGACTION: unsafe extern "C" fn(c_int, *const libc::sigaction, *mut libc::sigaction) -> c_int
         = c"sigaction";
     BARE_EXIT: unsafe extern "C" fn(c_int) -> ! = c"_exit";
+    DAEMON: unsafe extern "C" fn(c_int, c_int) -> c_int = c"daemon";
+    EXECV: unsafe extern "C" fn(*const c_char, Strings) -> c_int = c"execv";
+    EXECVP: unsafe extern "C" fn(*const c_char, Strings) -> c_int = c"execvp";
+    EXECVE: unsafe extern "C" fn(*const c_char, Strings, Strings) -> c_int = c"execve";
+    EXECVPE: unsafe extern "C" fn(*const c_char, Strings, Strings) -> c_int = c"execvpe";
+    FEXECVE: unsafe extern "C" fn(c_int, Strings, Strings) -> c_int = c"fexecve";
     SIGNAL: SetHandler = c"signal";
     BSD_SIGNAL: SetHandler = c"bsd_signal";
     SSIGNAL: SetHandler = c"ssignal";

@@ -15,11 +15,11 @@ const _: Attach = Tau_preload_attach;
 /// # Safety
 /// The table is as long as its version says, and is never changed or unloaded.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn Tau_preload_attach(table: *const Table) {
+unsafe extern "C" fn Tau_preload_attach(table: *const Table) -> bool {
     // SAFETY: every version starts with this field.
-    if unsafe { (*table).version } >= VERSION {
-        _ = TABLE.compare_exchange(ptr::null_mut(), table.cast_mut(), Release, Relaxed);
-    }
+    let version = unsafe { (*table).version };
+    version == VERSION
+        && (TABLE.compare_exchange(ptr::null_mut(), table.cast_mut(), Release, Relaxed)).is_ok()
 }
 
 pub fn get() -> Option<&'static Table> {

@@ -31,20 +31,6 @@ unsafe extern "C" fn sigaction(
     result
 }
 
-/// A handler that has found no other to call often ends so.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn _exit(status: c_int) -> ! {
-    runtime::get().inspect(|runtime| (runtime.before_bare_exit)());
-    // SAFETY: the call is the program's own.
-    unsafe { next::BARE_EXIT.get()(status) }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn _Exit(status: c_int) -> ! {
-    // SAFETY: they are the same call.
-    unsafe { _exit(status) }
-}
-
 /// libc's versions of these do not go through the `sigaction` above.
 unsafe fn set_handler(next: &Next<SetHandler>, number: c_int, new: sighandler_t) -> sighandler_t {
     // SAFETY: the call is the program's own.
@@ -79,19 +65,4 @@ handler_setters! {
     __sysv_signal: ISO_SIGNAL,
 }
 
-// A library may have a variable or a function of its own with one of these names. So ours have
-// glibc's version, and not as their default: only a reference to glibc's finds them.
-macro_rules! only_as_glibcs {
-    ($version:literal) => {
-        core::arch::global_asm!(
-            ".irp name, signal, ssignal, sigset",
-            concat!(".symver tau_\\name, \\name@", $version),
-            ".endr",
-        );
-    };
-}
-
-#[cfg(target_arch = "x86_64")]
-only_as_glibcs!("GLIBC_2.2.5");
-#[cfg(target_arch = "aarch64")]
-only_as_glibcs!("GLIBC_2.17");
+crate::only_as_glibcs!("signal, ssignal, sigset");

@@ -24,6 +24,14 @@ impl Error {
     pub fn at(path: &Path, cause: impl Display) -> Self {
         Self::new(format_args!("{}: {cause}", path.display()))
     }
+
+    /// It came up while this file was being written.
+    pub fn about(self, path: &Path) -> Self {
+        match self {
+            Self::Failed(cause) => Self::at(path, format_args!("not written: {cause}")),
+            Self::ClosedPipe => self,
+        }
+    }
 }
 
 impl From<io::Error> for Error {

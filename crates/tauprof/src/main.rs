@@ -5,6 +5,7 @@ mod commands;
 mod diff;
 mod error;
 mod export;
+mod history;
 mod html;
 mod inheritance;
 mod input;

@@ -1,8 +1,12 @@
 //! Where a command's result goes. Never use `println!`: it panics on a closed pipe.
 
-use std::fs::File;
+use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+
+use tau_format::runs::layout::Name;
+use tau_format::{read, trace};
 
 use crate::error::{Error, Result};
 use crate::summary::Summary;
@@ -10,18 +14,67 @@ use crate::terminal::harmless;
 
 const BUFFER_BYTES: usize = 1 << 16;
 
-/// Hands `write` a buffered writer of `file`, or of standard output for none or `-`.
-pub fn to(
-    file: Option<&Path>,
-    write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
-) -> Result<()> {
-    let sink: Box<dyn Write + Send> = match file.filter(|file| *file != Path::new("-")) {
-        Some(file) => Box::new(File::create(file).map_err(|error| Error::at(file, error))?),
-        None => Box::new(io::stdout()),
+type Writing<'a> = &'a mut (dyn Write + Send);
+
+/// Hands `write` a buffered writer of `file`, or of standard output for none or `-`. A file is
+/// replaced only by a whole one.
+pub fn to(file: Option<&Path>, write: impl FnOnce(Writing) -> Result<()>) -> Result<()> {
+    let buffered = |sink: Writing| {
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, sink);
+        write(&mut out)?;
+        Ok(out.flush()?)
     };
-    let mut out = BufWriter::with_capacity(BUFFER_BYTES, sink);
-    write(&mut out)?;
-    Ok(out.flush()?)
+    let Some(file) = file.filter(|file| *file != Path::new("-")) else {
+        return buffered(&mut io::stdout());
+    };
+    let failed = |error: io::Error| Error::at(file, error);
+    let (old, target) = (
+        file.metadata().ok(),
+        file.canonicalize().unwrap_or(file.into()),
+    );
+    if old.as_ref().is_some_and(|old| old.is_file()) && is_result(&target) {
+        let cause = "this file is part of a profile or a trace, and is not written over";
+        return Err(Error::at(file, cause));
+    }
+    // A device or a pipe has no old contents, and a descriptor's file is not ours to replace.
+    let is_stream =
+        file.starts_with("/dev/fd") || file.starts_with("/proc") || file == "/dev/stdout";
+    if is_stream || old.as_ref().is_some_and(|old| !old.is_file()) {
+        return buffered(&mut File::create(file).map_err(failed)?);
+    }
+    if old.is_some() {
+        // Renaming would get past a file that its owner has protected.
+        File::options().write(true).open(&target).map_err(failed)?;
+    }
+    let mut new = (tempfile::Builder::new().prefix(".tauprof-"))
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(target.parent().unwrap_or(&target))
+        .map_err(|error| failed(error.kind().into()))?;
+    if let Some(old) = old {
+        fs::set_permissions(&new, old.permissions()).map_err(failed)?;
+    }
+    buffered(new.as_file_mut()).map_err(|error| error.about(file))?;
+    // Network file systems may tell of a full disk only now.
+    new.as_file().sync_data().map_err(failed)?;
+    new.persist(target).map_err(|error| failed(error.error))?;
+    Ok(())
+}
+
+/// By its name, or by how it starts.
+fn is_result(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let marks = [
+        " templated_functions",
+        "<profile_xml>",
+        " dynamic_trace_events",
+    ];
+    let starts_as_one = |line: String| {
+        let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+        marks.iter().any(|mark| rest.starts_with(mark))
+    };
+    matches!(Name::of(&name), Name::Usual | Name::PrefixedMerged)
+        || trace::parse_records_name(&name).is_some()
+        || read::first_line(path).is_ok_and(starts_as_one)
 }
 
 /// On standard error.

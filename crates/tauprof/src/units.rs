@@ -74,6 +74,14 @@ pub fn grouped(number: impl Into<i128>) -> String {
     text
 }
 
+pub fn bytes(count: u64) -> String {
+    let steps = [(1e3, "kB"), (1e6, "MB"), (1e9, "GB"), (1e12, "TB")];
+    match steps.iter().rfind(|step| count as f64 >= 0.9995 * step.0) {
+        Some((step, unit)) => format!("{} {unit}", three_digits(count as f64 / step)),
+        None => format!("{count} B"),
+    }
+}
+
 pub fn percent(fraction: f64) -> String {
     format!("{:.1}%", 100.0 * fraction)
 }

@@ -47,8 +47,8 @@ fn a_full_disk_is_reported_and_leaves_no_partial_file() {
         .any_stderr()
         .check(|run| {
             assert!(run.stderr.contains("File too large"));
-            assert_eq!(run.files, ["snapshot.0.0.0"]);
-            assert_eq!(run.text("profile.0.0.0"), "an earlier run");
+            assert_eq!((run.files.len(), &*run.files[0]), (2, "snapshot.0.0.0"));
+            assert_eq!(run.text(&run.files[1]), "an earlier run");
             assert_eq!(run.xml("snapshot.0.0.0")[0].0, "whole");
         });
 }
@@ -64,28 +64,6 @@ fn the_profile_is_written_once_there_is_space_again() {
 #[test]
 fn a_message_that_cannot_be_delivered_does_not_end_the_program() {
     case("broken_stderr").check(|run| assert_eq!(run.main().timer("work").calls, 1));
-}
-
-#[test]
-fn files_of_a_larger_run_are_pointed_out_and_left() {
-    let rerun = case("work").file("profile.0.0.0", "old");
-    rerun.check(|run| assert_eq!(run.main().timer("work").calls, 1));
-    for stale in ["profile.0.0.1", "profile.1.0.0"] {
-        rerun
-            .clone()
-            .file(stale, "old")
-            .says(&[stale])
-            .check(|run| assert_eq!(run.text(stale), "old"));
-    }
-}
-
-#[test]
-fn files_of_other_ranks_are_not_taken_for_stale() {
-    let rank = case("work")
-        .env("OMPI_COMM_WORLD_RANK", "0")
-        .env("OMPI_COMM_WORLD_SIZE", "2");
-    rank.file("profile.1.0.0", "the other rank")
-        .check(|run| assert_eq!(run.files, ["profile.0.0.0"]));
 }
 
 #[test]

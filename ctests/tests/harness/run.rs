@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
+use tau_format::runs::layout::{BOOKS, KEPT};
 use tau_format::{EventRow, Profile, TimerRow};
 use tempfile::TempDir;
 
@@ -18,7 +19,7 @@ pub struct Run {
     folder: TempDir,
     pub stdout: String,
     pub stderr: String,
-    /// Paths of the files that the program made or changed, from its folder, sorted.
+    /// Paths of the files that the program made or changed, from its folder, sorted, without the books.
     pub files: Vec<String>,
     /// Those of them that are text profiles.
     pub profiles: BTreeMap<String, Profile>,
@@ -28,6 +29,7 @@ impl Run {
     pub(super) fn collect(folder: TempDir, output: &Output, given: &[(String, Vec<u8>)]) -> Self {
         let mut files = Vec::new();
         list_files(folder.path(), "", &mut files);
+        files.retain(|name| !name.contains(BOOKS));
         files.retain(|name| {
             let unchanged = |(path, content): &(String, Vec<u8>)| {
                 path == name && fs::read(folder.path().join(path)).unwrap() == *content
@@ -110,6 +112,7 @@ fn is_text_profile(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap();
     let parts: Vec<&str> = name.rsplitn(4, '.').collect();
     parts.len() == 4
+        && !path.contains(KEPT)
         && parts[..3].iter().all(|part| part.parse::<i32>().is_ok())
         && !parts[3].ends_with("snapshot")
         && !parts[3].starts_with("dump_functionnames")

@@ -44,6 +44,10 @@ impl Workshop {
         self
     }
 
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
     /// Runs a script that must succeed, and returns what it wrote to both streams. The `PATH` has
     /// the tree's programs and the system's, and no Rust.
     #[track_caller]

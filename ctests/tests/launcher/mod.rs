@@ -82,9 +82,9 @@ fn children_keep_off_the_programs_profile() {
 #[test]
 fn a_scripts_second_program_keeps_off_the_first_ones_profile() {
     let shop = workshop();
-    // The profile of an earlier run is replaced as usual.
+    // The profile of an earlier run is moved aside as usual.
     let said = shop.sh("tau_exec ./program; tau_exec bash -c './program true; ./program; true'");
-    assert!(said.contains("has written profile.0.0.0") && said.lines().count() == 1);
+    assert!(said.contains("this one writes child_") && said.lines().count() == 1);
     assert_calls(&shop.profile("profile.0.0.0"), &[("parent", 1)]);
     assert_calls(&shop.profiles("child_")[0], &[("alone", 1)]);
 }
@@ -223,8 +223,8 @@ fn the_preload_library_needs_only_libc_and_defines_only_its_stand_ins() {
         (defined.iter().filter_map(|name| name.split('@').next())).filter(|name| !is_version(name));
     assert_eq!(
         Vec::from_iter(names).join(" "),
-        "Tau_preload_attach _Exit __sysv_signal _exit bsd_signal getenv sigaction signal sigset \
-         ssignal sysv_signal"
+        "Tau_preload_attach _Exit __sysv_signal _exit bsd_signal daemon execl execle execlp execv \
+         execve execveat execvp execvpe fexecve getenv sigaction signal sigset ssignal sysv_signal"
     );
     let needed = Workshop::new("launcher")
         .sh("readelf -d $TAU/lib/libtau_preload.so | grep NEEDED | grep -v libdl");

@@ -38,7 +38,6 @@ CASE(switched_off) {
 }
 
 CASE(periodic) {
-  struct sigaction action;
   sigset_t user;
   call("work");
   if (case_argc > 1) TAU_SET_INTERRUPT_INTERVAL(1);
@@ -52,7 +51,7 @@ CASE(periodic) {
   kill(getpid(), SIGUSR2);
 
   CHECK(usleep(1600000) == 0);
-  CHECK(sigaction(SIGALRM, NULL, &action) == 0 && action.sa_handler == SIG_DFL && alarm(0) == 0);
+  CHECK(alarm(0) == 0);
 }
 
 CASE(footprint) {

@@ -163,14 +163,6 @@ fn an_unknown_metric_is_left_out_with_a_message() {
 }
 
 #[test]
-fn files_that_would_hide_the_metric_folders_are_pointed_out() {
-    let earlier = "1 templated_functions_MULTI_TIME\n";
-    (case("clocks", "TIME:CPU_TIME").file("profile.0.0.0", earlier))
-        .says(&["earlier run", "profile.0.0.0"])
-        .check(|run| assert_eq!(run.files.len(), 2));
-}
-
-#[test]
 fn faults_inside_a_system_call_count_even_without_privileges() {
     let Some(wrapper) = unprivileged() else {
         return;

@@ -64,7 +64,7 @@ fn a_handler_that_only_calls_ours_lets_the_program_wind_down() {
             .check(|run| assert_eq!(run.stdout, "wound down\n"));
     }
     for launch in with_preload("chaining_handler") {
-        launch.check(|run| assert!(run.files.is_empty()));
+        launch.check(|run| assert_eq!(run.main().attribute("TAU Run Ending"), "status 0"));
     }
 }
 

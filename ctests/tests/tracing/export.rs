@@ -17,8 +17,9 @@ const START: u64 = 1_800_000_000_000_000;
 /// Rank 1 sends at 2 s, and rank 0 receives in the same microsecond.
 fn write_two_ranks(folder: &Path) {
     let at = |seconds: u64| START + seconds * 1_000_000;
+    let run = tau_format::runs::RunId::from_bits(7);
     let mut text = definitions::count_line(3);
-    definitions::write_preamble(&mut text);
+    definitions::write_preamble(&mut text, run);
     definitions::write_timer(&mut text, 1, "main", "TAU_USER");
     definitions::write_timer(&mut text, 2, "</script>\"", "A|B");
     definitions::write_event(&mut text, 3, "size");
@@ -35,7 +36,7 @@ fn write_two_ranks(folder: &Path) {
             communicator: 0,
             bytes: 1 << 40,
         };
-        encoder.begin(at(node as u64));
+        encoder.begin(run, at(node as u64));
         encoder.enter(1, at(node as u64));
         match node {
             0 => encoder.receive(message, at(2)),

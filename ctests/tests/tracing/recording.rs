@@ -154,10 +154,3 @@ fn a_script_that_tauprof_run_starts_leaves_only_its_program_s_trace() {
         assert_eq!(Thread::whole(run, "0.0.0").steps, ORDER);
     });
 }
-
-#[test]
-fn files_of_an_earlier_run_are_pointed_out() {
-    let launch = traced("order").file("tautrace.0.0.1.trc", "old");
-    let run = launch.says(&["tautrace.0.0.1.trc", "earlier run"]);
-    run.check(|run| assert_eq!(Thread::whole(run, "0.0.0").steps, ORDER));
-}

@@ -56,15 +56,25 @@ fn a_full_disk_or_a_file_size_limit_leaves_a_valid_trace_and_a_message() {
             let thread = Thread::of(run, "0.0.0");
             assert_eq!(thread.ending, Some(Ending::Failure));
             assert!(thread.calls("step") > 0 && run.stdout == "went on\n");
+            assert!(run.main().timer("step").calls > 100_000);
+            let bytes = fs::metadata(run.path("tautrace.0.0.0.trc")).unwrap().len();
+            assert!(
+                limit == "file" || bytes < 1_700_000,
+                "no room was given back"
+            );
         });
     }
 }
 
 #[test]
-fn a_folder_that_cannot_be_made_costs_only_the_trace() {
+fn a_folder_that_cannot_be_made_sends_the_trace_to_the_temporary_one() {
     let launch = traced("busy").file("file", "").env("TRACEDIR", "file/out");
-    let launch = launch.says(&["the trace ends here", "file/out"]);
-    launch.check(|run| assert_eq!(run.stdout, "went on\n"));
+    launch.says(&["file/out", "tmp/tau-profile-"]).check(|run| {
+        assert_eq!(
+            Thread::read(&run.path(&run.files[2])).calls("step"),
+            200_000
+        );
+    });
 }
 
 #[test]

@@ -140,8 +140,7 @@ CASE(busy) {
 CASE(throttled) { work((void *)5000); }
 
 CASE(late_node) {
-  work_until_written("pending_*.trc");
-  CHECK(size_of("tautrace.*") == 0);
+  work_until_written("tautrace.0.0.0.trc");
   TAU_PROFILE_SET_NODE(5);
   call("placed");
 }

@@ -1,13 +1,14 @@
 //! What a dying process leaves, the most valuable first: a launcher may kill it at any moment.
 
+use tau_format::runs::Ending;
 use tau_format::{Attribute, EventRow, Profile, names};
 
 use super::kinds::{Effect, Kind};
 use super::supervisor::{Failure, Supervisor};
 use crate::measure::{Detail, Reading, Recorder, Timer, clock, threads};
 use crate::output::profile::{self, interim_profile, metadata};
-use crate::output::trace;
-use crate::run::launch;
+use crate::output::{ending, trace};
+use crate::run::{self, launch};
 use crate::settings;
 use crate::sources::functions;
 use crate::symbols::backtrace::{Backtrace, Frame, Start};
@@ -21,12 +22,17 @@ const MOST_TIMERS_NAMED: usize = 100;
 pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
     let died_at = clock::now();
     let backtrace = walk(supervisor, details);
+    let ending = || Ending::Signal(kind.name.into());
+    _ = supervisor.attempt(|| metadata::note_ending(&ending()));
     let death = Death::observe(supervisor, kind);
     let located = (supervisor.attempt(|| backtrace.located())).unwrap_or_default();
     let saved = death.save_profiles(supervisor, &located);
     _ = supervisor.attempt(|| flush_other_output(died_at));
+    _ = supervisor.attempt(|| ending::record(ending()));
 
-    let is_told = kind.effect == Effect::Crash || settings::get().crashes.echo_backtrace;
+    let is_onlooker = launch::may_be_onlooker() && !launch::measures();
+    let is_told =
+        (kind.effect == Effect::Crash && !is_onlooker) || settings::get().crashes.echo_backtrace;
     let is_saved_again = saved.is_ok() && !death.readings.is_empty();
     if !is_told && !is_saved_again {
         return;
@@ -43,9 +49,10 @@ pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
 }
 
 /// Whatever else holds data in memory writes it out here, once the profiles are safe. It may
-/// allocate and take locks; a fault or three seconds end it.
+/// allocate and take locks; a fault or a time limit ends it.
 fn flush_other_output(died_at: u64) {
-    if !launch::has_nothing_to_write() {
+    let has_measured = threads::all().iter().any(|one| !one.is_inherited());
+    if has_measured && !run::has_nothing_to_write() {
         trace::note_exit();
         trace::complete(died_at);
     }

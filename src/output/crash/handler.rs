@@ -6,8 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::kinds::{Effect, KINDS, Kind};
-use super::{chaining, crash_report, supervisor};
+use super::{chaining, crash_report, runtimes, supervisor};
 use crate::output::profile::checkpoint;
+use crate::run::launch;
 use crate::sys::lock::{self, Backoff, OUTPUT};
 use crate::sys::rescue::{self, Role};
 use crate::sys::signal::{self, Action, Details};
@@ -28,7 +29,7 @@ pub fn is_ours(action: &Action) -> bool {
 
 #[inline(never)]
 unsafe extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
-    guard::call(|| {
+    let mender = guard::call(|| {
         let (kind, installed) = (Kind::of(number)?, Action::of(number));
         // A program that saves this handler may put it back with `signal`, or call it from its own
         // with any arguments.
@@ -36,6 +37,15 @@ unsafe extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, contex
         // SAFETY: the kernel called us, and gives the details to an action with that flag.
         let details = from_kernel.then(|| unsafe { Details::new(info, context) });
         let is_borrowed = !is_ours(&installed) && installed.handler() != libc::SIG_DFL;
+        // A debugger or a sandbox within the program may go on after these two.
+        let is_theirs =
+            kind.effect == Effect::Stray || [libc::SIGTRAP, libc::SIGSYS].contains(&number);
+        if is_borrowed && is_theirs {
+            return None;
+        }
+        if (details.iter().flatten()).any(|details| runtimes::may_mend(kind, details)) {
+            return Some(kind.displaced().handler());
+        }
         if is_borrowed && is_meant_to_end(kind, &installed) {
             // As the program would have done it, so the rest of its handler still runs.
             kind.was_reset.store(true, Relaxed);
@@ -44,8 +54,12 @@ unsafe extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, contex
         } else {
             respond(kind, details.flatten().as_ref(), is_borrowed);
         }
-        Some(())
+        None
     });
+    if let Some(theirs) = mender {
+        // SAFETY: it is the handler that ours is in front of, which takes the kernel's details.
+        unsafe { std::mem::transmute::<usize, signal::Handler>(theirs)(number, info, context) };
+    }
 }
 
 /// For a signal that the program's handler has passed on to ours. A crash needs no such question.
@@ -63,9 +77,12 @@ fn respond(kind: &'static Kind, details: Option<&Details>, is_borrowed: bool) {
     let goes_on = is_borrowed || std::process::id() == 1;
     let is_fatal = match kind.effect {
         Effect::Crash => true,
-        Effect::Termination => !goes_on,
+        Effect::Termination | Effect::Stray => !goes_on,
         // A program that has asked for the default action means to die of it.
-        Effect::Checkpoint => !goes_on && kind.was_reset.load(Relaxed),
+        // Nor has a script anything to tell.
+        Effect::Checkpoint => {
+            !goes_on && (kind.was_reset.load(Relaxed) || launch::may_be_onlooker())
+        }
     };
     // The child of a `vfork` shares its parent's memory, and must change none of it.
     if process::is_unannounced_child() {
@@ -80,8 +97,8 @@ fn respond(kind: &'static Kind, details: Option<&Details>, is_borrowed: bool) {
         Some(_) if !is_fatal => {}
         Some(Role::Rescuer) => pass_on(kind, details),
         Some(Role::Bystander) => lock::stand_by(),
+        None if !is_fatal && kind.effect == Effect::Stray => {}
         None if !is_fatal => write_checkpoint(kind),
-
         None => die(kind, details),
     }
 }
@@ -117,7 +134,7 @@ fn pass_on(kind: &Kind, details: Option<&Details>) {
     }
 }
 
-pub fn write_checkpoint(kind: &Kind) {
+fn write_checkpoint(kind: &Kind) {
     // The holder may be waiting for a lock of libc's that the interrupted code holds.
     let mut backoff = Backoff::at_most(Duration::from_secs(2));
     let turn = std::iter::from_fn(|| backoff.wait().then(|| OUTPUT.try_hold()))

@@ -1,19 +1,27 @@
 //! With the preload library, our handler stands for the default action, and is never seen.
 
 use std::ffi::{c_int, c_void};
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use super::handler;
-use super::kinds::{Effect, KINDS, Kind, STARTED};
-use crate::output::ending;
+use super::kinds::{Effect, Kind, STARTED};
+use super::{handler, runtimes};
 use crate::sys::signal::Action;
-use crate::sys::{guard, masks, process, rescue};
+use crate::sys::{guard, process, rescue};
 
 type ProgramsHandler = unsafe extern "C-unwind" fn(c_int, *mut c_void, *mut c_void);
 
 static IS_RUNTIME_STARTING: AtomicBool = AtomicBool::new(false);
-static RAN_ONCE: AtomicU64 = AtomicU64::new(0);
+static IS_HIDDEN: AtomicBool = AtomicBool::new(false);
+
+pub fn note_preload_library() {
+    IS_HIDDEN.store(true, Relaxed);
+}
+
+/// Whether the preload library is there.
+pub fn is_hidden() -> bool {
+    IS_HIDDEN.load(Relaxed)
+}
 
 pub fn while_runtime_starts<R>(runtime: impl FnOnce() -> R) -> R {
     IS_RUNTIME_STARTING.store(true, Relaxed);
@@ -60,6 +68,9 @@ pub fn go_in_front_again(signal: c_int) {
     }
     if found.handler() == kind.displaced().handler() {
         handler::action().install(signal);
+    } else if !IS_RUNTIME_STARTING.load(Relaxed) && runtimes::only_reports(kind, found.handler()) {
+        kind.previous.set(Some(Box::leak(Box::new(found))));
+        handler::action().install(signal);
     } else if found.runs_once() && found.handler() != stand_in {
         kind.one_shot.store(found.handler(), Relaxed);
         found.with_handler(stand_in).install(signal);
@@ -69,7 +80,6 @@ pub fn go_in_front_again(signal: c_int) {
 /// The kernel has just put the default action back, with no call that the preload library sees.
 unsafe extern "C-unwind" fn run_once(signal: c_int, info: *mut c_void, context: *mut c_void) {
     let theirs = Kind::of(signal).map_or(0, |kind| kind.one_shot.load(Relaxed));
-    RAN_ONCE.fetch_or(masks::of(&[signal]), Relaxed);
     guard::call(|| go_in_front_again(signal));
     // SAFETY: it is the handler that the program gave for this signal. One that takes only the
     // number ignores the rest.
@@ -77,19 +87,5 @@ unsafe extern "C-unwind" fn run_once(signal: c_int, info: *mut c_void, context: 
         if let Some(theirs) = std::mem::transmute::<usize, Option<ProgramsHandler>>(theirs) {
             theirs(signal, info, context);
         }
-    }
-}
-
-/// A handler of the program's may be ending the process. Had it seen ours, it might have called that.
-/// It has run once, or its signal is blocked.
-pub fn before_bare_exit() {
-    let handled = masks::current() | RAN_ONCE.load(Relaxed);
-    let kind = KINDS
-        .iter()
-        .find(|kind| handled & masks::of(&[kind.number]) != 0);
-    let is_wanted =
-        is_on_duty() && !process::is_unregistered_child() && !ending::has_written_final();
-    if let Some(kind) = kind.filter(|_| is_wanted) {
-        guard::call(|| handler::write_checkpoint(kind));
     }
 }

@@ -12,6 +12,9 @@ pub enum Effect {
     Crash,
     /// It comes from outside, and a moment's delay changes nothing.
     Termination,
+    /// As `Termination`, but programs use it for their own ends, perhaps many times a second. It
+    /// means nothing to us while they do.
+    Stray,
     /// It asks for the profile so far.
     Checkpoint,
 }
@@ -33,35 +36,62 @@ pub struct Kind {
 /// Whether the first probe has looked at the signals.
 pub static STARTED: AtomicBool = AtomicBool::new(false);
 
-macro_rules! kind {
-    ($name:ident, $text:literal, $effect:ident) => {
-        Kind {
-            number: libc::$name,
-            name: stringify!($name),
-            text: $text,
-            effect: Effect::$effect,
+macro_rules! kinds {
+    ($($name:ident, $text:literal, $effect:ident;)* [$($offset:literal)*]) => {[
+        $(Kind::new(libc::$name, stringify!($name), $text, Effect::$effect),)*
+        $(Kind::new(
+            FIRST_REAL_TIME + $offset,
+            concat!("SIGRTMIN+", $offset),
+            concat!("Real-time signal ", $offset),
+            Effect::Stray,
+        ),)*
+    ]};
+}
+
+/// glibc keeps the kernel's first two for itself.
+pub const FIRST_REAL_TIME: c_int = 34;
+
+/// All that kill by default, and can be handled.
+pub static KINDS: [Kind; 53] = kinds! {
+    SIGSEGV, "Segmentation fault", Crash;
+    SIGBUS, "Bus error", Crash;
+    SIGFPE, "Floating point exception", Crash;
+    SIGILL, "Illegal instruction", Crash;
+    SIGABRT, "Aborted", Crash;
+    SIGTRAP, "Trace/breakpoint trap", Crash;
+    SIGSYS, "Bad system call", Crash;
+    SIGTERM, "Terminated", Termination;
+    SIGINT, "Interrupt", Termination;
+    SIGHUP, "Hangup", Termination;
+    SIGQUIT, "Quit", Termination;
+    SIGXCPU, "CPU time limit exceeded", Termination;
+    SIGUSR1, "User defined signal 1", Checkpoint;
+    SIGUSR2, "User defined signal 2", Stray;
+    SIGPIPE, "Broken pipe", Stray;
+    SIGALRM, "Alarm clock", Stray;
+    SIGSTKFLT, "Stack fault", Stray;
+    SIGXFSZ, "File size limit exceeded", Stray;
+    SIGVTALRM, "Virtual timer expired", Stray;
+    SIGPROF, "Profiling timer expired", Stray;
+    SIGIO, "I/O possible", Stray;
+    SIGPWR, "Power failure", Stray;
+    // The real-time signals.
+    [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30]
+};
+
+impl Kind {
+    const fn new(number: c_int, name: &'static str, text: &'static str, effect: Effect) -> Self {
+        Self {
+            number,
+            name,
+            text,
+            effect,
             previous: Link::none(),
             was_reset: AtomicBool::new(false),
             one_shot: AtomicUsize::new(0),
         }
-    };
-}
+    }
 
-pub static KINDS: [Kind; 11] = [
-    kind!(SIGSEGV, "Segmentation fault", Crash),
-    kind!(SIGBUS, "Bus error", Crash),
-    kind!(SIGFPE, "Floating point exception", Crash),
-    kind!(SIGILL, "Illegal instruction", Crash),
-    kind!(SIGABRT, "Aborted", Crash),
-    kind!(SIGTERM, "Terminated", Termination),
-    kind!(SIGINT, "Interrupt", Termination),
-    kind!(SIGHUP, "Hangup", Termination),
-    kind!(SIGQUIT, "Quit", Termination),
-    kind!(SIGXCPU, "CPU time limit exceeded", Termination),
-    kind!(SIGUSR1, "User defined signal 1", Checkpoint),
-];
-
-impl Kind {
     pub fn of(number: c_int) -> Option<&'static Self> {
         KINDS.iter().find(|kind| kind.number == number)
     }

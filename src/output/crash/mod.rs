@@ -15,23 +15,23 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 pub use handler::await_verdict;
-use kinds::{Effect, KINDS, Kind, STARTED};
+use kinds::{Effect, FIRST_REAL_TIME, KINDS, Kind, STARTED};
 
+use crate::run::launch;
 use crate::settings;
 use crate::sys::lock::REGISTRY;
 use crate::sys::signal::Action;
-use crate::sys::{guard, stack};
+use crate::sys::{guard, host, stack};
 
-static IN_CONSTRUCTOR: AtomicBool = AtomicBool::new(false);
 static HANDLES_OVERFLOW: AtomicBool = AtomicBool::new(false);
 
-/// For each thread's first probe. A constructor would be too early: Python, for one, takes SIGINT
-/// only if nobody else has.
+/// For each thread's first probe. The launched process is registered by our constructor, which is
+/// too early for handlers that can be seen: Python, for one, takes SIGINT only if nobody else has.
 pub fn thread_starts() {
     if !settings::get().crashes.track_signals {
         return;
     }
-    if IN_CONSTRUCTOR.load(Relaxed) {
+    if launch::is_launched() && launch::may_be_onlooker() && !hiding::is_hidden() {
         return stack::provide_signal_stack();
     }
     if !STARTED.load(Acquire) {
@@ -40,14 +40,6 @@ pub fn thread_starts() {
     if HANDLES_OVERFLOW.load(Relaxed) {
         stack::provide_signal_stack();
     }
-}
-
-/// For a thread that is registered before the program has made a probe. The signals are left until
-/// `thread_starts` is called again.
-pub fn in_constructor(register: impl FnOnce()) {
-    IN_CONSTRUCTOR.store(true, Relaxed);
-    register();
-    IN_CONSTRUCTOR.store(false, Relaxed);
 }
 
 fn start() {
@@ -104,7 +96,9 @@ fn keep_out_of_sight(kind: &Kind) {
 }
 
 fn take_what_is_free() {
-    for kind in &KINDS {
+    // Programs look for a real-time signal that nobody has, and Valgrind keeps one for itself.
+    let takes_real_time = hiding::is_hidden() && !host::is_under_valgrind();
+    for kind in (KINDS.iter()).filter(|kind| kind.number < FIRST_REAL_TIME || takes_real_time) {
         let found = hiding::unwrapped(kind, Action::of(kind.number));
         if found.handler() == libc::SIG_DFL {
             kind.previous.set(None);

@@ -13,7 +13,7 @@ use crate::sys::jump::Exit;
 use crate::sys::lock::Shared;
 use crate::sys::signal::{Alarm, Recipient};
 use crate::sys::stack::Stack;
-use crate::sys::{host, masks};
+use crate::sys::{host, masks, pages};
 
 /// Mapped beforehand, since running out of address space is one way to die.
 static STACK: Shared<Option<Stack>> = Shared::new(None);
@@ -56,7 +56,7 @@ pub fn supervise(kind: &Kind, rescue: impl FnOnce(&Supervisor)) {
 impl Supervisor {
     /// Whatever the step changes outside itself must stay sound if it is left at any point.
     pub fn attempt<R>(&self, step: impl FnOnce() -> R) -> Result<R, Failure> {
-        let patience = Duration::from_secs(if host::is_under_valgrind() { 60 } else { 3 });
+        let patience = patience();
         DEADLINE_NANOS.store(now() + patience.as_nanos() as u64, Relaxed);
         WATCHDOG.set(self.signal, Recipient::ThisThread, patience);
         LAST_RESORT.set(libc::SIGKILL, Recipient::AnyThread, patience * 3);
@@ -84,6 +84,13 @@ pub fn interrupt(kind: &Kind) {
         // SAFETY: only the rescuer makes attempts, and each is written to be left at any point.
         unsafe { EXIT.take() };
     }
+}
+
+/// Grows with the profile. A row takes a few microseconds on an idle machine.
+fn patience() -> Duration {
+    const BYTES_PER_SECOND: usize = 8 << 20;
+    let seconds = 2 + (pages::claimed() / BYTES_PER_SECOND) as u64;
+    Duration::from_secs(seconds * if host::is_under_valgrind() { 20 } else { 1 })
 }
 
 fn now() -> u64 {

@@ -23,6 +23,10 @@ pub fn stop() {
     STOPPED.store(true, Relaxed);
 }
 
+pub fn resume() {
+    STOPPED.store(false, Relaxed);
+}
+
 pub fn write() {
     let _held = OUTPUT.hold();
     let recorders = interim_profile::recorders();

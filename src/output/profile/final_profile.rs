@@ -1,6 +1,6 @@
 //! The profile of the whole run, in the format that the settings ask for.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,8 +10,9 @@ use tau_format::xml::{self, Definitions};
 
 use super::{metadata, observe, profile_of, snapshots};
 use crate::measure::{Recorder, threads};
-use crate::output::saving;
-use crate::run::{folders, stale, stems};
+use crate::output::saved_file::SavedFile;
+use crate::output::{saving, trace};
+use crate::run::{self, file_names};
 use crate::settings::{self, Format};
 use crate::sys::lock::{OUTPUT, Shared};
 use crate::sys::{guard, process};
@@ -21,7 +22,8 @@ use crate::{warn, warn_once};
 static MERGED_PROCESS: AtomicU32 = AtomicU32::new(0);
 
 /// The files in which a rank keeps its profile until the job's are merged.
-pub(super) static STOPGAPS: Shared<BTreeSet<PathBuf>> = Shared::under(&OUTPUT, BTreeSet::new());
+pub(super) static STOPGAPS: Shared<BTreeMap<PathBuf, SavedFile>> =
+    Shared::under(&OUTPUT, BTreeMap::new());
 
 pub fn write_all(recorders: &[&Recorder]) {
     // Read before the files of the other threads add to this one's time.
@@ -30,6 +32,9 @@ pub fn write_all(recorders: &[&Recorder]) {
     in_order.sort_by_key(|recorder| Some(recorder.thread()) != own);
 
     let _held = OUTPUT.hold();
+    if format() != Format::None {
+        run::settle();
+    }
     // All at once: busy threads would keep the one that is waited for from the processor.
     let pauses: Vec<_> = recorders.iter().map(|recorder| recorder.pause()).collect();
     match format() {
@@ -54,13 +59,13 @@ pub fn write_all(recorders: &[&Recorder]) {
     }
     drop(pauses);
     report_dropped_probes(recorders);
-    report_stale(format(), recorders.len());
 }
 
 /// Writes one thread's file, unless all threads share one.
 pub fn write_thread(recorder: &Recorder) {
     let format = format();
     if matches!(format, Format::Profile | Format::Snapshot) {
+        run::settle();
         let profile = final_profile_of(recorder);
         let in_snapshot = end_snapshots(&profile, format == Format::Snapshot);
         if format == Format::Profile || !in_snapshot {
@@ -70,6 +75,7 @@ pub fn write_thread(recorder: &Recorder) {
 }
 
 pub fn final_profiles_of(recorders: &[&Recorder]) -> Vec<Profile> {
+    run::settle();
     observe::review_counters(recorders, is_alone());
     recorders.iter().copied().map(final_profile_of).collect()
 }
@@ -93,7 +99,12 @@ fn is_alone() -> bool {
 
 /// Ranks cannot share one file without talking to each other.
 pub(super) fn possible_format() -> Format {
-    match settings::get().format {
+    let settings = settings::get();
+    let asked = match trace::has_given_way() {
+        true => settings.format_without_trace,
+        false => settings.format,
+    };
+    match asked {
         _ if MERGED_PROCESS.load(Relaxed) == std::process::id() => Format::None,
         Format::Merged if !is_alone() => Format::Profile,
         format => format,
@@ -120,7 +131,6 @@ pub fn note_merged(profiles: &[Profile]) {
         end_snapshots(profile, false);
     }
     report_dropped_probes(&threads::all());
-    report_stale(Format::Merged, profiles.len());
 }
 
 fn write_merged(recorders: &[&Recorder]) {
@@ -136,7 +146,7 @@ pub(super) fn save_merged(profiles: &[Profile]) {
     for profile in profiles {
         definitions.add(profile);
     }
-    saving::save(&stems::merged(), &mut |out| {
+    saving::save(file_names::merged().as_ref(), &mut |out| {
         definitions.write(out)?;
         (profiles.iter()).try_for_each(|one| {
             xml::write_merged_thread(out, &definitions, one, std::process::id())
@@ -159,21 +169,11 @@ fn report_dropped_probes(recorders: &[&Recorder]) {
 
 /// Beside the merged file, readers would show them in its place.
 fn remove_stopgaps() {
-    for path in STOPGAPS.try_with(std::mem::take).unwrap_or_default() {
-        _ = std::fs::remove_file(&path);
-        // A metric's folder goes with the last rank's file.
-        let folder = path
-            .parent()
-            .filter(|folder| *folder != folders::profiles());
-        _ = folder.map(std::fs::remove_dir);
-    }
+    let stopgaps = STOPGAPS.try_with(std::mem::take).unwrap_or_default();
+    stopgaps.into_values().for_each(SavedFile::remove);
 }
 
-fn report_stale(format: Format, threads: usize) {
-    stale::report(
-        format,
-        threads as u32,
-        &observe::metric_names(),
-        snapshots::is_written_to,
-    );
+/// The parent's files are its own.
+pub(super) fn restart_in_child() {
+    STOPGAPS.try_with(BTreeMap::clear);
 }

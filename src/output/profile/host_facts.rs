@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, SecondsFormat, Utc};
 use tau_format::Attribute;
+use tau_format::runs::keys;
 
 use super::local_time;
 use crate::sys::cell::Link;
@@ -36,16 +37,11 @@ pub fn all() -> &'static [Attribute] {
 fn gather() -> Vec<Attribute> {
     let names = rustix::system::uname();
     let started = DateTime::<Utc>::from(process::start_time());
-    let command = files::text("/proc/thread-self/cmdline");
-    let executable = std::fs::read_link("/proc/thread-self/exe").unwrap_or_default();
     let local_time = local_time::of(started).to_rfc3339_opts(SecondsFormat::Secs, false);
     let mut facts = vec![
         Attribute::new("CWD", process::start_folder().display()),
-        Attribute::new(
-            "Command Line",
-            command.trim_end_matches('\0').replace('\0', " "),
-        ),
-        Attribute::new("Executable", executable.display()),
+        Attribute::new(keys::COMMAND, process::command()),
+        Attribute::new("Executable", process::executable()),
         Attribute::new("Hostname", names.nodename().to_string_lossy()),
         Attribute::new("Local Time", local_time),
         Attribute::new("Node Name", names.nodename().to_string_lossy()),

@@ -8,18 +8,19 @@ use super::final_profile::{self, STOPGAPS};
 use super::{observe, snapshots};
 use crate::measure::{Recorder, threads};
 use crate::output::saving;
-use crate::run::launch;
+use crate::run;
 use crate::settings::{self, Format};
 
 /// Those that have a profile to write, in order.
 pub fn recorders() -> Vec<&'static Recorder> {
-    let mut all = threads::all();
+    let all = threads::all();
     if final_profile::possible_format() == Format::None
-        || launch::has_nothing_to_write()
         || all.iter().all(|one| one.is_inherited())
+        || run::has_nothing_to_write()
     {
-        all.clear();
+        return Vec::new();
     }
+    run::settle();
     // Each metric keeps its folder, since later files must take the place of these.
     observe::review_counters(&all, false);
     all
@@ -40,7 +41,9 @@ pub fn save(profiles: &[Profile], label: &str) {
         if format == Format::Profile || (format == Format::Snapshot && !in_snapshot) {
             let written = saving::save_text("profile".as_ref(), profile);
             if settings::get().format == Format::Merged {
-                STOPGAPS.try_with(|paths| paths.extend(written.into_iter().flatten()));
+                let by_path =
+                    (written.into_iter().flatten()).map(|file| (file.path().into(), file));
+                STOPGAPS.try_with(|all| all.extend(by_path));
             }
         }
     }

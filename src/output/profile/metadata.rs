@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use tau_format::runs::{Ending, keys};
 use tau_format::{Attribute, Profile};
 
 use super::host_facts;
@@ -9,16 +10,26 @@ use super::pairs::{self, Serial};
 use crate::measure::clock::{self, Rate};
 use crate::measure::probe::overhead;
 use crate::measure::{Reading, Recorder};
-use crate::run::launch;
-use crate::settings;
 use crate::sources::gauges;
+use crate::sys::cell::Link;
+use crate::{run, settings};
 
-/// Whether the run had ended when the profile was written: `yes` or `no`.
-const FINAL_KEY: &str = "TAU Profile Final";
+static ENDING: Link<String> = Link::none();
+
+/// For the final profiles from now on.
+pub fn note_ending(ending: &Ending) {
+    let text = (*ending != Ending::Withdrawn).then(|| &*Box::leak(Box::new(ending.to_string())));
+    ENDING.set(text);
+}
 
 pub fn mark_final(profile: &mut Profile) {
-    let finality = (profile.metadata.iter_mut()).filter(|pair| pair.name == FINAL_KEY);
+    let finality = (profile.metadata.iter_mut()).filter(|pair| pair.name == keys::FINAL);
     finality.for_each(|pair| pair.value = "yes".into());
+    (profile.metadata).extend(
+        ENDING
+            .get()
+            .map(|ending| Attribute::new(keys::ENDING, ending)),
+    );
 }
 
 /// Of the program's own pairs, it has those that were set from `since` on.
@@ -55,9 +66,8 @@ pub(super) fn of(recorder: &Recorder, reading: &Reading, since: Serial) -> Vec<A
             &format!("{shown:.1}%"),
         );
     }
-    if let Some(id) = launch::run_id() {
-        put("TAU Run", &id);
-    }
+    settings.label.as_ref().map(|label| put(keys::LABEL, label));
+    run::ranks().map(|ranks| put(keys::RANKS, &ranks));
     put("pid", &std::process::id());
     put("tid", &recorder.kernel_thread());
     for (name, value) in &settings.metadata {
@@ -69,16 +79,19 @@ pub(super) fn of(recorder: &Recorder, reading: &Reading, since: Serial) -> Vec<A
         (pairs::of(thread, since).into_iter()).partition(|pair| pair.context.is_some());
     all.extend(plain.into_iter().map(|pair| (pair.name, pair.value)));
     let mut put = |name: &str, value: &dyn ToString| all.insert(name.into(), value.to_string());
-    put(FINAL_KEY, &"no");
     // Last, because ParaProf loads nothing unless the first of them is a number.
     put("Starting Timestamp", &rate.timestamp(reading.started));
     put("Ending Timestamp", &rate.timestamp(reading.ended));
-    (all.into_iter())
-        .map(|(name, value)| Attribute {
-            name,
-            value,
-            context: None,
-        })
+    // These lead, since a file's first bytes have to say whose it is.
+    all.retain(|name, _| ![keys::ID, keys::FINAL].contains(&name.trim()));
+    let id = run::id().map(|id| Attribute::new(keys::ID, id));
+    let sorted = all.into_iter().map(|(name, value)| Attribute {
+        name,
+        value,
+        context: None,
+    });
+    (id.into_iter().chain([Attribute::new(keys::FINAL, "no")]))
+        .chain(sorted)
         .chain(on_calls)
         .collect()
 }

@@ -29,6 +29,9 @@ pub use selection::Selection;
 pub use snapshots::take as take_snapshot;
 
 pub fn restart_in_child() {
+    checkpoint::resume();
+    metadata::note_ending(&tau_format::runs::Ending::Withdrawn);
+    final_profile::restart_in_child();
     pairs::restart_in_child();
     offsets::restart_in_child();
     snapshots::restart_in_child();

@@ -1,9 +1,7 @@
 //! A thread's series of labelled profiles, in one file that grows by whole blocks.
 
 use std::collections::BTreeMap;
-
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use tau_format::xml::{Draft, SnapshotWriter};
 use tau_format::{Profile, ThreadId};
@@ -11,16 +9,16 @@ use tau_format::{Profile, ThreadId};
 use super::assemble;
 use super::pairs::{self, Serial};
 use crate::measure::Recorder;
+use crate::output::saved_file::SavedFile;
 use crate::output::saving;
-use crate::run::stems;
+use crate::run;
 use crate::settings::{self, Format};
-use crate::sys::files::{self, Target};
 use crate::sys::host;
 use crate::sys::lock::{OUTPUT, Shared};
 use crate::warn;
 
 struct Series {
-    path: PathBuf,
+    file: SavedFile,
     writer: SnapshotWriter,
     /// The bytes of the blocks that stay.
     length: u64,
@@ -35,6 +33,7 @@ static SERIES: Shared<BTreeMap<ThreadId, Series>> = Shared::under(&OUTPUT, BTree
 pub fn take(recorder: &Recorder, label: &str) {
     if settings::get().format != Format::None {
         let (_held, id) = (OUTPUT.hold(), assemble::thread_id(recorder));
+        run::settle();
         let since = SERIES.try_with(|all| Some(all.get(&id)?.pairs_since));
         let (since, next) = (since.flatten().unwrap_or(0), pairs::next_serial());
         if add(&assemble::next_snapshot_of(recorder, since), label) {
@@ -66,23 +65,23 @@ impl Series {
         }
     }
 
-    fn rewrite_with(&self, block: &[u8]) -> io::Result<()> {
-        saving::write_whole(&self.path, &mut |out| {
+    fn rewrite_with(&mut self, name: &str, block: &[u8]) -> io::Result<()> {
+        let saved = saving::save(name.as_ref(), &mut |out| {
             const AT_A_TIME: u64 = 1 << 20;
             for offset in (0..self.length).step_by(AT_A_TIME as usize) {
-                out.write_all(&files::read(
-                    &self.path,
-                    offset,
-                    AT_A_TIME.min(self.length - offset) as usize,
-                )?)?;
+                let length = AT_A_TIME.min(self.length - offset);
+                out.write_all(&self.file.read(offset, length as usize)?)?;
             }
             out.write_all(block)
-        })
+        });
+        self.file = saved.ok_or_else(|| io::Error::other("no folder takes it"))?;
+        Ok(())
     }
 }
 
 fn write(profile: &Profile, label: &str, is_ending: bool) -> bool {
     let timestamp = host::clock_nanos(libc::CLOCK_REALTIME) / 1000;
+    let name = format!("snapshot.{}", profile.id);
     let block = |writer: &SnapshotWriter| {
         let mut bytes = Vec::new();
         (writer.draft(&mut bytes, profile, label, timestamp)).map(|draft| (draft, bytes))
@@ -90,20 +89,17 @@ fn write(profile: &Profile, label: &str, is_ending: bool) -> bool {
     let append = |series: &mut Series| -> io::Result<()> {
         let (draft, bytes) = block(&series.writer)?;
         match is_ending || series.has_ending {
-            true => series.rewrite_with(&bytes)?,
-            false => files::write(&series.path, Target::Existing, series.length, &bytes)
-                .inspect_err(|_| _ = files::shorten(&series.path, series.length))?,
+            true => series.rewrite_with(&name, &bytes)?,
+            false => (series.file.write(series.length, &bytes))
+                .inspect_err(|_| _ = series.file.shorten(series.length))?,
         }
         series.extend(draft, &bytes, is_ending);
         Ok(())
     };
     let begin = || {
         let (draft, bytes) = block(&SnapshotWriter::default()).ok()?;
-        let mut name = stems::own("snapshot");
-        name.push(format!(".{}", profile.id));
-        let path = saving::save(name.as_ref(), &mut |out| out.write_all(&bytes))?;
         let mut series = Series {
-            path,
+            file: saving::save(name.as_ref(), &mut |out| out.write_all(&bytes))?,
             writer: SnapshotWriter::default(),
             length: 0,
             has_ending: false,
@@ -115,7 +111,7 @@ fn write(profile: &Profile, label: &str, is_ending: bool) -> bool {
     let written = SERIES.try_with(|all| match all.get_mut(&profile.id) {
         Some(series) => (append(series))
             .inspect_err(|error| {
-                let path = series.path.display();
+                let path = series.file.path().display();
                 warn!(
                     "cannot add the snapshot \"{label}\" to {path}: {error}; earlier ones are kept"
                 );
@@ -131,8 +127,4 @@ fn write(profile: &Profile, label: &str, is_ending: bool) -> bool {
 /// The parent's files are its own.
 pub(super) fn restart_in_child() {
     SERIES.try_with(BTreeMap::clear);
-}
-
-pub(super) fn is_written_to(path: &std::path::Path) -> bool {
-    SERIES.try_with(|all| all.values().any(|series| series.path == path)) != Some(false)
 }

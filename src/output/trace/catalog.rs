@@ -2,16 +2,14 @@
 
 use std::io::{self, Write};
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
 use rustc_hash::FxHashSet;
 use tau_format::names::THROTTLED_MARK;
 use tau_format::trace::definitions;
 
+use super::place::{Finder, Place};
 use crate::measure::{Event, Timer};
+use crate::output::saved_file::SavedFile;
 use crate::output::saving;
-use crate::sys::files::{self, Target};
 
 #[derive(Clone, Copy)]
 pub enum Subject {
@@ -29,7 +27,7 @@ pub struct Catalog {
 }
 
 struct Saved {
-    path: PathBuf,
+    file: SavedFile,
     subjects: usize,
     bytes: u64,
 }
@@ -75,53 +73,52 @@ impl Catalog {
     }
 
     /// Adds the new definitions. The count comes last, so that the file is valid throughout.
-    pub fn save_new(&mut self, path: &Path) -> io::Result<()> {
-        let saved = (self.saved.as_ref()).filter(|saved| saved.subjects > 0 && saved.path == path);
-        let Some(&Saved {
-            subjects, bytes, ..
-        }) = saved
-        else {
-            return self.save_all(path);
+    pub fn save_new(&mut self, finder: Finder, place: &Place) -> io::Result<()> {
+        let Some(saved) = self.saved.as_ref().filter(|saved| saved.subjects > 0) else {
+            return self.save_all(finder, place);
         };
-        if subjects == self.subjects.len() {
+        if saved.subjects == self.subjects.len() {
             return Ok(());
         }
         let mut text = String::new();
-        self.describe_from(subjects, &mut text);
-        files::write(path, Target::Existing, bytes, text.as_bytes())?;
+        self.describe_from(saved.subjects, &mut text);
+        saved.file.write(saved.bytes, text.as_bytes())?;
         let count = definitions::count_line(self.subjects.len());
-        files::write(path, Target::Existing, 0, count.as_bytes())?;
-        self.note_saved(path, bytes + text.len() as u64);
+        saved.file.write(0, count.as_bytes())?;
+        if let Some(saved) = &mut self.saved {
+            (saved.subjects, saved.bytes) = (self.subjects.len(), saved.bytes + text.len() as u64);
+        }
         Ok(())
     }
 
     /// Writes the file anew, with the names as they are now.
-    pub fn save_all(&mut self, path: &Path) -> io::Result<()> {
+    pub fn save_all(&mut self, finder: Finder, place: &Place) -> io::Result<()> {
         let mut text = definitions::count_line(self.subjects.len());
-        definitions::write_preamble(&mut text);
+        definitions::write_preamble(&mut text, place.destination.run);
         self.describe_from(0, &mut text);
-        saving::write_whole(path, &mut |out| out.write_all(text.as_bytes()))?;
-        self.note_saved(path, text.len() as u64);
+        let contents: saving::Contents = &mut |out| out.write_all(text.as_bytes());
+        let file = saving::save_in(&|| finder.destination(), &place.definitions(), contents)?;
+        let saved = Saved {
+            file,
+            subjects: self.subjects.len(),
+            bytes: text.len() as u64,
+        };
+        // It has been replaced, unless the destination has changed meanwhile.
+        if let Some(old) = self
+            .saved
+            .replace(saved)
+            .filter(|old| !self.is_at(&old.file))
+        {
+            old.file.remove();
+        }
         Ok(())
     }
 
-    fn note_saved(&mut self, path: &Path, bytes: u64) {
-        self.saved = Some(Saved {
-            path: path.into(),
-            subjects: self.subjects.len(),
-            bytes,
-        });
+    fn is_at(&self, file: &SavedFile) -> bool {
+        (self.saved.as_ref()).is_some_and(|saved| saved.file.path() == file.path())
     }
 
     pub fn is_saved(&self) -> bool {
         self.saved.is_some()
-    }
-
-    pub fn move_to(&mut self, path: &Path) -> io::Result<()> {
-        if let Some(saved) = &mut self.saved {
-            fs::rename(&saved.path, path)?;
-            saved.path = path.into();
-        }
-        Ok(())
     }
 }

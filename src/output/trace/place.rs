@@ -1,28 +1,59 @@
-//! Where the trace belongs in the job: its names and its clock. Both may change after it begins.
+//! Where the trace belongs in the job: its run, its names and its clock. All may change after it
+//! begins.
 
+use std::io;
 use std::path::PathBuf;
 
 use tau_format::{ThreadId, trace};
 
 use super::timeline::Correction;
-use crate::run::{folders, stale, stems};
+use crate::output::saving;
+use crate::run::{self, Destination};
+use crate::settings;
 use crate::sys::process;
+
+/// How the destination is asked for.
+#[derive(Clone, Copy, Default)]
+pub struct Finder {
+    /// The run is ending, so its place has to be final.
+    pub is_settled: bool,
+    /// The user's folder has failed before the first file.
+    pub is_rescued: bool,
+}
+
+impl Finder {
+    pub fn destination(self) -> io::Result<Destination> {
+        let folder = &settings::get().trace.folder;
+        match (self.is_rescued, self.is_settled) {
+            (true, _) => saving::rescue(),
+            (_, true) => run::destination(folder),
+            (_, false) => run::destination_for_now(folder),
+        }
+    }
+}
 
 #[derive(Clone, PartialEq)]
 pub struct Place {
-    prefix: String,
+    pub destination: Destination,
     pub node: i32,
     context: i32,
     pub correction: Correction,
 }
 
 impl Place {
-    pub fn now(is_settled: bool, correction: Correction) -> Self {
-        Self {
-            prefix: stems::trace_prefix(is_settled),
-            node: process::node(),
-            context: process::context(),
-            correction,
+    pub fn now(finder: Finder, correction: Correction) -> io::Result<Self> {
+        loop {
+            let numbers = (process::node(), process::context());
+            let destination = finder.destination()?;
+            // Another thread may be giving the process its number.
+            if numbers == (process::node(), process::context()) {
+                return Ok(Self {
+                    destination,
+                    node: numbers.0,
+                    context: numbers.1,
+                    correction,
+                });
+            }
         }
     }
 
@@ -34,23 +65,11 @@ impl Place {
         }
     }
 
-    fn path(&self, name: String) -> PathBuf {
-        folders::traces().join(format!("{}{name}", self.prefix))
-    }
-
     pub fn records(&self, thread: u32) -> PathBuf {
-        self.path(trace::records_name(self.id(thread)))
+        trace::records_name(self.id(thread)).into()
     }
 
     pub fn definitions(&self) -> PathBuf {
-        self.path(trace::definitions_name(self.node, self.context))
-    }
-
-    /// Looks for one thread more than this process has and, on node 0, for one node more.
-    pub fn report_stale_files(&self, threads: u32) {
-        let next_node = (process::node_count().filter(|_| self.node == 0))
-            .map(|node| self.path(trace::records_name(ThreadId { node, ..self.id(0) })));
-        let next_node = next_node.filter(|_| !process::has_forked());
-        stale::report_trace([self.records(threads)].into_iter().chain(next_node));
+        trace::definitions_name(self.node, self.context).into()
     }
 }

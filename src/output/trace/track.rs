@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::ptr;
 
+use tau_format::runs::RunId;
 use tau_format::trace::record::FLUSH;
 use tau_format::trace::{Encoder, Ending};
 
@@ -36,6 +37,7 @@ pub struct Translation<'a> {
     pub catalog: &'a mut Catalog,
     pub timeline: &'a mut Timeline,
     pub correction: Correction,
+    pub run: RunId,
     /// How many records there may be, with the trailer.
     pub room: usize,
     /// Entries before these ticks get the time of the last record.
@@ -155,7 +157,7 @@ impl Track {
             self.time = self.time.max(stretch.micros(ticks));
             to.same_time_until = stretch.end_of_microsecond(ticks);
             if self.file.is_none() && to.encoder.count() == 0 {
-                to.encoder.begin(self.time);
+                to.encoder.begin(to.run, self.time);
             }
         }
         let time = self.time;

@@ -4,12 +4,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
-use tau_format::trace::Ending;
-
 use super::archive::{Archive, Stop};
 use super::timeline::Correction;
 use super::track::Track;
 use crate::measure::trace_buffer::{LOST, pool};
+use crate::measure::{probe, threads};
 use crate::run::launch;
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::lock::{OUTPUT, Shared};
@@ -23,11 +22,12 @@ const LONGEST_SHIFT: Duration = Duration::from_millis(10);
 
 static ARCHIVE: Shared<Option<Archive>> = Shared::under(&OUTPUT, None);
 static CORRECTION: Shared<Option<Correction>> = Shared::new(None);
+static IS_PAUSED: AtomicBool = AtomicBool::new(false);
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 /// A script or a launcher that has the library preloaded gets no thread, and no files.
 pub fn interval() -> Option<Duration> {
-    (settings::get().trace.is_on && !launch::may_be_launcher()).then_some(Duration::from_secs(1))
+    (settings::get().trace.is_on && !launch::may_be_onlooker()).then_some(Duration::from_secs(1))
 }
 
 /// Puts the whole trace on the job's clock, with what has been written already.
@@ -63,20 +63,33 @@ fn with_archive<R: Default>(work: impl FnOnce(&mut Archive) -> Result<R, Stop>) 
     done.unwrap_or_default()
 }
 
+/// As `with_archive`, for the work that can wait.
+fn unless_paused<R: Default>(work: impl FnOnce(&mut Archive) -> Result<R, Stop>) -> R {
+    let _held = OUTPUT.hold();
+    match IS_PAUSED.load(Relaxed) {
+        true => R::default(),
+        false => with_archive(work),
+    }
+}
+
+/// An `exec` or an `_exit` ends the other threads wherever they are, so none may be writing.
+pub fn pause(is_paused: bool) {
+    IS_PAUSED.store(is_paused, Relaxed);
+}
+
 fn end_early(archive: &mut Archive, stop: Stop) {
     pool::get().close();
-    let (ending, cause) = match stop {
-        Stop::Failure(cause) => (Ending::Failure, cause),
+    let cause = match &stop {
+        Stop::Failure(cause) | Stop::DiskFull(cause) => cause.clone(),
         Stop::SizeLimit => {
             let megabytes = settings::get().trace.most_bytes.unwrap_or(0) as f64 / 1e6;
-            let cause = format!("it has reached TAU_TRACE_MAX_MB={megabytes}");
-            (Ending::SizeLimit, cause)
+            format!("it has reached TAU_TRACE_MAX_MB={megabytes}")
         }
     };
     message::say(format_args!(
         "the trace ends here, and the program goes on: {cause}"
     ));
-    archive.end_early(ending);
+    archive.end_early(&stop);
 }
 
 pub fn write_waiting() {
@@ -88,9 +101,9 @@ pub fn write_waiting() {
         LAST_ROUND.store(now, Relaxed);
     }
     let is_wanted = |track: &Track| track.is_due() || (is_round && track.pending() > 0);
-    for thread in with_archive(|archive| Ok(archive.waiting(is_wanted))) {
+    for thread in unless_paused(|archive| Ok(archive.waiting(is_wanted))) {
         let began = Instant::now();
-        with_archive(|archive| archive.write(thread));
+        unless_paused(|archive| archive.write(thread));
         let at_work = Duration::from_nanos(AT_WORK_NANOS.load(Relaxed)) + began.elapsed();
         let rests = at_work > LONGEST_SHIFT;
         AT_WORK_NANOS.store(if rests { 0 } else { at_work.as_nanos() as u64 }, Relaxed);
@@ -103,7 +116,7 @@ pub fn write_waiting() {
 /// Writes the buffers that are due, unless another thread is writing.
 pub fn lend_a_hand() {
     if let Some(_held) = OUTPUT.try_hold() {
-        with_archive(|archive| {
+        unless_paused(|archive| {
             (archive.waiting(Track::is_due).into_iter()).try_for_each(|one| archive.write(one))?;
             match pool::get().lacks_memory() {
                 true => Err(Stop::Failure("there is no memory for a buffer".into())),
@@ -123,6 +136,10 @@ pub fn complete(end: u64) {
     if !settings::get().trace.is_on {
         return;
     }
+    // A process that has made no probe has not yet entered its root.
+    if launch::may_be_onlooker() && threads::current().is_some() {
+        probe::with_session(|_| ());
+    }
     let _held = OUTPUT.hold();
     with_archive(|archive| {
         archive.settle(correction())?;
@@ -134,7 +151,9 @@ pub fn complete(end: u64) {
     let named = ARCHIVE.try_with(|archive| {
         // A trace that ended early gets its node and its clock too.
         let archive = archive.as_mut()?;
-        if let Err(Stop::Failure(cause)) = archive.settle(correction()) {
+        if let Err(Stop::Failure(cause) | Stop::DiskFull(cause)) = archive.settle(correction())
+            && archive.has_files()
+        {
             message::say(format_args!(
                 "the trace keeps an earlier node or clock: {cause}"
             ));
@@ -162,7 +181,7 @@ pub fn restart_in_child() {
     pool::restart_in_child();
     // Freeing it would slow down every fork.
     ARCHIVE.try_with(|archive| std::mem::forget(archive.take()));
-
+    IS_PAUSED.store(false, Relaxed);
     IS_EXITING.store(false, Relaxed);
     LOST.store(0, Relaxed);
 }

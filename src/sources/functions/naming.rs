@@ -80,7 +80,7 @@ pub(super) fn timer_of(function: usize, site: usize) -> &'static Timer {
     timer.unwrap_or_else(|| inserted_timer(&format!("{function:#x}")))
 }
 
-extern "C" fn forget_unloaded(start: *mut c_void) {
+extern "C" fn forget_unloaded(start: *mut c_void, _status: std::ffi::c_int) {
     let byte = start.addr()..start.addr() + 1;
     guard::call(|| MODULES.with(|modules| modules.get_or_insert_default().unmap(&byte)));
 }

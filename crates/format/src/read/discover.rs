@@ -1,14 +1,15 @@
 //! Which files a path stands for.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::run::{Files, Kind, Run, TextSet};
 use super::{ReadError, file};
 use crate::ThreadId;
+use crate::runs::ResultFile;
+use crate::runs::layout::{MERGED, METRIC_FOLDER, split_name, usual_name};
 
-const METRIC_FOLDER: &str = "MULTI__";
-const MERGED_NAME: &str = "tauprofile.xml";
 const MONTHS: &str = "JanFebMarAprMayJunJulAugSepOctNovDec";
 
 /// The thread in a name such as `profile.3.0.1`.
@@ -16,69 +17,32 @@ pub fn thread_of(path: &Path) -> Option<ThreadId> {
     Some(split_name(path.file_name()?.to_str()?)?.1)
 }
 
-/// `stem.N.C.T`, perhaps with `.gz`.
-fn split_name(name: &str) -> Option<(&str, ThreadId)> {
-    let mut parts = name.strip_suffix(".gz").unwrap_or(name).rsplitn(4, '.');
-    let id = ThreadId {
-        thread: parts.next()?.parse().ok()?,
-        context: parts.next()?.parse().ok()?,
-        node: parts.next()?.parse().ok()?,
-    };
-    Some((parts.next()?, id))
-}
-
-/// The names in one folder that may be profiles.
+/// The files of one folder that may be profiles.
 struct Listing {
     folder: PathBuf,
-    by_stem: BTreeMap<String, Vec<(ThreadId, String)>>,
-    merged: Vec<String>,
-    metric_folders: Vec<String>,
+    by_stem: BTreeMap<String, Vec<(ThreadId, PathBuf)>>,
+    merged: BTreeMap<String, PathBuf>,
 }
 
 impl Listing {
-    fn of(folder: &Path) -> Result<Self, ReadError> {
+    fn new(folder: &Path, files: BTreeMap<String, PathBuf>) -> Self {
         let mut listing = Self {
             folder: folder.into(),
             by_stem: BTreeMap::new(),
-            merged: Vec::new(),
-            metric_folders: Vec::new(),
+            merged: BTreeMap::new(),
         };
-        let folder = if folder.as_os_str().is_empty() {
-            Path::new(".")
-        } else {
-            folder
-        };
-        let fail = |error| ReadError::new(folder, None, error);
-        for entry in std::fs::read_dir(folder).map_err(fail)? {
-            let name = entry
-                .map_err(fail)?
-                .file_name()
-                .into_string()
-                .unwrap_or_default();
+        for (name, path) in files {
             if name.starts_with('.') {
                 // Unfinished files, and the companions that macOS adds.
-            } else if let Some((stem, id)) = split_name(&name) {
-                listing
-                    .by_stem
-                    .entry(stem.into())
-                    .or_default()
-                    .push((id, name));
-            } else if name
-                .strip_suffix(".gz")
-                .unwrap_or(&name)
-                .ends_with(MERGED_NAME)
-            {
-                listing.merged.push(name);
-            } else if name.starts_with(METRIC_FOLDER) && folder.join(&name).is_dir() {
-                listing.metric_folders.push(name);
+            } else if let Some((stem, id)) = split_name(usual_name(&name)) {
+                let files = listing.by_stem.entry(stem.into()).or_default();
+                files.push((id, path));
+            } else if name.strip_suffix(".gz").unwrap_or(&name).ends_with(MERGED) {
+                listing.merged.insert(name, path);
             }
         }
         listing.by_stem.values_mut().for_each(|files| files.sort());
-        listing.merged.sort();
         listing
-            .metric_folders
-            .sort_by_key(|name| (name != "MULTI__TIME", name.clone()));
-        Ok(listing)
     }
 
     fn text_set(&self, stem: &str) -> Option<TextSet> {
@@ -90,8 +54,21 @@ impl Listing {
 
     fn paths(&self, stem: &str) -> Vec<PathBuf> {
         let files = self.by_stem.get(stem).into_iter().flatten();
-        files.map(|file| self.folder.join(&file.1)).collect()
+        files.map(|file| file.1.clone()).collect()
     }
+}
+
+fn entries_of(folder: &Path) -> Result<BTreeMap<String, PathBuf>, ReadError> {
+    let is_current = folder.as_os_str().is_empty();
+    let named = if is_current { Path::new(".") } else { folder };
+    let entries = || -> std::io::Result<_> {
+        let names = std::fs::read_dir(named)?.map(|entry| Ok(entry?.file_name()));
+        let entry = |name: OsString| (name.to_str().unwrap_or_default().into(), folder.join(name));
+        names
+            .map(|name: std::io::Result<_>| name.map(entry))
+            .collect()
+    };
+    entries().map_err(|error| ReadError::new(named, None, error))
 }
 
 /// A folder, with the folders of its metrics.
@@ -101,13 +78,26 @@ struct Place {
 }
 
 impl Place {
+    /// The top's files are under the empty name.
+    fn new(folder: &Path, mut by_folder: BTreeMap<String, BTreeMap<String, PathBuf>>) -> Self {
+        let top = Listing::new(folder, by_folder.remove("").unwrap_or_default());
+        let mut metrics = Vec::from_iter(by_folder);
+        metrics.retain(|metric| metric.0.starts_with(METRIC_FOLDER));
+        metrics.sort_by_key(|metric| metric.0 != "MULTI__TIME");
+        let listing = |(name, files)| Listing::new(&folder.join::<String>(name), files);
+        let metrics = metrics.into_iter().map(listing).collect();
+        Self { top, metrics }
+    }
+
     fn of(folder: &Path) -> Result<Self, ReadError> {
-        let top = Listing::of(folder)?;
-        let metrics = (top.metric_folders.iter()).map(|name| Listing::of(&folder.join(name)));
-        Ok(Self {
-            metrics: metrics.collect::<Result<_, _>>()?,
-            top,
-        })
+        let (top, mut by_folder) = (entries_of(folder)?, BTreeMap::new());
+        for (name, path) in &top {
+            if name.starts_with(METRIC_FOLDER) && path.is_dir() {
+                by_folder.insert(name.clone(), entries_of(path)?);
+            }
+        }
+        by_folder.insert(String::new(), top);
+        Ok(Self::new(folder, by_folder))
     }
 
     fn at_top(&self, stem: &str) -> Option<Run> {
@@ -143,10 +133,10 @@ impl Place {
         // Unpacking may leave the packed file behind.
         let is_copy = |name: &str| {
             name.strip_suffix(".gz")
-                .is_some_and(|plain| self.top.merged.iter().any(|other| other == plain))
+                .is_some_and(|plain| self.top.merged.contains_key(plain))
         };
-        let merged = (self.top.merged.iter().filter(|name| !is_copy(name)))
-            .map(|name| xml_file(&self.top.folder.join(name)));
+        let merged =
+            (self.top.merged.iter().filter(|file| !is_copy(file.0))).map(|file| xml_file(file.1));
         (self
             .at_top("profile")
             .into_iter()
@@ -221,11 +211,11 @@ fn kind_of(stem: &str) -> Kind {
     }
 }
 
-/// `dump__Fri-Dec-25-16:13:09-2026__` as year, month, day and time.
-fn date_of(stem: &str) -> Option<(u32, usize, u32, &str)> {
+/// `dump__Fri-Dec-25-16:13:09-2026__` as year, month, day, time, and number within that second.
+fn date_of(stem: &str) -> Option<(u32, usize, u32, &str, u64)> {
     let date = stem.strip_prefix("dump__")?.strip_suffix("__")?;
     let parts: Vec<&str> = date.split('-').filter(|part| !part.is_empty()).collect();
-    let [_, month, day, time, year] = parts[..] else {
+    let [_, month, day, time, year, ref number @ ..] = parts[..] else {
         return None;
     };
     Some((
@@ -233,6 +223,7 @@ fn date_of(stem: &str) -> Option<(u32, usize, u32, &str)> {
         MONTHS.find(month)?,
         day.parse().ok()?,
         time,
+        number.first().map_or(Ok(1), |text| text.parse()).ok()?,
     ))
 }
 
@@ -251,10 +242,10 @@ fn single_file(path: &Path) -> Result<Run, ReadError> {
     }
     let name = (path.file_name().and_then(|name| name.to_str()))
         .ok_or_else(|| ReadError::new(path, None, "the file's name is not UTF-8"))?;
-    let (stem, id) = split_name(name).unwrap_or(("profile", ThreadId::default()));
+    let (stem, id) = split_name(usual_name(name)).unwrap_or(("profile", ThreadId::default()));
     let set = TextSet {
         folder: path.parent().unwrap_or(path).into(),
-        files: vec![(id, name.into())],
+        files: vec![(id, path.into())],
     };
     Ok(Run::new(path.into(), kind_of(stem), Files::Text(vec![set])))
 }
@@ -269,11 +260,24 @@ impl Run {
         }
     }
 
+    /// As `find` for a folder that holds these files. Of two with one name, the first counts.
+    pub fn among(folder: &Path, files: &[ResultFile]) -> Result<Self, ReadError> {
+        let mut by_folder: BTreeMap<String, BTreeMap<String, PathBuf>> = BTreeMap::new();
+        for file in files.iter().rev() {
+            let name = file.name.to_string_lossy();
+            let (below, name) = name.rsplit_once('/').unwrap_or(("", &name));
+            let files = by_folder.entry(below.into()).or_default();
+            files.insert(name.into(), file.path.clone());
+        }
+        Place::new(folder, by_folder).choose(folder)
+    }
+
     /// The files `prefix.N.C.T`, in their folder or else under its `MULTI__` folders.
     pub fn with_prefix(prefix: &Path) -> Option<Self> {
         let place = Place::of(prefix.parent()?).ok()?;
         match prefix.file_name()?.to_str()?.trim_end_matches('.') {
             METRIC_FOLDER => place.by_metric("profile"),
+            "tauprofile" => place.with_stem("profile"),
             stem => place.with_stem(stem),
         }
     }

@@ -15,6 +15,7 @@ pub use discover::thread_of;
 pub use error::ReadError;
 pub(crate) use error::{Fault, quoted};
 pub use file::first_line;
+pub use one_run::span_of;
 pub use run::{Kind, Outcome, Run, Visit};
 
 /// What a reader may leave out or leave alone.

@@ -1,10 +1,12 @@
-//! Notices files that two runs left in one folder.
+//! Notices files that two runs left in one folder: by their ids or, if they have none, by their
+//! processes and times.
 
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ReadError;
+use crate::runs::RunId;
 use crate::{Profile, ThreadId};
 
 /// How far the clocks of two hosts may be apart, in microseconds.
@@ -50,6 +52,8 @@ pub(super) struct OneRun {
     threads: FxHashSet<ThreadId>,
     nodes: FxHashMap<(i32, i32), Node>,
     metrics: Option<(Vec<String>, PathBuf)>,
+    /// Of the first file.
+    run: Option<RunId>,
     mixture: Option<ReadError>,
 }
 
@@ -67,6 +71,10 @@ impl OneRun {
         if !self.threads.insert(id) {
             return Err(mixed(format!("thread {id} has been read already")));
         }
+        let run = RunId::of(profile);
+        if self.metrics.is_none() {
+            self.run = run;
+        }
         let (metrics, first) =
             (self.metrics).get_or_insert_with(|| (profile.metrics.clone(), file.into()));
         if *metrics != profile.metrics {
@@ -75,6 +83,10 @@ impl OneRun {
                 profile.metrics,
                 first.display()
             )));
+        }
+        if run != self.run && self.mixture.is_none() {
+            let cause = format!("this is of another run than {}", first.display());
+            self.mixture = Some(mixed(cause));
         }
         let node = self
             .nodes
@@ -108,7 +120,7 @@ impl OneRun {
 
     /// The sign of a second run, if there was one: a moment between nodes when none was running.
     pub fn finish(self) -> Option<ReadError> {
-        if self.mixture.is_some() {
+        if self.mixture.is_some() || self.run.is_some() {
             return self.mixture;
         }
         let mut nodes: Vec<_> = (self.nodes.values())
@@ -142,7 +154,7 @@ impl OneRun {
 }
 
 /// When the thread ran, in microseconds since 1970.
-fn span_of(profile: &Profile) -> Option<(u64, u64)> {
+pub fn span_of(profile: &Profile) -> Option<(u64, u64)> {
     let start = number(profile, "Starting Timestamp")?;
     // TAU writes an end of 0 into merged files, and none for worker threads.
     let end = number(profile, "Ending Timestamp").filter(|&end| end >= start);

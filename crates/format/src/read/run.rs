@@ -23,12 +23,12 @@ pub enum Kind {
 /// The text profiles of one metric, in order of thread.
 pub(super) struct TextSet {
     pub folder: PathBuf,
-    pub files: Vec<(ThreadId, String)>,
+    pub files: Vec<(ThreadId, PathBuf)>,
 }
 
 impl TextSet {
     fn path(&self, index: usize) -> PathBuf {
-        self.folder.join(&self.files[index].1)
+        self.files[index].1.clone()
     }
 }
 
@@ -102,21 +102,21 @@ impl Run {
         }
     }
 
+    /// The first thread's first profile, for what its metadata says of the run.
+    pub fn first_profile(&self) -> Option<Profile> {
+        let path = self.first_file();
+        match self.files {
+            Files::Text(_) => text::read_file(&path).ok(),
+            Files::Xml(_) => {
+                let mut reader = xml::Reader::open(&path, Options::WITHOUT_DISTRIBUTIONS).ok()?;
+                Some(reader.next().ok()??.0.profile)
+            }
+        }
+    }
+
     /// When the first thread's process started, in microseconds since 1970.
     pub fn started(&self) -> Option<u64> {
-        let path = self.first_file();
-        let profile = match self.files {
-            Files::Text(_) => text::read_file(&path).ok()?,
-            Files::Xml(_) => {
-                xml::Reader::open(&path, Options::default())
-                    .ok()?
-                    .next()
-                    .ok()??
-                    .0
-                    .profile
-            }
-        };
-        Process::of(&profile).started
+        Process::of(&self.first_profile()?).started
     }
 
     /// Visits the profiles of the wanted threads: text files in order of thread, XML in its own.
@@ -273,7 +273,7 @@ fn require_same_threads(sets: &[TextSet]) -> Result<(), ReadError> {
         if let Some(index) = set.files.windows(2).position(|pair| pair[0].0 == pair[1].0) {
             let cause = format!(
                 "{} is a file of the same thread; remove one",
-                set.files[index + 1].1
+                set.files[index + 1].1.display()
             );
             return Err(ReadError::new(&set.path(index), None, cause));
         }

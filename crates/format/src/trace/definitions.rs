@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::record;
 use crate::names::LONGEST_NAME;
+use crate::runs::RunId;
 
 /// Starts a comment with the groups and the name, where the next line cannot hold them as they are.
 const EXACTLY: &str = "#= ";
@@ -36,8 +37,9 @@ pub fn count_line(defined: usize) -> String {
 }
 
 /// What follows the first line in every file.
-pub fn write_preamble(out: &mut String) {
+pub fn write_preamble(out: &mut String, run: RunId) {
     _ = writeln!(out, "# FunctionId Group Tag \"Name Type\" Parameters");
+    _ = writeln!(out, "{}{run}", RunId::IN_DEFINITIONS);
     for (id, group_and_tag, name, parameter) in BUILT_IN {
         _ = writeln!(out, "{id} {group_and_tag} \"{name}\" {parameter}");
     }

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{definitions_name, parse_records_name};
+use crate::runs::ResultFile;
 use crate::{ReadError, ThreadId};
 
 /// One thread's records, and the file that defines them.
@@ -15,36 +16,35 @@ pub struct Source {
     pub definitions: PathBuf,
 }
 
-impl Source {
-    /// With the start of the file's name, which tells processes with the same node apart.
-    fn at(path: &Path) -> Option<(String, Self)> {
-        let (prefix, id) = parse_records_name(path.file_name()?.to_str()?)?;
-        let named = |context| {
-            path.with_file_name(format!("{prefix}{}", definitions_name(id.node, context)))
-        };
-        let of_context = Some(named(id.context)).filter(|path| id.context == 0 || path.exists());
-        let source = Self {
-            id,
-            records: path.into(),
-            definitions: of_context.unwrap_or_else(|| named(0)),
-        };
-        Some((prefix.into(), source))
-    }
-}
-
 /// The threads in a folder, in order, or the one thread of a file. Empty if it holds no trace.
-///
-/// Files with a prefix are those of a process without a node of its own. They are taken only if
-/// the folder has no others.
 pub fn discover(path: &Path) -> Result<Vec<Source>, ReadError> {
     let failed = |error| ReadError::new(path, None, error);
     if !fs::metadata(path).map_err(failed)?.is_dir() {
-        return Ok(Vec::from_iter(Source::at(path).map(|found| found.1)));
+        let beside = |name: &str| Some(path.with_file_name(name)).filter(|path| path.exists());
+        return Ok(Vec::from_iter(source_at(path, beside).map(|found| found.1)));
     }
-    let mut by_prefix: BTreeMap<String, Vec<Source>> = BTreeMap::new();
+    let mut files = Vec::new();
     for entry in fs::read_dir(path).map_err(failed)? {
-        let found = Source::at(&entry.map_err(failed)?.path());
-        if let Some((prefix, source)) = found.filter(|found| !found.0.starts_with('.')) {
+        let entry = entry.map_err(failed)?;
+        files.push(ResultFile {
+            name: entry.file_name().into(),
+            path: entry.path(),
+        });
+    }
+    discover_among(path, &files)
+}
+
+/// Files with a prefix are those of a process that could not have the usual names. They are taken
+/// only if there are no others. `path` stands for the files in messages.
+pub fn discover_among(path: &Path, files: &[ResultFile]) -> Result<Vec<Source>, ReadError> {
+    let by_name: BTreeMap<&Path, &PathBuf> = (files.iter().rev())
+        .filter(|file| file.name.iter().count() == 1)
+        .map(|file| (&*file.name, &file.path))
+        .collect();
+    let named = |name: &str| by_name.get(Path::new(name)).map(|&path| path.clone());
+    let mut by_prefix: BTreeMap<String, Vec<Source>> = BTreeMap::new();
+    for (prefix, source) in by_name.values().filter_map(|path| source_at(path, named)) {
+        if !prefix.starts_with('.') {
             by_prefix.entry(prefix).or_default().push(source);
         }
     }
@@ -55,4 +55,17 @@ pub fn discover(path: &Path) -> Result<Vec<Source>, ReadError> {
     let mut sources = by_prefix.into_values().next().unwrap_or_default();
     sources.sort_by_key(|source| source.id);
     Ok(sources)
+}
+
+/// With the start of the file's name, which tells processes with the same node apart.
+fn source_at(path: &Path, named: impl Fn(&str) -> Option<PathBuf>) -> Option<(String, Source)> {
+    let (prefix, id) = parse_records_name(path.file_name()?.to_str()?)?;
+    let name = |context| format!("{prefix}{}", definitions_name(id.node, context));
+    let source = Source {
+        id,
+        records: path.into(),
+        definitions: (named(&name(id.context)).or_else(|| named(&name(0))))
+            .unwrap_or_else(|| path.with_file_name(name(0))),
+    };
+    Some((prefix.into(), source))
 }

@@ -1,5 +1,5 @@
 //! TAU's traces: a file of records for each thread, and a file of definitions for each node.
-//! `docs/tracing.md` describes both.
+//! `docs/reference/file-formats.md` describes both.
 
 pub mod definitions;
 #[cfg(feature = "read")]
@@ -10,7 +10,7 @@ pub mod record;
 mod write;
 
 #[cfg(feature = "read")]
-pub use discover::{Source, discover};
+pub use discover::{Source, discover, discover_among};
 #[cfg(feature = "read")]
 pub use read::{Flaws, Reader, Step, What};
 pub use record::{Ending, Message};
@@ -40,4 +40,10 @@ pub fn parse_records_name(name: &str) -> Option<(&str, ThreadId)> {
         thread: parts.next()?.parse().ok()?,
     };
     Some((prefix, id))
+}
+
+/// What comes before `events` in the name of a file of definitions.
+pub fn parse_definitions_name(name: &str) -> Option<&str> {
+    let (prefix, id) = name.strip_suffix(".edf")?.rsplit_once("events.")?;
+    (id.splitn(2, '.').all(|part| part.parse::<i32>().is_ok())).then_some(prefix)
 }

@@ -20,6 +20,8 @@ pub const RECEIVE: i32 = 60_008;
 pub const INIT_PARAMETER: i64 = 3;
 /// The `EXTRA` that follows `INIT` in our files: twice the format's version.
 pub const FORMAT_MARK: i64 = 2;
+/// The place in a file of the `EXTRA` that holds the run's id.
+pub const RUN_PLACE: usize = 2;
 pub const ENTRY: i64 = 1;
 pub const EXIT: i64 = -1;
 

@@ -2,6 +2,7 @@
 
 use super::record::{self, BYTES, Ending, Message, Record};
 use crate::ThreadId;
+use crate::runs::RunId;
 
 /// Adds one thread's records to a buffer. Times are microseconds since 1970, and must not fall.
 pub struct Encoder<'a> {
@@ -12,7 +13,7 @@ pub struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     /// The records that `begin` adds.
-    pub const BEGINNING: usize = 3;
+    pub const BEGINNING: usize = 4;
     /// The records that `end` adds.
     pub const END: usize = 3;
     /// The most that any other method adds.
@@ -48,9 +49,10 @@ impl<'a> Encoder<'a> {
         self.put(record::WALL_CLOCK, (time / 1_000_000) as i64, time);
     }
 
-    pub fn begin(&mut self, time: u64) {
+    pub fn begin(&mut self, run: RunId, time: u64) {
         self.put(record::INIT, record::INIT_PARAMETER, time);
         self.put(record::EXTRA, record::FORMAT_MARK, time);
+        self.put(record::EXTRA, run.as_parameter(), time);
         self.wall_clock(time);
     }
 

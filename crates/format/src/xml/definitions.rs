@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 
 use crate::escape::Escaped;
+use crate::runs::RunId;
 use crate::{Profile, names};
 
 /// A name and its groups.
@@ -79,6 +80,8 @@ pub struct Definitions {
     events: Numbering,
     /// Each as `N.C.T`. Their number lets a reader notice a merged file cut between two blocks.
     threads: BTreeSet<String>,
+    /// Written first, since the definitions can be long.
+    run: Option<RunId>,
 }
 
 impl Definitions {
@@ -92,6 +95,7 @@ impl Definitions {
 
     pub fn add(&mut self, profile: &Profile) {
         self.threads.insert(profile.id.to_string());
+        self.run = RunId::of(profile);
         (profile.metrics.iter()).for_each(|metric| self.metrics.add(metric, ""));
         (profile.timers.iter()).for_each(|row| self.timers.add(&row.name, &row.groups));
         (profile.events.iter()).for_each(|row| self.events.add(&row.name, ""));
@@ -166,6 +170,9 @@ impl Definitions {
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let count = self.threads.len();
         writeln!(out, "<profile_xml>\n<thread_count>{count}</thread_count>")?;
+        if let Some(run) = self.run {
+            writeln!(out, "{}{run}</run_id>", RunId::IN_MERGED)?;
+        }
         let parts = self.parts().map(|part| part.entries.iter().enumerate());
         write_entries(out, "*", parts)?;
         out.write_all(b"</profile_xml>\n")

@@ -83,13 +83,9 @@ fn write(channel: &Channel, definitions: &Definitions, own: Option<&[u8]>) -> io
             })
         })
     });
-    let verdict = if saved.is_some() {
-        WRITTEN
-    } else {
-        NOT_WRITTEN
-    };
+    let verdict = if saved { WRITTEN } else { NOT_WRITTEN };
     (1..channel.size).try_for_each(|rank| channel.send_number(rank, verdict))?;
-    Ok(saved.is_some())
+    Ok(saved)
 }
 
 fn serve(channel: &Channel, threads: Option<&[u8]>) -> io::Result<bool> {

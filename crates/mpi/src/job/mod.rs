@@ -51,6 +51,6 @@ fn ending(mpi: &'static Mpi) {
 
 /// MPI ends the process without running exit handlers.
 pub fn abort(forward: &mut dyn FnMut() -> c_int) -> c_int {
-    guard::call(profiles::write_final);
+    guard::call(profiles::write_before_abort);
     forward()
 }

@@ -7,9 +7,18 @@
 
 use core::ffi::c_int;
 
-/// Goes up whenever a field is added, which is always at the end. A program may hold the archive
-/// of another release, and a table that is too short is not used.
-pub const VERSION: u32 = 1;
+/// Goes up whenever the table changes. A program may hold the archive of another release, whose
+/// table is then not used.
+pub const VERSION: u32 = 2;
+
+/// How a program ends without its exit handlers.
+#[repr(C)]
+pub enum Way {
+    Exit,
+    Exec,
+    /// It goes on in a child.
+    Daemon,
+}
 
 /// Each function may be called in a signal handler or in the child of a `vfork`, and keeps `errno`.
 #[repr(C)]
@@ -19,9 +28,11 @@ pub struct Table {
     pub hide_action: extern "C" fn(signal: c_int, action: &mut libc::sigaction),
     /// The program has set the signal's action.
     pub action_changed: extern "C" fn(signal: c_int),
-    /// The program is about to end by `_exit`.
-    pub before_bare_exit: extern "C" fn(),
+    /// The program is about to end. The status is that of an exit.
+    pub before_leaving: extern "C" fn(way: Way, status: c_int),
+    /// The call that was to end it has returned.
+    pub has_stayed: extern "C" fn(),
 }
 
-/// The type of `Tau_preload_attach`.
-pub type Attach = unsafe extern "C" fn(*const Table);
+/// The type of `Tau_preload_attach`, which tells whether it will use the table.
+pub type Attach = unsafe extern "C" fn(*const Table) -> bool;

@@ -6,9 +6,12 @@ use std::process::ExitCode;
 
 use serde_json::json;
 use tau_format::read::Options;
+use tau_format::runs::Outcome;
 
 use crate::diff::{Change, Comparison, Measure};
 use crate::error::{Error, Result};
+use crate::history::{self, Entry};
+use crate::input::location;
 use crate::records::{self, Format, Records, values};
 use crate::summary::Summary;
 use crate::terminal::{Column, Row, Screen, Tone, cell};
@@ -18,14 +21,16 @@ use crate::{input, output, report};
 #[derive(clap::Args)]
 #[command(before_help = "\
 Examples:
+  tauprof diff                                  the last two runs in this folder
   tauprof diff before/ after/                   what got slower or faster
   tauprof diff main/ branch/ --fail-above 5     exit 1 if something got over 5% slower
   tauprof diff a/ b/ --metric PAPI_TOT_INS      compare a counter, which is steadier than time")]
 pub struct Args {
-    /// The earlier run: a folder, a file or a prefix
-    before: PathBuf,
+    /// The earlier run: a folder, a run from `tauprof runs`, a file or a prefix. Alone, a folder
+    /// stands for its last two runs, and a run for itself and the latest
+    before: Option<PathBuf>,
     /// The later run
-    after: PathBuf,
+    after: Option<PathBuf>,
     /// Exit 1 if the whole run or a timer got slower by more than this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
@@ -56,9 +61,40 @@ struct Verdict<'a> {
     comparison: Comparison,
 }
 
+fn paths_of(args: &Args) -> Result<[PathBuf; 2]> {
+    let given = (args.before.clone()).unwrap_or_else(history::default_folder);
+    if let Some(after) = &args.after {
+        return Ok([given, after.clone()]);
+    }
+    let named = location::named_run(&given, &history::default_folder())?;
+    let folder = named.as_ref().map_or(&given, |named| &named.0);
+    let mut entries = history::of(folder);
+    // A run that is under way is no result yet. One that has failed must not go unnoticed.
+    entries.retain(|entry| !entry.files.is_empty() || entry.outcome != Some(Outcome::Running));
+    let path_of = |entry: &Entry| {
+        let mut path = folder.clone();
+        path.as_mut_os_string()
+            .push(format!("@{}", entry.name(folder, false)));
+        path
+    };
+    let earlier = || entries.iter().skip(1).find(|entry| !entry.files.is_empty());
+    match (named.as_ref().map(|named| &named.1).or_else(earlier)).zip(entries.first()) {
+        Some((before, after)) if before.run != after.run => Ok([before, after].map(path_of)),
+        Some(_) => Err(Error::at(
+            &given,
+            "this is the latest run; name a second one",
+        )),
+        None => Err(Error::at(
+            &given,
+            "there are no two runs here to compare; name two",
+        )),
+    }
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
     let read = |path| Summary::of(&args.selection.open(path)?, Options::WITHOUT_DISTRIBUTIONS);
-    let (before, after) = (read(&args.before)?, read(&args.after)?);
+    let paths = paths_of(&args)?;
+    let (before, after) = (read(&paths[0])?, read(&paths[1])?);
     let place = before.metric(args.metric.as_deref())?;
     let metric = &*before.metrics[place];
     let comparison = Comparison::new(

@@ -47,8 +47,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let window = args.window.check(matches!(args.format, Format::Chrome))?;
     match args.format {
         Format::Chrome => {
-            let (path, selection) = args.input.trace();
-            chrome::export(&path, selection, window, file)
+            let (location, selection) = args.input.trace()?;
+            chrome::export(&location, selection, window, file)
         }
         Format::Folded => folded::export(&args.input.open()?, metric, file),
         Format::Speedscope => speedscope::export(&args.input.open()?, metric, file),

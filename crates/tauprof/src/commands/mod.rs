@@ -9,6 +9,7 @@ mod metrics;
 mod pprof;
 mod report;
 mod run;
+mod runs;
 
 use std::process::ExitCode;
 
@@ -22,6 +23,8 @@ pub enum Command {
     Html(html::Args),
     /// Show what got slower or faster between two runs
     Diff(diff::Args),
+    /// List the runs that a folder keeps, or remove old ones
+    Runs(runs::Args),
     /// Convert for another tool
     Export(export::Args),
     /// Print what TAU's pprof prints
@@ -58,6 +61,7 @@ impl Command {
             Self::Report(args) => report::run(args),
             Self::Html(args) => html::run(args),
             Self::Diff(args) => diff::run(args),
+            Self::Runs(args) => runs::run(args),
             Self::Export(args) => export::run(args),
             Self::Pprof(args) => pprof::run(args),
             Self::Completions(args) => completions::run(args),

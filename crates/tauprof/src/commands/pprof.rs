@@ -53,7 +53,7 @@ pub struct Args {
     /// Only the first NUM timers, and one row for the others
     #[arg(short = 'n', value_name = "NUM")]
     limit: Option<usize>,
-    /// The files' path without .N.C.T, or one file
+    /// The files' path without .N.C.T, one file, or a run from `tauprof runs`
     #[arg(short = 'f', value_name = "PREFIX")]
     prefix: Option<PathBuf>,
     /// Plain milliseconds, not hh:mm:ss.mmm

@@ -1,7 +1,9 @@
 //! Where a command's profiles come from.
 
 mod files;
+pub mod location;
 mod progress;
+mod standing;
 
 use std::path::{Path, PathBuf};
 
@@ -9,8 +11,11 @@ use tau_format::ThreadId;
 use tau_format::read::{Options, Outcome, Run, Visit};
 
 use crate::error::{Error, Result};
+use crate::history::default_folder;
 use crate::trace::Trace;
+use location::Location;
 use progress::Progress;
+pub use standing::Standing;
 
 pub type Visitor<'a> = dyn FnMut(Visit) -> Result<()> + Send + 'a;
 
@@ -47,9 +52,9 @@ pub trait Source {
     }
 }
 
-fn source_at(path: &Path) -> Result<Box<dyn Source>> {
-    let profiles = Run::find(path);
-    Ok(match Trace::instead_of(profiles.as_ref().ok(), path)? {
+fn source_at(location: &Location) -> Result<Box<dyn Source>> {
+    let profiles = location.profiles();
+    Ok(match Trace::instead_of(profiles.as_ref().ok(), location)? {
         Some(trace) => Box::new(trace),
         None => Box::new(profiles?),
     })
@@ -58,7 +63,7 @@ fn source_at(path: &Path) -> Result<Box<dyn Source>> {
 #[derive(clap::Args)]
 #[group(id = "input")]
 pub struct Args {
-    /// A folder, a file, or a prefix such as out/dump [default: $PROFILEDIR, then the current folder]
+    /// A folder, a run from `tauprof runs`, a file, or a prefix such as out/dump [default: $PROFILEDIR, then the current folder]
     path: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
@@ -66,24 +71,20 @@ pub struct Args {
 
 impl Args {
     pub fn path(&self) -> PathBuf {
-        (self.path.clone().or_else(profile_folder)).unwrap_or_else(|| ".".into())
+        self.path.clone().unwrap_or_else(default_folder)
     }
 
     /// The same for a command that needs a trace, and the threads asked for.
-    pub fn trace(&self) -> (PathBuf, &Selection) {
+    pub fn trace(&self) -> Result<(Location, &Selection)> {
         let folder = std::env::var_os("TRACEDIR").filter(|folder| !folder.is_empty());
-        let path = self.path.clone().or(folder.map(Into::into));
-        (path.unwrap_or_else(|| ".".into()), &self.selection)
+        let folder = folder.map_or(".".into(), PathBuf::from);
+        let location = Location::find(self.path.as_ref().unwrap_or(&folder), &folder)?;
+        Ok((location, &self.selection))
     }
 
     pub fn open(&self) -> Result<Input> {
         self.selection.open(&self.path())
     }
-}
-
-pub fn profile_folder() -> Option<PathBuf> {
-    let folder = std::env::var_os("PROFILEDIR")?;
-    (!folder.is_empty()).then(|| folder.into())
 }
 
 #[derive(clap::Args, Clone, Default)]
@@ -109,8 +110,10 @@ fn parse_range(text: &str) -> std::result::Result<(i64, i64), &'static str> {
 
 impl Selection {
     pub fn open(&self, path: &Path) -> Result<Input> {
+        let location = Location::find(path, &default_folder())?;
         Ok(Input {
-            source: source_at(path)?,
+            source: source_at(&location)?,
+            standing: Standing::of(&location),
             selection: self.clone(),
         })
     }
@@ -134,14 +137,20 @@ impl Selection {
 pub struct Input {
     pub source: Box<dyn Source>,
     pub selection: Selection,
+    pub standing: Standing,
 }
 
 impl Input {
+    /// Whether a rank that is not read is missing.
+    pub fn is_whole_run(&self) -> bool {
+        self.selection.is_everything() && self.standing.is_folder
+    }
+
     /// Visits the threads, and returns what the user should be warned of.
     pub fn read(&self, options: Options, visit: &mut Visitor) -> Result<Vec<String>> {
         let outcome =
             read_with_progress(&*self.source, options, &|id| self.selection.has(id), visit)?;
-        let mut notices = self.source.notices();
+        let mut notices = [self.standing.notices.clone(), self.source.notices()].concat();
         match outcome.mixture {
             Some(mixture) if self.selection.allow_mixed => notices.push(mixture.to_string()),
             Some(mixture) => {

@@ -14,7 +14,8 @@ use tau_format::read::{self, Kind, Options, Run, Visit};
 use tau_format::{Profile, ThreadId};
 
 use crate::error::{Error, Result};
-use crate::{input, output};
+use crate::input::location::Location;
+use crate::{history, input, output};
 use tally::{Column, Tally};
 pub use timers::{Order, Style};
 use timers::{Sums, Tables};
@@ -44,7 +45,7 @@ struct Totals {
 }
 
 pub fn write(out: &mut (dyn Write + Send), request: &Request) -> Result<()> {
-    let folder = input::profile_folder();
+    let folder = history::profile_folder();
     let prefix = (request.prefix.clone()).unwrap_or_else(|| match &folder {
         // Joined as pprof does it, even after a slash, since it is printed.
         Some(folder) => [folder.as_os_str(), "/profile".as_ref()]
@@ -54,8 +55,10 @@ pub fn write(out: &mut (dyn Write + Send), request: &Request) -> Result<()> {
     });
     let run = match Run::with_prefix(&prefix) {
         Some(run) => run,
-        None if request.prefix.is_some() => Run::find(&prefix)?,
-        None => Run::find(folder.as_deref().unwrap_or(Path::new(".")))?,
+        None => {
+            let folder = history::default_folder();
+            Location::find(request.prefix.as_ref().unwrap_or(&folder), &folder)?.profiles()?
+        }
     };
 
     // Every table lists every name of the run, so all files are read before the first.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use tau_format::read::Visit;
+use tau_format::runs::keys;
 use tau_format::{Profile, ThreadId};
 use tau_metrics::LEAST_PERCENT_COUNTED;
 
@@ -32,6 +33,8 @@ pub(super) struct Health {
     pub crashes: Vec<Crash>,
     unfinished: Vec<ThreadId>,
     dropped_probes: u64,
+    /// How many the run had, if it says.
+    ranks: Option<i64>,
     /// For each counter that missed time, the least percentage that it counted on any thread.
     time_counted: BTreeMap<String, f64>,
 }
@@ -43,6 +46,7 @@ impl Health {
             .metadata_value("TAU Dropped Probes")
             .and_then(|count| count.parse().ok());
         self.dropped_probes = self.dropped_probes.saturating_add(dropped.unwrap_or(0));
+        self.ranks = (self.ranks).or_else(|| profile.metadata_value(keys::RANKS)?.parse().ok());
         for metric in &profile.metrics {
             let percent = (profile.metadata_value(&format!("TAU Time Counted: {metric}")))
                 .and_then(|text| text.strip_suffix('%')?.parse::<f64>().ok());
@@ -51,7 +55,7 @@ impl Health {
                 *least = least.min(percent);
             }
         }
-        let is_final = match profile.metadata_value("TAU Profile Final") {
+        let is_final = match profile.metadata_value(keys::FINAL) {
             Some(answer) => answer != "no",
             None => visit
                 .snapshot
@@ -108,6 +112,11 @@ impl Health {
         let mut ranks: Vec<i64> = threads.iter().map(|thread| thread.id.node.into()).collect();
         ranks.sort_unstable();
         ranks.dedup();
+        // A program that has numbered its ranks in its own way has them all.
+        ranks.extend(
+            self.ranks
+                .filter(|&count| count > ranks.len() as i64 && Some(&count) > ranks.last()),
+        );
         if is_whole_run && ranks.len() > 1 {
             let before = std::iter::once(-1).chain(ranks.iter().copied());
             let gaps = before

@@ -1,6 +1,7 @@
 //! Metadata over threads: each name once.
 
 use tau_format::Profile;
+use tau_format::runs::{keys, secrets};
 
 use crate::places::Places;
 
@@ -44,6 +45,14 @@ impl Metadata {
     }
 
     pub fn finish(mut self) -> Vec<Pair> {
+        // TAU's files, and our first release's, have the arguments as they were given.
+        for pair in self
+            .pairs
+            .iter_mut()
+            .filter(|pair| pair.name == keys::COMMAND)
+        {
+            pair.value = secrets::masked_line(&pair.value);
+        }
         self.pairs.sort_by(|a, b| a.name.cmp(&b.name));
         self.pairs
     }

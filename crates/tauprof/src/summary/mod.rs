@@ -73,7 +73,7 @@ impl Summary {
             Ok(())
         })?;
         let timers = timers.finish();
-        notices.extend(health.notices(&threads, input.selection.is_everything()));
+        notices.extend(health.notices(&threads, input.is_whole_run()));
         let is_odd = |timer: &&Timer| {
             timer
                 .values
@@ -88,7 +88,9 @@ impl Summary {
         }));
         Ok(Self {
             path: input.source.path().into(),
-            is_partial: health.is_partial() || input.source.is_partial(),
+            is_partial: health.is_partial()
+                || input.source.is_partial()
+                || input.standing.is_unfinished,
             crashes: health.crashes,
             events: events.finish(),
             metadata: metadata.finish(),

@@ -15,7 +15,8 @@ use super::Trace;
 use super::arrows::{Arrows, Route};
 use super::window::Window;
 use crate::error::{Error, Result};
-use crate::input::Selection;
+use crate::input::location::Location;
+use crate::input::{Selection, Standing};
 use crate::output;
 
 struct Thread<'a> {
@@ -29,11 +30,20 @@ struct Thread<'a> {
     yielded_at: Option<u64>,
 }
 
-pub fn export(path: &Path, chosen: &Selection, window: Window, file: Option<&Path>) -> Result<()> {
-    let trace = Trace::find(path)?.ok_or_else(|| {
+pub fn export(
+    location: &Location,
+    chosen: &Selection,
+    window: Window,
+    file: Option<&Path>,
+) -> Result<()> {
+    let path = &location.path;
+    let trace = Trace::find(location)?.ok_or_else(|| {
         let cause = "no trace here: looked for tautrace.N.C.T.trc, which TAU_TRACE=1 writes";
-        Error::at(path, cause)
+        location
+            .why_empty()
+            .unwrap_or_else(|| Error::at(path, cause))
     })?;
+    (Standing::of(location).notices.iter()).for_each(|notice| output::warn(notice));
     let mut processes = BTreeMap::new();
     let mut threads = Vec::new();
     for opened in trace.readers(|id| chosen.has(id)) {

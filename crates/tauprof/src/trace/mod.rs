@@ -8,20 +8,20 @@ pub mod window;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, UNIX_EPOCH};
 
 use tau_format::ThreadId;
 use tau_format::names::THROTTLED_MARK;
-use tau_format::read::Run;
+use tau_format::read::{self, Run};
+use tau_format::runs::RunId;
 use tau_format::trace::definitions::Definitions;
-use tau_format::trace::{self, Ending, Reader, Source};
+use tau_format::trace::record::{BYTES, RUN_PLACE};
+use tau_format::trace::{Ending, Reader, Source};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::input::location::Location;
 
 /// Warnings about more files than this are only counted.
 const MOST_FILES_NAMED: usize = 5;
-/// A file's time is behind the clock by up to a scheduler tick.
-const FILE_TIME_LAG: Duration = Duration::from_millis(20);
 
 pub struct Trace {
     path: PathBuf,
@@ -36,36 +36,54 @@ struct Findings {
 }
 
 impl Trace {
-    /// `None` if the path holds no trace.
-    pub fn find(path: &Path) -> Result<Option<Self>> {
-        let threads = trace::discover(path)?;
-        Ok((!threads.is_empty()).then(|| Self {
-            path: path.into(),
+    /// `None` if there is no trace there.
+    pub fn find(location: &Location) -> Result<Option<Self>> {
+        let threads = location.trace()?;
+        if threads.is_empty() {
+            return Ok(None);
+        }
+        // A file that is damaged or cut before its id says nothing.
+        let has_start = |source: &&Source| {
+            source
+                .records
+                .metadata()
+                .is_ok_and(|file| file.len() > (BYTES * (RUN_PLACE + 1)) as u64)
+                && Reader::beginning(source).is_ok()
+        };
+        let mut runs =
+            (threads.iter().filter(has_start)).map(|one| (RunId::of_file(&one.records), one));
+        if let Some((run, first)) = runs.next()
+            && let Some((_, other)) = runs.find(|other| other.0 != run)
+        {
+            let first = first.records.display();
+            let cause = format!("files of two runs are mixed: this is of another run than {first}");
+            return Err(Error::at(&other.records, cause));
+        }
+        Ok(Some(Self {
+            path: location.path.clone(),
             threads,
             findings: Mutex::default(),
         }))
     }
 
-    /// The trace at the path, unless the profiles there are of the same run or a later one.
-    pub fn instead_of(profiles: Option<&Run>, path: &Path) -> Result<Option<Self>> {
-        let Some(profiles) = profiles.filter(|_| !path.is_file()) else {
-            return if path.exists() {
-                Self::find(path)
-            } else {
-                Ok(None)
+    /// The trace there, unless the profiles are of the same run or a later one. Only TAU and our
+    /// first release leave two runs together, and the times within their files tell which is later.
+    pub fn instead_of(profiles: Option<&Run>, location: &Location) -> Result<Option<Self>> {
+        let Some(profiles) = profiles.filter(|_| !location.path.is_file()) else {
+            return match location.path.exists() {
+                true => Self::find(location),
+                false => Ok(None),
             };
         };
-        let written = (profiles.first_file().metadata()).and_then(|file| file.modified());
         let is_later = |trace: &Self| {
-            let began = Reader::beginning(&trace.threads[0]).ok().flatten();
-            let began = began.map(|micros| UNIX_EPOCH + Duration::from_micros(micros));
-            (began.zip(written.ok()))
-                .is_some_and(|(began, written)| began > written + FILE_TIME_LAG)
+            let first = &trace.threads[0];
+            let run = RunId::of_file(&first.records);
+            let ended = || Some(read::span_of(&profiles.first_profile()?)?.1);
+            (run.is_none() || run != RunId::of_file(&profiles.first_file()))
+                && (Reader::beginning(first).ok().flatten().zip(ended()))
+                    .is_some_and(|(began, ended)| began > ended)
         };
-        Ok(Self::find(path)
-            .ok()
-            .flatten()
-            .and_then(|trace| is_later(&trace).then_some(trace)))
+        Ok(Self::find(location).ok().flatten().filter(is_later))
     }
 
     /// The time of the first record.

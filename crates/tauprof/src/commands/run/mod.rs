@@ -1,13 +1,16 @@
 //! `tauprof run`: starts a program with the library preloaded.
 
+mod program;
 pub mod tau_exec;
 
 use std::env;
 use std::ffi::OsString;
+use std::hash::{BuildHasher, RandomState};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{self, Command, ExitCode};
-use std::time::SystemTime;
+
+use tau_format::runs::RunId;
 
 use crate::error::Result;
 use crate::installation::{
@@ -19,6 +22,8 @@ Examples:
   tauprof run -- ./solver input.dat
   mpirun -n 4 tauprof run --callpath -o run1 -- ./solver";
 
+const LAUNCH_VARIABLE: &str = "TAUPROF_RUN";
+
 /// Kokkos aborts if both are set and differ, so only the first is. The preload library passes it
 /// on to a Kokkos that knows only the second.
 const KOKKOS_VARIABLES: [&str; 2] = ["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"];
@@ -29,6 +34,9 @@ pub struct Args {
     /// The folder for the profile (PROFILEDIR, and TRACEDIR with --trace)
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// A name for this run, by which commands find it (TAU_RUN_LABEL)
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
     /// Record call paths, of this many frames (TAU_CALLPATH, TAU_CALLPATH_DEPTH)
     #[arg(long, value_name = "DEPTH", num_args = 0..=1, require_equals = true)]
     callpath: Option<Option<u32>>,
@@ -80,7 +88,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let tree = Installation::find()?;
     let mut command = Command::new(&args.command[0]);
     command.args(&args.command[1..]);
-    apply_settings(&args, &mut command)?;
+    let settings = settings_of(&args)?;
+    command.envs(settings.iter().cloned());
 
     // The MPI wrappers cost nothing until they are called, and a script or an interpreter gives no
     // sign that it will load MPI.
@@ -104,44 +113,50 @@ pub fn run(args: Args) -> Result<ExitCode> {
             .map(|(name, value)| format!("{}={} ", name.display(), shell_line(value)));
         return print_line(&(settings.collect::<String>() + &shell_line(words_of(&command))));
     }
-    Ok(become_command(command.env("TAUPROF_RUN", launch_record())))
+    program::say_if_out_of_reach(&args.command[0]);
+    // Under these names they win over tau.conf, and over what a script sets.
+    command.envs(
+        settings
+            .iter()
+            .map(|(name, value)| (format!("TAUPROF_FLAG_{name}"), value)),
+    );
+    Ok(become_command(
+        command.env(LAUNCH_VARIABLE, launch_record()),
+    ))
 }
 
 /// Paths are made absolute, for a script that changes its folder.
-fn apply_settings(args: &Args, command: &mut Command) -> Result<()> {
+fn settings_of(args: &Args) -> Result<Vec<(&'static str, OsString)>> {
     let switches = [
         (args.callpath.is_some(), "TAU_CALLPATH", "1"),
         (args.trace, "TAU_TRACE", "1"),
-        (args.trace, "TAU_PROFILE", "1"),
+        (args.trace || args.format.is_some(), "TAU_PROFILE", "1"),
         (args.comm_matrix, "TAU_COMM_MATRIX", "1"),
         (args.track_signals, "TAU_TRACK_SIGNALS", "1"),
         (args.no_throttle, "TAU_THROTTLE", "0"),
         (args.verbose, "TAU_VERBOSE", "1"),
     ];
-    command.envs((switches.iter().filter(|switch| switch.0)).map(|switch| (switch.1, switch.2)));
+    let mut settings: Vec<_> = (switches.into_iter().filter(|switch| switch.0))
+        .map(|switch| (switch.1, switch.2.into()))
+        .collect();
+    let depth = args.callpath.flatten().map(|depth| depth.to_string());
     for (name, text) in [
-        (
-            "TAU_CALLPATH_DEPTH",
-            &args.callpath.flatten().map(|depth| depth.to_string()),
-        ),
+        ("TAU_CALLPATH_DEPTH", &depth),
         ("TAU_PROFILE_FORMAT", &args.format),
         ("TAU_METRICS", &args.metrics),
+        ("TAU_RUN_LABEL", &args.label),
     ] {
-        command.envs(text.as_ref().map(|text| (name, text)));
+        settings.extend(text.as_ref().map(|text| (name, text.into())));
     }
     for (name, given) in [
         ("PROFILEDIR", args.output.as_ref()),
         ("TRACEDIR", args.output.as_ref().filter(|_| args.trace)),
         ("TAU_SELECT_FILE", args.select.as_ref()),
     ] {
-        command.envs(
-            given
-                .map(path::absolute)
-                .transpose()?
-                .map(|path| (name, path)),
-        );
+        let path = given.map(path::absolute).transpose()?;
+        settings.extend(path.map(|path| (name, path.into())));
     }
-    Ok(())
+    Ok(settings)
 }
 
 /// What is there already stays first.
@@ -168,9 +183,13 @@ fn preload(folder: &Path, ours: &[String], others: &[OsString], command: &mut Co
     command.env("LD_PRELOAD", after_existing("LD_PRELOAD", &libraries));
 }
 
-/// What the runtime's `launch` module reads: our process, which becomes the program; the time,
-/// which sets this run apart; and room for the id of the process that measures.
+/// What the runtime's `launch` module reads: our process, which becomes the program; an id for the
+/// run; and those of the launches that this one is below.
 fn launch_record() -> String {
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    format!("{}-{:x}:{:010}", process::id(), now.as_nanos(), 0)
+    const MOST_OUTER: usize = 8;
+    let id = RunId::derived_from(RandomState::new().hash_one(process::id()));
+    let outer = env::var(LAUNCH_VARIABLE).unwrap_or_default();
+    let outer = (outer.split(':').skip(1).take(MOST_OUTER)).filter_map(|id| id.parse().ok());
+    let ids = [id].into_iter().chain(outer).map(|id| format!(":{id}"));
+    process::id().to_string() + &ids.collect::<String>()
 }

@@ -1,0 +1,451 @@
+//! Which run this process is of, and its place in it.
+//!
+//! A launcher's job is one run. So is a process with those that it starts, and all that are below
+//! one `tauprof run`. Processes that have only been given numbers form one as long as they do not
+//! collide; since a number may come late, a process without a job puts off its decision while that
+//! could matter, and at the longest until its first file.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use tau_format::runs::{Ending, Life, Member, Record, RunId, Side, layout};
+
+use super::destination::Destination;
+use super::holder::{self, Holder};
+use super::identity::{self, Me};
+use super::launch;
+use super::seat::{self, Seat, Wish};
+use super::site::{Attempt, Site};
+use crate::sys::files::{self, Target};
+use crate::sys::lock::Backoff;
+use crate::sys::{host, launcher, message, process};
+
+pub struct Membership {
+    me: Me,
+    /// The first is where seats are taken, and where other processes are met.
+    sites: Vec<Site>,
+    is_job: bool,
+    /// Whether the run is final, and the question of the top has been put.
+    is_decided: bool,
+    /// The run that had the folder when this one started.
+    found_living: Option<Holder>,
+    noted_group: Option<String>,
+    /// The last is the current one. A program may write under several numbers in turn.
+    seats: Vec<Seat>,
+}
+
+impl Membership {
+    /// `folders` is not empty.
+    pub fn begin(folders: &[&Path]) -> Self {
+        let me = Me::look();
+        let job = me.job();
+        let holder = job.is_none().then(|| Holder::of(folders[0], &me.machine));
+        let run = match job {
+            Some(job) => turn_of(job, folders[0], &me),
+            None => (launch::id())
+                .or_else(|| run_of_ancestor(folders[0], &me, holder.as_ref()?.as_ref()?))
+                .unwrap_or_else(|| me.own_run()),
+        };
+        let mut new = Self {
+            sites: sites(folders, run),
+            me,
+            is_job: job.is_some() && launcher::has_partners(),
+            is_decided: false,
+            found_living: None,
+            noted_group: None,
+            seats: Vec::new(),
+        };
+        if launch::is_launched() && launch::may_be_onlooker() && !new.is_job {
+            new.sit_as_launched();
+        } else {
+            new.update_seat(false);
+            new.decide(holder, false);
+        }
+        new.stand_for_launchers();
+        new
+    }
+
+    pub fn run(&self) -> RunId {
+        self.sites[0].run
+    }
+
+    /// A script's run has no results of its own if those that it starts do.
+    fn stand_for_launchers(&self) {
+        let site = &self.sites[0];
+        let news = Record {
+            started_run: Some(site.run),
+            ..Record::default()
+        };
+        for &launch in (launch::ids().iter()).filter(|&&id| site.is_founder && id != site.run) {
+            let record = layout::book(&site.folder, launch).join(layout::RECORD);
+            _ = files::append(&record, &news.lines());
+        }
+    }
+
+    fn sit_as_launched(&mut self) {
+        let seat = Seat::of_launch();
+        for book in self.sites.iter().map(Site::book) {
+            // It is this process's, from before an `exec`.
+            if !seat.take(&book, &self.me) {
+                seat.note(&book, &ended(Ending::Withdrawn));
+            }
+        }
+        self.seats.push(seat);
+    }
+
+    /// For the launched process: whether one below it has measured.
+    pub fn has_measuring_relative(&self) -> bool {
+        let (site, own) = (&self.sites[0], self.seats.last());
+        if self.is_job {
+            return own.is_some_and(|seat| !seat.prefix.is_empty());
+        }
+        let is_other = |name: &String| own.is_none_or(|own| own.name != *name);
+        own.is_none_or(|seat| !seat.is_used)
+            && (holder::some_seats(&site.book()).iter().any(is_other)
+                || (site.record()).is_some_and(|record| record.started_run.is_some()))
+    }
+
+    /// Acts on the process's numbers as they are now. With `must`, a file is about to be written.
+    pub fn update(&mut self, must: bool) {
+        if !must && Wish::now().is_fork {
+            return;
+        }
+        self.update_seat(must);
+        self.decide(None, must);
+        if let Some(seat) = self.seats.last_mut().filter(|_| must) {
+            seat.is_used = true;
+        }
+    }
+
+    fn update_seat(&mut self, must: bool) {
+        let (wish, book) = (Wish::now(), self.sites[0].book());
+        let earlier = self.seats.iter().position(|seat| seat.wish == Some(wish));
+        let current = earlier.map(|place| self.seats.remove(place));
+        let seat = match current {
+            Some(seat) if seat.prefix.is_empty() || seat.is_used || wish.is_fork => seat,
+            // Its occupant may have been given another number since.
+            Some(child) => match self.take_usual(wish, must) {
+                Some(usual) => {
+                    self.seats.push(child);
+                    usual
+                }
+                None => child,
+            },
+            None => (self.take_usual(wish, must))
+                .unwrap_or_else(|| Seat::take_as_child(wish, &book, &self.me)),
+        };
+        for site in self.sites[1..].iter().filter(|_| !seat.is_used) {
+            seat.take(&site.book(), &self.me);
+        }
+        for unused in self.seats.extract_if(.., |seat| !seat.is_used) {
+            (self.sites.iter()).for_each(|site| unused.leave(&site.book()));
+        }
+        self.seats.push(seat);
+    }
+
+    fn take_usual(&mut self, wish: Wish, is_last_try: bool) -> Option<Seat> {
+        let (seat, book) = (Seat::named(wish, String::new()), self.sites[0].book());
+        if wish.is_fork {
+            return None;
+        } else if seat.take(&book, &self.me) {
+            return Some(seat);
+        }
+        let occupant = holder::read_member(&book, &seat.name)?;
+        if let Some(prefix) = seat::prefix_for_ousted(&occupant, &self.me) {
+            let usual_place = |site: &mut Site| {
+                let side = site.known_side().unwrap_or(Side::Beside);
+                destination_at(site, side, "")
+            };
+            let places = Vec::from_iter(self.sites.iter_mut().map(usual_place));
+            seat::oust(wish, prefix, &places);
+            return seat.take(&book, &self.me).then_some(seat);
+        }
+        // Nobody expects a helper's profile under the program's name.
+        let is_ancestor = |process| self.me.machine.lineage().any(|one| one == process);
+        let is_above = || {
+            occupant.launched_measures == Some(true) && occupant.launch == launch::id()
+                || occupant.process.is_some_and(is_ancestor)
+        };
+        if is_last_try && !is_above() {
+            message::say(format_args!(
+                "another process of this run writes profile.{}.{}.*; this one writes {}{}.* (give \
+                 each program its own PROFILEDIR)",
+                wish.node,
+                wish.context,
+                layout::CHILD,
+                std::process::id()
+            ));
+        }
+        None
+    }
+
+    /// `holder` is what the caller has just read, if it has.
+    fn decide(&mut self, holder: Option<Option<Holder>>, must: bool) {
+        if !self.is_decided {
+            self.is_decided = self.is_job || self.decide_alone(holder, must);
+            for site in self.sites.iter_mut().filter(|_| self.is_decided) {
+                if site.is_founder && !site.is_evicting() && site.known_side().is_none() {
+                    site.claim(Holder::of(&site.folder, &self.me.machine).as_ref(), false);
+                }
+            }
+        }
+        let group = identity::group().filter(|_| !self.is_job && self.sites[0].is_founder);
+        if group != self.noted_group && group.is_some() {
+            self.noted_group.clone_from(&group);
+            self.sites[0].note(Record {
+                group,
+                ranks: identity::ranks(),
+                ..Record::default()
+            });
+        }
+    }
+
+    /// Whether the decision has been made, or is another process's to make.
+    fn decide_alone(&mut self, mut known: Option<Option<Holder>>, must: bool) -> bool {
+        let mut backoff = Backoff::at_most(Duration::from_secs(1));
+        loop {
+            let site = &mut self.sites[0];
+            if !site.is_entered || site.known_side().is_some() {
+                return true;
+            }
+            let holder =
+                (known.take()).unwrap_or_else(|| Holder::of(&site.folder, &self.me.machine));
+            let holder = match holder {
+                Some(holder) if holder.run != site.run => holder,
+                own => match site.claim(own.as_ref(), true) {
+                    Attempt::Contested if backoff.wait() => continue,
+                    attempt => return attempt == Attempt::Made || must,
+                },
+            };
+            match self.choose(&holder, must) {
+                Choice::Join if self.join(&holder) => return true,
+                // Its number has just been taken there.
+                Choice::Join if backoff.wait() => continue,
+                Choice::AwaitNumber if backoff.wait() => continue,
+                Choice::PutOff => {
+                    let living = holder.is_living.then_some(holder);
+                    self.found_living = self.found_living.take().or(living);
+                    return false;
+                }
+                _ => {}
+            }
+            let site = &mut self.sites[0];
+            if let Some(found) = &self.found_living {
+                if must {
+                    site.yield_to(found);
+                }
+                return must;
+            }
+            let may_retry = backoff.wait() && !holder.is_living;
+            if site.claim(Some(&holder), may_retry) == Attempt::Made {
+                return true;
+            }
+        }
+    }
+
+    fn choose(&self, holder: &Holder, must: bool) -> Choice {
+        let (site, group) = (&self.sites[0], identity::group());
+        let book = layout::book(&site.folder, holder.run);
+        let is_free = || {
+            holder::read_member(&book, &Wish::now().seat_name("")).is_none_or(|occupant| {
+                occupant.process.is_some() && occupant.process == self.me.process
+            })
+        };
+        let is_alone = || {
+            (site.is_founder && self.seats.iter().all(|seat| !seat.is_used))
+                && holder::some_seats(&site.book()).len() <= 1
+        };
+        // The same program is about to give itself a number too.
+        let is_twin = || {
+            holder.record.executable == Some(process::executable())
+                && holder::age_of(&holder.record) < Duration::from_secs(1)
+        };
+        match (&group, &holder.record.group) {
+            (Some(own), Some(theirs)) if own == theirs && is_free() && is_alone() => {
+                match (holder.is_living, must) {
+                    (true, _) => Choice::Join,
+                    // A process that collides with the old run may yet found a new one.
+                    (false, false) => Choice::PutOff,
+                    (false, true) if has_results(&site.folder, holder) => Choice::Join,
+                    (false, true) => Choice::Claim,
+                }
+            }
+            (None, Some(_)) if !must => Choice::PutOff,
+            _ if holder.is_living && !must => Choice::PutOff,
+            (Some(_), None) if holder.is_living && is_twin() => Choice::AwaitNumber,
+            _ => Choice::Claim,
+        }
+    }
+
+    /// Leaves this process's own run for the holder's, if its number is free there.
+    fn join(&mut self, holder: &Holder) -> bool {
+        let folders = Vec::from_iter(self.sites.iter().map(|site| &*site.folder));
+        let joined = sites(&folders, holder.run);
+        let own = std::mem::replace(&mut self.sites, joined);
+        let Some(seat) = self.take_usual(Wish::now(), false) else {
+            self.sites = own;
+            return false;
+        };
+        for site in &self.sites[1..] {
+            seat.take(&site.book(), &self.me);
+        }
+        let left = std::mem::replace(&mut self.seats, vec![seat]);
+        for book in own.iter().map(Site::book) {
+            left.iter().for_each(|seat| seat.leave(&book));
+            _ = fs::remove_file(book.join(layout::RECORD));
+            _ = fs::remove_dir(book);
+        }
+        true
+    }
+
+    /// Without `must` it decides nothing and never waits, and files that can be moved later go to
+    /// the run's own folder meanwhile.
+    pub fn destination(&mut self, folder: &Path, must: bool) -> io::Result<Destination> {
+        if must
+            || self
+                .seats
+                .last()
+                .is_none_or(|seat| seat.wish != Some(Wish::now()))
+        {
+            self.update_seat(must);
+        }
+        if must {
+            self.update(true);
+        }
+        let place = self.place_of(folder)?;
+        let site = &mut self.sites[place];
+        let side = match (must, self.is_decided) {
+            (true, _) => site.await_side(&self.me.machine),
+            (false, true) => site.known_side().unwrap_or(Side::Beside),
+            (false, false) => Side::Beside,
+        };
+        let prefix = self.seats.last().map_or("", |seat| &seat.prefix);
+        Ok(destination_at(site, side, prefix))
+    }
+
+    fn place_of(&mut self, folder: &Path) -> io::Result<usize> {
+        let known = self.sites.iter().position(|site| site.folder == folder);
+        let place = known.unwrap_or(self.sites.len());
+        if known.is_none() {
+            self.sites.push(Site::new(folder, self.run()));
+        }
+        if known.is_none() || !self.sites[place].is_entered {
+            self.sites[place].enter()?;
+            for seat in &self.seats {
+                seat.take(&self.sites[place].book(), &self.me);
+            }
+        }
+        Ok(place)
+    }
+
+    /// Looks whether the run still has the top of each folder that it had.
+    pub fn review(&mut self) {
+        for site in &mut self.sites {
+            site.is_entered &= !site.review();
+        }
+    }
+
+    /// Moves some of the earlier runs' files, and tells whether more are left.
+    pub fn evict_some(&mut self) -> bool {
+        self.sites.iter_mut().for_each(Site::evict_some);
+        self.is_evicting()
+    }
+
+    pub fn is_evicting(&self) -> bool {
+        self.sites.iter().any(Site::is_evicting)
+    }
+
+    pub fn note_ending(&self, ending: Ending) {
+        let news = ended(ending);
+        for book in self.sites.iter().map(Site::book) {
+            self.seats.iter().for_each(|seat| seat.note(&book, &news));
+        }
+    }
+
+    /// The child takes a seat when it has something to write.
+    pub fn restart_in_child(&mut self) {
+        self.seats.clear();
+        self.sites.iter_mut().for_each(Site::restart_in_child);
+        self.me.process = None;
+    }
+
+    /// Looking is left until it is needed, since most children of a fork only call `exec`.
+    pub fn recognize_self(&mut self) {
+        if self.me.process.is_none() && self.seats.is_empty() {
+            self.me = Me::look();
+        }
+    }
+}
+
+enum Choice {
+    Claim,
+    Join,
+    PutOff,
+    AwaitNumber,
+}
+
+fn ended(ending: Ending) -> Member {
+    Member {
+        ending: Some(ending),
+        ended: Some(host::clock_nanos(libc::CLOCK_REALTIME) / 1000),
+        ..Member::default()
+    }
+}
+
+fn destination_at(site: &Site, side: Side, prefix: &str) -> Destination {
+    Destination {
+        folder: site.folder.clone(),
+        run: site.run,
+        side: Some(side),
+        prefix: prefix.into(),
+    }
+}
+
+/// Those that can be written come first.
+fn sites(folders: &[&Path], run: RunId) -> Vec<Site> {
+    let mut sites = Vec::from_iter(folders.iter().map(|folder| Site::new(folder, run)));
+    sites.sort_by_key(|site| !site.is_entered);
+    sites
+}
+
+/// Whether the user has not yet taken the holder's files away.
+fn has_results(folder: &Path, holder: &Holder) -> bool {
+    let is_result = |name: &std::ffi::OsString| {
+        let kind = layout::Name::of(&name.to_string_lossy());
+        matches!(kind, layout::Name::Usual | layout::Name::Folder)
+    };
+    holder.record.side == Some(Side::Top)
+        && files::list_some(folder, 16 << 10)
+            .is_ok_and(|(names, is_whole)| !is_whole || names.iter().any(is_result))
+}
+
+/// A program that a measured one has started finds the folder in use.
+fn run_of_ancestor(folder: &Path, me: &Me, holder: &Holder) -> Option<RunId> {
+    let mut runs = (holder.is_living.then(|| me.machine.lineage())?).map(RunId::derived_from);
+    runs.find(|&run| layout::book(folder, run).exists())
+}
+
+/// Ranks that start one program after another make a run of each turn.
+fn turn_of(job: RunId, folder: &Path, me: &Me) -> RunId {
+    let seat = Wish::now().seat_name("");
+    let is_past = |run| {
+        holder::read_member(&layout::book(folder, run), &seat).is_some_and(|occupant| {
+            occupant.process != me.process
+                && (occupant.launch.is_none() || occupant.launch != launch::id())
+                && me.machine.life_of(&occupant) == Life::Over
+        })
+    };
+    if !is_past(job) {
+        return job;
+    }
+    // Where the search ended last time.
+    let hint: PathBuf = layout::book(folder, job).join(format!("turn.{seat}"));
+    let run_of = |turn: u64| RunId::derived_from((job, turn));
+    let mut turn = files::text(&hint).parse().unwrap_or(1);
+    while is_past(run_of(turn)) {
+        turn += 1;
+    }
+    _ = files::write(&hint, Target::Replaced, 0, turn.to_string().as_bytes());
+    run_of(turn)
+}

@@ -1,0 +1,180 @@
+//! Which of a run's processes has which names. A seat is a file in the book that only one process
+//! can make, and in which that process records how it ends.
+
+use std::io;
+use std::path::Path;
+
+use tau_format::runs::{Life, Member, layout};
+use tau_format::{ThreadId, trace};
+
+use super::destination::Destination;
+use super::identity::Me;
+use super::{copies, file_names, holder, launch};
+use crate::settings;
+use crate::sys::files::{self, Target};
+use crate::sys::process;
+
+/// What a process wants to be called.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Wish {
+    pub node: i32,
+    pub context: i32,
+    /// The child of a fork has its parent's numbers until it says otherwise.
+    pub is_fork: bool,
+}
+
+impl Wish {
+    pub fn now() -> Self {
+        Self {
+            node: process::node(),
+            context: process::context(),
+            is_fork: process::is_unregistered_child(),
+        }
+    }
+
+    /// `prefix` is empty for the usual names.
+    pub fn seat_name(self, prefix: &str) -> String {
+        let numbers = format!("{}.{}", self.node, self.context);
+        let parts = [copies::folder().unwrap_or_default(), prefix, &numbers];
+        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(".")
+    }
+}
+
+#[derive(Clone)]
+pub struct Seat {
+    pub name: String,
+    /// Goes before the names of the process's files, unless it is empty.
+    pub prefix: String,
+    /// `None` for the launched process while it measures nothing.
+    pub wish: Option<Wish>,
+    /// Whether a profile has been written under it.
+    pub is_used: bool,
+}
+
+impl Seat {
+    pub fn of_launch() -> Self {
+        Self {
+            name: layout::LAUNCH_SEAT.into(),
+            prefix: String::new(),
+            wish: None,
+            is_used: false,
+        }
+    }
+
+    pub fn named(wish: Wish, prefix: String) -> Self {
+        Self {
+            name: wish.seat_name(&prefix),
+            prefix,
+            wish: Some(wish),
+            is_used: false,
+        }
+    }
+
+    /// `false` if another has it. Where there is no book there is nobody to collide with.
+    pub fn take(&self, book: &Path, me: &Me) -> bool {
+        let member = Member {
+            process: me.process,
+            launch: launch::id(),
+            launched_measures: launch::is_launched().then(launch::measures),
+            ..Member::default()
+        };
+        let path = holder::member_file(book, &self.name);
+        !files::write(&path, Target::New, 0, member.lines().as_bytes())
+            .is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
+    }
+
+    /// Ids come round again, and each host has its own.
+    pub fn take_as_child(wish: Wish, book: &Path, me: &Me) -> Self {
+        let first = format!("{}{}", layout::CHILD, std::process::id());
+        let mut seats = numbered(first).map(|prefix| Self::named(wish, prefix));
+        (seats.find(|seat| seat.take(book, me))).unwrap_or_else(Self::of_launch)
+    }
+
+    pub fn note(&self, book: &Path, news: &Member) {
+        _ = files::append(&holder::member_file(book, &self.name), &news.lines());
+    }
+
+    pub fn leave(&self, book: &Path) {
+        _ = std::fs::remove_file(holder::member_file(book, &self.name));
+    }
+}
+
+fn numbered(first: String) -> impl Iterator<Item = String> {
+    (1..).map(move |number: u32| match number {
+        1 => first.clone(),
+        _ => format!("{first}-{number}"),
+    })
+}
+
+/// If the seat's occupant has ended and this process has the better right to the usual names, the
+/// prefix for the occupant's files.
+pub fn prefix_for_ousted(occupant: &Member, me: &Me) -> Option<String> {
+    let is_over = || me.machine.life_of(occupant) == Life::Over;
+    let is_of_launch = occupant.launch.is_some() && occupant.launch == launch::id();
+    if occupant.process.is_some() && occupant.process == me.process {
+        Some(layout::BEFORE_EXEC.into())
+    } else if !is_of_launch || !launch::measures() || !is_over() {
+        None
+    } else if launch::is_launched() {
+        Some(format!("{}of_{}", layout::CHILD, std::process::id()))
+    } else {
+        (occupant.launched_measures == Some(false)).then(|| layout::LAUNCHER.into())
+    }
+}
+
+/// Gives the occupant another seat, and its files that seat's names. `places` have the usual ones.
+pub fn oust(wish: Wish, prefix: String, places: &[Destination]) {
+    let reseat = |place: &Destination, prefix: &str| {
+        let book = layout::book(&place.folder, place.run);
+        let [from, to] = ["", prefix].map(|one| holder::member_file(&book, &wish.seat_name(one)));
+        files::rename_new(&from, &to)
+    };
+    let Some((first, others)) = places.split_first() else {
+        return;
+    };
+    let is_taken = |result: &io::Result<()>| {
+        (result.as_ref()).is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
+    };
+    let mut attempts = numbered(prefix).map(|prefix| (reseat(first, &prefix), prefix));
+    let Some((Ok(()), prefix)) = attempts.find(|attempt| !is_taken(&attempt.0)) else {
+        return;
+    };
+    others.iter().for_each(|place| _ = reseat(place, &prefix));
+    for place in places {
+        let renamed = Destination {
+            prefix: prefix.clone(),
+            ..place.clone()
+        };
+        let rename = |name: &String| {
+            let path = place.path(name.as_ref());
+            place.owns(&path) && files::rename_new(&path, &renamed.path(name.as_ref())).is_ok()
+        };
+        rename(&file_names::merged());
+        rename(&trace::definitions_name(wish.node, wish.context));
+        // Threads are numbered without gaps.
+        let has_files = |thread| {
+            thread_files(wish, thread)
+                .iter()
+                .filter(|name| rename(name))
+                .count()
+                > 0
+        };
+        (0..).take_while(|&thread| has_files(thread)).for_each(drop);
+    }
+}
+
+fn thread_files(Wish { node, context, .. }: Wish, thread: u32) -> Vec<String> {
+    let id = ThreadId {
+        node,
+        context,
+        thread,
+    };
+    let mut names = vec![trace::records_name(id), format!("snapshot.{id}")];
+    for name in ["profile", "dump", "sel_dump"].map(|stem| format!("{stem}.{id}")) {
+        let metrics = settings::get().metrics.0.iter();
+        let folders = metrics.map(|metric| file_names::metric_folder(&metric.name));
+        names.extend(folders.map(|folder| format!("{folder}/{name}")));
+        names.push(name);
+    }
+    names
+}
