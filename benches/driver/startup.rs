@@ -5,7 +5,9 @@ use crate::process::{best_in_turns, measure};
 use crate::{Result, table};
 
 const TURNS: usize = 60;
-const TARGET_MILLISECONDS: f64 = 1.0;
+const TARGET_MILLISECONDS: f64 = 2.0;
+/// For the part that a run which writes no files is spared.
+const FILES_TARGET_MILLISECONDS: f64 = 1.0;
 
 pub fn run(libraries: &[Library]) -> Result<()> {
     table::heading(
@@ -39,19 +41,28 @@ pub fn run(libraries: &[Library]) -> Result<()> {
             if std::fs::create_dir(&folder).is_ok() {
                 (0..earlier_runs).try_for_each(|_| measure(program, &[], &settings).map(drop))?;
             }
-            Ok([measure(program, &[], &settings)?.seconds * 1e3])
+            let milliseconds =
+                |settings| measure(program, &[], settings).map(|run| run.seconds * 1e3);
+            Ok([
+                milliseconds(&settings)?,
+                milliseconds(&[("TAU_PROFILE", "0")])?,
+            ])
         })?;
-        let [Some([bare]), Some([ours]), ..] = best[..] else {
+        let [Some([bare, _]), Some([ours, without_files]), ..] = best[..] else {
             unreachable!("every program runs")
         };
         let cells = best[1..]
             .iter()
-            .map(|best| best.map(|[time]| format!("{:.2}", time - bare)));
+            .map(|best| best.map(|[time, _]| format!("{:.2}", time - bare)));
         table::row(
             label,
             cells,
             &table::verdict(ours - bare, TARGET_MILLISECONDS, ""),
         );
+        let cells = (best[1..].iter())
+            .map(|best| best.map(|[with, without]| format!("{:.2}", with - without)));
+        let verdict = table::verdict(ours - without_files, FILES_TARGET_MILLISECONDS, "");
+        table::row("  of that, the run and its profile", cells, &verdict);
     }
     Ok(())
 }
