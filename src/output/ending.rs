@@ -10,12 +10,13 @@ use super::profile::{self, checkpoint, metadata};
 use super::{saving, trace};
 use crate::measure::{clock, threads};
 use crate::run::{self, launch};
-use crate::sys::lock::{Backoff, OUTPUT};
+use crate::sys::lock::{Backoff, Held, OUTPUT};
 use crate::sys::stack::Stack;
 use crate::sys::{descriptors, guard, process, rescue};
 use crate::warn;
 
-/// The process that has written its last files, and may not be gone yet.
+/// The process that has written its last files, and may not be gone yet. It changes under `OUTPUT`,
+/// so that a second thread on its way out waits until they are whole.
 static LEAVING: AtomicU32 = AtomicU32::new(0);
 /// MPI then ends the process in some way of its own, which says less.
 static HAS_ABORTED: AtomicBool = AtomicBool::new(false);
@@ -61,8 +62,15 @@ pub(super) fn record(ending: Ending) {
 
 /// For an `exit` that has run its handlers.
 pub fn finish_at_exit(status: u8) {
-    LEAVING.store(std::process::id(), Relaxed);
-    finish(Ending::Status(status));
+    let _held = OUTPUT.hold();
+    finish_once(Ending::Status(status));
+}
+
+fn finish_once(ending: Ending) {
+    match LEAVING.swap(std::process::id(), Relaxed) == std::process::id() {
+        true => guard::call(|| record(ending)),
+        false => guard::call(|| finish(ending)),
+    }
 }
 
 /// For a call that ends the program at once. It may come from a signal handler, on a small stack,
@@ -76,24 +84,24 @@ pub fn finish_abruptly(ending: Ending) {
     if process::is_unannounced_child() || rescue::role().is_some() || is_untouched_child() {
         return;
     }
-    let has_written = LEAVING.swap(std::process::id(), Relaxed) == std::process::id();
     checkpoint::stop();
-    // The holder may be waiting for a lock of libc's that the interrupted code holds.
-    let mut backoff = Backoff::at_most(Duration::from_secs(10));
-    let turn = std::iter::from_fn(|| backoff.wait().then(|| OUTPUT.try_hold()))
-        .flatten()
-        .next();
+    let turn = await_turn();
     trace::pause(true);
-    let work = || match has_written {
-        true => guard::call(|| record(ending)),
-        false => guard::call(|| finish(ending)),
-    };
+    let work = || finish_once(ending);
     if turn
         .and_then(|_held| Stack::for_work()?.run(work))
         .is_none()
     {
         warn!("the program ends with no profile: the library was busy or out of memory");
     }
+}
+
+/// The holder may be waiting for a lock of libc's that the interrupted code holds.
+fn await_turn() -> Option<Held> {
+    let mut backoff = Backoff::at_most(Duration::from_secs(10));
+    std::iter::from_fn(|| backoff.wait().then(|| OUTPUT.try_hold()))
+        .flatten()
+        .next()
 }
 
 /// The call that was to end the program has returned.

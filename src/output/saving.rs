@@ -90,7 +90,8 @@ pub fn save_in(
 pub fn rescue() -> io::Result<Destination> {
     let folder = RESCUE_FOLDER.with(|known| -> io::Result<PathBuf> {
         let prefix = std::env::temp_dir().join(format!("tau-profile-{}-", std::process::id()));
-        let folder = (known.take()).map_or_else(|| host::create_unique_folder(&prefix), Ok)?;
+        let create = || host::create_unique_folder(&prefix).inspect(|new| run::note_rescue(new));
+        let folder = known.take().map_or_else(create, Ok)?;
         Ok(known.insert(folder).clone())
     })?;
     Ok(Destination {

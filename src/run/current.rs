@@ -70,6 +70,7 @@ pub fn update() {
 pub fn update_for_mpi() {
     identity::note_mpi();
     update();
+    if_begun(|membership| membership.note_mpi());
 }
 
 /// The launched process is on record from its start, in case it is killed before it measures. The
@@ -120,6 +121,11 @@ pub fn note_ending(ending: Ending) {
         while membership.evict_some() {}
         membership.note_ending(ending);
     });
+}
+
+/// Files that could not be written have gone to this folder.
+pub fn note_rescue(folder: &Path) {
+    if_begun(|membership| membership.note_rescue(folder));
 }
 
 /// How often the background thread is to call `evict_some`.

@@ -61,8 +61,7 @@ impl Eviction {
 
     fn evict(&self, name: &Path) -> io::Result<()> {
         let (path, text) = (self.folder.join(name), file_name(name));
-        let kind = Name::of(&text);
-        if kind == Name::Folder {
+        if Name::of(&text) == Name::Folder {
             // ParaProf takes even an empty one for a metric. It stays if a user's files are in it.
             _ = fs::remove_dir(path);
             return Ok(());
@@ -72,7 +71,7 @@ impl Eviction {
             Err(error) if error.kind() == io::ErrorKind::IsADirectory => return Ok(()),
             head => head.unwrap_or_default(),
         };
-        if kind == Name::MaybeDump && !layout::is_dump(&head) {
+        if !layout::is_result(&text, &head) {
             return Ok(());
         }
         // TAU's list of names has no room for an id.

@@ -6,17 +6,19 @@
 //! successor removes the gate first, so even a holder that was wrongly taken for dead can put
 //! nothing more there.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 use std::{fs, io};
 
-use tau_format::runs::{Life, Machine, Member, Record, RunId, layout};
+use tau_format::runs::{Life, Member, Record, RunId, layout};
 
+use super::identity::Me;
 use crate::sys::files::{self, Target};
 use crate::sys::host;
 
 /// A run on another host that has recorded no ending counts as living for this long.
-const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(3600);
+const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(600);
 /// Of names in a book. So many of a job's ranks stand for all.
 const BOOK_SAMPLE_BYTES: usize = 1 << 10;
 
@@ -29,27 +31,35 @@ pub struct Holder {
 }
 
 impl Holder {
-    pub fn of(folder: &Path, machine: &Machine) -> Option<Self> {
+    pub fn of(folder: &Path, me: &Me) -> Option<Self> {
         let names = files::list(&token_folder(folder)).ok()?;
         let run = (names.iter()).find_map(|name| name.to_str()?.parse().ok())?;
-        let book = layout::book(folder, run);
+        Some(Self::look_at(folder, run, me))
+    }
+
+    pub fn look_at(folder: &Path, run: RunId, me: &Me) -> Self {
+        let (book, machine) = (layout::book(folder, run), &me.machine);
         let record = read_record(&book).unwrap_or_default();
+        let mut seats = BTreeSet::from_iter(some_seats(&book));
+        // These two are the likeliest to outlive the rest.
+        seats.extend(record.seat.clone().into_iter().chain(["0.0".into()]));
         // A script that only starts programs does not keep the folder from them.
-        let mut seats = some_seats(&book);
-        seats.retain(|seat| seat != layout::LAUNCH_SEAT);
+        seats.remove(layout::LAUNCH_SEAT);
         let members = Vec::from_iter(seats.iter().filter_map(|seat| read_member(&book, seat)));
         let is_living = match machine.life_of_run(&members) {
+            // Nor does a rank that is slow to leave the job's last program.
+            _ if record.job.is_some() && record.job == me.job => false,
             Life::Unknown => age_of(&record) < BENEFIT_OF_DOUBT,
             life => life == Life::Living,
         };
         let record_is_lone = record.ranks.is_none();
-        Some(Self {
+        Self {
             run,
             record,
             is_living,
             has_left: matches!(&members[..], [only] if machine.has_seen_end(only))
                 && record_is_lone,
-        })
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use tau_format::runs::{Machine, Process, Record, RunId};
 
 use crate::settings;
 use crate::sys::launcher::{self, Launcher};
-use crate::sys::{files, host, process};
+use crate::sys::{files, host, process, program};
 
 static MPI_HAS_NUMBERED: AtomicBool = AtomicBool::new(false);
 
@@ -15,13 +15,21 @@ static MPI_HAS_NUMBERED: AtomicBool = AtomicBool::new(false);
 pub struct Me {
     pub machine: Machine,
     pub process: Option<Process>,
+    /// The same for all the processes of a launcher's job, and for no others. `None` if the launcher
+    /// does not say, or has started one process that can get no company.
+    pub job: Option<RunId>,
 }
 
 impl Me {
     pub fn look() -> Self {
         let machine = Machine::here(|path| files::text(path));
         let process = machine.lineage().next();
-        Self { machine, process }
+        let job = job_of(&machine);
+        Self {
+            machine,
+            process,
+            job,
+        }
     }
 
     /// The run that this process would have alone. It is the same after an `exec`.
@@ -30,46 +38,59 @@ impl Me {
         self.process.map_or_else(chance, RunId::derived_from)
     }
 
-    /// The same for all the processes of a launcher's job, and for no others. `None` if the launcher
-    /// does not say, or has started one process that can get no company.
-    pub fn job(&self) -> Option<RunId> {
-        let launcher =
-            launcher::found().filter(|one| one.size != Some(1) || one.names_spawned_jobs)?;
-        let name = launcher.job.clone().or_else(|| self.hydra_job(launcher))?;
-        Some(RunId::derived_from(name))
+    pub fn descends_from(&self, process: Process) -> bool {
+        self.machine.lineage().any(|one| one == process)
     }
+}
 
-    /// MPICH's launcher names its job only to its proxies, by the port that they are to call.
-    fn hydra_job(&self, launcher: &Launcher) -> Option<String> {
-        let of_proxy = |ancestor: Process| {
-            let line = files::text(format!("/proc/{}/cmdline", ancestor.pid));
-            let after = |option| line.split('\0').skip_while(|word| *word != option).nth(1);
-            // Ports are used again. A job on one host has only this proxy, which is unique.
-            let proxy = launcher.is_on_one_host.then_some(ancestor);
-            let port = after("--control-port")?;
-            Some(format!(
-                "{:?}",
-                (port, after("--pgid"), proxy, &launcher.context)
-            ))
-        };
-        (launcher
-            .may_be_hydra
-            .then(|| self.machine.lineage().skip(1).find_map(of_proxy)))
-        .flatten()
-    }
+fn job_of(machine: &Machine) -> Option<RunId> {
+    let launcher = launcher::found().filter(|one| one.size != Some(1) || one.names_spawned_jobs)?;
+    let name = (launcher.job.clone()).or_else(|| hydra_job(machine, launcher))?;
+    Some(RunId::derived_from(name))
+}
+
+/// MPICH's launcher names its job only to its proxies, by the port that they are to call.
+fn hydra_job(machine: &Machine, launcher: &Launcher) -> Option<String> {
+    let of_proxy = |ancestor: Process| {
+        let line = files::text(format!("/proc/{}/cmdline", ancestor.pid));
+        let after = |option| line.split('\0').skip_while(|word| *word != option).nth(1);
+        // Ports are used again. A job on one host has only this proxy, which is unique.
+        let proxy = launcher.is_on_one_host.then_some(ancestor);
+        let port = after("--control-port")?;
+        Some(format!(
+            "{:?}",
+            (port, after("--pgid"), proxy, &launcher.context)
+        ))
+    };
+    (launcher
+        .may_be_hydra
+        .then(|| machine.lineage().skip(1).find_map(of_proxy)))
+    .flatten()
 }
 
 pub fn note_mpi() {
     MPI_HAS_NUMBERED.store(true, Relaxed);
 }
 
-/// For a process that has a number but no job: which others it may form a run with.
+pub fn uses_mpi() -> bool {
+    MPI_HAS_NUMBERED.load(Relaxed)
+}
+
+/// Whether the program has called `MPI_Init`, or has the library to do so.
+pub fn may_use_mpi() -> bool {
+    uses_mpi() || files::text("/proc/thread-self/maps").contains("/libmpi")
+}
+
+/// For a process that has a number but no job: which others it may form a run with. The tasks of a
+/// job array may be given numbers, but ranks are all of one batch job.
 pub fn group() -> Option<String> {
-    let has_rank = MPI_HAS_NUMBERED.load(Relaxed) || launcher::found().is_some();
+    let batch = launcher::found().map_or("", |launcher| &launcher.context);
+    let has_rank = uses_mpi() || launcher::found().is_some();
     match (has_rank, process::node_count()) {
-        (true, Some(count @ 2..)) => Some(format!("{count} ranks")),
-        (true, None) => Some("numbered".into()),
-        _ => process::is_node_chosen().then(|| "numbered".into()),
+        (true, Some(count @ 2..)) => Some(format!("{count} ranks {batch}").trim().into()),
+        _ if process::is_node_chosen() => Some("numbered".into()),
+        (true, None) => Some(format!("ranks {batch}").trim().into()),
+        _ => None,
     }
 }
 
@@ -83,8 +104,8 @@ pub fn record() -> Record {
     let started = process::start_time().duration_since(std::time::UNIX_EPOCH);
     Record {
         started: started.ok().map(|time| time.as_micros() as u64),
-        command: Some(process::command().into()),
-        executable: Some(process::executable()),
+        command: Some(program::command().into()),
+        executable: Some(program::executable()),
         label: settings::get().label.clone(),
         ranks: ranks(),
         ..Record::default()

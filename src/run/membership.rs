@@ -1,13 +1,13 @@
 //! Which run this process is of, and its place in it.
 //!
 //! A launcher's job is one run. So is a process with those that it starts, and all that are below
-//! one `tauprof run`. Processes that have only been given numbers form one as long as they do not
-//! collide; since a number may come late, a process without a job puts off its decision while that
-//! could matter, and at the longest until its first file.
+//! one `tauprof run`. Others may form one by being `numbered`; since a number may come late, a
+//! process without a job puts off its decision while that could matter, and at the longest until
+//! its first file.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
 
 use tau_format::runs::{Ending, Life, Member, Record, RunId, Side, layout};
 
@@ -15,11 +15,12 @@ use super::destination::Destination;
 use super::holder::{self, Holder};
 use super::identity::{self, Me};
 use super::launch;
+use super::numbered::{self, Candidate, Choice};
 use super::seat::{self, Seat, Wish};
 use super::site::{Attempt, Site};
 use crate::sys::files::{self, Target};
 use crate::sys::lock::Backoff;
-use crate::sys::{host, launcher, message, process};
+use crate::sys::{host, launcher, message};
 
 pub struct Membership {
     me: Me,
@@ -30,7 +31,7 @@ pub struct Membership {
     is_decided: bool,
     /// The run that had the folder when this one started.
     found_living: Option<Holder>,
-    noted_group: Option<String>,
+    noted_number: Option<Record>,
     /// The last is the current one. A program may write under several numbers in turn.
     seats: Vec<Seat>,
 }
@@ -39,8 +40,8 @@ impl Membership {
     /// `folders` is not empty.
     pub fn begin(folders: &[&Path]) -> Self {
         let me = Me::look();
-        let job = me.job();
-        let holder = job.is_none().then(|| Holder::of(folders[0], &me.machine));
+        let job = me.job;
+        let holder = job.is_none().then(|| Holder::of(folders[0], &me));
         let run = match job {
             Some(job) => turn_of(job, folders[0], &me),
             None => (launch::id())
@@ -53,11 +54,19 @@ impl Membership {
             is_job: job.is_some() && launcher::has_partners(),
             is_decided: false,
             found_living: None,
-            noted_group: None,
+            noted_number: None,
             seats: Vec::new(),
         };
+        for site in (new.sites.iter()).filter(|site| site.is_founder && new.is_job) {
+            site.note(Record {
+                job,
+                seat: Some(Wish::now().seat_name("")),
+                ..Record::default()
+            });
+        }
         if launch::is_launched() && launch::may_be_onlooker() && !new.is_job {
             new.sit_as_launched();
+            new.note_number();
         } else {
             new.update_seat(false);
             new.decide(holder, false);
@@ -88,7 +97,7 @@ impl Membership {
         for book in self.sites.iter().map(Site::book) {
             // It is this process's, from before an `exec`.
             if !seat.take(&book, &self.me) {
-                seat.note(&book, &ended(Ending::Withdrawn));
+                seat.note(&book, &self.me, &ended(Ending::Withdrawn));
             }
         }
         self.seats.push(seat);
@@ -103,7 +112,8 @@ impl Membership {
         let is_other = |name: &String| own.is_none_or(|own| own.name != *name);
         own.is_none_or(|seat| !seat.is_used)
             && (holder::some_seats(&site.book()).iter().any(is_other)
-                || (site.record()).is_some_and(|record| record.started_run.is_some()))
+                || (site.record())
+                    .is_some_and(|record| record.started_run.or(record.joined).is_some()))
     }
 
     /// Acts on the process's numbers as they are now. With `must`, a file is about to be written.
@@ -159,18 +169,17 @@ impl Membership {
             };
             let places = Vec::from_iter(self.sites.iter_mut().map(usual_place));
             seat::oust(wish, prefix, &places);
+            self.take_over_record_from(&occupant);
             return seat.take(&book, &self.me).then_some(seat);
         }
         // Nobody expects a helper's profile under the program's name.
-        let is_ancestor = |process| self.me.machine.lineage().any(|one| one == process);
         let is_above = || {
-            occupant.launched_measures == Some(true) && occupant.launch == launch::id()
-                || occupant.process.is_some_and(is_ancestor)
+            occupant.is_launched.and(occupant.measures).is_some() && occupant.launch == launch::id()
+                || (occupant.process).is_some_and(|process| self.me.descends_from(process))
         };
         if is_last_try && !is_above() {
             message::say(format_args!(
-                "another process of this run writes profile.{}.{}.*; this one writes {}{}.* (give \
-                 each program its own PROFILEDIR)",
+                "another process of this run writes profile.{}.{}.*; this one writes {}{}.*",
                 wish.node,
                 wish.context,
                 layout::CHILD,
@@ -180,24 +189,37 @@ impl Membership {
         None
     }
 
+    /// The run is known by its program, and not by a step that came before that.
+    fn take_over_record_from(&self, ousted: &Member) {
+        let is_ousteds = |site: &&Site| {
+            self.is_job && (site.record()).is_some_and(|old| old.executable == ousted.executable)
+        };
+        for site in self.sites.iter().filter(is_ousteds) {
+            site.note(Record {
+                started: None,
+                ..identity::record()
+            });
+        }
+    }
+
+    fn note_number(&mut self) {
+        let is_asked = !self.is_job && self.sites[0].is_founder;
+        let news = (is_asked.then(|| numbered::news(Wish::now().seat_name("")))).flatten();
+        if let Some(news) = news.filter(|news| Some(news) != self.noted_number.as_ref()) {
+            self.sites[0].note(self.noted_number.insert(news).clone());
+        }
+    }
+
     /// `holder` is what the caller has just read, if it has.
     fn decide(&mut self, holder: Option<Option<Holder>>, must: bool) {
+        self.note_number();
         if !self.is_decided {
             self.is_decided = self.is_job || self.decide_alone(holder, must);
             for site in self.sites.iter_mut().filter(|_| self.is_decided) {
                 if site.is_founder && !site.is_evicting() && site.known_side().is_none() {
-                    site.claim(Holder::of(&site.folder, &self.me.machine).as_ref(), false);
+                    site.claim(Holder::of(&site.folder, &self.me).as_ref(), false);
                 }
             }
-        }
-        let group = identity::group().filter(|_| !self.is_job && self.sites[0].is_founder);
-        if group != self.noted_group && group.is_some() {
-            self.noted_group.clone_from(&group);
-            self.sites[0].note(Record {
-                group,
-                ranks: identity::ranks(),
-                ..Record::default()
-            });
         }
     }
 
@@ -206,11 +228,13 @@ impl Membership {
         let mut backoff = Backoff::at_most(Duration::from_secs(1));
         loop {
             let site = &mut self.sites[0];
-            if !site.is_entered || site.known_side().is_some() {
+            let record = site.record().unwrap_or_default();
+            if !site.is_entered || site.side.or(record.side).is_some() {
                 return true;
+            } else if let Some(run) = record.joined {
+                return self.join(run, true);
             }
-            let holder =
-                (known.take()).unwrap_or_else(|| Holder::of(&site.folder, &self.me.machine));
+            let holder = (known.take()).unwrap_or_else(|| Holder::of(&site.folder, &self.me));
             let holder = match holder {
                 Some(holder) if holder.run != site.run => holder,
                 own => match site.claim(own.as_ref(), true) {
@@ -218,16 +242,27 @@ impl Membership {
                     attempt => return attempt == Attempt::Made || must,
                 },
             };
-            match self.choose(&holder, must) {
-                Choice::Join if self.join(&holder) => return true,
-                // Its number has just been taken there.
-                Choice::Join if backoff.wait() => continue,
+            let candidate = Candidate {
+                me: &self.me,
+                site,
+                record,
+                seats: &self.seats,
+            };
+            let living = (self.found_living.as_ref()).or(Some(&holder).filter(|one| one.is_living));
+            let to_join = match candidate.choose(&holder, must) {
+                Choice::Join => Some(holder.run),
                 Choice::AwaitNumber if backoff.wait() => continue,
                 Choice::PutOff => {
                     let living = holder.is_living.then_some(holder);
                     self.found_living = self.found_living.take().or(living);
                     return false;
                 }
+                _ => (living.filter(|_| must)).and_then(|living| candidate.run_beside(living.run)),
+            };
+            match to_join.map(|run| self.join(run, false)) {
+                Some(true) => return true,
+                // Its number has just been taken there.
+                Some(false) if backoff.wait() => continue,
                 _ => {}
             }
             let site = &mut self.sites[0];
@@ -244,57 +279,31 @@ impl Membership {
         }
     }
 
-    fn choose(&self, holder: &Holder, must: bool) -> Choice {
-        let (site, group) = (&self.sites[0], identity::group());
-        let book = layout::book(&site.folder, holder.run);
-        let is_free = || {
-            holder::read_member(&book, &Wish::now().seat_name("")).is_none_or(|occupant| {
-                occupant.process.is_some() && occupant.process == self.me.process
-            })
-        };
-        let is_alone = || {
-            (site.is_founder && self.seats.iter().all(|seat| !seat.is_used))
-                && holder::some_seats(&site.book()).len() <= 1
-        };
-        // The same program is about to give itself a number too.
-        let is_twin = || {
-            holder.record.executable == Some(process::executable())
-                && holder::age_of(&holder.record) < Duration::from_secs(1)
-        };
-        match (&group, &holder.record.group) {
-            (Some(own), Some(theirs)) if own == theirs && is_free() && is_alone() => {
-                match (holder.is_living, must) {
-                    (true, _) => Choice::Join,
-                    // A process that collides with the old run may yet found a new one.
-                    (false, false) => Choice::PutOff,
-                    (false, true) if has_results(&site.folder, holder) => Choice::Join,
-                    (false, true) => Choice::Claim,
-                }
-            }
-            (None, Some(_)) if !must => Choice::PutOff,
-            _ if holder.is_living && !must => Choice::PutOff,
-            (Some(_), None) if holder.is_living && is_twin() => Choice::AwaitNumber,
-            _ => Choice::Claim,
-        }
-    }
-
-    /// Leaves this process's own run for the holder's, if its number is free there.
-    fn join(&mut self, holder: &Holder) -> bool {
+    /// Leaves this process's own run for another, if its number is free there or it `must`. Its
+    /// book stays, to send its forks and the programs that it starts after it.
+    fn join(&mut self, run: RunId, must: bool) -> bool {
         let folders = Vec::from_iter(self.sites.iter().map(|site| &*site.folder));
-        let joined = sites(&folders, holder.run);
+        let (joined, wish) = (sites(&folders, run), Wish::now());
         let own = std::mem::replace(&mut self.sites, joined);
-        let Some(seat) = self.take_usual(Wish::now(), false) else {
-            self.sites = own;
-            return false;
+        let is_helper = (self.seats.last()).is_some_and(|seat| !seat.prefix.is_empty());
+        let seat = match (!is_helper).then(|| self.take_usual(wish, false)).flatten() {
+            Some(usual) => usual,
+            None if is_helper || must => Seat::take_as_child(wish, &self.sites[0].book(), &self.me),
+            None => {
+                self.sites = own;
+                return false;
+            }
         };
         for site in &self.sites[1..] {
             seat.take(&site.book(), &self.me);
         }
         let left = std::mem::replace(&mut self.seats, vec![seat]);
-        for book in own.iter().map(Site::book) {
-            left.iter().for_each(|seat| seat.leave(&book));
-            _ = fs::remove_file(book.join(layout::RECORD));
-            _ = fs::remove_dir(book);
+        for site in own {
+            site.note(Record {
+                joined: Some(run),
+                ..Record::default()
+            });
+            left.iter().for_each(|seat| seat.leave(&site.book()));
         }
         true
     }
@@ -316,7 +325,7 @@ impl Membership {
         let place = self.place_of(folder)?;
         let site = &mut self.sites[place];
         let side = match (must, self.is_decided) {
-            (true, _) => site.await_side(&self.me.machine),
+            (true, _) => site.await_side(&self.me),
             (false, true) => site.known_side().unwrap_or(Side::Beside),
             (false, false) => Side::Beside,
         };
@@ -357,9 +366,28 @@ impl Membership {
     }
 
     pub fn note_ending(&self, ending: Ending) {
-        let news = ended(ending);
+        self.note_in_seats(&ended(ending));
+    }
+
+    pub fn note_mpi(&self) {
+        self.note_in_seats(&Member {
+            uses_mpi: Some(true),
+            ..Member::default()
+        });
+    }
+
+    fn note_in_seats(&self, news: &Member) {
         for book in self.sites.iter().map(Site::book) {
-            self.seats.iter().for_each(|seat| seat.note(&book, &news));
+            (self.seats.iter()).for_each(|seat| seat.note(&book, &self.me, news));
+        }
+    }
+
+    pub fn note_rescue(&self, folder: &Path) {
+        for site in &self.sites {
+            site.note(Record {
+                rescued_to: Some(folder.display().to_string()),
+                ..Record::default()
+            });
         }
     }
 
@@ -376,13 +404,6 @@ impl Membership {
             self.me = Me::look();
         }
     }
-}
-
-enum Choice {
-    Claim,
-    Join,
-    PutOff,
-    AwaitNumber,
 }
 
 fn ended(ending: Ending) -> Member {
@@ -409,20 +430,11 @@ fn sites(folders: &[&Path], run: RunId) -> Vec<Site> {
     sites
 }
 
-/// Whether the user has not yet taken the holder's files away.
-fn has_results(folder: &Path, holder: &Holder) -> bool {
-    let is_result = |name: &std::ffi::OsString| {
-        let kind = layout::Name::of(&name.to_string_lossy());
-        matches!(kind, layout::Name::Usual | layout::Name::Folder)
-    };
-    holder.record.side == Some(Side::Top)
-        && files::list_some(folder, 16 << 10)
-            .is_ok_and(|(names, is_whole)| !is_whole || names.iter().any(is_result))
-}
-
-/// A program that a measured one has started finds the folder in use.
+/// A program that a measured one has started finds the folder in use, unless that one has put off
+/// its decision.
 fn run_of_ancestor(folder: &Path, me: &Me, holder: &Holder) -> Option<RunId> {
-    let mut runs = (holder.is_living.then(|| me.machine.lineage())?).map(RunId::derived_from);
+    let may_have_one = holder.is_living || holder.record.group.is_some();
+    let mut runs = (may_have_one.then(|| me.machine.lineage())?).map(RunId::derived_from);
     runs.find(|&run| layout::book(folder, run).exists())
 }
 
@@ -434,6 +446,7 @@ fn turn_of(job: RunId, folder: &Path, me: &Me) -> RunId {
             occupant.process != me.process
                 && (occupant.launch.is_none() || occupant.launch != launch::id())
                 && me.machine.life_of(&occupant) == Life::Over
+                && !seat::is_step_of_job(&occupant)
         })
     };
     if !is_past(job) {

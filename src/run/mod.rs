@@ -14,6 +14,7 @@ mod holder;
 mod identity;
 pub mod launch;
 mod membership;
+mod numbered;
 mod seat;
 mod site;
 

@@ -8,11 +8,11 @@ use tau_format::runs::{Life, Member, layout};
 use tau_format::{ThreadId, trace};
 
 use super::destination::Destination;
-use super::identity::Me;
+use super::identity::{self, Me};
 use super::{copies, file_names, holder, launch};
 use crate::settings;
 use crate::sys::files::{self, Target};
-use crate::sys::process;
+use crate::sys::{process, program};
 
 /// What a process wants to be called.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,14 +72,8 @@ impl Seat {
 
     /// `false` if another has it. Where there is no book there is nobody to collide with.
     pub fn take(&self, book: &Path, me: &Me) -> bool {
-        let member = Member {
-            process: me.process,
-            launch: launch::id(),
-            launched_measures: launch::is_launched().then(launch::measures),
-            ..Member::default()
-        };
         let path = holder::member_file(book, &self.name);
-        !files::write(&path, Target::New, 0, member.lines().as_bytes())
+        !files::write(&path, Target::New, 0, as_member(me).lines().as_bytes())
             .is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
     }
 
@@ -90,8 +84,12 @@ impl Seat {
         (seats.find(|seat| seat.take(book, me))).unwrap_or_else(Self::of_launch)
     }
 
-    pub fn note(&self, book: &Path, news: &Member) {
-        _ = files::append(&holder::member_file(book, &self.name), &news.lines());
+    /// The program may have removed the folder since the seat was taken.
+    pub fn note(&self, book: &Path, me: &Me, news: &Member) {
+        let append = || files::append(&holder::member_file(book, &self.name), &news.lines());
+        if append().is_err_and(|error| files::is_gone(&error)) && self.take(book, me) {
+            _ = append();
+        }
     }
 
     pub fn leave(&self, book: &Path) {
@@ -106,19 +104,57 @@ fn numbered(first: String) -> impl Iterator<Item = String> {
     })
 }
 
+pub fn as_member(me: &Me) -> Member {
+    Member {
+        process: me.process,
+        launch: launch::id(),
+        executable: Some(program::executable()),
+        is_launched: launch::is_launched().then_some(true),
+        measures: launch::measures().then_some(true),
+        uses_mpi: identity::uses_mpi().then_some(true),
+        ..Member::default()
+    }
+}
+
+/// Of two processes that want the same names, the one that users would look for there is greater.
+fn right_of(member: &Member) -> impl Ord + use<> {
+    let measures = member.measures.is_some();
+    (
+        member.uses_mpi,
+        measures && member.is_launched.is_some(),
+        measures,
+    )
+}
+
+/// Whether one of the two is an MPI program, and the other a step before or after it that perhaps
+/// only this rank takes.
+pub fn is_step_of_job(occupant: &Member) -> bool {
+    occupant.executable != Some(program::executable())
+        && occupant.uses_mpi.is_some() != identity::may_use_mpi()
+}
+
 /// If the seat's occupant has ended and this process has the better right to the usual names, the
 /// prefix for the occupant's files.
 pub fn prefix_for_ousted(occupant: &Member, me: &Me) -> Option<String> {
-    let is_over = || me.machine.life_of(occupant) == Life::Over;
-    let is_of_launch = occupant.launch.is_some() && occupant.launch == launch::id();
     if occupant.process.is_some() && occupant.process == me.process {
-        Some(layout::BEFORE_EXEC.into())
-    } else if !is_of_launch || !launch::measures() || !is_over() {
+        return Some(layout::BEFORE_EXEC.into());
+    }
+    let mut own = as_member(me);
+    if me.job.is_some() && occupant.uses_mpi.is_none() && is_step_of_job(occupant) {
+        own.uses_mpi = Some(true);
+    }
+    let is_related = me.job.is_some() || occupant.launch.is_some() && occupant.launch == own.launch;
+    if !is_related
+        || right_of(&own) <= right_of(occupant)
+        || me.machine.life_of(occupant) != Life::Over
+    {
         None
-    } else if launch::is_launched() {
+    } else if own.is_launched.is_some() && occupant.launch == own.launch {
         Some(format!("{}of_{}", layout::CHILD, std::process::id()))
+    } else if occupant.is_launched.is_some() && occupant.measures.is_none() {
+        Some(layout::LAUNCHER.into())
     } else {
-        (occupant.launched_measures == Some(false)).then(|| layout::LAUNCHER.into())
+        Some(format!("{}{}", layout::CHILD, occupant.process?.pid))
     }
 }
 

@@ -9,14 +9,14 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use tau_format::runs::{Machine, Record, RunId, Side, layout};
+use tau_format::runs::{Record, RunId, Side, layout};
 
 use super::eviction::Eviction;
 use super::holder::{self, Holder};
-use super::identity;
+use super::identity::{self, Me};
 use crate::sys::files::{self, Target};
 use crate::sys::message::{self, Reach};
-use crate::sys::{host, rescue};
+use crate::sys::{host, launcher, rescue};
 
 /// Files that are moved at a time. More are left for the background thread.
 const BATCH: usize = 64;
@@ -78,8 +78,9 @@ impl Site {
         holder::read_record(&self.book())
     }
 
-    pub fn note(&self, news: Record) {
-        _ = files::append(&self.book().join(layout::RECORD), &news.lines());
+    /// Tells whether the news is on record.
+    pub fn note(&self, news: Record) -> bool {
+        files::append(&self.book().join(layout::RECORD), &news.lines()).is_ok()
     }
 
     /// The decision, if this process has made it or can read it.
@@ -126,7 +127,7 @@ impl Site {
     }
 
     /// Whether this process is the one to decide.
-    fn open_gate(&self, holder: Option<&Holder>) -> io::Result<bool> {
+    fn open_gate(&mut self, holder: Option<&Holder>) -> io::Result<bool> {
         let gate = holder::gate(&self.folder, self.run);
         // Removing a folder and making one can take a millisecond. A rename closes the old gate as
         // well, except to another NFS client that still knows it by its handle.
@@ -135,12 +136,27 @@ impl Site {
                 && self.is_founder
                 && files::rename_new(&holder::gate(&self.folder, old.run), &gate).is_ok()
         };
-        let is_decider = holder.is_some_and(inherits) || files::make_folder(&gate, &self.folder)?;
-        if is_decider && !self.is_founder {
+        let is_decider = holder.is_some_and(inherits)
+            || match files::make_folder(&gate, &self.folder) {
+                // Many programs begin by removing the folder for their output.
+                Err(error) if files::is_gone(&error) => {
+                    self.enter()?;
+                    files::make_folder(&gate, &self.folder)?
+                }
+                made => made?,
+            };
+        if !is_decider {
+            return Ok(false);
+        } else if !self.is_founder {
             // The founder may have been killed before it wrote one.
             _ = self.write_record();
         }
-        Ok(is_decider)
+        // The gate was missing because it had been closed.
+        if self.record().is_some_and(|record| record.side.is_some()) {
+            self.side = Some(Side::Beside);
+            return holder::close_gate(&self.folder, self.run).map(|()| false);
+        }
+        Ok(true)
     }
 
     fn begin_eviction(&mut self, previous: Option<RunId>) -> Attempt {
@@ -159,16 +175,25 @@ impl Site {
     pub fn evict_some(&mut self) {
         match (self.eviction.as_mut()).map(|eviction| eviction.advance(BATCH)) {
             None => {}
-            Some(Ok(0)) => self.decide(Side::Top),
-            Some(Ok(left)) => self.note(Record {
-                files_to_move: Some(left),
-                ..Record::default()
-            }),
+            Some(Ok(0)) => self.take_top(),
+            Some(Ok(left)) => {
+                self.note(Record {
+                    files_to_move: Some(left),
+                    ..Record::default()
+                });
+            }
             Some(Err(error)) => {
                 self.go_beside(&format_args!(
                     "has files that cannot be moved aside: {error}"
                 ));
             }
+        }
+    }
+
+    fn take_top(&mut self) {
+        // The other ranks would wait for the word in vain.
+        if !self.decide(Side::Top) && launcher::has_partners() {
+            self.go_beside(&"cannot take the run's record");
         }
     }
 
@@ -178,12 +203,12 @@ impl Site {
         self.is_founder = false;
     }
 
-    fn decide(&mut self, side: Side) {
+    fn decide(&mut self, side: Side) -> bool {
         (self.side, self.eviction) = (Some(side), None);
         self.note(Record {
             side: Some(side),
             ..Record::default()
-        });
+        })
     }
 
     /// The record comes first: a missing gate and no decision would be a call for one.
@@ -204,7 +229,7 @@ impl Site {
     }
 
     /// Waits while another process of the run is seen to be moving files.
-    pub fn await_side(&mut self, machine: &Machine) -> Side {
+    pub fn await_side(&mut self, me: &Me) -> Side {
         let patience = Duration::from_secs(if rescue::role().is_some() { 1 } else { 10 });
         let (mut progress, mut since) = (None, Instant::now());
         let mut pause = Duration::from_micros(100);
@@ -221,10 +246,10 @@ impl Site {
             }
             if record.side.is_some() {
                 self.side = record.side;
-            } else if !holder::gate(&self.folder, self.run).exists() {
-                self.claim(Holder::of(&self.folder, machine).as_ref(), false);
             } else if since.elapsed() > patience {
                 self.go_beside(&"was not cleared of earlier runs' files in time");
+            } else if !holder::gate(&self.folder, self.run).exists() {
+                self.claim(Holder::of(&self.folder, me).as_ref(), false);
             } else {
                 host::sleep(pause);
                 pause = (pause * 2).min(Duration::from_millis(500));
@@ -247,8 +272,12 @@ impl Site {
         if is_missing(self.book()) {
             return true;
         }
-        self.side = Some(Side::Beside);
-        self.say_where(Reach::Job, &"has been taken over by a later run");
+        // Another rank may have made the book again.
+        self.side = self.record().and_then(|record| record.side);
+        if self.side == Some(Side::Top) && is_missing(holder::gate(&self.folder, self.run)) {
+            self.side = Some(Side::Beside);
+            self.say_where(Reach::Job, &"has been taken over by a later run");
+        }
         false
     }
 }

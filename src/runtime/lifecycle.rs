@@ -69,6 +69,7 @@ fn prepare() {
     process::note_start();
     launch::is_launched();
     copies::shared_counter();
+    crash::prepare();
     if !cfg!(test) {
         panics::install_panic_message();
     }

@@ -6,6 +6,8 @@ use super::source::{Source, boolean};
 
 pub struct CrashSettings {
     pub track_signals: bool,
+    /// Whether that is the user's word, and not only the default.
+    pub is_asked_for: bool,
     /// Whether a backtrace is printed for a termination as it is for a crash.
     pub echo_backtrace: bool,
     /// Zero for none.
@@ -24,6 +26,7 @@ impl CrashSettings {
         });
         Self {
             track_signals: source.switch("TAU_TRACK_SIGNALS", true),
+            is_asked_for: source.raw("TAU_TRACK_SIGNALS").is_some(),
             echo_backtrace: source.switch("TAU_ECHO_BACKTRACE", false),
             checkpoint_interval: Duration::from_secs_f64(seconds),
         }

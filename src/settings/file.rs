@@ -87,13 +87,19 @@ fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
 /// only if it is plainly one.
 fn parse_line(line: &[u8]) -> Result<Vec<Setting>, &'static str> {
     const MALFORMED: &str = "a setting is written KEY=value";
-    let words = shlex::bytes::split(&shell_text(line)?).ok_or("it ends in a backslash")?;
+    let is_command = line.trim_ascii_start().starts_with(b"export");
+    if let Some((key, list)) = bracketed(line).filter(|_| !is_command) {
+        return Ok(vec![setting(key, list.into())]);
+    }
+    let words =
+        shlex::bytes::split(&shell_text(line, is_command)?).ok_or("it ends in a backslash")?;
     let mut settings: Vec<(Vec<u8>, Vec<Vec<u8>>)> = Vec::new();
     let mut words = words.into_iter().peekable();
     while let Some(mut word) = words.next() {
         let may_start =
             settings.is_empty() || words.peek().is_some_and(|next| starts_setting(next));
-        if word == b"export" && may_start {
+        let goes_on = words.peek().is_some_and(|next| next == b"export");
+        if word == b"export" && may_start || word == b"&&" && (may_start || goes_on) {
             continue;
         }
         // TAU takes blanks around the sign.
@@ -105,39 +111,61 @@ fn parse_line(line: &[u8]) -> Result<Vec<Setting>, &'static str> {
             );
         }
         match settings.last_mut() {
-            Some((_, value)) if !starts_setting(&word) => value.push(word),
+            Some((_, value)) if !starts_setting(&word) => {
+                // The value may have come after a blank.
+                if word == b"&&" || is_command && value.iter().any(|part| !part.is_empty()) {
+                    return Err(
+                        "more than settings are on the line; put a value with blanks in quotes",
+                    );
+                }
+                value.push(word);
+            }
             _ => {
                 let (key, value) = split_setting(&word).ok_or(MALFORMED)?;
                 settings.push((key.into(), vec![value.into()]));
             }
         }
     }
-    let finish = |(key, words): (Vec<u8>, Vec<Vec<u8>>)| {
-        let key = String::from_utf8_lossy(&key).to_ascii_uppercase();
-        (key, OsString::from_vec(words.join(&b' ')))
-    };
+    let finish = |(key, words): (Vec<u8>, Vec<Vec<u8>>)| setting(&key, words.join(&b' '));
     Ok(settings.into_iter().map(finish).collect())
+}
+
+fn setting(key: &[u8], value: Vec<u8>) -> Setting {
+    let key = String::from_utf8_lossy(key).to_ascii_uppercase();
+    (key, OsString::from_vec(value))
+}
+
+/// TAU's `KEY=<a=1:b=2>`, which no shell would take.
+fn bracketed(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (key, value) = line.split_at(line.iter().position(|&byte| byte == b'=')?);
+    let (key, value) = (key.trim_ascii(), value[1..].trim_ascii());
+    let end = value.iter().rposition(|&byte| byte == b'>')?;
+    let rest = value[end + 1..].trim_ascii();
+    (is_key(key) && value.starts_with(b"<") && (rest.is_empty() || rest.starts_with(b"#")))
+        .then(|| (key, &value[..=end]))
+}
+
+fn is_key(text: &[u8]) -> bool {
+    !text.is_empty() && (text.iter()).all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
 }
 
 fn split_setting(word: &[u8]) -> Option<(&[u8], &[u8])> {
     let (key, value) = word.split_at(word.iter().position(|&byte| byte == b'=')?);
-    let is_key = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    (!key.is_empty() && key.iter().all(is_key)).then(|| (key, &value[1..]))
+    is_key(key).then(|| (key, &value[1..]))
 }
 
 fn starts_setting(word: &[u8]) -> bool {
     let starts = ["TAU_", "COUNTER", "PROFILEDIR", "TRACEDIR"];
     split_setting(word).is_some_and(|(key, _)| {
         starts.iter().any(|start| key.starts_with(start.as_bytes()))
-            || key.contains(&b'_')
-                && !key.iter().any(u8::is_ascii_lowercase)
-                && !word.ends_with(b">")
+            || key.contains(&b'_') && !key.iter().any(u8::is_ascii_lowercase)
     })
 }
 
 /// The line without its comment, and with what a word processor or a web page has made of its
-/// blanks and quotes undone. Refuses what only a shell could work out.
-fn shell_text(line: &[u8]) -> Result<Vec<u8>, &'static str> {
+/// blanks and quotes undone. Refuses what only a shell could work out. Outside a command, a quote
+/// within a word is an apostrophe.
+fn shell_text(line: &[u8], is_command: bool) -> Result<Vec<u8>, &'static str> {
     let (mut text, mut quote, mut is_escaped) = (Vec::new(), None, false);
     for chunk in line.utf8_chunks() {
         let mut characters = chunk.valid().chars().peekable();
@@ -146,6 +174,10 @@ fn shell_text(line: &[u8]) -> Result<Vec<u8>, &'static str> {
             let character = match (given, quote) {
                 _ if std::mem::take(&mut is_escaped) => given,
                 ('#', None) => return Ok(text),
+                ('\'' | '"', None) if !is_command && !matches!(text.last(), Some(b'=' | b' ')) => {
+                    text.push(b'\\');
+                    given
+                }
                 ('"' | '“' | '”', None | Some('"')) => toggle(&mut quote, '"'),
                 ('\'', None | Some('\'')) | ('‘', None) | ('’', Some('\'')) => {
                     toggle(&mut quote, '\'')
@@ -214,7 +246,13 @@ mod tests {
             ),
             ("export A=1; export TAU_B=2;", "A=[1] TAU_B=[2]"),
             ("A=my folder", "A=[my folder]"),
-            ("A=my\\ \"own\"/“café”", "A=[my own/café]"),
+            ("export A=my\\ \"own\"/“café”", "A=[my own/café]"),
+            ("A=it's", "A=[it's]"),
+            (
+                "A = <who=it's me:cost=$5:in=C:\\x> # why",
+                "A=[<who=it's me:cost=$5:in=C:\\x>]",
+            ),
+            ("export A=1 && export TAU_B=2", "A=[1] TAU_B=[2]"),
             ("A=<a=1: b=2: MY_KEY=3>", "A=[<a=1: b=2: MY_KEY=3>]"),
             ("A=TIME; CPU_TIME;x", "A=[TIME; CPU_TIME;x]"),
         ] {
@@ -229,7 +267,9 @@ mod tests {
             ("=1", "KEY=value"),
             ("set TAU_CALLPATH=1", "KEY=value"),
             ("A=\"out", "not closed"),
-            ("A=it's", "not closed"),
+            ("export A=it's", "not closed"),
+            ("export A=1 && ./run", "more than settings"),
+            ("export A=1; ./run", "more than settings"),
             ("A=$HOME/out", "expands"),
             ("A=\"${HOME}\"", "expands"),
             ("A=run-`date`", "expands"),

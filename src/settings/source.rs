@@ -42,12 +42,13 @@ impl Source {
     /// The setting as given, without blanks or quotes around it. An empty one is not set.
     pub fn raw(&self, name: &str) -> Option<OsString> {
         let is_new = self.asked.borrow_mut().insert(name.into());
-        if let Some(flag) = std::env::var_os([FLAG, name].concat()) {
-            return Some(flag).filter(|flag| !flag.is_empty());
-        }
         let variable = std::env::var_os(name).and_then(|given| tidy(unquote(&given)));
-        let Some(line) = self.file.settings.get(name).map(|given| tidy(given)) else {
-            return variable;
+        let flag = std::env::var_os([FLAG, name].concat()).filter(|flag| !flag.is_empty());
+        let (line, path) = match (flag, self.file.settings.get(name)) {
+            (Some(flag), _) if variable == tidy(unquote(&flag)) => return Some(flag),
+            (Some(flag), _) => (Some(flag), Path::new("the flags of tauprof run")),
+            (None, Some(line)) => (tidy(line), &*self.file.path),
+            (None, None) => return variable,
         };
         let meaning = |value: &OsStr| value.to_str().and_then(boolean);
         let differs = |variable: &&OsString| {
@@ -57,10 +58,7 @@ impl Source {
             })
         };
         if let Some(variable) = variable.as_ref().filter(differs).filter(|_| is_new) {
-            let (line, path) = (
-                line.as_deref().unwrap_or_default(),
-                self.file.path.display(),
-            );
+            let (line, path) = (line.as_deref().unwrap_or_default(), path.display());
             let (line, variable) = (line.display(), variable.display());
             message::say_for(
                 Reach::Job,

@@ -8,7 +8,7 @@ use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
 use std::{ptr, slice};
 
-use libc::{Elf64_Phdr, PF_W, PT_GNU_RELRO, PT_LOAD, PT_NOTE, dl_phdr_info};
+use libc::{Elf64_Phdr, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_LOAD, PT_NOTE, dl_phdr_info};
 
 use crate::sys::{guard, host};
 
@@ -101,6 +101,37 @@ impl Module<'_> {
                 rest = rest.get(aligned(contents.end)..)?;
             }
         })
+    }
+
+    /// The symbols that it cannot be loaded without, and lacks itself.
+    pub fn imports(&self) -> impl Iterator<Item = &CStr> {
+        const SYMBOLS: usize = object::elf::DT_SYMTAB.0 as usize;
+        const NAMES: usize = object::elf::DT_STRTAB.0 as usize;
+        const HASH: usize = object::elf::DT_HASH.0 as usize;
+        const GNU_HASH: usize = object::elf::DT_GNU_HASH.0 as usize;
+        let tags = (self.segments(PT_DYNAMIC).next()).map_or(0..0, |segment| segment.0);
+        let table = |wanted: usize| {
+            let entries = tags.clone().step_by(size_of::<[usize; 2]>());
+            // SAFETY: the entries are in a loaded segment.
+            let mut entries = entries.map(|at| unsafe { *(at as *const [usize; 2]) });
+            let [_, address] = entries.find(|entry| entry[0] == wanted)?;
+            // The loader adds the base only where it can write.
+            Some(address + if address < self.base { self.base } else { 0 })
+        };
+        // SAFETY: the second word of either table is a number of symbols; GNU's leaves out those
+        // that the module defines. The loader reads the same symbols and names.
+        let (symbols, names) = (|| unsafe {
+            let count = *(table(GNU_HASH).or_else(|| table(HASH))? as *const u32).add(1);
+            let first = table(SYMBOLS)? as *const libc::Elf64_Sym;
+            Some((slice::from_raw_parts(first, count as usize), table(NAMES)?))
+        })()
+        .unwrap_or_default();
+        (symbols.iter())
+            .filter(|symbol| {
+                symbol.st_shndx == 0 && symbol.st_info >> 4 == object::elf::STB_GLOBAL.0
+            })
+            // SAFETY: as above.
+            .map(move |symbol| unsafe { CStr::from_ptr((names + symbol.st_name as usize) as _) })
     }
 
     /// Has `dlclose`, or else `exit`, call `handler` with the module's first address, as it calls

@@ -3,6 +3,8 @@
 use std::ffi::{c_int, c_void};
 use std::ops::ControlFlow;
 
+use crate::sys::host;
+
 unsafe extern "C" {
     fn _Unwind_Backtrace(
         visit: unsafe extern "C" fn(*mut c_void, *mut c_void) -> c_int,
@@ -21,8 +23,7 @@ unsafe extern "C" {
 static ON_LOAD: extern "C" fn() = prepare;
 
 extern "C" fn prepare() {
-    // SAFETY: it has no preconditions.
-    if unsafe { libc::getauxval(libc::AT_BASE) } == 0 {
+    if !host::has_loader() {
         has_tables();
     }
 }

@@ -182,15 +182,21 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
-/// Tells whether it is new. It is as open to other users as `model`, whatever the umask.
+/// Tells whether it is new. It is as open to other users as `model`, whatever the umask, and one
+/// that root makes, as in a container, goes to that one's owner.
 pub fn make_folder(path: &Path, model: &Path) -> io::Result<bool> {
     match rustix::fs::mkdir(path, Mode::from(0o777)) {
         Err(Errno::EXIST) => return Ok(false),
         result => result?,
     }
-    let mode = rustix::fs::stat(model).map_or(Mode::empty(), |model| model.st_mode.into());
-    if path != model && path.starts_with(model) && mode.intersects(Mode::WGRP | Mode::WOTH) {
-        _ = rustix::fs::chmod(path, mode);
+    let is_below = path != model && path.starts_with(model);
+    if let Some(model) = is_below.then(|| rustix::fs::stat(model).ok()).flatten() {
+        if model.st_uid != 0 && rustix::process::geteuid().is_root() {
+            _ = std::os::unix::fs::lchown(path, Some(model.st_uid), Some(model.st_gid));
+        }
+        if Mode::from(model.st_mode).intersects(Mode::WGRP | Mode::WOTH) {
+            _ = rustix::fs::chmod(path, model.st_mode.into());
+        }
     }
     Ok(true)
 }

@@ -129,6 +129,12 @@ pub fn initial_stack_top() -> usize {
     unsafe { libc::getauxval(libc::AT_RANDOM) as usize }
 }
 
+/// Whether the program is linked dynamically, and was started in the usual way.
+pub fn has_loader() -> bool {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::getauxval(libc::AT_BASE) != 0 }
+}
+
 /// What the kernel gave this program at its start.
 pub fn random_bytes() -> [u8; 16] {
     // SAFETY: every program is given these sixteen bytes.

@@ -138,12 +138,24 @@ fn number(names: &[&str]) -> Option<i32> {
     })
 }
 
+/// The tasks of an `srun` in that shell inherit its variable, but not its terminal.
+fn is_in_slurms_shell() -> bool {
+    let input = || std::fs::read_link(format!("/proc/{}/fd/0", text("SLURM_TASK_PID")?)).ok();
+    text("SLURM_PTY_PORT").is_some() && input().is_some_and(|input| input.starts_with("/dev/pts"))
+}
+
 fn read(variables: &Variables) -> Option<Launcher> {
     let rank = number(&[variables.rank])?;
     // Slurm calls a batch script, and the shell of `srun --pty`, rank 0 of all that was asked for.
-    let is_script = (variables.rank, rank) == ("SLURM_PROCID", 0)
+    let is_slurms = match variables.rank {
+        "PMIX_RANK" => text("PMIX_NAMESPACE").is_some_and(|name| name.starts_with("slurm.")),
+        "PMI_RANK" => text("PMI_JOBID").is_some() && text("MPI_LOCALNRANKS").is_none(),
+        name => name == "SLURM_PROCID",
+    };
+    let is_script = is_slurms
+        && rank == 0
         && text("SLURM_JOB_ID").is_some()
-        && (text(SLURM_STEP).is_none() || text("SLURM_PTY_PORT").is_some());
+        && (text(SLURM_STEP).is_none() || is_in_slurms_shell());
     let size = if is_script {
         Some(1)
     } else {

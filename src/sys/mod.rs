@@ -19,6 +19,7 @@ pub mod module;
 pub mod pages;
 pub mod panics;
 pub mod process;
+pub mod program;
 pub mod rescue;
 pub mod signal;
 pub mod stack;

@@ -6,11 +6,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
 use std::time::SystemTime;
 
-use tau_format::runs::secrets;
 use tau_metrics::Reach;
 
-use super::cell::Link;
-use super::{files, launcher};
+use super::launcher;
 
 const UNKNOWN: i32 = -1;
 
@@ -55,24 +53,6 @@ pub fn is_first_in(reach: Reach) -> bool {
         Reach::Process => None,
     });
     rank.is_none_or(|rank| rank == 0)
-}
-
-/// With its secrets masked, and as it was at the first call: a program may write over its arguments.
-pub fn command() -> &'static str {
-    // Not a `OnceLock`, which a signal or a fork could find half filled.
-    static COMMAND: Link<String> = Link::none();
-    COMMAND.get().unwrap_or_else(|| {
-        let arguments = files::text("/proc/thread-self/cmdline");
-        let command = secrets::masked_command(arguments.trim_end_matches('\0').split('\0'));
-        let command = &*Box::leak(Box::new(command));
-        COMMAND.set(Some(command));
-        command
-    })
-}
-
-pub fn executable() -> String {
-    let path = std::fs::read_link("/proc/thread-self/exe").unwrap_or_default();
-    path.display().to_string()
 }
 
 /// The working folder at start-up, which relative paths in the settings refer to.

@@ -2,8 +2,8 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicPtr, AtomicU64};
 use std::time::Duration;
 
 use super::host;
@@ -11,6 +11,34 @@ use super::host;
 unsafe extern "C" {
     /// glibc's own `sigaction`. UCX exports one that pretends to succeed, and changes nothing.
     fn __sigaction(signal: c_int, new: *const Action, old: *mut Action) -> c_int;
+}
+
+// This file has no import of `signal` or `sigaction`, which would be taken for the program's own.
+// In libc the function below is the first under another name.
+crate::weak! {
+    fn ssignal(c_int, Option<extern "C" fn(c_int)>) -> usize;
+}
+
+type Ask = unsafe extern "C" fn(c_int, *const Action, *mut Action) -> c_int;
+
+/// Whichever library's `sigaction` the program reaches, or null.
+static PROGRAMS_SIGACTION: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+
+/// Called at load time, since it takes the loader's lock.
+pub fn prepare() {
+    if host::has_loader() {
+        // SAFETY: the name is a string.
+        let found = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"sigaction".as_ptr()) };
+        PROGRAMS_SIGACTION.store(found, Relaxed);
+    }
+}
+
+/// The names of libc's functions that set an action, and their addresses in a static program.
+pub fn setters() -> [(&'static str, usize); 2] {
+    [
+        ("signal", ssignal.map_or(0, |found| found as usize)),
+        ("sigaction", __sigaction as *const () as usize),
+    ]
 }
 
 pub type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
@@ -44,8 +72,11 @@ impl Action {
     /// What the program is told when it asks, by whichever library answers for `sigaction`.
     pub fn as_told(signal: c_int) -> Self {
         let mut action = Self::DEFAULT;
-        // SAFETY: the pointer is to a local.
-        unsafe { libc::sigaction(signal, ptr::null(), &mut action.0) };
+        // SAFETY: the address is null or that function's, and the pointer is to a local.
+        unsafe {
+            let ask: Option<Ask> = std::mem::transmute(PROGRAMS_SIGACTION.load(Relaxed));
+            ask.unwrap_or(__sigaction)(signal, ptr::null(), &mut action);
+        }
         action
     }
 

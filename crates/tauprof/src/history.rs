@@ -27,6 +27,7 @@ pub struct Entry {
     pub outcome: Option<Outcome>,
     pub files: Vec<ResultFile>,
     pub is_at_top: bool,
+    pub rescued_to: Option<String>,
 }
 
 pub fn profile_folder() -> Option<PathBuf> {
@@ -96,6 +97,7 @@ pub fn verdict(outcome: &Outcome) -> String {
         Outcome::Ended(ending) => format!("ended by {ending}"),
         Outcome::Unfinished => "did not finish, or ended in a way that cannot be seen".into(),
         Outcome::Unknown => "did not finish, or is still running on another host".into(),
+        Outcome::OutOfSight => "became a program that was not measured, or wrote elsewhere".into(),
     }
 }
 
@@ -111,6 +113,7 @@ impl Entry {
             outcome: None,
             files: listed.files,
             is_at_top: listed.is_at_top,
+            rescued_to: None,
         };
         match listed.book {
             Some(book) => entry.take_book(book),
@@ -125,7 +128,7 @@ impl Entry {
             .iter()
             .filter(|member| member.0.starts_with(char::is_numeric));
         let ended = members.iter().filter_map(|member| member.1.ended).max();
-        let outcome = match record.started_run {
+        let outcome = match record.started_run.or(record.joined) {
             Some(_) if self.files.is_empty() => Outcome::Ended(Ending::Exec),
             _ => Book::outcome(&members, machine()),
         };
@@ -135,6 +138,7 @@ impl Entry {
         self.ranks = Some((record.ranks).map_or(numbered.count().max(1), |ranks| ranks as usize));
         (self.started, self.label, self.outcome) = (record.started, record.label, Some(outcome));
         self.command = record.command.unwrap_or_default();
+        self.rescued_to = record.rescued_to;
     }
 
     /// Files of TAU's, or ones that were copied here.
@@ -170,7 +174,9 @@ impl Entry {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.files.is_empty() && matches!(self.outcome, None | Some(Outcome::Ended(_)))
+        self.files.is_empty()
+            && self.rescued_to.is_none()
+            && matches!(self.outcome, None | Some(Outcome::Ended(_)))
     }
 
     /// What a command takes for this run. With `is_whole`, from any folder.
@@ -202,8 +208,9 @@ impl Entry {
     }
 
     pub fn verdict(&self) -> String {
-        self.outcome
-            .as_ref()
-            .map_or("has kept no record".into(), verdict)
+        match &self.rescued_to {
+            Some(folder) => format!("could not write here, and wrote to {folder}"),
+            None => (self.outcome.as_ref()).map_or("has kept no record".into(), verdict),
+        }
     }
 }

@@ -3,9 +3,9 @@
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use tau_format::runs::layout::Name;
+use tau_format::runs::layout::{self, Name};
 use tau_format::{read, trace};
 
 use crate::error::{Error, Result};
@@ -28,11 +28,8 @@ pub fn to(file: Option<&Path>, write: impl FnOnce(Writing) -> Result<()>) -> Res
         return buffered(&mut io::stdout());
     };
     let failed = |error: io::Error| Error::at(file, error);
-    let (old, target) = (
-        file.metadata().ok(),
-        file.canonicalize().unwrap_or(file.into()),
-    );
-    if old.as_ref().is_some_and(|old| old.is_file()) && is_result(&target) {
+    let (old, target) = (file.metadata().ok(), behind_links(file));
+    if old.as_ref().is_none_or(|old| old.is_file()) && is_result(&target) {
         let cause = "this file is part of a profile or a trace, and is not written over";
         return Err(Error::at(file, cause));
     }
@@ -46,9 +43,11 @@ pub fn to(file: Option<&Path>, write: impl FnOnce(Writing) -> Result<()>) -> Res
         // Renaming would get past a file that its owner has protected.
         File::options().write(true).open(&target).map_err(failed)?;
     }
+    let folder = target.parent().unwrap_or(&target);
+    folder.join(".").metadata().map_err(failed)?;
     let mut new = (tempfile::Builder::new().prefix(".tauprof-"))
         .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(target.parent().unwrap_or(&target))
+        .tempfile_in(folder)
         .map_err(|error| failed(error.kind().into()))?;
     if let Some(old) = old {
         fs::set_permissions(&new, old.permissions()).map_err(failed)?;
@@ -60,21 +59,21 @@ pub fn to(file: Option<&Path>, write: impl FnOnce(Writing) -> Result<()>) -> Res
     Ok(())
 }
 
-/// By its name, or by how it starts.
+/// The file need not be there yet.
+fn behind_links(file: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let chain = std::iter::successors(Some(file.to_owned()), follow);
+    chain.take(MOST_LINKS).last().unwrap_or_default()
+}
+
+/// By its name or place, or by how it starts.
 fn is_result(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let marks = [
-        " templated_functions",
-        "<profile_xml>",
-        " dynamic_trace_events",
-    ];
-    let starts_as_one = |line: String| {
-        let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        marks.iter().any(|mark| rest.starts_with(mark))
-    };
     matches!(Name::of(&name), Name::Usual | Name::PrefixedMerged)
         || trace::parse_records_name(&name).is_some()
-        || read::first_line(path).is_ok_and(starts_as_one)
+        || path.iter().any(|part| part == layout::BOOKS)
+        || read::first_line(path).is_ok_and(|line| layout::starts_as_result(line.as_bytes()))
 }
 
 /// On standard error.

@@ -108,7 +108,11 @@ fn runs_are_removed_only_on_request_and_never_while_they_run() {
     let shop = shop();
     let said = shop.sh("tauprof runs --remove @2 --remove none || true");
     assert!(said.contains("no run here") && shop.results().len() == 3);
-    assert!(shop.sh("tauprof runs --remove @2").contains("./job two 4"));
+    let notes = shop.column("path")[1].clone() + "/notes";
+    let said = shop.sh(&format!(
+        "touch {notes}; tauprof runs --remove @2 --remove @2; rm {notes}; rmdir $(dirname {notes})"
+    ));
+    assert!(said.contains("./job two 4") && said.lines().count() == 1);
     let said = shop
         .sh("hold x ./job four 2; tauprof runs --remove @1 || true; tauprof runs --keep 1; go x");
     assert!(said.contains("still running"));
@@ -171,7 +175,9 @@ fn a_flag_beats_the_file_and_every_variable() {
     let shop = Shop::new();
     let said = shop.sh("printf 'PROFILEDIR=old\\nTAU_TRACE=0\\nTAU_PROFILE=0\\n' >tau.conf
                         tauprof run -o new --trace -- env TRACEDIR=other ./job a 2; ls new; ls -d o* 2>/dev/null || true");
-    assert_eq!(said, "events.0.edf\nprofile.0.0.0\ntautrace.0.0.0.trc\n");
+    let (message, files) = said.split_once('\n').unwrap();
+    assert!(message.ends_with("tauprof run overrides TRACEDIR=other in the environment"));
+    assert_eq!(files, "events.0.edf\nprofile.0.0.0\ntautrace.0.0.0.trc\n");
     let said = shop.sh("TAU_TRACE=1 TAU_PROFILE=off PROFILEDIR=old/ ./job a 2");
     assert!(
         said.contains("tau.conf overrides TAU_TRACE=1 in the environment")
@@ -211,6 +217,11 @@ fn no_command_writes_over_a_result_or_leaves_half_a_file() {
         ));
         assert!(said.contains("is not written over"), "{command}");
     }
+    let said = shop.sh(
+        "for to in profile.9.0.0 .tau-runs/x none/x; do tauprof html -o $to || true; done
+                        ln -s later dangling; tauprof html -o dangling; test -s later",
+    );
+    assert!(said.matches("is not written over").count() == 2 && said.contains("No such file"));
     let kept = "echo old >page; chmod 640 page; tauprof html -o page; tauprof export -o /dev/stdout; stat -c %a page";
     assert!(shop.sh(kept).ends_with("\n640\n"));
     let small =

@@ -70,7 +70,7 @@ fn every_signal_that_kills_leaves_the_profile() {
     let spared = [SIGUSR1, SIGINT, SIGQUIT];
     for signal in (1..=SIGSYS).filter(|one| !others.contains(one) && !spared.contains(one)) {
         let name = shop.sh(&format!("bash -c 'kill -l {signal}'"));
-        for program in ["./ends", "./bare"] {
+        for program in ["./ends", "TAU_TRACK_SIGNALS=1 ./bare"] {
             let ending = ending_of(&shop, program, &format!("signal {signal}"));
             assert_eq!(ending, format!("signal SIG{}", name.trim()));
         }
@@ -80,7 +80,28 @@ fn every_signal_that_kills_leaves_the_profile() {
 
 #[test]
 fn a_signal_that_the_program_uses_writes_nothing() {
-    assert_eq!(ending_of(&shop(), "./bare", "ticks"), "status 0");
+    let shop = shop();
+    for program in ["./bare", "TAU_TRACK_SIGNALS=1 ./bare"] {
+        assert_eq!(ending_of(&shop, program, "ticks"), "status 0");
+    }
+}
+
+#[test]
+fn sigpipe_is_handled_only_where_the_program_cannot_tell() {
+    let shop = shop();
+    for program in ["./bare", "./ends"] {
+        assert_eq!(ending_of(&shop, program, "polite"), "status 0");
+    }
+    shop.sh("hold x ./job a 2; kill -PIPE $(cat x.pid); wait");
+    assert_eq!(shop.column("ending"), ["signal SIGPIPE"]);
+}
+
+#[test]
+fn threads_that_leave_together_wait_for_the_profile() {
+    let shop = shop();
+    for _ in 0..10 {
+        assert_eq!(ending_of(&shop, "./ends", "together"), "status 3");
+    }
 }
 
 #[test]

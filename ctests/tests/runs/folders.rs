@@ -52,10 +52,12 @@ fn an_earlier_run_is_moved_aside_whole_and_the_latest_has_the_names() {
 #[test]
 fn files_that_no_run_wrote_under_their_names_stay() {
     let shop = Shop::new();
-    let names = "baseline.0.0.0 libz.so.1.2.3 pipe.1.1.1 tau.trc MULTI__notes/read.me";
+    let names = "baseline.0.0.0 libz.so.1.2.3 pipe.1.1.1 tau.trc MULTI__notes/read.me \
+                 dump.0.0.100 profile.1.2.3 events.1.edf";
     shop.sh(&format!(
         "./job a 2; cp profile.0.0.0 baseline.0.0.0; mkfifo pipe.1.1.1; mkdir MULTI__notes
-         touch libz.so.1.2.3 tau.trc MULTI__notes/read.me; ./job b 2; ls {names}"
+         touch libz.so.1.2.3 tau.trc MULTI__notes/read.me
+         echo atoms | tee dump.0.0.100 profile.1.2.3 events.1.edf; ./job b 2; ls {names}"
     ));
 }
 
@@ -229,6 +231,16 @@ fn a_folder_that_is_removed_during_the_run_is_made_again() {
 }
 
 #[test]
+fn ranks_agree_again_after_the_program_has_removed_the_folder() {
+    let shop = Shop::new();
+    let said = shop.sh("export PROFILEDIR=out PALS_APID=1 PMI_SIZE=3
+                        for n in 0 1 2; do hold x$n env PALS_RANKID=$n ./job a 2; done
+                        rm -r out; go x1; go x0; go x2; ls out");
+    assert_eq!(said, "profile.0.0.0\nprofile.1.0.0\nprofile.2.0.0\n");
+    assert_eq!(shop.listed("out")[0]["ending"], "status 0");
+}
+
+#[test]
 fn merged_files_with_prefixes_of_their_own_share_the_folder() {
     let shop = Shop::new();
     shop.sh("export TAU_PROFILE_FORMAT=merged
@@ -275,6 +287,13 @@ fn a_folder_that_a_group_shares_stays_open_to_all_of_it() {
          find out -type d ! -perm 2775",
     );
     assert_eq!(modes, "");
+}
+
+#[test]
+fn the_book_says_where_files_went_that_could_not_be_written() {
+    let said = Shop::new()
+        .sh("mkdir profile.0.0.0; TMPDIR=$PWD ./job a 2 2>/dev/null; tauprof report @1 || true");
+    assert!(said.contains("and wrote to ") && said.contains("/tau-profile-"));
 }
 
 #[test]

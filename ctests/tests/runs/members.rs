@@ -35,6 +35,72 @@ fn a_new_number_goes_with_the_processes_that_run_beside_it() {
 }
 
 #[test]
+fn numbered_processes_that_find_the_folder_in_use_form_one_run_beside() {
+    let shop = Shop::new();
+    shop.sh(
+        "hold x env PALS_APID=1 PALS_RANKID=0 PMI_SIZE=2 ./job long 2
+             for n in 0 1 2; do TAU_SET_NODE=$n ./job a 2 & all=\"$all $!\"; done; wait $all
+             TAU_SET_NODE=1 ./job b 2; go x",
+    );
+    assert_eq!(shop.results(), [THREE, "0.0.0 long=2", "1.0.0 b=2"]);
+}
+
+#[test]
+fn the_helpers_of_a_numbered_process_go_with_it() {
+    let shop = Shop::new();
+    let program = Program::new("runs/project/ends.c");
+    shop.install("ends", &program, Link::Static);
+    let said = shop.sh("TAU_SET_NODE=0 ./job a 2; TAU_SET_NODE=1 ./ends system
+                        TAU_SET_NODE=2 tau_exec ./ends workers
+                        TAU_SET_NODE=3 tau_exec sh -c './job a 2; true'");
+    let all = "0.0.0 a=2, 1.0.0 first=5, 2.0.0 first=5, 3.0.0 a=2";
+    assert_eq!((said, shop.results()), (String::new(), vec![all.into()]));
+    assert_eq!(shop.profiles("child_").len(), 2);
+    assert!(shop.sh("tauprof report").contains("2 other processes"));
+    assert!(!shop.sh("tauprof report child_*.1.0.0").contains("Partial"));
+}
+
+#[test]
+fn ranks_of_two_batch_jobs_are_not_one_run() {
+    let shop = Shop::new();
+    shop.sh(
+        "export PMI_SIZE=2; PBS_JOBID=1 PMI_RANK=0 ./job a 2; PBS_JOBID=2 PMI_RANK=1 ./job b 2",
+    );
+    assert_eq!(shop.results(), ["0.0.0 a=2", "1.0.0 b=2"]);
+}
+
+#[test]
+fn a_jobs_next_program_takes_the_folder_from_a_rank_that_lags() {
+    let shop = Shop::new();
+    shop.sh(
+        "export PALS_APID=1 PMI_SIZE=2; hold x env PALS_RANKID=1 ./job a 2
+             PALS_RANKID=0 ./job a 2; PALS_RANKID=0 ./job b 2; go x; PALS_RANKID=1 ./job b 2",
+    );
+    assert_eq!(shop.results(), ["0.0.0 a=2, 1.0.0 a=2", &shop.at_top()]);
+}
+
+#[test]
+fn a_step_that_only_one_rank_takes_does_not_split_the_job() {
+    for mpi in Mpi::each() {
+        let shop = Shop::new();
+        let program = mpi
+            .program("runs/project/job.c")
+            .flags(&["-DWITH_MPI", "-Wl,--no-as-needed"]);
+        shop.install("ranks", &program, Link::Shared);
+        let step = "[ $PMI_RANK$OMPI_COMM_WORLD_RANK != 0 ] || ./job step 2";
+        let three = mpi.launcher(3).join(" ");
+        for launcher in ["", "tau_exec"] {
+            shop.sh(&format!(
+                "tauprof runs --keep 0; {three} {launcher} sh -c '{step}; ./ranks a 2; {step}'"
+            ));
+            assert_eq!(shop.results(), [THREE]);
+            assert_eq!(shop.profiles("child_").len(), 2);
+            assert!(!shop.column("command")[0].starts_with("./job"));
+        }
+    }
+}
+
+#[test]
 fn a_process_without_a_number_joins_nobody() {
     let shop = Shop::new();
     shop.sh("NODE=1 ./job a 2; ./job b 2; NODE=2 ./job c 2");
@@ -131,9 +197,15 @@ fn each_job_of_a_script_is_a_run_and_so_is_each_program_of_its_ranks() {
 #[test]
 fn a_launcher_below_another_leaves_one_run() {
     let shop = Shop::new();
-    shop.sh("tau_exec sh -c 'tau_exec ./job a 2; true'; tau_exec env PROFILEDIR=out ./job b 2");
+    shop.sh("tau_exec sh -c 'tau_exec ./job a 2; true'");
     assert_eq!(
         (shop.at_top(), shop.listed(".").len()),
         ("0.0.0 a=2".into(), 1)
     );
+}
+
+#[test]
+fn no_older_profile_passes_for_a_program_that_has_left_the_launchers_sight() {
+    let said = Shop::new().sh("./job a 2; tau_exec env -i /bin/true; tauprof report");
+    assert!(said.contains("not the latest run") && said.contains("was not measured"));
 }

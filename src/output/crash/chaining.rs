@@ -8,6 +8,7 @@
 use std::ops::ControlFlow;
 
 use crate::symbols::{callees, unwind};
+use crate::sys::signal;
 use crate::sys::stack::Stack;
 
 macro_rules! functions {
@@ -19,10 +20,7 @@ macro_rules! functions {
 /// `theirs` is the handler that is installed, and `ours` the one that has been called. With other
 /// handlers between them, it is our caller that found ours.
 pub fn would_end_process(theirs: usize, ours: usize) -> bool {
-    let (resets, raises) = (
-        functions!(signal sigaction),
-        functions!(raise kill pthread_kill),
-    );
+    let (resets, raises) = (signal::setters(), functions!(raise kill pthread_kill));
     let has_calls = |handler, of: &[_]| callees::include_any(handler, of) == Some(true);
     let reraises = |handler| has_calls(handler, &resets) && has_calls(handler, &raises);
     let look = || reraises(theirs) || caller_of(ours).is_some_and(reraises);

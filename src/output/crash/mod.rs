@@ -19,11 +19,33 @@ use kinds::{Effect, FIRST_REAL_TIME, KINDS, Kind, STARTED};
 
 use crate::run::launch;
 use crate::settings;
+use crate::symbols::{Module, modules};
 use crate::sys::lock::REGISTRY;
-use crate::sys::signal::Action;
+use crate::sys::signal::{self, Action};
 use crate::sys::{guard, host, stack};
 
+/// Whether the program has the means to see a handler of ours, unless that is hidden.
+static PROGRAM_MAY_LOOK: AtomicBool = AtomicBool::new(true);
 static HANDLES_OVERFLOW: AtomicBool = AtomicBool::new(false);
+
+/// Called at load time, since the search takes the loader's lock.
+pub fn prepare() {
+    let sets_actions = |module: Module| {
+        module.imports().any(|name| {
+            let name = name.to_bytes();
+            matches!(name, b"signal" | b"sigaction" | b"sigset")
+                || name.ends_with(b"sysv_signal")
+                || name == b"bsd_signal"
+        })
+    };
+    signal::prepare();
+    let mut may_look = !host::has_loader();
+    modules::search(&mut |module| {
+        may_look = may_look || sets_actions(module);
+        may_look
+    });
+    PROGRAM_MAY_LOOK.store(may_look, Relaxed);
+}
 
 /// For each thread's first probe. The launched process is registered by our constructor, which is
 /// too early for handlers that can be seen: Python, for one, takes SIGINT only if nobody else has.
@@ -98,7 +120,16 @@ fn keep_out_of_sight(kind: &Kind) {
 fn take_what_is_free() {
     // Programs look for a real-time signal that nobody has, and Valgrind keeps one for itself.
     let takes_real_time = hiding::is_hidden() && !host::is_under_valgrind();
-    for kind in (KINDS.iter()).filter(|kind| kind.number < FIRST_REAL_TIME || takes_real_time) {
+    // Much code ignores SIGPIPE only if it finds the default action, and would die of ours.
+    let takes_stray = hiding::is_hidden()
+        || !PROGRAM_MAY_LOOK.load(Relaxed)
+        || settings::get().crashes.is_asked_for;
+    let is_wanted = |kind: &&Kind| match kind.effect {
+        _ if kind.number >= FIRST_REAL_TIME => takes_real_time,
+        Effect::Stray => takes_stray || Action::of(kind.number).handler() != libc::SIG_DFL,
+        _ => true,
+    };
+    for kind in KINDS.iter().filter(is_wanted) {
         let found = hiding::unwrapped(kind, Action::of(kind.number));
         if found.handler() == libc::SIG_DFL {
             kind.previous.set(None);

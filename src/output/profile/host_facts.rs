@@ -7,7 +7,7 @@ use tau_format::runs::keys;
 use super::local_time;
 use crate::sys::cell::Link;
 use crate::sys::memory::field;
-use crate::sys::{descriptors, files, process};
+use crate::sys::{descriptors, files, process, program};
 
 const FROM_CPUINFO: [(&str, &str); 5] = [
     ("CPU Cores", "cpu cores"),
@@ -40,8 +40,8 @@ fn gather() -> Vec<Attribute> {
     let local_time = local_time::of(started).to_rfc3339_opts(SecondsFormat::Secs, false);
     let mut facts = vec![
         Attribute::new("CWD", process::start_folder().display()),
-        Attribute::new(keys::COMMAND, process::command()),
-        Attribute::new("Executable", process::executable()),
+        Attribute::new(keys::COMMAND, program::command()),
+        Attribute::new("Executable", program::executable()),
         Attribute::new("Hostname", names.nodename().to_string_lossy()),
         Attribute::new("Local Time", local_time),
         Attribute::new("Node Name", names.nodename().to_string_lossy()),

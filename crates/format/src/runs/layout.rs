@@ -119,7 +119,7 @@ impl Name {
 }
 
 /// Whether the start of a name is one that the runtime gives in place of the usual one.
-fn is_of_other_process(start: &str) -> bool {
+pub fn is_of_other_process(start: &str) -> bool {
     let has_number_after = |word| {
         (start.strip_prefix(word)).is_some_and(|rest: &str| rest.starts_with(char::is_numeric))
     };
@@ -134,10 +134,35 @@ fn is_of_other_process(start: &str) -> bool {
         || [BEFORE_EXEC, LAUNCHER].into_iter().any(is_word)
 }
 
-/// Whether the file that starts so is a dump of a run of ours, and no user's copy of a profile.
-pub fn is_dump(head: &[u8]) -> bool {
+/// Whether a file with these first bytes starts as TAU's text files do.
+pub fn starts_as_result(head: &[u8]) -> bool {
+    let digits = head.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let marks: [&[u8]; 3] = [
+        b" templated_functions",
+        b"<profile_xml>",
+        b" dynamic_trace_events",
+    ];
+    marks.iter().any(|mark| head[digits..].starts_with(mark))
+}
+
+/// Whether a run has written the file. A simulation may well have a `dump.0.0.100` of its own, and
+/// a user's copy of a profile is no dump.
+pub fn is_result(name: &str, head: &[u8]) -> bool {
     let interim = format!("<name>{}</name><value>no<", keys::FINAL);
-    RunId::in_head(head).is_some() && String::from_utf8_lossy(head).contains(&interim)
+    let is_plain_by_name = name.ends_with(".trc") || name.contains(TIMER_NAMES);
+    let is_compressed = name.ends_with(".gz") && name.starts_with("profile.");
+    match (Name::of(name), RunId::in_head(head)) {
+        (Name::Usual | Name::PrefixedMerged, Some(_)) => true,
+        (Name::MaybeDump, Some(_)) => String::from_utf8_lossy(head).contains(&interim),
+        (Name::Usual, None) => {
+            is_plain_by_name
+                || is_compressed
+                || name.contains(MERGED)
+                || head.is_empty() && name.starts_with("profile.")
+                || starts_as_result(head)
+        }
+        _ => false,
+    }
 }
 
 #[cfg(test)]

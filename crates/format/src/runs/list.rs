@@ -1,5 +1,6 @@
 //! The runs that have written to a folder, each with its files and its book.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Read;
@@ -26,6 +27,8 @@ pub enum Outcome {
     Unfinished,
     /// A process on another host has left no ending so far.
     Unknown,
+    /// The launched process turned into a program that has not been heard of in this folder.
+    OutOfSight,
 }
 
 /// What a run has recorded of itself.
@@ -73,8 +76,10 @@ impl Book {
         let worst = (endings.iter().flatten().copied())
             .max_by_key(|ending| (is_cause(ending), *ending))
             .filter(|worst| is_cause(worst) || !endings.contains(&None));
+        let is_only_launch = matches!(members, [only] if only.0 == layout::LAUNCH_SEAT);
         match (life, worst) {
             (Life::Living, _) => Outcome::Running,
+            (_, Some(Ending::Exec)) if is_only_launch => Outcome::OutOfSight,
             (_, Some(worst)) => Outcome::Ended(worst.clone()),
             (Life::Unknown, _) => Outcome::Unknown,
             (Life::Over, _) => Outcome::Unfinished,
@@ -109,19 +114,18 @@ pub fn list(folder: &Path) -> Vec<Listed> {
     }
     let kept = folder.join(layout::KEPT);
     for run in runs_named_in(&kept) {
-        entry(&mut runs, Some(run)).files = files_below(&layout::kept(folder, run), &|_| true);
+        entry(&mut runs, Some(run)).files = files_kept_in(&layout::kept(folder, run));
     }
-    for file in files_below(&kept.join(layout::UNSORTED), &|_| true) {
+    for file in files_kept_in(&kept.join(layout::UNSORTED)) {
         entry(&mut runs, None).files.push(file);
     }
     let holder = runs_named_in(&folder.join(layout::BOOKS).join(layout::HOLDER)).next();
     for file in files_at_top(folder) {
         let (head, name) = (head_of(&file.path), kind_of(&file.name));
-        let run = match (name, RunId::in_head(&head)) {
-            (Name::MaybeDump, _) if !layout::is_dump(&head) => continue,
-            (Name::PrefixedMerged, None) => continue,
-            (_, None) if file.name.to_string_lossy().contains(layout::TIMER_NAMES) => holder,
-            (_, run) => run,
+        let run = match RunId::in_head(&head) {
+            _ if !layout::is_result(&last_part(&file.name), &head) => continue,
+            None if last_part(&file.name).contains(layout::TIMER_NAMES) => holder,
+            run => run,
         };
         let listed = entry(&mut runs, run);
         listed.is_at_top |= name != Name::PrefixedMerged;
@@ -132,16 +136,31 @@ pub fn list(folder: &Path) -> Vec<Listed> {
 
 /// The run of the files under TAU's names, going by one of them. `None` if there are no such files.
 pub fn run_at_top(folder: &Path) -> Option<Option<RunId>> {
-    let has_id = |file: &ResultFile| {
-        kind_of(&file.name) == Name::Usual
-            && !file.name.to_string_lossy().contains(layout::TIMER_NAMES)
-    };
-    let file = files_at_top(folder).into_iter().find(has_id)?;
-    Some(RunId::in_head(&head_of(&file.path)))
+    files_at_top(folder).into_iter().find_map(|file| {
+        let name = last_part(&file.name);
+        (Name::of(&name) == Name::Usual && !name.contains(layout::TIMER_NAMES)).then_some(())?;
+        let head = head_of(&file.path);
+        layout::is_result(&name, &head).then(|| RunId::in_head(&head))
+    })
+}
+
+fn last_part(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
 }
 
 fn kind_of(path: &Path) -> Name {
-    Name::of(&path.file_name().unwrap_or_default().to_string_lossy())
+    Name::of(&last_part(path))
+}
+
+/// Without the notes and plots that a user has put there.
+fn files_kept_in(place: &Path) -> Vec<ResultFile> {
+    let mut files = files_below(place, &|_| true);
+    files.retain(|file| {
+        // A file that was there twice has a number after its name.
+        let name = last_part(&file.name);
+        Name::of(name.rsplit_once('~').map_or(&name, |parts| parts.0)) != Name::Other
+    });
+    files
 }
 
 fn files_at_top(folder: &Path) -> Vec<ResultFile> {

@@ -23,6 +23,10 @@ pub struct Record {
     pub executable: Option<String>,
     pub label: Option<String>,
     pub ranks: Option<u32>,
+    /// The same for the runs that one launcher's ranks make in turn.
+    pub job: Option<RunId>,
+    /// That of the process which founded it.
+    pub seat: Option<String>,
     /// Set if its processes have only their numbers in common. Another of the same group may join.
     pub group: Option<String>,
     pub side: Option<Side>,
@@ -30,6 +34,10 @@ pub struct Record {
     pub files_to_move: Option<usize>,
     /// A run that this one's launched process started, and that stands for it.
     pub started_run: Option<RunId>,
+    /// The run of numbered processes that this one's have gone over to.
+    pub joined: Option<RunId>,
+    /// Where files went that could not be written here.
+    pub rescued_to: Option<String>,
 }
 
 /// What is true of one process.
@@ -38,8 +46,12 @@ pub struct Member {
     pub process: Option<Process>,
     /// The `tauprof run` that it is below.
     pub launch: Option<RunId>,
-    /// Set if it is the process that the launcher became: whether it has measured anything.
-    pub launched_measures: Option<bool>,
+    pub executable: Option<String>,
+    /// Whether it is the process that the launcher became.
+    pub is_launched: Option<bool>,
+    /// Whether the program has asked for anything but the time of its run.
+    pub measures: Option<bool>,
+    pub uses_mpi: Option<bool>,
     pub ending: Option<Ending>,
     /// Microseconds since 1970.
     pub ended: Option<u64>,
@@ -140,8 +152,11 @@ macro_rules! as_lines {
     };
 }
 
-as_lines!(Record: started command executable label ranks group side files_to_move started_run);
-as_lines!(Member: process launch launched_measures ending ended);
+as_lines!(
+    Record: started command executable label ranks job seat group side files_to_move started_run
+    joined rescued_to
+);
+as_lines!(Member: process launch executable is_launched measures uses_mpi ending ended);
 
 impl Member {
     pub fn ending(&self) -> Option<&Ending> {

@@ -1,123 +1,154 @@
 //! Masks the arguments that are plainly secrets, since profiles get sent around.
 
-const MASK: &str = "***";
+use std::ops::Range;
 
-/// A name that ends in one of these is a secret's, whatever comes before it.
-const ENDINGS: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "passcode",
-    "secret",
-    "token",
-    "apikey",
-    "accesskey",
-    "secretkey",
-    "privatekey",
-    "credential",
-    "credentials",
-    "authorization",
-];
-/// These are, only as a name's whole last word: `--monkey` and `--bypass` are not.
-const WORDS: &[&str] = &[
-    "key",
-    "pass",
-    "pwd",
-    "pw",
-    "auth",
-    "cookie",
-    "sig",
-    "signature",
-];
-/// And they are not after one of these.
-const HARMLESS_BEFORE: &[&str] = &["sort", "primary", "public", "group", "join", "no", "second"];
-/// How the tokens of well-known services start.
-const ISSUERS: &[&str] = &[
-    "ghp_",
-    "gho_",
-    "ghs_",
-    "github_pat_",
-    "glpat-",
-    "hf_",
-    "sk-",
-    "xoxb-",
-    "xoxp-",
-    "AKIA",
-    "eyJ",
-];
+const MASK: &str = "***";
+/// Stands between arguments while they are looked through.
+const BORDER: char = '\0';
+/// Looking ahead stops here, so that the work is linear.
+const LONGEST_URL: usize = 512;
 const SHORTEST_TOKEN: usize = 20;
+
+/// A name that ends in one of these is a secret's, however it is punctuated.
+const ENDINGS: &str = "password passwd passphrase passcode secret token apikey accesskey secretkey \
+    privatekey authkey sshkey licensekey signingkey secretkeybase dbpass dbpwd dbpw credential \
+    credentials authorization";
+/// These are, as a name's whole last word, unless the value is a number or a path.
+const WORDS: &str = "key pass pwd pw auth cookie sig signature";
+/// Neither are after one of these.
+const HARMLESS_BEFORE: &str = "sort primary public group join no first second one two single multi high low band max min num n";
+/// How the tokens of well-known services start.
+const ISSUERS: &str = "ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- glrt- hf_ sk- sk_live_ npm_ \
+    pypi- xoxb- xoxp- xoxa- xapp- AKIA ASIA AIza ya29. eyJ";
+const SCHEMES: &str = "Bearer Basic Token Digest Negotiate";
 
 /// The arguments, with a blank between them.
 pub fn masked_command<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String {
-    let mut follows_name = false;
-    let masked = arguments.into_iter().map(|argument| {
-        let is_value = follows_name && !argument.starts_with("--");
-        follows_name = !is_value && announces_secret(argument);
-        match is_value {
-            true => MASK.into(),
-            false => masked_argument(argument),
-        }
-    });
-    masked.collect::<Vec<String>>().join(" ")
+    let bordered = arguments.into_iter().map(|one| format!("{BORDER}{one}"));
+    let masked = masked_line(&bordered.collect::<String>());
+    masked.replacen(BORDER, "", 1).replace(BORDER, " ")
 }
 
 /// A command line whose arguments have been joined already, or a script for a shell.
 pub fn masked_line(line: &str) -> String {
-    masked_command(words(line))
-}
-
-/// Split at the blanks that are outside quotes.
-fn words(line: &str) -> impl Iterator<Item = &str> {
-    let mut quote = None;
-    line.split(move |character: char| {
-        match (quote, character) {
-            (None, '"' | '\'') => quote = Some(character),
-            (Some(open), _) if open == character => quote = None,
-            _ => {}
-        }
-        quote.is_none() && character.is_whitespace()
-    })
-}
-
-fn masked_argument(argument: &str) -> String {
-    let has_blanks = |text: &str| text.contains(char::is_whitespace);
-    match argument.split_once(['=', ':']) {
-        // All that follows belongs to the value, blanks and commas too.
-        Some((name, _)) if is_plain_name(name) && is_secret_name(name) => {
-            format!("{}{MASK}", &argument[..=name.len()])
-        }
-        _ if words(argument).nth(1).is_some() => masked_line(argument),
-        _ if has_blanks(argument) => match argument.split_once(['"', '\'']) {
-            Some((before, rest)) => {
-                let quote = &argument[before.len()..=before.len()];
-                let (inner, after) = rest.split_once(quote).unwrap_or((rest, ""));
-                let closing = if rest.contains(quote) { quote } else { "" };
-                let parts = [before, inner, after].map(masked_argument);
-                match is_secret_name(inner) && after.starts_with([':', '=']) {
-                    true => format!("{}{quote}{inner}{closing}:{MASK}", parts[0]),
-                    false => format!("{}{quote}{}{closing}{}", parts[0], parts[1], parts[2]),
-                }
+    let (mut masked, mut rest) = (String::new(), line);
+    while let Some(first) = rest.chars().next() {
+        let is_of_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+        let (name, after) = rest.split_at(length_while(rest, is_of_name));
+        let secret = (!name.is_empty()).then(|| secret_from(&masked, name, after));
+        let kept = match secret.flatten() {
+            Some(secret) => {
+                masked.extend([&rest[..secret.start], MASK]);
+                secret.end..secret.end
             }
-            None => argument.into(),
-        },
-        _ => masked_pairs(&without_url_password(argument)),
+            None => 0..name.len().max(first.len_utf8()),
+        };
+        masked.push_str(&rest[kept.clone()]);
+        rest = &rest[kept.end..];
     }
+    masked
 }
 
-/// Whether the next argument is a secret, as after `--password` or `Bearer`.
-fn announces_secret(argument: &str) -> bool {
-    let name = argument.trim_end_matches([':', '=']);
-    let is_option = argument.starts_with('-') && name == argument;
-    let is_label = name != argument && !name.contains([':', '=']);
-    argument == "Bearer" || ((is_option && is_plain_name(name) || is_label) && is_secret_name(name))
+/// The secret that the name is or announces, counted from its start.
+fn secret_from(before: &str, name: &str, after: &str) -> Option<Range<usize>> {
+    if is_token(name) {
+        return Some(0..name.len());
+    }
+    let found = match after.strip_prefix("://") {
+        Some(_) => url_password(after),
+        None if before.ends_with("//") => None,
+        None => login_password(name, after).or_else(|| value_of(before, name, after)),
+    }?;
+    Some(name.len() + found.start..name.len() + found.end)
 }
 
-fn is_plain_name(name: &str) -> bool {
-    name.chars()
-        .all(|c| c.is_alphanumeric() || "-_.".contains(c))
+fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|one| one == word)
 }
 
-fn is_secret_name(name: &str) -> bool {
+fn length_while(text: &str, is_part: impl Fn(char) -> bool) -> usize {
+    text.find(|c| !is_part(c)).unwrap_or(text.len())
+}
+
+fn is_blank(character: char) -> bool {
+    character.is_whitespace() || character == BORDER
+}
+
+fn short_word(text: &str) -> &str {
+    let mut places = text.char_indices();
+    let end = places.find(|&(at, c)| at > LONGEST_URL || is_blank(c) || "\"'".contains(c));
+    &text[..end.map_or(text.len(), |end| end.0)]
+}
+
+/// It has a stretch of letters and digits that no word would, and no file's extension.
+fn is_token(name: &str) -> bool {
+    let is_random = |stretch: &str| {
+        stretch.len() >= SHORTEST_TOKEN && stretch.contains(|c: char| c.is_ascii_uppercase())
+    };
+    name.len() >= SHORTEST_TOKEN
+        && ISSUERS.split(' ').any(|issuer| name.starts_with(issuer))
+        && (name.split(|c: char| !c.is_ascii_alphanumeric())).any(is_random)
+        && name.rsplit_once('.').is_none_or(|parts| parts.1.len() > 4)
+}
+
+/// `://user:password@host`. A password that was not escaped may hold `@` and `/` itself.
+fn url_password(text: &str) -> Option<Range<usize>> {
+    let url = short_word(text).split("://").nth(1)?;
+    let (user, password) = url.rsplit_once('@')?.0.split_once(':')?;
+    let port = (password.split_once(['/', '?', '#'])).map(|parts| parts.0.parse::<u16>());
+    let start = "://".len() + user.len() + 1;
+    (!user.contains('/') && port.is_none_or(|port| port.is_err()))
+        .then_some(start..start + password.len())
+}
+
+/// curl's `-u user:password`, and Go's `user:password@tcp(host)`.
+fn login_password(name: &str, after: &str) -> Option<Range<usize>> {
+    if matches!(name, "-u" | "--user") && after.starts_with([' ', '=', BORDER]) {
+        let (user, password) = short_word(&after[1..]).split_once(':')?;
+        let start = user.len() + 2;
+        return (password.parse::<u32>().is_err() && !password.starts_with('/'))
+            .then_some(start..start + password.len());
+    }
+    let word = short_word(after.strip_prefix(':')?);
+    Some(1..1 + word.find("@tcp(").or_else(|| word.find("@unix("))?)
+}
+
+/// After `name=`, `"name": `, `--name ` or `Bearer `.
+fn value_of(before: &str, name: &str, after: &str) -> Option<Range<usize>> {
+    let is_sure = name == "Bearer" || is_secret_name(name)?;
+    let past_name = after.trim_start_matches(['\\', '"', '\'']);
+    let signed = (past_name.trim_start_matches(is_blank)).strip_prefix(['=', ':']);
+    let is_option = (name.starts_with('-') || name == "Bearer") && after.starts_with(is_blank);
+    let gap = signed.or(is_option.then_some(after))?;
+    // `--password=` with nothing after it does not take the next argument.
+    let is_apart = signed.is_none() || !after.starts_with('=');
+    let value = gap.trim_start_matches(|c| is_apart && is_blank(c));
+    let start = after.len() - value.len();
+    let starts_argument = before.ends_with(BORDER) || after[..start].ends_with(BORDER);
+    let length = match value.chars().next()? {
+        _ if starts_argument => length_while(value, |c| c != BORDER),
+        quote @ ('"' | '\'') => match value[1..].find([quote, BORDER]) {
+            Some(end) => end + 1 + usize::from(value[end + 1..].starts_with(quote)),
+            None => value.len(),
+        },
+        _ => {
+            let is_in_list = !before.is_empty() && !before.ends_with(is_blank) && signed.is_some();
+            let is_part = |c| !(is_blank(c) || is_in_list && ",;&}".contains(c));
+            let (first, rest) = value.split_at(length_while(value, is_part));
+            match rest.strip_prefix(' ').filter(|_| is_among(first, SCHEMES)) {
+                Some(second) => first.len() + 1 + length_while(second, is_part),
+                None => first.len(),
+            }
+        }
+    };
+    let value = &value[..length];
+    let is_next_option = signed.is_none() && value.starts_with(if is_sure { "--" } else { "-" });
+    let is_plain = !is_sure && (value.parse::<f64>().is_ok() || value.starts_with(['/', '.']));
+    (length > 0 && !is_next_option && !is_plain).then_some(start..start + length)
+}
+
+/// `None` if it is no secret's name, and otherwise whether it can be nothing else.
+fn is_secret_name(name: &str) -> Option<bool> {
     // Words end at punctuation, and before a capital that follows a small letter.
     let mut spaced = String::new();
     for (character, before) in name.chars().zip(std::iter::once(' ').chain(name.chars())) {
@@ -126,67 +157,13 @@ fn is_secret_name(name: &str) -> bool {
         }
         spaced.extend(character.to_lowercase());
     }
-    let mut words = spaced.rsplit(|c: char| !c.is_alphabetic());
-    let mut last = || words.find(|word| !word.is_empty()).unwrap_or_default();
-    let (word, before) = (last(), last());
-    !HARMLESS_BEFORE.contains(&before)
-        && (WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending)))
-}
-
-/// `scheme://user:password@host`. A password that was not escaped may hold `@` and `/` itself.
-fn without_url_password(word: &str) -> String {
-    let mask = |after_scheme: &str| {
-        let (credentials, host) = after_scheme.rsplit_once('@')?;
-        let (user, password) = credentials.split_once(':')?;
-        let port = password.split_once('/').map(|parts| parts.0.parse::<u16>());
-        let is_path = user.contains('/') || port.is_some_and(|port| port.is_ok());
-        (!is_path).then(|| format!("{user}:{MASK}@{host}"))
-    };
-    let mut parts = word.split("://");
-    let scheme = parts.next().map(String::from);
-    let rest = parts.map(|part| mask(part).unwrap_or_else(|| part.into()));
-    scheme
-        .into_iter()
-        .chain(rest)
-        .collect::<Vec<_>>()
-        .join("://")
-}
-
-/// Lists such as `a=1,token=2`, queries, connection strings and JSON.
-fn masked_pairs(word: &str) -> String {
-    const SEPARATORS: [char; 5] = [',', ';', '&', '?', '}'];
-    let mask = |part: &str| {
-        let text = part.trim_end_matches(SEPARATORS);
-        let mut start = 0;
-        for piece in text.split_inclusive(['=', ':', '/', '@']) {
-            let bare = piece.trim_start_matches(['"', '\'']);
-            let is_token = |issuer: &&str| bare.starts_with(issuer) && is_random(bare);
-            if ISSUERS.iter().any(is_token) {
-                let rest = &part[start + piece.trim_end_matches([':', '/', '@']).len()..];
-                return format!("{}{MASK}{rest}", &text[..start]);
-            }
-            start += piece.len();
-            let is_user = text[..start - piece.len()].ends_with("//");
-            if piece.ends_with(['=', ':'])
-                && start < text.len()
-                && !is_user
-                && is_secret_name(piece)
-            {
-                return format!("{}{MASK}{}", &text[..start], &part[text.len()..]);
-            }
-        }
-        part.into()
-    };
-    word.split_inclusive(SEPARATORS).map(mask).collect()
-}
-
-/// It has a stretch of letters and digits that no file's name would.
-fn is_random(text: &str) -> bool {
-    let is_long = |stretch: &str| {
-        stretch.len() >= SHORTEST_TOKEN && stretch.contains(|c: char| c.is_ascii_uppercase())
-    };
-    text.split(|c: char| !c.is_ascii_alphanumeric())
-        .any(is_long)
+    let words = spaced.split(|c: char| !c.is_alphabetic());
+    let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+    let (last, others) = words.split_last()?;
+    let joined = words.concat();
+    let is_sure = ENDINGS.split(' ').any(|ending| joined.ends_with(ending));
+    let is_harmless = (others.last()).is_some_and(|word| is_among(word, HARMLESS_BEFORE));
+    (!is_harmless && (is_sure || is_among(last, WORDS))).then_some(is_sure)
 }
 
 #[cfg(test)]
@@ -220,7 +197,20 @@ mod tests {
                 "https://h/x?a=1&access_token=***&b=2",
             ),
             ("--set=host=h;Pwd=abc;x=1", "--set=host=h;Pwd=***;x=1"),
-            ("-H|Authorization: Bearer abc", "-H Authorization:***"),
+            ("-H|Authorization: Bearer abc", "-H Authorization: ***"),
+            (
+                "--header=Authorization: Basic abc|x",
+                "--header=Authorization: *** x",
+            ),
+            (
+                "--dbpass=1|secret_key_base=b",
+                "--dbpass=*** secret_key_base=***",
+            ),
+            (
+                "-u|bob:word|bob:word@tcp(h)/x",
+                "-u bob:*** bob:***@tcp(h)/x",
+            ),
+            ("-c|a=1 password = abc b=2", "-c a=1 password = *** b=2"),
             ("host=h password=abc user=u", "host=h password=*** user=u"),
             (
                 "sh|-c|app --token 'a b' -v --secret=\"c d\" e",
@@ -235,8 +225,8 @@ mod tests {
                 r#"{"user":"u","password":***}"#,
             ),
             (
-                r#"{"password": "a b", "n": 1}"#,
-                r#"{"password": *** "n": 1}"#,
+                r#"{"password": "a, b", "n": 1}"#,
+                r#"{"password": ***, "n": 1}"#,
             ),
             ("ghp_0123456789abcdefGHIJKL|x", "*** x"),
             ("https://ghp_0123456789abcdefGHIJKL@h/x", "https://***@h/x"),
@@ -252,9 +242,22 @@ mod tests {
             "--keyframes=3|--max-tokens|100|--monkey=1|--bypass|x|--passes=3|token|key|x",
             "--key-file=k.pem|--sort-key|name|--no-password|in.dat|--password|--verbose",
             "http://h:8080/a@b|git@h:x/y|ssh://user@h/x|hf_energies_of_all_molecules.dat",
+            "--sig|0.5|--pass|2|--two-pass|in.dat|-n_pw|3|--max-token|100|--auth|-v|--token=|x",
+            "hf_OrbitalEnergiesOfMolecules.dat|https://h:8080?mail=a@b.c|-u|1000:1000",
             "it's|a  b|é=ü||\"a b",
         ] {
             assert_eq!(masked(given), given.replace('|', " "));
+        }
+    }
+
+    #[test]
+    fn a_long_argument_of_any_shape_takes_no_deep_stack() {
+        for piece in ["'a b\" ", "a://b:", "-u ", "key=1 "] {
+            let given = piece.repeat(20_000);
+            assert_eq!(
+                masked_command(["app", &format!("x {given}")]),
+                format!("app x {given}")
+            );
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `tauprof runs`
 
+use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -63,7 +64,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         keep(&folder, count)?;
     } else if !args.remove.is_empty() {
         // All are found first, since each removal changes the places in the list.
-        let chosen = args.remove.iter().map(named).collect::<Result<Vec<_>>>()?;
+        let mut chosen = args.remove.iter().map(named).collect::<Result<Vec<_>>>()?;
+        let mut seen = BTreeSet::new();
+        chosen.retain(|(folder, entry)| seen.insert((folder.clone(), entry.run)));
         if let Some((folder, entry)) =
             (chosen.iter()).find(|one| one.1.outcome == Some(Outcome::Running))
         {
@@ -108,6 +111,7 @@ fn ending_of(entry: &Entry) -> Option<String> {
         Outcome::Ended(ending) => ending.to_string(),
         Outcome::Unfinished => "did not finish".into(),
         Outcome::Unknown => "running or killed".into(),
+        Outcome::OutOfSight => "not measured".into(),
     })
 }
 
@@ -150,7 +154,7 @@ fn write_text(screen: &mut Screen, folder: &Path, entries: &[Entry]) -> io::Resu
     let row = |entry: &Entry| {
         let tone = match &entry.outcome {
             Some(Outcome::Ended(ending)) if ending.is_failure() => Tone::Bad,
-            Some(Outcome::Unfinished | Outcome::Unknown) => Tone::Warning,
+            Some(Outcome::Unfinished | Outcome::Unknown | Outcome::OutOfSight) => Tone::Warning,
             _ => Tone::Plain,
         };
         let date = date_of(entry).map(|date| date.format("%Y-%m-%d %H:%M:%S").to_string());
@@ -230,10 +234,17 @@ fn remove(folder: &Path, entry: &Entry) -> Result<()> {
             .take_while(|&above| above != folder))
         .try_for_each(fs::remove_dir);
     }
-    for own in
-        (entry.run.iter()).flat_map(|&run| [layout::kept(folder, run), layout::book(folder, run)])
-    {
-        check(&own, fs::remove_dir_all(&own))?;
+    if let Some(run) = entry.run {
+        // It stays if the user has put files there. Hidden ones are writes that were cut short.
+        let kept = layout::kept(folder, run);
+        for file in fs::read_dir(&kept).into_iter().flatten().flatten() {
+            if file.file_name().as_encoded_bytes().starts_with(b".tau-") {
+                _ = fs::remove_file(file.path());
+            }
+        }
+        _ = fs::remove_dir(kept);
+        let book = layout::book(folder, run);
+        check(&book, fs::remove_dir_all(&book))?;
     }
     if entry.is_spent() {
         return Ok(());

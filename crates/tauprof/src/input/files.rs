@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use tau_format::ThreadId;
 use tau_format::read::{Kind, Options, Outcome, Run};
+use tau_format::runs::keys;
+use tau_format::{Profile, ThreadId};
 
 use super::{Source, Visitor};
 use crate::error::Result;
@@ -27,7 +28,8 @@ impl Source for Run {
     }
 
     fn is_partial(&self) -> bool {
-        self.kind() == Kind::Dumps
+        let is_final = |profile: Profile| profile.metadata_value(keys::FINAL) == Some("yes");
+        self.kind() == Kind::Dumps && !self.first_profile().is_some_and(is_final)
     }
 
     fn notices(&self) -> Vec<String> {

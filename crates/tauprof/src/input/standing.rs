@@ -1,6 +1,9 @@
 //! What a folder's books add to the files of a run: how it ended, and whether it is the latest.
 
-use tau_format::runs::{Book, Ending, Outcome};
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use tau_format::runs::{Book, Ending, Member, Outcome, layout};
 
 use super::location::Location;
 use crate::history;
@@ -19,13 +22,22 @@ impl Standing {
             return Self::default();
         };
         let own = location.run.and_then(|run| Book::of(folder, run));
-        let outcome = (own.as_ref()).map(|book| Book::outcome(&book.members(), history::machine()));
+        let members = own.as_ref().map(Book::members);
+        let outcome = (members.as_ref()).map(|all| Book::outcome(all, history::machine()));
         let mut notices = Vec::from_iter(outcome.as_ref().and_then(|outcome| match outcome {
             Outcome::Ended(Ending::Signal(_)) => None,
             Outcome::Ended(ending) if !ending.is_failure() => None,
             Outcome::Ended(_) => Some(format!("The run {}.", history::verdict(outcome))),
             _ => Some(format!("Partial: the run {}.", history::verdict(outcome))),
         }));
+        notices.extend(other_processes(
+            &members.unwrap_or_default(),
+            &location.path,
+        ));
+        let rescued_to = own
+            .as_ref()
+            .and_then(|book| book.record.rescued_to.as_ref());
+        notices.extend(rescued_to.map(|to| format!("Some of the run's files are in {to}.")));
         let started = own.and_then(|book| book.record.started);
         let is_later =
             |book: &Book| book.record.started > started && Some(book.run) != location.run;
@@ -48,4 +60,25 @@ impl Standing {
             is_folder: true,
         }
     }
+}
+
+/// Those that could not have the usual names. A script's own time is of no interest.
+fn other_processes(members: &[(String, Member)], place: &Path) -> Option<String> {
+    let prefixes = (members.iter().filter(|member| member.1.ending().is_some()))
+        .filter_map(|member| Some(member.0.split_once('.')?.0))
+        .filter(|prefix| {
+            prefix.starts_with(layout::CHILD) || prefix.starts_with(layout::BEFORE_EXEC)
+        });
+    let prefixes = BTreeSet::from_iter(prefixes);
+    let example = place.join(prefixes.first()?);
+    Some(match prefixes.len() {
+        1 => format!(
+            "Another process of this run has a profile; to read it, name {}",
+            example.display()
+        ),
+        count => format!(
+            "{count} other processes of this run have profiles; to read one, name it, as {}",
+            example.display()
+        ),
+    })
 }

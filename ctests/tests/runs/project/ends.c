@@ -3,6 +3,7 @@
 #include <TAU.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +23,14 @@ static void call(const char *name, long times) {
 }
 
 static void leave(int status) { _exit(status); }
+
+static pthread_barrier_t start;
+
+static void *leave_at_start(void *is_abrupt) {
+  pthread_barrier_wait(&start);
+  (is_abrupt ? _exit : exit)(3);
+  return NULL;
+}
 
 static struct sigaction before;
 static int ticks;
@@ -61,6 +70,16 @@ int main(int argc, char **argv) {
     if (fork() == 0) _exit(0);
     if (vfork() == 0) execl("/bin/true", "true", NULL), _exit(1);
     while (wait(NULL) > 0) continue;
+  }
+  if (IS("together")) {
+    pthread_barrier_init(&start, NULL, 4);
+    for (long one = 0; one < 3; one++) pthread_create(&(pthread_t){0}, NULL, leave_at_start, (void *)one);
+    leave_at_start(&start);
+  }
+  if (IS("polite")) {
+    sigaction(SIGPIPE, NULL, &before);
+    if (before.sa_handler == SIG_DFL) signal(SIGPIPE, SIG_IGN);
+    raise(SIGPIPE);
   }
   if (IS("ticks")) {
     sigaction(SIGPROF, &(struct sigaction){.sa_handler = tick}, &before);
