@@ -15,6 +15,7 @@ pub mod memory_map;
 pub mod modules;
 mod place;
 pub mod unwind;
+pub mod walk;
 
 pub use lookup::{Symbols, describe, symbol_at};
 pub use memory_map::MemoryMap;
