@@ -182,7 +182,7 @@ mod imp {
     /// The call, if any, with which these bytes end at `end`.
     pub fn call_before(code: [u8; 8], end: usize) -> Option<Target> {
         match (u64::from_le_bytes(code) >> 32) as u32 {
-            _ if end % 4 != 0 => None,
+            _ if !end.is_multiple_of(4) => None,
             bl if bl >> 26 == 0x25 => Some(Target::At(branch_target(end.wrapping_sub(4), bl))),
             blr => (blr & 0xfeff_f000 == 0xd63f_0000).then_some(Target::Unknown),
         }

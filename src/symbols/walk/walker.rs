@@ -297,7 +297,7 @@ fn step_by_tables(module: &Loaded, frame: &mut Frame, memory: &Memory) -> Result
 fn places_to_scan(frame: &Frame) -> [Range<usize>; arch::ANCHORS.len() + 2] {
     let sp = frame.sp();
     let above = |start: usize| start..start.saturating_add(NEAR);
-    let is_anchor = |it: &usize| it % WORD == 0 && it.wrapping_sub(sp) < LARGEST_FRAME;
+    let is_anchor = |it: &usize| it.is_multiple_of(WORD) && it.wrapping_sub(sp) < LARGEST_FRAME;
     let mut anchors = arch::ANCHORS.map(|register| frame.get(register).filter(is_anchor));
     anchors.sort_unstable();
     std::array::from_fn(
