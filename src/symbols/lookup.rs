@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Description, Location, debug_info, demangle, elf, memory_map};
-use crate::sys::files::Mapped;
+use tau_symbols::{Bytes, Description, Files, Symbols};
+
+use super::{Location, memory_map};
+use crate::sys::files;
 
 /// One description for each location, in order. Each module is read once, so ask in bulk.
 pub fn describe(locations: &[Location]) -> Vec<Description> {
@@ -21,9 +23,9 @@ pub fn describe(locations: &[Location]) -> Vec<Description> {
 }
 
 fn describe_in(path: &Path, wanted: Vec<(u64, &mut Description)>) -> Option<()> {
-    let mut files = Default::default();
-    let mut sections = None;
-    let symbols = Symbols::open(path, &mut files, &mut sections)?;
+    let files = files_of(path)?;
+    let sections = files.sections();
+    let symbols = Symbols::new(&files, sections.as_ref())?;
     for (offset, description) in wanted {
         if let Some(found) = symbols.describe(offset) {
             *description = found;
@@ -32,61 +34,25 @@ fn describe_in(path: &Path, wanted: Vec<(u64, &mut Description)>) -> Option<()> 
     Some(())
 }
 
-/// What has been read of one module.
-pub struct Symbols<'a> {
-    module: elf::Elf<'a>,
-    functions: elf::Functions<'a>,
-    debug_info: Option<debug_info::DebugInfo<'a>>,
-}
-
-impl Symbols<'static> {
-    /// For a caller that cannot ask in bulk. The module's files stay mapped for good.
-    pub fn keep(path: &Path) -> Option<Self> {
-        Self::open(path, Box::leak(Box::default()), Box::leak(Box::default()))
-    }
-}
-
-impl<'a> Symbols<'a> {
-    fn open<'files: 'a>(
-        path: &Path,
-        [own, apart]: &'files mut [Option<Mapped>; 2],
-        sections: &'a mut Option<debug_info::Sections<'files>>,
-    ) -> Option<Self> {
-        let module = elf::Elf::parse(own.insert(elf::map(&memory_map::readable_path(path))?))?;
-        *apart = module.separate_debug_file(path);
-        let debug_file = apart.as_deref().and_then(elf::Elf::parse);
-        *sections = debug_info::sections(debug_file.as_ref().unwrap_or(&module));
-        Some(Self {
-            functions: elf::Functions::of(debug_file.iter().chain([&module])),
-            debug_info: sections.as_ref().and_then(debug_info::DebugInfo::new),
-            module,
-        })
-    }
-
-    pub fn describe(&self, offset: u64) -> Option<Description> {
-        let address = self.module.address_of(offset)?;
-        let mut places = (self.debug_info.as_ref()).map_or(Vec::new(), |info| info.places(address));
-        let mut place = places.pop().unwrap_or_default();
-        // GCC's debug information gives a static C++ function no scope and no parameters.
-        let symbol = self.functions.containing(address);
-        if place.function.is_none() || symbol.is_some_and(|name| name.starts_with(b"_Z")) {
-            place.function = symbol.map(demangle::readable);
-        }
-        Some(Description {
-            address,
-            place,
-            inlined: places,
-        })
-    }
+/// For a caller that cannot ask in bulk. The module's files stay mapped for good.
+pub fn keep(path: &Path) -> Option<Symbols<'static>> {
+    Symbols::keep(files_of(path)?)
 }
 
 /// The linker's name for the function at a location. It is quick, as it reads no debug information.
 pub fn symbol_at(location: &Location) -> Option<String> {
-    let bytes = elf::map(&memory_map::readable_path(&location.module))?;
-    let module = elf::Elf::parse(&bytes)?;
-    let address = module.address_of(location.offset)?;
-    let symbol = elf::Functions::of([&module].into_iter()).containing(address)?;
+    let files = Files::alone(map(&memory_map::readable_path(&location.module))?);
+    let symbol = Symbols::new(&files, None)?.symbol_at(location.offset)?;
     Some(String::from_utf8_lossy(symbol).into())
+}
+
+fn files_of(path: &Path) -> Option<Files> {
+    let own = map(&memory_map::readable_path(path))?;
+    Some(Files::find(own, path, map, usize::MAX))
+}
+
+pub(super) fn map(path: &Path) -> Option<Bytes> {
+    Some(Box::new(files::map(path).ok()?))
 }
 
 #[cfg(test)]

@@ -7,17 +7,17 @@
 
 pub mod backtrace;
 pub mod callees;
-mod debug_info;
-mod demangle;
-mod elf;
+mod location;
 mod lookup;
 pub mod memory_map;
 pub mod modules;
-mod place;
+pub mod sample_names;
 pub mod unwind;
 pub mod walk;
+mod vdso;
 
-pub use lookup::{Symbols, describe, symbol_at};
+pub use location::Location;
+pub use lookup::{describe, keep, symbol_at};
 pub use memory_map::MemoryMap;
 pub use modules::Module;
-pub use place::{Description, Location, Place};
+pub use tau_symbols::{Description, Place, Symbols};

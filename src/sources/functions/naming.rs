@@ -176,7 +176,7 @@ impl Image {
 
     fn name_now(&mut self, offset: u64) -> String {
         if self.symbols.is_none() {
-            self.symbols = self.readable_path().and_then(|path| Symbols::keep(&path));
+            self.symbols = self.readable_path().and_then(|path| symbols::keep(&path));
         }
         match (self.symbols.as_ref()).and_then(|symbols| symbols.describe(offset)) {
             Some(description) => name(&self.path, description),

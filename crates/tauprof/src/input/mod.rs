@@ -1,5 +1,6 @@
 //! Where a command's profiles come from.
 
+mod deferred;
 mod files;
 pub mod location;
 mod progress;
@@ -56,7 +57,7 @@ fn source_at(location: &Location) -> Result<Box<dyn Source>> {
     let profiles = location.profiles();
     Ok(match Trace::instead_of(profiles.as_ref().ok(), location)? {
         Some(trace) => Box::new(trace),
-        None => Box::new(profiles?),
+        None => Box::new(deferred::Finished::new(profiles?)),
     })
 }
 

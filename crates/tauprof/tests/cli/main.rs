@@ -1,5 +1,6 @@
 //! The tool, run as users run it, on profiles that the tests write.
 
+mod deferred;
 mod diff;
 mod export;
 mod pprof;

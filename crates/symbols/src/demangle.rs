@@ -1,7 +1,7 @@
 //! Linker names as their programmers wrote them.
 
 /// C++ and Rust names are demangled. C and Fortran names stay as the linker has them.
-pub(super) fn readable(symbol: &[u8]) -> String {
+pub(crate) fn readable(symbol: &[u8]) -> String {
     let symbol = String::from_utf8_lossy(symbol);
     // Optimisers mark their copies of a function with `.cold`, `.isra.0` and the like.
     let original = symbol.split(['.', '@']).next().unwrap_or_default();

@@ -1,15 +1,4 @@
-//! Where a piece of code is: in a file, and in the source.
-
-use std::path::Path;
-use std::sync::Arc;
-
-/// A byte of an executable or a shared library.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Location {
-    pub module: Arc<Path>,
-    /// From the start of the file.
-    pub offset: u64,
-}
+//! Where a piece of code is in the source.
 
 /// A function and a line in it, as far as they are known.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -28,4 +17,16 @@ pub struct Description {
     pub place: Place,
     /// The functions inlined into it at this address, innermost first.
     pub inlined: Vec<Place>,
+}
+
+/// A part of a sampled stack, to be written as `function [{file} {line}]`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub function: String,
+    /// The source, or else the module or a `Deferred` place, as `spelling::of` has it.
+    pub file: String,
+    /// 0 if unknown.
+    pub line: u32,
+    /// Whether `file` is a `Deferred` place, which a profile must keep.
+    pub is_deferred: bool,
 }

@@ -1,0 +1,145 @@
+//! The frames that stand for a sampled address.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use object::{Object, ObjectSymbol};
+
+use crate::debug_info::Scope;
+use crate::lookup::Symbols;
+use crate::place::Frame;
+use crate::unnamed::{self, Extents};
+use crate::{source_names, spelling};
+
+/// How the symbols of gfortran's, Flang's, Intel's and NVIDIA's runtime libraries begin.
+const FORTRAN_RUNTIMES: [&str; 5] = [
+    "_gfortran_",
+    "_FortranA",
+    "for_write_seq",
+    "for_set_reentrancy",
+    "pgf90_",
+];
+const FORTRAN_ENDINGS: [&str; 6] = [".f", ".for", ".f77", ".f90", ".f95", ".f03"];
+
+/// Such as `libx.so+0x1a40`.
+pub fn name_by_address(module: &Path, address: u64) -> String {
+    let name = module.file_name().unwrap_or_default();
+    format!("{}+{address:#x}", name.display())
+}
+
+/// Names the addresses of one module.
+pub struct Frames<'a> {
+    symbols: Symbols<'a>,
+    path: Box<Path>,
+    extents: OnceCell<Extents>,
+    imports: OnceCell<BTreeMap<u64, &'a [u8]>>,
+    has_fortran: OnceCell<bool>,
+    program_name: OnceCell<Option<String>>,
+}
+
+impl<'a> Frames<'a> {
+    pub fn new(symbols: Symbols<'a>, path: &Path) -> Self {
+        Self {
+            symbols,
+            path: path.into(),
+            extents: OnceCell::new(),
+            imports: OnceCell::new(),
+            has_fortran: OnceCell::new(),
+            program_name: OnceCell::new(),
+        }
+    }
+
+    pub fn has_lines(&self) -> bool {
+        self.symbols.debug_info.is_some()
+    }
+
+    /// The innermost inlined function first. There is always one.
+    pub fn at(&self, address: u64) -> Vec<Frame> {
+        if let Some(entry) = unnamed::linkage_entry(&self.symbols.module, address) {
+            let imports = (self.imports).get_or_init(|| self.symbols.module.imports().collect());
+            let function = match unnamed::imported(entry, imports) {
+                Some(symbol) => self.source_name(symbol, None, address),
+                None => name_by_address(&self.path, entry.0),
+            };
+            return vec![self.frame(function + "@plt", Scope::default())];
+        }
+        let mut scopes = self.symbols.scopes(address);
+        let outermost = scopes.pop().unwrap_or_default();
+        // Debug information has a function's internal name, or no scope and no parameters.
+        let symbol = (self.symbols.functions.most_readable(address)).or(outermost.name);
+        let function = match symbol {
+            Some(symbol) => self.source_name(symbol, outermost.is_fortran, address),
+            None => self.name_without_symbol(address),
+        };
+        let inlined = scopes.into_iter().filter_map(|scope| {
+            let function = self.source_name(scope.name?, scope.is_fortran, address);
+            Some(self.frame(function, scope))
+        });
+        inlined.chain([self.frame(function, outermost)]).collect()
+    }
+
+    fn frame(&self, function: String, scope: Scope) -> Frame {
+        Frame {
+            function,
+            file: spelling::of(scope.file.as_ref().map_or(&*self.path, Path::new)),
+            line: scope.file.and(scope.line).unwrap_or(0),
+            is_deferred: false,
+        }
+    }
+
+    fn source_name(&self, symbol: &[u8], is_fortran: Option<bool>, address: u64) -> String {
+        let symbol = String::from_utf8_lossy(symbol);
+        let (function, region) = source_names::split(&symbol);
+        if source_names::MAIN_PROGRAMS.contains(&function) {
+            let find = || self.symbols.debug_info.as_ref()?.program_name(address);
+            let name = self.program_name.get_or_init(find).as_deref();
+            return [name.unwrap_or(function), region].concat();
+        }
+        // glibc's cold pieces and inlined functions go by its internal names.
+        let is_internal =
+            symbol.starts_with("__GI_") || symbol.ends_with(".cold") && !symbol.starts_with("_Z");
+        let alias = is_internal.then(|| self.symbols.functions.alias_of(function.as_bytes()));
+        let alias = alias.flatten().map(String::from_utf8_lossy);
+        let function = alias
+            .as_deref()
+            .map_or(function, |it| source_names::split(it).0);
+        let function = function.strip_prefix("__GI_").unwrap_or(function);
+        source_names::of(function, || {
+            is_fortran.unwrap_or_else(|| self.has_fortran())
+        }) + region
+    }
+
+    /// Whether the module was made from a Fortran file, or calls a Fortran runtime.
+    fn has_fortran(&self) -> bool {
+        *self.has_fortran.get_or_init(|| {
+            let module = &self.symbols.module.0;
+            let symbols = module.dynamic_symbols().chain(module.symbols());
+            symbols.filter_map(|symbol| symbol.name().ok()).any(|name| {
+                let ending = name.rfind('.').map_or("", |at| &name[at..]);
+                FORTRAN_RUNTIMES.iter().any(|start| name.starts_with(start))
+                    || FORTRAN_ENDINGS
+                        .iter()
+                        .any(|it| it.eq_ignore_ascii_case(ending))
+            })
+        })
+    }
+
+    fn name_without_symbol(&self, address: u64) -> String {
+        let functions = &self.symbols.functions;
+        let extents = self
+            .extents
+            .get_or_init(|| Extents::of(&self.symbols.module));
+        match extents.nearest(address) {
+            Some(extent) if extent.contains(&address) => match functions.unsized_at(extent.start) {
+                Some(symbol) => self.source_name(symbol, None, address),
+                None => name_by_address(&self.path, extent.start),
+            },
+            // Code with no table either is one piece, from where the last known function ends.
+            before => {
+                let end = before.map(|it| it.end).max(functions.end_before(address));
+                name_by_address(&self.path, end.unwrap_or(0))
+            }
+        }
+    }
+}
