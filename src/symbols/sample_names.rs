@@ -15,7 +15,7 @@ use tau_symbols::{
 
 use super::lookup::map;
 use super::{memory_map, vdso};
-use crate::sys::files;
+use crate::sys::{files, guard};
 
 /// Of one module's debug information. Reading takes up to five times its size in memory.
 const MOST_BYTES: u64 = 10 << 20;
@@ -65,7 +65,8 @@ impl Namer {
         let mut open = Vec::from_iter(open);
         open.sort_by_key(|(_, addresses)| std::cmp::Reverse(addresses.len()));
         for (build, addresses) in open {
-            let named = (self.read(&build, &addresses, is_hurried))
+            // A damaged file, or a lack of memory, must not cost the profile.
+            let named = guard::call(|| self.read(&build, &addresses, is_hurried))
                 .unwrap_or_else(|| unread(&build, &addresses));
             let answers = named.into_iter().map(|frames| Answer {
                 is_provisional: is_hurried && frames[0].is_deferred,

@@ -9,7 +9,7 @@ use object::{Object, ObjectSymbol};
 use crate::debug_info::Scope;
 use crate::lookup::Symbols;
 use crate::place::Frame;
-use crate::unnamed::{self, Extents};
+use crate::unnamed::{self, Extents, Table};
 use crate::{source_names, spelling};
 
 /// How the symbols of gfortran's, Flang's, Intel's and NVIDIA's runtime libraries begin.
@@ -32,6 +32,7 @@ pub fn name_by_address(module: &Path, address: u64) -> String {
 pub struct Frames<'a> {
     symbols: Symbols<'a>,
     path: Box<Path>,
+    linkage: Vec<Table<'a>>,
     extents: OnceCell<Extents>,
     imports: OnceCell<BTreeMap<u64, &'a [u8]>>,
     has_fortran: OnceCell<bool>,
@@ -41,6 +42,7 @@ pub struct Frames<'a> {
 impl<'a> Frames<'a> {
     pub fn new(symbols: Symbols<'a>, path: &Path) -> Self {
         Self {
+            linkage: Table::all_of(&symbols.module),
             symbols,
             path: path.into(),
             extents: OnceCell::new(),
@@ -56,7 +58,7 @@ impl<'a> Frames<'a> {
 
     /// The innermost inlined function first. There is always one.
     pub fn at(&self, address: u64) -> Vec<Frame> {
-        if let Some(entry) = unnamed::linkage_entry(&self.symbols.module, address) {
+        if let Some(entry) = self.linkage.iter().find_map(|table| table.entry(address)) {
             let imports = (self.imports).get_or_init(|| self.symbols.module.imports().collect());
             let function = match unnamed::imported(entry, imports) {
                 Some(symbol) => self.source_name(symbol, None, address),

@@ -12,25 +12,45 @@ use crate::elf::Elf;
 
 const USUAL_ENTRY_BYTES: u64 = 16;
 
-/// The entry of a linkage table that has this address: its start and its code.
-pub(crate) fn linkage_entry<'a>(module: &Elf<'a>, address: u64) -> Option<(u64, &'a [u8])> {
-    [".plt", ".plt.sec", ".plt.got", ".iplt"]
-        .iter()
-        .find_map(|name| {
-            let table = module.0.section_by_name(name)?;
-            let within = address.checked_sub(table.address())?;
-            let size = match table.elf_section_header().sh_entsize(object::NativeEndian) {
-                size @ 8..=32 => size,
-                _ => USUAL_ENTRY_BYTES,
-            };
-            let start = within - within % size;
-            let code = table
-                .data()
-                .ok()?
-                .get(start as usize..)?
-                .get(..size as usize)?;
-            Some((table.address() + start, code))
-        })
+/// A procedure linkage table.
+pub(crate) struct Table<'a> {
+    start: u64,
+    entry_bytes: u64,
+    code: &'a [u8],
+}
+
+impl<'a> Table<'a> {
+    pub fn all_of(module: &Elf<'a>) -> Vec<Self> {
+        let table = |name| {
+            let section = module.0.section_by_name(name)?;
+            Some(Self {
+                start: section.address(),
+                entry_bytes: match section
+                    .elf_section_header()
+                    .sh_entsize(object::NativeEndian)
+                {
+                    size @ 8..=32 => size,
+                    _ => USUAL_ENTRY_BYTES,
+                },
+                code: section.data().ok()?,
+            })
+        };
+        [".plt", ".plt.sec", ".plt.got", ".iplt"]
+            .into_iter()
+            .filter_map(table)
+            .collect()
+    }
+
+    /// The start and the code of the entry that has this address.
+    pub fn entry(&self, address: u64) -> Option<(u64, &'a [u8])> {
+        let within = address.checked_sub(self.start)?;
+        let first = within - within % self.entry_bytes;
+        let code = self
+            .code
+            .get(first as usize..)?
+            .get(..self.entry_bytes as usize)?;
+        Some((self.start + first, code))
+    }
 }
 
 /// The import that an entry jumps to.

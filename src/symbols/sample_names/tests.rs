@@ -235,3 +235,33 @@ fn the_vdso_is_read_from_memory() {
     );
     assert!(named.iter().all(|it| it[0].file == "[vdso]"));
 }
+
+#[test]
+fn a_loaded_file_without_a_build_id_gives_no_name_once_it_is_replaced() {
+    let library = Library::build("cc -g -O1 -Wl,--build-id=none", "x.c", C);
+    let _loaded = map(&library.path).unwrap();
+    library
+        .run("cc -O1 -Douter=other -Wl,--build-id=none -shared -fPIC x.c -o new; mv new libx.so");
+    let address = library.query("spot", 0).address;
+    assert_eq!(
+        library.named("spot", 0),
+        format!("libx.so+{address:#x} libx.so:0")
+    );
+}
+
+#[test]
+fn a_damaged_file_still_gives_a_frame_for_each_address() {
+    let library = Library::build("cc -g -O1", "x.c", C);
+    let sound = std::fs::read(&library.path).unwrap();
+    let queries = ["spot", "hidden", "puts@plt"].map(|symbol| library.query(symbol, 0));
+    for start in (0..sound.len() - 8).step_by(61) {
+        let mut damaged = sound.clone();
+        damaged[start..start + 8].fill(0xff);
+        std::fs::write(&library.path, damaged).unwrap();
+        let named = Namer::default().name(&queries, false);
+        assert!(
+            named.len() == 3 && named.iter().all(|it| !it.is_empty()),
+            "{start}"
+        );
+    }
+}
