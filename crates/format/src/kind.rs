@@ -25,7 +25,7 @@ impl TimerKind {
 
     /// Whether it is a view, other than by path, of what a flat row has counted.
     pub fn is_detail(self) -> bool {
-        matches!(self, Self::Parameter | Self::CallSite | Self::Sample)
+        matches!(self, Self::Parameter | Self::CallSite)
     }
 
     pub fn is_path(self) -> bool {
@@ -35,20 +35,26 @@ impl TimerKind {
 
 impl TimerRow {
     pub fn kind(&self) -> TimerKind {
-        /// By the start of a group's name: `TAU_SAMPLE_CONTEXT` is of samples too.
-        const DETAILS: [(&str, TimerKind); 4] = [
+        const DETAILS: [(&str, TimerKind); 2] = [
             ("TAU_PARAM", TimerKind::Parameter),
             ("TAU_CALLSITE", TimerKind::CallSite),
-            ("TAU_SAMPLE", TimerKind::Sample),
-            ("TAU_UNWIND", TimerKind::Sample),
         ];
         let detail = |group: &str| DETAILS.iter().find(|detail| group.starts_with(detail.0));
         match self.groups().find_map(detail) {
+            _ if self.is_sample() => TimerKind::Sample,
             Some(&(_, kind)) => kind,
             None if self.name.contains(PATH_SEPARATOR) => TimerKind::Path,
             None if self.has_group("TAU_PHASE") => TimerKind::Phase,
             None => TimerKind::Timer,
         }
+    }
+
+    /// By the start of a group's name: `TAU_SAMPLE_CONTEXT` is of samples too.
+    #[inline]
+    pub fn is_sample(&self) -> bool {
+        let starts = ["TAU_SAMPLE", "TAU_UNWIND"];
+        self.groups.len() >= starts[0].len()
+            && (self.groups()).any(|group| starts.iter().any(|start| group.starts_with(start)))
     }
 
     /// Whether only some of its calls were timed. For a path, those of any of its frames.

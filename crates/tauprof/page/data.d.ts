@@ -21,12 +21,38 @@ interface Metric {
   /** Little-endian 32-bit floats in base64, one for each thread. Timers go by id. */
   byThread: { totals: string; timers: Record<number, string | undefined> };
   flame: { nodes: FlameRow[]; caveat: string | null };
+  sampled: Sampled | null;
   phases: Stacks;
   snapshots: Stacks;
 }
 
-/** Parents come before their children. */
-type FlameRow = [timerOrName: number | string, depth: number, weight: number, exclusive: number, calls: number];
+/** Parents come before their children. Only a sampled function has samples. */
+type FlameRow = [timerOrName: number | string, depth: number, weight: number, exclusive: number, calls: number, samples: number | null];
+
+interface Sampled {
+  /** What the functions' shares are shares of. */
+  whole: number;
+  coverage: string[];
+  /** The largest own time first. */
+  functions: SampledFunction[];
+}
+
+interface SampledFunction {
+  name: string;
+  file: string;
+  own: number;
+  total: number;
+  blocked: number;
+  samples: number;
+  /** How far its share may be off by chance. */
+  margin: number;
+  /** Of the own time, over ranks. */
+  min: number;
+  max: number;
+  slowest: number;
+  caveats: [word: string, meaning: string][];
+  lines: [number: number, own: number][];
+}
 
 interface Stacks {
   labels: string[];
@@ -39,11 +65,12 @@ interface Timer {
   name: string;
   groups: string;
   isDetail: boolean;
+  isCallSite: boolean;
   calls: number;
   threads: number;
   caveats: [word: string, meaning: string][];
   /** One for each metric. The extremes are of the exclusive value over threads. */
-  values: { exclusive: number; inclusive: number; min: number; max: number; slowest: string }[];
+  values: { exclusive: number; inclusive: number; min: number; mean: number; max: number; slowest: string }[];
   histogram: Histogram | null;
 }
 

@@ -7,6 +7,7 @@
  * @property {number} weight
  * @property {number} exclusive
  * @property {number} calls
+ * @property {number | null} [samples]
  * @property {Frame} [parent]
  * @property {Frame[]} children
  */
@@ -20,9 +21,9 @@ function frameTree({ data, metric }) {
   /** @type {Frame} */
   const all = { name: "all", weight: 0, exclusive: 0, calls: 0, children: [] };
   const stack = [all];
-  for (const [key, depth, weight, exclusive, calls] of metric.flame.nodes) {
+  for (const [key, depth, weight, exclusive, calls, samples] of metric.flame.nodes) {
     const [timer, parent] = [typeof key === "number" ? timers.get(key) : undefined, stack[depth]];
-    stack[depth + 1] = { name: timer?.name ?? String(key), timer, weight, exclusive, calls, parent, children: [] };
+    stack[depth + 1] = { name: timer?.name ?? String(key), timer, weight, exclusive, calls, samples, parent, children: [] };
     parent.children.push(stack[depth + 1]);
     if (depth === 0) all.weight += weight;
   }
@@ -45,7 +46,7 @@ function flameCard(view, onSelect) {
       ["share of the run", showPercent(share(frame.weight, root.weight))],
       ["with what is below", view.format(frame.weight)],
       ["exclusive", view.format(frame.exclusive)],
-      ["calls", showWhole(frame.calls)],
+      typeof frame.samples === "number" ? ["samples", showWhole(frame.samples)] : ["calls", showWhole(frame.calls)],
     ]);
   }
 

@@ -17,6 +17,10 @@ function viewOf(data, place) {
   const valuesOf = (timer) => timer.values[place];
   const hottest = data.timers.filter((timer) => !timer.isDetail).sort((a, b) => valuesOf(b).exclusive - valuesOf(a).exclusive);
   const colours = new Map(hottest.slice(0, PALETTE.length).map((timer, rank) => [timer.name, PALETTE[rank]]));
+  // Functions take the colours from the other end, so that the hottest of each kind differ.
+  metric.sampled?.functions.slice(0, PALETTE.length).forEach(({ name, own }, rank) => {
+    if (own > 0 && !colours.has(name)) colours.set(name, PALETTE[PALETTE.length - 1 - rank]);
+  });
   const format = metric.isTime ? showTime : showCount;
   return { data, metric, format, hottest, valuesOf, colourOf: (name) => colours.get(name) ?? mutedColour(name) };
 }
@@ -27,6 +31,7 @@ function sectionsOf(view) {
   const [timers, selectTimer] = timersSection(view);
   const sections = {
     "Flame graph": flameCard(view, selectTimer),
+    Functions: metric.sampled && functionsSection(view, metric.sampled),
     Timers: timers,
     Ranks: data.threads.length > 1 && threadsCard(view),
     Phases: metric.phases.labels.length > 0 && stacksCard(view, "Phases", "In order of first entry, summed over threads; inner phases stand apart", metric.phases),

@@ -6,7 +6,7 @@ function overview(view) {
   /** @type {(label: string, value: string, note: string) => HTMLElement} */
   const tile = (label, value, note) => box("card tile", element("h3", {}, label), element("b", {}, value), element("span", { title: note }, note));
   /** @param {Timer} timer */
-  const excess = (timer) => valuesOf(timer).max - valuesOf(timer).exclusive / timer.threads;
+  const excess = (timer) => valuesOf(timer).max - valuesOf(timer).mean;
   const uneven = hottest.filter((timer) => timer.threads > 1).sort((a, b) => excess(b) - excess(a))[0];
   const inMpi = hottest.filter((timer) => timer.groups.split("|").includes("MPI"));
   /** @type {(timers: Timer[], of: (timer: Timer) => number) => number} */
@@ -16,6 +16,7 @@ function overview(view) {
   return box(
     "tiles",
     tile(metric.name === "TIME" ? "Run time" : metric.name, format(metric.longest), `${counted(data.rankCount, "rank")}, ${counted(data.threads.length, "thread")}`),
+    metric.sampled && tile("Hottest function", showPercent(share(metric.sampled.functions[0].own, metric.sampled.whole)), metric.sampled.functions[0].name),
     hottest[0] && tile("Hottest timer", showPercent(share(valuesOf(hottest[0]).exclusive, metric.total)), hottest[0].name),
     uneven && tile("Costliest imbalance", showRatio(imbalance(view, uneven)), `${uneven.name} on ${valuesOf(uneven).slowest}`),
     inMpi.length > 0 &&

@@ -7,7 +7,7 @@ function describeThread({ data }, index) {
 }
 
 /** @type {(view: View, timer: Timer) => number} */
-const imbalance = (view, timer) => Math.max(1, share(view.valuesOf(timer).max * timer.threads, view.valuesOf(timer).exclusive));
+const imbalance = (view, timer) => Math.max(1, share(view.valuesOf(timer).max, view.valuesOf(timer).mean));
 /** @type {Format} */
 const showRatio = (ratio) => `${ratio.toFixed(2)}×`;
 
@@ -31,6 +31,7 @@ function timerColumns(view) {
       title: "Share",
       key: shareOf,
       show(timer) {
+        if (timer.isCallSite) return false;
         const bar = swatch(view.colourOf(timer.name));
         bar.style.width = `${100 * clamp(share(valuesOf(timer).exclusive, valuesOf(view.hottest[0] ?? timer).exclusive), 0, 1)}%`;
         return box("share", box("track", bar), element("span", {}, showPercent(shareOf(timer))));
@@ -54,14 +55,14 @@ function timerColumns(view) {
 
 /** @type {(view: View, timer: Timer) => Child[]} */
 function spreadView(view, timer) {
-  const { exclusive, min, max, slowest } = view.valuesOf(timer);
+  const { min, mean, max, slowest } = view.valuesOf(timer);
   const packed = view.metric.byThread.timers[timer.id];
   const values = packed && unpack(packed);
   return [
     element("h3", {}, `Exclusive, on ${showWhole(timer.threads)} of ${showWhole(view.data.threads.length)} threads`),
     figureList([
       ["min", view.format(min)],
-      ["mean", view.format(exclusive / timer.threads)],
+      ["mean", view.format(mean)],
       ["max", view.format(max)],
       ["slowest", slowest],
     ]),
@@ -104,7 +105,7 @@ function timersSection(view) {
     searchText: (timer) => `${timer.name} ${timer.groups}`,
     onSelect: (timer) => panel.replaceChildren(timerPanel(view, timer)),
   });
-  table.search.placeholder = "Search (press /)";
+  if (!view.metric.sampled) table.search.placeholder = "Search (press /)";
   const hint = view.data.threads.length > 1 ? "Summed over threads" : "";
   return [box("split", card("Timers", hint, [table.search], table.view), panel), table.select];
 }

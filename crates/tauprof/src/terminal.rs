@@ -26,9 +26,10 @@ pub struct Screen<'a> {
     width: Option<usize>,
 }
 
-/// A profile's text must not move the cursor, or start a line of its own.
+/// A profile's text must not move the cursor, start a line of its own, or turn the text round.
 pub fn harmless(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    let turns = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace(|c: char| c.is_control() || turns(c), " ")
 }
 
 impl<'a> Screen<'a> {

@@ -98,6 +98,23 @@ test("the table, the flame graph and the charts work by keyboard", () =>
     assert.equal(await press("#communication canvas", "ArrowRight"), "From rank 0 to rank 1 bytes 1.00 kB messages 2");
   }));
 
+test("sampled functions have a table, and stand in the flame graph below their timer", () => {
+  const name = "<img src=x onerror=alert(1)>";
+  const stack = (leaf) => [`run => [CONTEXT] run => [UNWIND] main [{a.c} {3}] => [SAMPLE] ${leaf}`, "TAU_UNWIND|TAU_SAMPLE|TAU_CALLPATH"];
+  const run = {
+    timers: [["run"], stack(`${name} [{a.c} {7}]`), stack(`${name} [{a.c} {8}]`), stack("read (blocked) [{libc.so} {0}]")],
+    threads: [[{ rows: [[0, 1, 0, 1000, 1000], [1, 20, 0, 200, 200], [2, 40, 0, 400, 400], [3, 30, 0, 300, 300]] }]],
+  };
+  return withPage(run, async (page, press) => {
+    assert.deepEqual(await timerNames(page), ["run"]);
+    assert.match(await page.locator("#functions tbody").innerText(), /^<img.*60\.0%.*read\s*blocked.*30\.0%.*main/s);
+    assert.match(await page.locator("#functions aside").innerText(), /line 8\s+400 µs, 40\.0%\s+line 7/);
+    assert.match(await page.locator("#functions").innerText(), /No sample covers 10\.0%/);
+    assert.equal(await press(".flame [tabindex='0']", "ArrowDown", "ArrowDown"), `${name} share of the run 60.0% with what is below 600 µs exclusive 600 µs samples 60`);
+    assert.equal(await page.locator("img").count(), 0);
+  });
+});
+
 test("one slow rank among 10,000 can be found, and the page stays small", () =>
   withPage(ring(10_000, (rank) => (rank === 9998 ? 9000 : 200)), async (page, press) => {
     assert.ok((await page.locator("*").count()) < 3000);

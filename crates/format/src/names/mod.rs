@@ -1,6 +1,7 @@
 //! Names that no reader misreads. The files have no escapes, so the name itself must be safe.
 
 pub(crate) mod markers;
+pub mod samples;
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;

@@ -8,7 +8,7 @@ use serde_json::json;
 use tau_format::read::Options;
 use tau_format::runs::Outcome;
 
-use crate::diff::{Change, Comparison, Measure};
+use crate::diff::{Change, Comparison, Measure, Subject};
 use crate::error::{Error, Result};
 use crate::history::{self, Entry};
 use crate::input::location;
@@ -31,10 +31,10 @@ pub struct Args {
     before: Option<PathBuf>,
     /// The later run
     after: Option<PathBuf>,
-    /// Exit 1 if the whole run or a timer got slower by more than this
+    /// Exit 1 if the whole run, a timer or a sampled function got slower by more than this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
-    /// Timers below this share of both runs never fail, and are left out of the text
+    /// Timers and functions below this share of both runs never fail, and are left out of the text
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent, default_value = "1")]
     min_share: f64,
     #[arg(long, value_enum, default_value_t)]
@@ -132,14 +132,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 impl Verdict<'_> {
-    fn changes(&self) -> impl Iterator<Item = &Change> {
+    fn timers(&self) -> impl Iterator<Item = &Change> {
         std::iter::once(&self.comparison.whole).chain(&self.comparison.timers)
     }
 
+    fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.timers().chain(&self.comparison.functions)
+    }
+
+    /// A wait is the effect of something else, and the timers have it if it lengthens the run.
     fn fails(&self, change: &Change) -> bool {
         self.args
             .fail_above
-            .is_some_and(|limit| change.percent() > limit)
+            .is_some_and(|limit| change.percent() > limit && !change.is_within_noise_of(limit))
+            && change.subject != Subject::Blocked
             && self.comparison.matters(change, self.args.min_share)
     }
 
@@ -177,35 +183,45 @@ impl Verdict<'_> {
     }
 
     fn records(&self) -> Records {
+        let has_functions = !self.comparison.functions.is_empty();
         let rows = self.changes().map(|change| {
             let [before, after] = [change.before, change.after]
                 .map(|side| side.map(|side| (side.value, side.calls)).unzip());
-            values![
+            let is_timer = change.subject == Subject::Timer;
+            let counts = [before.1, after.1];
+            let (calls, samples) = if is_timer {
+                (counts, [None; 2])
+            } else {
+                ([None; 2], counts)
+            };
+            let mut row = values![
                 &*change.name,
                 before.0,
                 after.0,
                 change.difference(),
                 change.percent(),
-                before.1,
-                after.1,
+                calls[0],
+                calls[1],
                 self.fails(change)
-            ]
+            ];
+            if has_functions {
+                let kind = if is_timer { "timer" } else { "function" };
+                let [before, after] = samples.map(|count| count.map(|count| count as u64));
+                row.extend(values![kind, before, after, change.is_within_noise_of(0.0)]);
+            }
+            row
         });
-        Records::new(
-            "name before after difference percent calls_before calls_after fails",
-            rows,
-        )
+        let fields = match has_functions {
+            true => {
+                "name before after difference percent calls_before calls_after fails
+                kind samples_before samples_after noise"
+            }
+            false => "name before after difference percent calls_before calls_after fails",
+        };
+        Records::new(fields, rows)
     }
 
     fn write_text(&self, screen: &mut Screen) -> io::Result<()> {
-        const COLUMNS: &[Column] = &[
-            Column::number("Change"),
-            Column::number("Difference").optional(2),
-            Column::number("Before").optional(3),
-            Column::number("After").optional(3),
-            Column::number("Calls").optional(1),
-            Column::text("Timer"),
-        ];
         for (word, run) in ["Before", "After"].iter().zip(self.runs) {
             screen.line(
                 Tone::Plain,
@@ -223,12 +239,53 @@ impl Verdict<'_> {
             "Inclusive"
         };
         screen.heading(&format!("{measure} {}, mean over threads", self.metric))?;
-        let (shown, small): (Vec<_>, Vec<_>) = (self.changes())
-            .partition(|change| self.comparison.matters(change, self.args.min_share));
+        self.write_table(screen, ["Calls", "Timer"], self.timers())?;
+        let functions = &self.comparison.functions;
+        if !functions.is_empty() {
+            screen.heading(&format!(
+                "{measure} {} from samples, mean over ranks",
+                self.metric
+            ))?;
+            self.write_table(screen, ["Samples", "Function"], functions.iter())?;
+            let is_noise = |change: &Change| {
+                change.is_within_noise_of(0.0)
+                    && self.comparison.matters(change, self.args.min_share)
+            };
+            if functions.iter().any(is_noise) {
+                screen.line(
+                    Tone::Faint,
+                    "(noise): with so few samples, chance could explain the change",
+                )?;
+            }
+        } else if self.runs[0].samples.is_some() != self.runs[1].samples.is_some() {
+            screen.line(
+                Tone::Faint,
+                "Only one run has samples, so functions are not compared.",
+            )?;
+        }
+        Ok(())
+    }
+
+    fn write_table<'a>(
+        &self,
+        screen: &mut Screen,
+        [counts, subject]: [&'static str; 2],
+        changes: impl Iterator<Item = &'a Change>,
+    ) -> io::Result<()> {
+        let columns = [
+            Column::number("Change"),
+            Column::number("Difference").optional(2),
+            Column::number("Before").optional(3),
+            Column::number("After").optional(3),
+            Column::number(counts).optional(1),
+            Column::text(subject),
+        ];
+        let (shown, small): (Vec<_>, Vec<_>) =
+            changes.partition(|change| self.comparison.matters(change, self.args.min_share));
         let rows: Vec<Row> = shown.iter().map(|change| self.row(change)).collect();
-        screen.table(COLUMNS, &rows)?;
+        screen.table(&columns, &rows)?;
         if !small.is_empty() {
-            let count = counted(small.len() as u64, "timer");
+            let count = counted(small.len() as u64, &subject.to_lowercase());
             screen.line(
                 Tone::Faint,
                 &format!(
@@ -242,7 +299,9 @@ impl Verdict<'_> {
 
     fn row(&self, change: &Change) -> Row {
         let (unit, difference) = (Unit::of_metric(self.metric), change.difference());
+        let is_noise = change.is_within_noise_of(0.0);
         let tone = match change.percent() {
+            _ if is_noise => Tone::Plain,
             1.0.. => Tone::Bad,
             ..=-1.0 => Tone::Good,
             _ => Tone::Plain,
@@ -275,6 +334,10 @@ impl Verdict<'_> {
                 ),
             }),
         ];
-        Row::new(&change.name, cells).noted(self.fails(change).then_some("fails"))
+        let marks = [
+            self.fails(change).then_some("fails"),
+            is_noise.then_some("noise"),
+        ];
+        Row::new(&change.name, cells).noted(marks.into_iter().flatten())
     }
 }

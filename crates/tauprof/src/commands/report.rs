@@ -1,11 +1,13 @@
 //! `tauprof report`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use tau_format::read::Options;
 
 use crate::error::Result;
 use crate::records::{self, Format};
+use crate::report::source::Listing;
 use crate::report::{self, Query, Report};
 use crate::summary::Summary;
 use crate::terminal::Screen;
@@ -14,7 +16,8 @@ use crate::{input, output};
 #[derive(clap::Args)]
 #[command(before_help = "\
 Examples:
-  tauprof report                            hottest timers, imbalance and events
+  tauprof report                            hottest functions and timers, imbalance and events
+  tauprof report --source solve             the time on each line of a sampled function
   tauprof report run/ --view tree           the call tree
   tauprof report --rank 3 --thread 0        one thread
   tauprof report --filter MPI_ --sort p99   the MPI calls with the longest tail
@@ -22,6 +25,12 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     query: Query,
+    /// List a sampled function's source, with the time on each line: NAME, a part of it, or NAME@FILE
+    #[arg(long, value_name = "FUNCTION", conflicts_with_all = ["view", "sort", "reverse", "filter", "top", "metric"])]
+    source: Option<String>,
+    /// Where to look for a source file that has moved since the build
+    #[arg(long, value_name = "FOLDER", requires = "source")]
+    source_dir: Option<PathBuf>,
     /// JSON has every view and CSV the chosen one, with all rows and metrics, unrounded
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -32,14 +41,30 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let summary = Summary::of(&args.input.open()?, Options::default())?;
     let reports = Report::of_each_metric(&summary, &args.query)?;
+    let listing = (args.source.as_deref())
+        .map(|function| Listing::of(&summary, function, args.source_dir.as_deref()))
+        .transpose()?;
+    let notice = listing
+        .as_ref()
+        .and_then(|listing| listing.notice.as_deref());
     if args.format == Format::Csv {
         output::warn_of(&summary);
+        notice.into_iter().for_each(output::warn);
     }
     output::to(None, |out| {
-        Ok(match args.format {
-            Format::Text => report::text::write(&mut Screen::new(out), &reports[0]),
-            Format::Json => records::write_json(out, &report::data::everything(&reports)),
-            Format::Csv => report::data::of_view(args.query.view, &reports).write_csv(out),
+        Ok(match (args.format, listing.as_ref()) {
+            (Format::Text, listing) => {
+                report::text::write(&mut Screen::new(out), &reports[0], listing)
+            }
+            (Format::Json, Some(listing)) => {
+                let mut all = report::data::run(&summary);
+                all["source"] = report::data::source(listing).into_json();
+                all["source_notice"] = notice.into();
+                records::write_json(out, &all)
+            }
+            (Format::Json, None) => records::write_json(out, &report::data::everything(&reports)),
+            (Format::Csv, Some(listing)) => report::data::source(listing).write_csv(out),
+            (Format::Csv, None) => report::data::of_view(args.query.view, &reports).write_csv(out),
         }?)
     })?;
     Ok(ExitCode::SUCCESS)

@@ -1,9 +1,11 @@
 //! The page's JSON.
 
 use serde_json::{Value, json};
-use tau_format::Distribution;
+use tau_format::{Distribution, TimerKind};
 
 use super::{Page, timeline};
+use crate::report::coverage;
+use crate::summary::samples::{Function, Samples};
 use crate::summary::tree::Tree;
 use crate::summary::{Summary, Timer, thread_label};
 use crate::units::Unit;
@@ -22,6 +24,7 @@ pub fn of(page: &Page) -> Value {
             "longest": summary.longest_thread(metric),
             "byThread": page.by_thread.to_json(summary, metric, &order),
             "flame": flame(summary, metric),
+            "sampled": summary.samples_in(metric).map(|samples| sampled(samples, summary.unit(metric))),
             "phases": timeline::phases(summary, metric),
             "snapshots": page.snapshots.to_json(&summary.metrics[metric]),
         })
@@ -63,6 +66,7 @@ fn timer(id: usize, timer: &Timer) -> Value {
             "exclusive": values.exclusive.total,
             "inclusive": values.inclusive.total,
             "min": values.exclusive.min,
+            "mean": values.exclusive.mean(),
             "max": values.exclusive.max,
             "slowest": thread_label(values.exclusive.max_thread),
         })
@@ -72,6 +76,7 @@ fn timer(id: usize, timer: &Timer) -> Value {
         "name": timer.name,
         "groups": &*timer.groups,
         "isDetail": timer.kind.is_detail(),
+        "isCallSite": timer.kind == TimerKind::CallSite,
         "calls": timer.calls,
         "threads": timer.threads,
         "caveats": timer.caveats().map(|(word, meaning)| json!([word, meaning])).collect::<Value>(),
@@ -80,11 +85,48 @@ fn timer(id: usize, timer: &Timer) -> Value {
     })
 }
 
+fn sampled(samples: &Samples, unit: Unit) -> Value {
+    const HOTTEST_LINES: usize = 10;
+    let mut functions: Vec<&Function> = samples
+        .functions
+        .iter()
+        .filter(|it| it.is_listed())
+        .collect();
+    functions.sort_by(|a, b| b.own.time().total_cmp(&a.own.time()));
+    let functions = functions.into_iter().map(|function| {
+        let lines = (function.lines.iter().take(HOTTEST_LINES))
+            .filter(|line| line.own.time() > 0.0)
+            .map(|line| json!([line.number, line.own.time()]));
+        json!({
+            "name": function.name,
+            "file": function.file,
+            "own": function.own.time(),
+            "total": function.total.time(),
+            "blocked": function.own.blocked.time,
+            "samples": function.own.both().count,
+            "margin": samples.margin(&function.own),
+            "min": function.over_ranks.min,
+            "max": function.over_ranks.max,
+            "slowest": function.over_ranks.max_rank,
+            "caveats": function.caveats().map(|(word, meaning)| json!([word, meaning])).collect::<Value>(),
+            "lines": lines.collect::<Value>(),
+        })
+    });
+    json!({ "whole": samples.whole, "coverage": coverage(samples, unit), "functions": functions.collect::<Value>() })
+}
+
 fn flame(summary: &Summary, metric: usize) -> Value {
     let tree = Tree::of(summary, metric);
     let nodes = tree.nodes.iter().map(|node| {
         let name = node.timer.map_or_else(|| json!(node.name), |id| json!(id));
-        json!([name, node.depth, node.subtree, node.exclusive, node.calls])
+        json!([
+            name,
+            node.depth,
+            node.subtree,
+            node.exclusive,
+            node.calls,
+            node.samples
+        ])
     });
     json!({ "nodes": nodes.collect::<Value>(), "caveat": tree.caveat(summary) })
 }

@@ -21,13 +21,14 @@ use timeline::Snapshots;
 
 const FRAME: &str = include_str!("../../page/frame.html");
 const STYLE: &str = include_str!("../../page/style.css");
-const SCRIPTS: [&str; 8] = [
+const SCRIPTS: [&str; 9] = [
     include_str!("../../page/common.js"),
     include_str!("../../page/table.js"),
     include_str!("../../page/columns.js"),
     include_str!("../../page/flame.js"),
     include_str!("../../page/matrix.js"),
     include_str!("../../page/timers.js"),
+    include_str!("../../page/functions.js"),
     include_str!("../../page/sections.js"),
     include_str!("../../page/main.js"),
 ];

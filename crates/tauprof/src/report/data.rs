@@ -4,8 +4,10 @@ use serde_json::{Value, json};
 use tau_format::TimerKind;
 use tau_format::names::PATH_SEPARATOR;
 
+use super::source::Listing;
 use super::{Report, Sort, View};
 use crate::records::{Records, values};
+use crate::summary::samples::{Amount, Function, Samples};
 use crate::summary::tree::Tree;
 use crate::summary::{Spread, Summary, Timer, share};
 
@@ -24,6 +26,21 @@ pub fn everything(reports: &[Report]) -> Value {
     ];
     for (key, view) in views {
         all[key] = of_view(view, reports).into_json();
+    }
+    if let Some(samples) = reports.iter().find_map(Report::samples) {
+        all["functions"] = of_view(View::Functions, reports).into_json();
+        all["lines"] = Records::new(LINE_FIELDS, reports.iter().flat_map(lines)).into_json();
+        all["sampling"] = json!({
+            "metric": summary.metrics[samples.metric],
+            "whole": samples.whole,
+            "samples": samples.sampled.running.count,
+            "running": samples.sampled.running.time,
+            "blocked": samples.sampled.blocked.time,
+            "uncovered": samples.uncovered(),
+            "incomplete_stacks": samples.broken(),
+            "idle_threads": samples.idle_threads,
+            "idle": samples.idle_time,
+        });
     }
     all
 }
@@ -49,6 +66,11 @@ pub fn of_view(view: View, reports: &[Report]) -> Records {
     let each = |rows: fn(&Report) -> Vec<Vec<Value>>| reports.iter().flat_map(rows);
     match view {
         View::Summary | View::Timers | View::Imbalance => Records::new(TIMER_FIELDS, each(timers)),
+        View::Functions => Records::new(FUNCTION_FIELDS, each(functions)),
+        View::Tree if reports[0].summary.samples.is_some() => Records::new(
+            "path name metric depth calls exclusive inclusive samples",
+            each(nodes),
+        ),
         View::Tree => Records::new(
             "path name metric depth calls exclusive inclusive",
             each(nodes),
@@ -69,6 +91,63 @@ pub fn of_view(view: View, reports: &[Report]) -> Records {
             Records::new("name value varies", rows)
         }
     }
+}
+
+const FUNCTION_FIELDS: &str = "name file share share_margin own total blocked samples
+    rank_min rank_mean rank_max max_rank";
+const LINE_FIELDS: &str = "name file share share_margin own total blocked samples line";
+const SOURCE_FIELDS: &str = "name file share share_margin own total blocked samples line text";
+
+/// The fields that functions and lines start with.
+fn sampled(samples: &Samples, function: &Function, own: &Amount, total: &Amount) -> Vec<Value> {
+    values![
+        &*function.name,
+        &*function.file,
+        samples.share(own.time()),
+        samples.margin(own),
+        own.time(),
+        total.time(),
+        own.blocked.time,
+        own.both().count
+    ]
+}
+
+fn functions(report: &Report) -> Vec<Vec<Value>> {
+    let functions = report.functions();
+    let rows = report.top(&functions).iter().filter_map(|function| {
+        let mut row = sampled(report.samples()?, function, &function.own, &function.total);
+        let spread = &function.over_ranks;
+        row.extend(values![
+            spread.min,
+            spread.mean,
+            spread.max,
+            (spread.max > 0.0).then_some(spread.max_rank)
+        ]);
+        Some(row)
+    });
+    rows.collect()
+}
+
+fn lines(report: &Report) -> Vec<Vec<Value>> {
+    let functions = report.functions();
+    let rows = report.top(&functions).iter().flat_map(|function| {
+        function.lines.iter().filter_map(|line| {
+            let mut row = sampled(report.samples()?, function, &line.own, &line.total);
+            row.push(line.number.into());
+            Some(row)
+        })
+    });
+    rows.collect()
+}
+
+pub fn source(listing: &Listing) -> Records {
+    let rows = listing.rows.iter().map(|line| {
+        let (own, total) = (line.times.map(|times| (times.own, times.total))).unwrap_or_default();
+        let mut row = sampled(listing.samples, listing.function, &own, &total);
+        row.extend(values![line.number, line.text.as_deref()]);
+        row
+    });
+    Records::new(SOURCE_FIELDS, rows)
 }
 
 const TIMER_FIELDS: &str = "name kind groups metric share calls child_calls threads
@@ -135,15 +214,17 @@ fn nodes(report: &Report) -> Vec<Vec<Value>> {
     let rows = report.nodes(&tree).into_iter().map(|node| {
         path.truncate(node.depth);
         path.push(&*node.name);
-        values![
+        let mut row = values![
             path.join(PATH_SEPARATOR),
             &*node.name,
             metric,
             node.depth,
-            node.calls,
+            node.samples.is_none().then_some(node.calls),
             node.exclusive,
             node.inclusive
-        ]
+        ];
+        row.extend(report.summary.samples.as_ref().map(|_| node.samples.into()));
+        row
     });
     rows.collect()
 }

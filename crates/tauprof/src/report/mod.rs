@@ -1,19 +1,28 @@
 //! Which rows a report has, and in what order.
 
 pub mod data;
+pub mod source;
 pub mod text;
+
 use tau_format::TimerKind;
 
 use crate::error::Result;
 use crate::summary::phases::{self, Phase};
+use crate::summary::samples::{Function, Samples};
 use crate::summary::tree::{Node, Tree};
-use crate::summary::{Event, Pair, Summary, Thread, Timer};
+use crate::summary::{Event, Pair, Summary, Thread, Timer, share};
+use crate::units::{Unit, counted, percent};
+
+const NO_SAMPLES: &str =
+    "this profile has no samples; run the program with `tauprof run`, or TAU_SAMPLING=1";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum View {
-    /// The hottest timers, the imbalance and the events
+    /// The hottest functions and timers, the imbalance and the events
     #[default]
     Summary,
+    /// Every sampled function, with its hottest lines
+    Functions,
     /// Every timer
     Timers,
     /// Each timer's least, mean and most over the threads
@@ -50,7 +59,7 @@ pub enum Sort {
 pub struct Query {
     #[arg(long, value_enum, default_value_t)]
     pub view: View,
-    /// The order of timers; of events too, for calls, p50, p99, max and name
+    /// The order of timers and functions; of events too, for calls, p50, p99, max and name
     #[arg(long, value_enum)]
     sort: Option<Sort>,
     /// Smallest first
@@ -65,6 +74,42 @@ pub struct Query {
     /// Such as CPU_TIME or PAPI_TOT_CYC [default: TIME]
     #[arg(long, value_name = "NAME")]
     metric: Option<String>,
+}
+
+/// What the samples cover, and what they do not, in sentences.
+pub fn coverage(samples: &Samples, unit: Unit) -> Vec<String> {
+    /// Fewer broken stacks than this part of all change no conclusion.
+    const NOTABLE: f64 = 0.01;
+    let of_run = |time| percent(samples.share(time));
+    let (running, blocked) = (samples.sampled.running, samples.sampled.blocked);
+    let mut first = format!(
+        "{}: {} of the run.",
+        counted(running.count, "sample"),
+        of_run(running.time)
+    );
+    if blocked.time > 0.0 {
+        first += &format!(" Blocked: {}.", of_run(blocked.time));
+    }
+    first += &format!(
+        " No sample covers {} ({}), such as time spent waiting for a core.",
+        of_run(samples.uncovered()),
+        unit.show(samples.uncovered())
+    );
+    let mut sentences = vec![first];
+    if samples.idle_threads > 0 {
+        sentences.push(format!(
+            "Left out: {} that {} slept. --thread N shows one.",
+            unit.show(samples.idle_time),
+            counted(samples.idle_threads, "idle thread")
+        ));
+    }
+    if share(samples.broken(), samples.sampled.time()) >= NOTABLE {
+        sentences.push(format!(
+            "{} of the run has incomplete stacks, so the totals of outer functions are too low.",
+            of_run(samples.broken())
+        ));
+    }
+    sentences
 }
 
 /// A summary seen through a query, for one metric.
@@ -154,6 +199,26 @@ impl<'a> Report<'a> {
             .into_iter())
         .map(|row| row.0)
         .collect()
+    }
+
+    pub fn samples(&self) -> Option<&'a Samples> {
+        self.summary.samples_in(self.metric)
+    }
+
+    pub fn functions(&self) -> Vec<&'a Function> {
+        let functions = (self
+            .samples()
+            .into_iter()
+            .flat_map(|samples| &samples.functions))
+        .filter(|it| it.is_listed() && (self.matches(&it.name) || self.matches(&it.file)));
+        let key = |function: &&Function| match self.query.sort {
+            Some(Sort::Inclusive) => Some(function.total.time()),
+            Some(Sort::Calls) => Some(function.own.both().count as f64),
+            Some(Sort::Imbalance) => Some(function.over_ranks.max - function.over_ranks.mean),
+            Some(Sort::Name) => Some(0.0),
+            _ => Some(function.own.time()),
+        };
+        self.ordered(functions.collect(), |function| &function.name, key)
     }
 
     pub fn events(&self) -> Vec<&'a Event> {

@@ -5,6 +5,7 @@ mod health;
 mod merged;
 mod metadata;
 pub mod phases;
+pub mod samples;
 mod timers;
 pub mod tree;
 
@@ -19,6 +20,7 @@ use crate::units::Unit;
 pub use events::Event;
 pub use health::Crash;
 pub use metadata::Pair;
+use samples::{Role, Samples, Sampling};
 pub use timers::{Spread, Timer, Timers};
 
 pub struct Summary {
@@ -28,6 +30,8 @@ pub struct Summary {
     pub threads: Vec<Thread>,
     /// In the order they first appear, which is the order the program made them in.
     pub timers: Vec<Timer>,
+    /// They count the timers' time again, and are in none of their sums.
+    pub samples: Option<Samples>,
     pub events: Vec<Event>,
     pub metadata: Vec<Pair>,
     pub notices: Vec<String>,
@@ -39,6 +43,7 @@ pub struct Summary {
 pub struct Thread {
     pub id: ThreadId,
     pub host: String,
+    pub role: Role,
     /// The inclusive value of its root, for each metric.
     pub totals: Vec<f64>,
     /// Its timer with the largest exclusive value, and that value, for each metric.
@@ -59,15 +64,17 @@ impl Summary {
         let (mut metrics, mut threads) = (Vec::new(), Vec::new());
         let (mut timers, mut events) = (Timers::default(), events::Events::default());
         let (mut metadata, mut health) = (metadata::Metadata::default(), health::Health::default());
+        let mut sampling = Sampling::default();
         let mut notices = input.read(options, &mut |visit| {
             if visit.is_last {
                 let profile = visit.profile;
                 metrics.clone_from(&profile.metrics);
-                timers.add(profile);
+                let role = sampling.add(profile);
+                timers.add(profile, role);
                 events.add(profile);
                 metadata.add(profile);
                 health.add(visit);
-                threads.push(Thread::new(profile, &timers));
+                threads.push(Thread::new(profile, role, &timers));
             }
             observe(visit, &timers);
             Ok(())
@@ -92,6 +99,7 @@ impl Summary {
                 || input.source.is_partial()
                 || input.standing.is_unfinished,
             crashes: health.crashes,
+            samples: sampling.finish(),
             events: events.finish(),
             metadata: metadata.finish(),
             metrics,
@@ -123,16 +131,24 @@ impl Summary {
         Unit::of_metric(&self.metrics[metric])
     }
 
-    /// Of all threads together: what shares are shares of.
+    /// Of all threads together, less the sleep of idle helpers: what shares are shares of.
     pub fn total(&self, metric: usize) -> f64 {
         self.threads
             .iter()
-            .map(|thread| thread.totals[metric])
+            .map(|thread| thread.totals[metric] - thread.role.sleep_in(metric))
             .sum()
     }
 
     pub fn longest_thread(&self, metric: usize) -> f64 {
-        (self.threads.iter().map(|thread| thread.totals[metric])).fold(0.0, f64::max)
+        (self.threads.iter().filter(|thread| !thread.role.is_folded))
+            .map(|thread| thread.totals[metric])
+            .fold(0.0, f64::max)
+    }
+
+    pub fn samples_in(&self, metric: usize) -> Option<&Samples> {
+        self.samples
+            .as_ref()
+            .filter(|samples| samples.metric == metric)
     }
 
     pub fn rank_count(&self) -> usize {
@@ -157,7 +173,7 @@ impl Summary {
 }
 
 impl Thread {
-    fn new(profile: &Profile, timers: &Timers) -> Self {
+    fn new(profile: &Profile, role: Role, timers: &Timers) -> Self {
         let (mut totals, mut hottest) = (
             vec![0.0; profile.metrics.len()],
             vec![None; profile.metrics.len()],
@@ -176,6 +192,7 @@ impl Thread {
                 .metadata_value("Hostname")
                 .unwrap_or_default()
                 .into(),
+            role,
             totals,
             hottest,
         }

@@ -6,12 +6,15 @@ use rustc_hash::FxHashMap;
 use tau_format::{Distribution, Profile, ThreadId, TimerKind, TimerRow, Values, names};
 
 use super::merged::Merged;
+use super::samples::Role;
 use crate::places::Places;
 
 /// A value, over the threads that have it.
 #[derive(Clone, Copy, Default)]
 pub struct Spread {
     pub total: f64,
+    /// The part of the total from threads that only the sampler knew. It is in no other figure.
+    pub of_helpers: f64,
     pub min: f64,
     pub max: f64,
     pub min_thread: ThreadId,
@@ -32,8 +35,13 @@ impl Spread {
         self.threads += 1;
     }
 
+    fn add_helper(&mut self, value: f64) {
+        self.total += value;
+        self.of_helpers += value;
+    }
+
     pub fn mean(&self) -> f64 {
-        self.total / f64::from(self.threads.max(1))
+        (self.total - self.of_helpers) / f64::from(self.threads.max(1))
     }
 
     /// What the slowest thread would gain if the work were spread evenly.
@@ -91,29 +99,38 @@ pub struct Timers {
 }
 
 impl Timers {
-    pub(super) fn add(&mut self, profile: &Profile) {
+    pub(super) fn add(&mut self, profile: &Profile, role: Role) {
         for place in self.in_thread.drain(..) {
             self.working[place].is_in_thread = false;
         }
         (self.metric_count, self.wall_clock) = (profile.metrics.len(), profile.wall_clock());
         let cost = ProbeCost::of(profile);
-        for row in profile.timers.iter().filter(|row| row.calls > 0) {
-            self.add_row(row, cost);
+        for row in profile
+            .timers
+            .iter()
+            .filter(|row| row.calls > 0 && !row.is_sample())
+        {
+            self.add_row(row, cost, role.is_helper);
         }
         for &place in &self.in_thread {
             let timer = &mut self.timers[place];
-            timer.threads += 1;
-            for (spreads, values) in
-                (timer.values.iter_mut()).zip(&self.thread_values[place * self.metric_count..])
-            {
-                spreads.exclusive.add(values.exclusive, profile.id);
-                spreads.inclusive.add(values.inclusive, profile.id);
+            timer.threads += u32::from(!role.is_helper);
+            let values = &self.thread_values[place * self.metric_count..];
+            for (metric, (spreads, values)) in timer.values.iter_mut().zip(values).enumerate() {
+                if role.is_helper {
+                    let sleep = role.sleep_in(metric);
+                    spreads.exclusive.add_helper(values.exclusive - sleep);
+                    spreads.inclusive.add_helper(values.inclusive - sleep);
+                } else {
+                    spreads.exclusive.add(values.exclusive, profile.id);
+                    spreads.inclusive.add(values.inclusive, profile.id);
+                }
             }
         }
     }
 
     #[inline]
-    fn add_row(&mut self, row: &TimerRow, cost: Option<ProbeCost>) {
+    fn add_row(&mut self, row: &TimerRow, cost: Option<ProbeCost>, is_helper: bool) {
         let (place, is_throttled) = self.places.get(&row.name, || {
             let name = names::plain(&row.name);
             let place = *self.by_name.entry(name.clone()).or_insert_with(|| {
@@ -133,6 +150,10 @@ impl Timers {
         for (sum, values) in sums.iter_mut().zip(&row.values) {
             sum.exclusive += values.exclusive;
             sum.inclusive += values.inclusive;
+        }
+        // Its root is no call that the program made.
+        if is_helper {
+            return;
         }
         timer.calls = timer.calls.saturating_add(row.calls);
         timer.child_calls = timer.child_calls.saturating_add(row.child_calls);

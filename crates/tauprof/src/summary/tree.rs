@@ -3,20 +3,26 @@
 //! A row holds only the last `TAU_CALLPATH_DEPTH` frames. Where just one row can have led to it, it
 //! hangs below that row. Where several can, the profile does not say how to share it out, so it hangs
 //! once, below a top-level `… => a => b`. Nothing is estimated, and exclusive values add up to the run.
+//!
+//! Sampled stacks hang below the timer that was running, and take their time out of its exclusive value.
 
 use rustc_hash::FxHashMap;
 use tau_format::TimerKind;
 use tau_format::names::PATH_SEPARATOR;
+use tau_format::names::samples::BLOCKED_MARK;
 
-use super::{Summary, Timer};
+use super::samples::Samples;
+use super::{Summary, Timer, share};
 
 #[derive(Clone, Default)]
 pub struct Node {
     pub name: String,
     pub depth: usize,
-    /// The flat timer's place in the summary. `None` for a node that stands for several callers.
+    /// The flat timer's place in the summary. `None` for a function, or for several callers.
     pub timer: Option<usize>,
     pub calls: u64,
+    /// For a sampled function: how many samples met it here.
+    pub samples: Option<u64>,
     pub exclusive: f64,
     pub inclusive: f64,
     /// The exclusive values of the node and all below it.
@@ -75,6 +81,9 @@ impl Tree {
                 .map(|&child| nodes[child].inclusive)
                 .sum();
         }
+        if let Some(samples) = summary.samples_in(metric) {
+            hang_stacks(samples, &paths, &mut nodes, &mut children);
+        }
         Self::laid_out(&nodes, tops, children)
     }
 
@@ -125,18 +134,73 @@ impl Tree {
 
     /// What to tell the user of a tree that is less than the real one.
     pub fn caveat(&self, summary: &Summary) -> Option<&'static str> {
-        let has_paths = self.nodes.iter().any(|node| node.depth > 0);
+        let has_paths = (self.nodes.iter()).any(|node| node.depth > 0 && node.samples.is_none());
+        let has_stacks = self.nodes.iter().any(|node| node.samples.is_some());
         let has_phases = summary
             .timers
             .iter()
             .any(|timer| timer.kind == TimerKind::Phase);
-        if !has_paths {
+        if !has_paths && has_stacks {
+            (self.nodes.iter().filter(|node| node.depth == 0).count() > 1)
+                .then_some("Each timer stands at the top, with the stacks that were sampled in its exclusive time. TAU_CALLPATH=1 nests the timers.")
+        } else if !has_paths {
             Some("This profile has no call paths. Run with TAU_CALLPATH=1 TAU_CALLPATH_DEPTH=100.")
         } else if has_phases && summary.attribute("TAU_CALLPATH") != Some("on") {
             Some("Timers are grouped by phase, not by caller, so inclusive values overlap.")
         } else {
             (self.nodes.iter().any(|node| node.name.starts_with('…') && node.timer.is_none()))
                 .then_some("What is called from several places stands once, under \"…\". A larger TAU_CALLPATH_DEPTH tells the places apart.")
+        }
+    }
+}
+
+/// `paths` names the first of the `nodes`.
+fn hang_stacks(
+    samples: &Samples,
+    paths: &[&str],
+    nodes: &mut Vec<Node>,
+    children: &mut Vec<Vec<usize>>,
+) {
+    let by_path: FxHashMap<&str, usize> = paths.iter().copied().zip(0..).collect();
+    let mut by_timer: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+    for (place, path) in paths.iter().enumerate() {
+        by_timer.entry(last_frame(path)).or_default().push(place);
+    }
+    for under in &samples.stacks.timers {
+        // If the samples do not say on which path their timer ran, its paths share them.
+        let hosts = match by_path.get(&*under.timer) {
+            Some(place) => std::slice::from_ref(place),
+            None => by_timer
+                .get(last_frame(&under.timer))
+                .map_or(&[][..], Vec::as_slice),
+        };
+        let room: f64 = hosts
+            .iter()
+            .map(|&host| nodes[host].exclusive.max(0.0))
+            .sum();
+        for &host in hosts {
+            // A short timer may by chance have more in samples than it took. Then they shrink to fit.
+            let own = nodes[host].exclusive.max(0.0);
+            let scale = share(own, room.max(under.time));
+            let weight = if hosts.len() == 1 {
+                1.0
+            } else {
+                share(own, room)
+            };
+            nodes[host].exclusive = own * (1.0 - share(under.time, room).min(1.0));
+            let first = nodes.len();
+            for call in &under.calls {
+                let mark = if call.is_blocked { BLOCKED_MARK } else { "" };
+                children[call.caller.map_or(host, |caller| first + caller)].push(nodes.len());
+                children.push(Vec::new());
+                nodes.push(Node {
+                    name: [&samples.functions[call.function].name, mark].concat(),
+                    samples: Some((weight * call.total.count as f64).round() as u64),
+                    exclusive: scale * call.own,
+                    inclusive: scale * call.total.time,
+                    ..Node::default()
+                });
+            }
         }
     }
 }

@@ -6,3 +6,4 @@ mod export;
 mod pprof;
 mod report;
 mod run;
+mod samples;

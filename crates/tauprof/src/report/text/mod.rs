@@ -1,5 +1,6 @@
 //! A report for people: its opening, its warnings, and what all its tables share.
 
+mod functions;
 mod tables;
 
 use std::collections::BTreeSet;
@@ -7,12 +8,14 @@ use std::io;
 
 use tau_format::{EventKind, TimerKind};
 
+use super::source::Listing;
 use super::{Report, Sort, View};
 use crate::summary::{Summary, Timer};
 use crate::terminal::{Cell, Column, Row, Screen, Tone, cell};
 use crate::units::{Unit, counted, grouped};
 
-pub fn write(screen: &mut Screen, report: &Report) -> io::Result<()> {
+/// A listing takes the place of the view.
+pub fn write(screen: &mut Screen, report: &Report, listing: Option<&Listing>) -> io::Result<()> {
     let summary = report.summary;
     let mut page = Page {
         screen,
@@ -21,12 +24,13 @@ pub fn write(screen: &mut Screen, report: &Report) -> io::Result<()> {
         caveats: BTreeSet::new(),
     };
     page.opening()?;
+    if let Some(listing) = listing {
+        return page.source(listing);
+    }
     match report.query.view {
         View::Summary => page.summary(),
-        View::Timers => page.timers(
-            &report.timers(|kind| !kind.is_path(), Sort::Exclusive),
-            usize::MAX,
-        ),
+        View::Functions => page.functions(&report.functions(), usize::MAX),
+        View::Timers => page.all_timers(),
         View::Imbalance => page.imbalance(usize::MAX),
         View::Tree => page.tree(),
         View::Phases => page.phases(),
@@ -102,8 +106,31 @@ impl Page<'_, '_> {
         warnings(self.screen, summary)
     }
 
+    fn all_timers(&mut self) -> io::Result<()> {
+        let all = self.report.timers(|kind| !kind.is_path(), Sort::Exclusive);
+        let (sites, timers): (Vec<_>, Vec<_>) =
+            (all.into_iter()).partition(|timer| timer.kind == TimerKind::CallSite);
+        self.timers("Timers", &timers, usize::MAX)?;
+        match sites.is_empty() {
+            true => Ok(()),
+            false => self.timers("The same calls by call site", &sites, usize::MAX),
+        }
+    }
+
     fn summary(&mut self) -> io::Result<()> {
-        self.timers(&self.report.timers(TimerKind::is_flat, Sort::Exclusive), 15)?;
+        if self.report.samples().is_some() {
+            let mut functions = self.report.functions();
+            // Mere callers are of interest only to someone who asks for them.
+            if self.report.query.sort != Some(Sort::Inclusive) && self.report.filters.is_empty() {
+                functions.retain(|function| function.own.time() > 0.0);
+            }
+            self.functions(&functions, 10)?;
+        }
+        self.timers(
+            "Timers",
+            &self.report.timers(TimerKind::is_flat, Sort::Exclusive),
+            15,
+        )?;
         if self
             .report
             .summary
@@ -130,6 +157,17 @@ impl Page<'_, '_> {
         limit: usize,
         row: impl Fn(&mut Self, &T) -> Row,
     ) -> io::Result<()> {
+        self.table_of_groups(columns, items, limit, |page, item| vec![row(page, item)])
+    }
+
+    /// With several rows for an item.
+    fn table_of_groups<T>(
+        &mut self,
+        columns: &[Column],
+        items: &[T],
+        limit: usize,
+        rows: impl Fn(&mut Self, &T) -> Vec<Row>,
+    ) -> io::Result<()> {
         if items.is_empty() {
             let verdict = if self.report.filters.is_empty() {
                 "There are none."
@@ -139,9 +177,10 @@ impl Page<'_, '_> {
             return self.screen.line(Tone::Faint, verdict);
         }
         let shown = items.iter().take(self.report.query.top.unwrap_or(limit));
-        let rows: Vec<Row> = shown.map(|item| row(self, item)).collect();
+        let more = items.len() - shown.len();
+        let rows: Vec<Row> = shown.flat_map(|item| rows(self, item)).collect();
         self.screen.table(columns, &rows)?;
-        match items.len() - rows.len() {
+        match more {
             0 => Ok(()),
             more => self.screen.line(
                 Tone::Faint,

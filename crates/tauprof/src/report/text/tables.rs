@@ -12,7 +12,12 @@ use crate::terminal::{Cell, Column, Row, Tone, bar, cell};
 use crate::units::{Unit, grouped, percent};
 
 impl Page<'_, '_> {
-    pub(super) fn timers(&mut self, timers: &[&Timer], limit: usize) -> io::Result<()> {
+    pub(super) fn timers(
+        &mut self,
+        title: &str,
+        timers: &[&Timer],
+        limit: usize,
+    ) -> io::Result<()> {
         const COLUMNS: &[Column] = &[
             Column::number("Share"),
             Column::text("").optional(1),
@@ -24,7 +29,7 @@ impl Page<'_, '_> {
             Column::number("Max").optional(3),
             Column::text("Timer"),
         ];
-        self.heading_of_sums("Timers")?;
+        self.heading_of_sums(title)?;
         let Report {
             summary,
             metric,
@@ -40,9 +45,14 @@ impl Page<'_, '_> {
                     .filter(|_| summary.metrics[metric] == "TIME");
                 duration.map_or_else(Cell::default, |duration| page.value(duration))
             });
+            // Its timer has that share already.
+            let [figure, bar] = match timer.kind {
+                TimerKind::CallSite => Default::default(),
+                _ => [cell(percent(share)), bar(share)],
+            };
             let cells = [
-                cell(percent(share)),
-                bar(share),
+                figure,
+                bar,
                 page.value(values.exclusive.total),
                 page.value(values.inclusive.total),
                 cell(grouped(timer.calls)),
@@ -99,6 +109,7 @@ impl Page<'_, '_> {
             Column::number("Inclusive"),
             Column::number("Exclusive").optional(3),
             Column::number("Calls").optional(2),
+            Column::number("Samples").optional(2),
             Column::text("Timer"),
         ];
         /// Deeper nodes show their depth as a number.
@@ -118,7 +129,10 @@ impl Page<'_, '_> {
                 bar(share),
                 self.value(node.inclusive),
                 self.value(node.exclusive),
-                cell(grouped(node.calls)),
+                node.samples
+                    .map_or_else(|| cell(grouped(node.calls)), |_| Cell::default()),
+                node.samples
+                    .map_or_else(Cell::default, |count| cell(grouped(count))),
             ];
             let depth = if node.depth > DEEPEST_INDENT {
                 format!("{}: ", node.depth)
@@ -135,6 +149,7 @@ impl Page<'_, '_> {
             );
             match node.timer {
                 Some(place) => self.with_caveats(row, &summary.timers[place]),
+                None if node.samples.is_some() => row.toned(Tone::Accent),
                 None => row.toned(Tone::Faint),
             }
         });
@@ -218,10 +233,21 @@ impl Page<'_, '_> {
                     bar(share(total, longest)),
                     hottest.map_or_else(Cell::default, |hottest| page.value(hottest.1)),
                 ];
+                let marks = [
+                    thread.role.sleep.map(|_| {
+                        (
+                            "idle",
+                            "it slept nearly all its life, which no share counts",
+                        )
+                    }),
+                    (thread.role.is_folded).then_some(("folded", "many short threads, added up")),
+                ];
+                page.caveats.extend(marks.into_iter().flatten());
                 Row::new(
                     hottest.map_or("", |hottest| &summary.timers[hottest.0].name),
                     cells,
                 )
+                .noted(marks.into_iter().flatten().map(|mark| mark.0))
             },
         )
     }

@@ -1,0 +1,202 @@
+//! What sampling found, added up over threads: by function, by line and by stack.
+//!
+//! A thread that hardly ever ran is *idle*. What it did run counts, but its sleep does not: a few
+//! such threads would otherwise make up most of a run.
+
+mod functions;
+mod stacks;
+
+use tau_format::names::ROOT;
+use tau_format::names::samples::{INCOMPLETE_STACK, Stack, THREAD_CPU_KEY, THREADS_FOLDED_KEY};
+use tau_format::{Profile, TimerRow};
+
+use super::share;
+pub use functions::{Amount, Function, Line, Tally};
+use functions::{Functions, Site};
+pub use stacks::Stacks;
+
+/// A thread is idle if it ran for less than this part of its life.
+const IDLE_BELOW: f64 = 0.1;
+/// A rank's first thread only waits for the others if they ran for this part of its life.
+const OTHERS_WORK_FROM: f64 = 0.25;
+
+pub struct Samples {
+    /// The place of the metric that they are in.
+    pub metric: usize,
+    pub functions: Vec<Function>,
+    pub stacks: Stacks,
+    /// All that the functions hold.
+    pub sampled: Amount,
+    /// What functions' shares are shares of: all threads' time, less the sleep of idle ones.
+    pub whole: f64,
+    pub idle_threads: u64,
+    /// Their sleep.
+    pub idle_time: f64,
+}
+
+impl Samples {
+    pub fn share(&self, time: f64) -> f64 {
+        share(time, self.whole)
+    }
+
+    /// How far its share may be off by chance: half of a 95% interval.
+    pub fn margin(&self, amount: &Amount) -> f64 {
+        let (part, all) = (amount.both(), self.sampled.both());
+        // The four keep a part that has all of very few samples from passing for certain.
+        let fraction = share(part.time, all.time) * all.count as f64 / (all.count as f64 + 4.0);
+        self.share(2.0 * (part.variance * (1.0 - fraction)).sqrt())
+    }
+
+    /// Spent waiting for a core, or with sampling off.
+    pub fn uncovered(&self) -> f64 {
+        (self.whole - self.sampled.time()).max(0.0)
+    }
+
+    /// In stacks that could not be followed to their start.
+    pub fn broken(&self) -> f64 {
+        let is_it = |function: &&Function| function.name == INCOMPLETE_STACK;
+        let found = self.functions.iter().find(is_it);
+        found.map_or(0.0, |function| function.total.time())
+    }
+}
+
+/// What a thread is to the timers.
+#[derive(Clone, Copy, Default)]
+pub struct Role {
+    /// Only the sampler knew it: it has no timer but the root, and is not its rank's first.
+    pub is_helper: bool,
+    /// It stands for many short threads, so its life is no span of time.
+    pub is_folded: bool,
+    /// Of an idle helper: the metric, and the part of its root that is left out of all sums.
+    pub sleep: Option<(usize, f64)>,
+}
+
+impl Role {
+    pub fn sleep_in(&self, metric: usize) -> f64 {
+        (self.sleep.filter(|sleep| sleep.0 == metric)).map_or(0.0, |sleep| sleep.1)
+    }
+}
+
+#[derive(Default)]
+struct Rank {
+    number: i32,
+    /// If its first thread is idle: its life, its sleep, and the stacks of that. Whether they count
+    /// depends on the other threads, since a program that only waits must show where.
+    waiting: Option<(f64, f64, Vec<(Vec<Site>, Tally)>)>,
+    others_running: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Sampling {
+    metric: usize,
+    functions: Functions,
+    stacks: Stacks,
+    rank: Option<Rank>,
+    lives: f64,
+    idle_threads: u64,
+    idle_time: f64,
+}
+
+impl Sampling {
+    pub fn add(&mut self, profile: &Profile) -> Role {
+        let is_first = (self.rank.as_ref()).is_none_or(|rank| rank.number != profile.id.node);
+        if is_first {
+            self.end_rank();
+        }
+        let metric = profile.wall_clock().unwrap_or(0);
+        self.metric = metric;
+        let (mut found, mut life, mut has_timers) = (Vec::new(), 0.0, false);
+        for row in &profile.timers {
+            if row.is_sample() {
+                found.extend(self.stack_of(row));
+            } else if let Some(values) = row.values.get(metric) {
+                life = values.inclusive.max(life);
+                has_timers = has_timers || row.name != ROOT;
+            }
+        }
+        let is_blocked = |sites: &[Site]| sites.last().is_some_and(|leaf| leaf.is_blocked);
+        let running: f64 = (found.iter().filter(|stack| !is_blocked(&stack.1)))
+            .map(|stack| stack.2.time)
+            .sum();
+        let cpu = (profile.metadata_value(THREAD_CPU_KEY)).and_then(|cpu| cpu.parse::<f64>().ok());
+        let is_sampled = cpu.is_some() || !found.is_empty();
+        let awake = running.max(cpu.unwrap_or(0.0));
+        // TAU does not tell sleep from work, and may leave much of a thread unsampled.
+        let knows_sleep = cpu.is_some() || found.iter().any(|stack| is_blocked(&stack.1));
+        let sleep = (knows_sleep && awake < IDLE_BELOW * life).then_some(life - awake);
+        let is_helper = is_sampled && !is_first && !has_timers;
+
+        let mut asleep = Vec::new();
+        for (timer, sites, tally) in found {
+            let is_asleep = sleep.is_some() && is_blocked(&sites);
+            if !(is_asleep && is_helper) {
+                self.stacks.add(timer, &sites, tally, &self.functions.all);
+            }
+            match is_asleep {
+                true => asleep.push((sites, tally)),
+                false => self.functions.add(&sites, tally),
+            }
+        }
+        self.lives += life;
+        let rank = self.rank.get_or_insert_default();
+        rank.number = profile.id.node;
+        if is_first {
+            rank.waiting = sleep.map(|sleep| (life, sleep, asleep));
+        } else {
+            rank.others_running += running;
+            self.idle_threads += u64::from(sleep.is_some());
+            self.idle_time += sleep.unwrap_or(0.0);
+        }
+        Role {
+            is_helper,
+            is_folded: is_helper && profile.metadata_value(THREADS_FOLDED_KEY).is_some(),
+            sleep: sleep.filter(|_| is_helper).map(|sleep| (metric, sleep)),
+        }
+    }
+
+    /// The row's timer, its frames from `main` inwards, and its samples.
+    fn stack_of<'a>(&mut self, row: &'a TimerRow) -> Option<(&'a str, Vec<Site>, Tally)> {
+        let time = row.values.get(self.metric)?.exclusive;
+        (time > 0.0 && time.is_finite() && row.calls > 0).then_some(())?;
+        let stack = Stack::parse(&row.name)?;
+        let mut sites: Vec<Site> = (stack.frames())
+            .filter_map(|frame| self.functions.site(frame))
+            .collect();
+        let is_main = |site: &Site| self.functions.all[site.function].name == "main";
+        sites.drain(..sites.iter().position(is_main).unwrap_or(0));
+        Some((stack.timer, sites, Tally::of(time, row.calls)))
+    }
+
+    fn end_rank(&mut self) {
+        let Some(rank) = self.rank.take() else {
+            return;
+        };
+        match rank.waiting {
+            Some((life, sleep, _)) if rank.others_running >= OTHERS_WORK_FROM * life => {
+                self.idle_threads += 1;
+                self.idle_time += sleep;
+            }
+            Some((_, _, stacks)) => {
+                (stacks.iter()).for_each(|(sites, tally)| self.functions.add(sites, *tally));
+            }
+            None => {}
+        }
+        self.functions.end_rank(rank.number);
+    }
+
+    /// `None` if the run has no samples.
+    pub fn finish(mut self) -> Option<Samples> {
+        self.end_rank();
+        let sampled = self.functions.sampled;
+        (sampled.time() > 0.0).then(|| Samples {
+            metric: self.metric,
+            functions: self.functions.finish(),
+            stacks: self.stacks,
+            sampled,
+            // A sample stands for the time before it, which may reach back past the root's start.
+            whole: (self.lives - self.idle_time).max(sampled.time()),
+            idle_threads: self.idle_threads,
+            idle_time: self.idle_time,
+        })
+    }
+}
