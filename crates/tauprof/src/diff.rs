@@ -115,7 +115,7 @@ impl Changes {
                 Measure::Inclusive => timer.values[metric].inclusive,
             };
             let side = self.side(without_lines(&timer.name), Subject::Timer, is_after);
-            side.value += (spread.total - spread.of_helpers) / threads;
+            side.value += (spread.total - spread.adjustment) / threads;
             side.calls += timer.calls as f64 / threads;
         }
     }

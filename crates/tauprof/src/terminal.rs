@@ -108,7 +108,7 @@ impl<'a> Screen<'a> {
             .iter()
             .map(|row| measure_text_width(&row.name) + row.note.len())
             .max();
-        let wanted = longest_name.unwrap_or(0).min(ROOM_FOR_NAME);
+        let wanted = longest_name.unwrap_or(0).min(name.room);
         while self
             .width
             .is_some_and(|width| used(&shown) + wanted > width)
@@ -165,6 +165,7 @@ pub struct Column {
     title: &'static str,
     is_text: bool,
     need: u8,
+    room: usize,
 }
 
 impl Column {
@@ -174,6 +175,7 @@ impl Column {
         Self {
             title,
             is_text: false,
+            room: ROOM_FOR_NAME,
             need: Self::ALWAYS,
         }
     }
@@ -182,8 +184,14 @@ impl Column {
         Self {
             title,
             is_text: true,
+            room: ROOM_FOR_NAME,
             need: Self::ALWAYS,
         }
+    }
+
+    /// For names that need more than `ROOM_FOR_NAME`.
+    pub const fn with_room(self, room: usize) -> Self {
+        Self { room, ..self }
     }
 
     /// On a narrow terminal, those with the lowest `need` go first.

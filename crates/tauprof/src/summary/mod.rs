@@ -131,7 +131,7 @@ impl Summary {
         Unit::of_metric(&self.metrics[metric])
     }
 
-    /// Of all threads together, less the sleep of idle helpers: what shares are shares of.
+    /// Of all threads together, less the sleep of idle threads: what shares are shares of.
     pub fn total(&self, metric: usize) -> f64 {
         self.threads
             .iter()

@@ -13,8 +13,9 @@ use crate::places::Places;
 #[derive(Clone, Copy, Default)]
 pub struct Spread {
     pub total: f64,
-    /// The part of the total from threads that only the sampler knew. It is in no other figure.
-    pub of_helpers: f64,
+    /// What sampling has changed in the total, and in no other figure: more for the threads that
+    /// only the sampler knew, and less for the sleep of idle ones.
+    pub adjustment: f64,
     pub min: f64,
     pub max: f64,
     pub min_thread: ThreadId,
@@ -35,13 +36,13 @@ impl Spread {
         self.threads += 1;
     }
 
-    fn add_helper(&mut self, value: f64) {
+    fn adjust(&mut self, value: f64) {
         self.total += value;
-        self.of_helpers += value;
+        self.adjustment += value;
     }
 
     pub fn mean(&self) -> f64 {
-        (self.total - self.of_helpers) / f64::from(self.threads.max(1))
+        (self.total - self.adjustment) / f64::from(self.threads.max(1))
     }
 
     /// What the slowest thread would gain if the work were spread evenly.
@@ -117,13 +118,19 @@ impl Timers {
             timer.threads += u32::from(!role.is_helper);
             let values = &self.thread_values[place * self.metric_count..];
             for (metric, (spreads, values)) in timer.values.iter_mut().zip(values).enumerate() {
-                if role.is_helper {
-                    let sleep = role.sleep_in(metric);
-                    spreads.exclusive.add_helper(values.exclusive - sleep);
-                    spreads.inclusive.add_helper(values.inclusive - sleep);
-                } else {
-                    spreads.exclusive.add(values.exclusive, profile.id);
-                    spreads.inclusive.add(values.inclusive, profile.id);
+                let sleep = match role.sleep {
+                    Some(_) if timer.name == names::ROOT => role.sleep_in(metric),
+                    _ => 0.0,
+                };
+                for (spread, value) in [
+                    (&mut spreads.exclusive, values.exclusive),
+                    (&mut spreads.inclusive, values.inclusive),
+                ] {
+                    match role.is_helper {
+                        true => spread.adjust(value),
+                        false => spread.add(value, profile.id),
+                    }
+                    spread.adjust(-sleep);
                 }
             }
         }

@@ -150,6 +150,22 @@ fn what_idle_threads_ran_counts_and_a_wait_shows_unless_others_work() {
 }
 
 #[test]
+fn an_idle_thread_keeps_what_the_program_timed() {
+    let mut idle = profile(0, &[(ROOT, 1, 9e6, 10e6), ("write", 3, 1e6, 1e6)]);
+    idle.id.thread = 1;
+    sample(&mut idle, ROOT, "poll (blocked)", 900);
+    sample(&mut idle, "write", "write (blocked)", 100);
+    let folder = folder_of(&[thread(0, 0, &[("main", 1000)]), idle]);
+    assert_eq!(
+        tauprof(&folder, "export"),
+        format!("{ROOT};main 10000000\nwrite;write (blocked) 1000000\n")
+    );
+    let out = tauprof(&folder, "report");
+    assert_has(&out, "hottest lines 100.0%");
+    assert_has(&out, "Timer 90.9%");
+}
+
+#[test]
 fn short_threads_added_up_do_not_lengthen_the_run() {
     let mut short = profile(0, &[(ROOT, 1, 50e6, 50e6)]);
     short.id.thread = 1;

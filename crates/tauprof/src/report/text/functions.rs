@@ -28,7 +28,7 @@ impl Page<'_, '_> {
             Column::number("Rank min").optional(4),
             Column::number("Rank max").optional(4),
             Column::number("Slowest").optional(3),
-            Column::text("Function, and its hottest lines"),
+            Column::text("Function, and its hottest lines").with_room(30),
         ];
         self.heading_of_sums("Functions")?;
         let summary = self.report.summary;
@@ -80,7 +80,7 @@ impl Page<'_, '_> {
             Column::number("Blocked").optional(3),
             Column::number("Samples").optional(2),
             Column::number("Line"),
-            Column::text("Source"),
+            Column::text("Source").with_room(44),
         ];
         let Listing {
             samples, function, ..

@@ -237,7 +237,7 @@ impl Page<'_, '_> {
                     thread.role.sleep.map(|_| {
                         (
                             "idle",
-                            "it slept nearly all its life, which no share counts",
+                            "it slept nearly all its life, and shares leave out its sleep outside timers",
                         )
                     }),
                     (thread.role.is_folded).then_some(("folded", "many short threads, added up")),

@@ -67,7 +67,8 @@ pub struct Role {
     pub is_helper: bool,
     /// It stands for many short threads, so its life is no span of time.
     pub is_folded: bool,
-    /// Of an idle helper: the metric, and the part of its root that is left out of all sums.
+    /// If it is idle and not its rank's first: the metric, and what it slept outside any timer but
+    /// the root. That is left out of all sums. What the program chose to time is not.
     pub sleep: Option<(usize, f64)>,
 }
 
@@ -106,12 +107,16 @@ impl Sampling {
         let metric = profile.wall_clock().unwrap_or(0);
         self.metric = metric;
         let (mut found, mut life, mut has_timers) = (Vec::new(), 0.0, false);
+        let mut in_root = 0.0;
         for row in &profile.timers {
             if row.is_sample() {
                 found.extend(self.stack_of(row));
             } else if let Some(values) = row.values.get(metric) {
                 life = values.inclusive.max(life);
-                has_timers = has_timers || row.name != ROOT;
+                match row.name == ROOT {
+                    true => in_root += values.exclusive,
+                    false => has_timers = true,
+                }
             }
         }
         let is_blocked = |sites: &[Site]| sites.last().is_some_and(|leaf| leaf.is_blocked);
@@ -129,7 +134,11 @@ impl Sampling {
         let mut asleep = Vec::new();
         for (timer, sites, tally) in found {
             let is_asleep = sleep.is_some() && is_blocked(&sites);
-            if !(is_asleep && is_helper) {
+            let is_in_root = timer.trim_end() == ROOT;
+            if is_in_root && !is_blocked(&sites) {
+                in_root -= tally.time;
+            }
+            if is_first || !(is_asleep && is_in_root) {
                 self.stacks.add(timer, &sites, tally, &self.functions.all);
             }
             match is_asleep {
@@ -150,7 +159,9 @@ impl Sampling {
         Role {
             is_helper,
             is_folded: is_helper && profile.metadata_value(THREADS_FOLDED_KEY).is_some(),
-            sleep: sleep.filter(|_| is_helper).map(|sleep| (metric, sleep)),
+            sleep: sleep
+                .filter(|_| !is_first)
+                .map(|sleep| (metric, sleep.min(in_root).max(0.0))),
         }
     }
 
