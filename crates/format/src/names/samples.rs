@@ -33,9 +33,9 @@ pub struct Stack<'a> {
 impl<'a> Stack<'a> {
     /// `None` for a row that is only a sum of others.
     pub fn parse(name: &'a str) -> Option<Self> {
-        let (_, leaf) = name.rsplit_once(PATH_SEPARATOR)?;
-        leaf.starts_with(LEAF).then_some(())?;
-        name.match_indices(PATH_SEPARATOR).find_map(|(at, _)| {
+        let last = separators(name).next_back()? + PATH_SEPARATOR.len();
+        name[last..].starts_with(LEAF).then_some(())?;
+        separators(name).find_map(|at| {
             let (timer, frames) = (&name[..at], &name[at + PATH_SEPARATOR.len()..]);
             ([CONTEXT, SHORTENED, CALLER, LEAF].iter())
                 .any(|start| frames.starts_with(start))
@@ -45,8 +45,18 @@ impl<'a> Stack<'a> {
 
     /// For `Frame::parse`, outermost first.
     pub fn frames(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.frames.split(PATH_SEPARATOR)
+        let (text, mut from) = (self.frames, 0);
+        (separators(text).chain([text.len()])).filter_map(move |end| {
+            text.get(std::mem::replace(&mut from, end + PATH_SEPARATOR.len())..end)
+        })
     }
+}
+
+/// Where each starts. A search for one character needs no preparing, as that for a string does.
+fn separators(name: &str) -> impl DoubleEndedIterator<Item = usize> {
+    (name.match_indices('='))
+        .filter_map(|found| found.0.checked_sub(1))
+        .filter(|&at| name.as_bytes()[at..].starts_with(PATH_SEPARATOR.as_bytes()))
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -142,6 +152,8 @@ mod tests {
     fn only_a_whole_path_to_a_leaf_is_a_stack() {
         let stack = Stack::parse("a => b  => [CONTEXT] b  => [SAMPLE] f").unwrap();
         assert_eq!((stack.timer, stack.frames().count()), ("a => b ", 2));
+        let odd = Stack::parse("é= => [CONTEXT] t => => [SAMPLE] operator=").unwrap();
+        assert_eq!(odd.frames().last(), Some("[SAMPLE] operator="));
         for sum in ["[SAMPLE] f", "a => [CONTEXT] a => [UNWIND] g"] {
             assert!(Stack::parse(sum).is_none(), "{sum}");
         }

@@ -81,10 +81,16 @@ impl Role {
 #[derive(Default)]
 struct Rank {
     number: i32,
-    /// If its first thread is idle: its life, its sleep, and the stacks of that. Whether they count
-    /// depends on the other threads, since a program that only waits must show where.
-    waiting: Option<(f64, f64, Vec<(Vec<Site>, Tally)>)>,
+    waiting: Option<Waiting>,
     others_running: f64,
+}
+
+/// A rank's first thread, if it is idle. Whether its sleep counts depends on the other threads,
+/// since a program that only waits must show where.
+struct Waiting {
+    life: f64,
+    sleep: f64,
+    stacks: Vec<(Vec<Site>, Tally)>,
 }
 
 #[derive(Default)]
@@ -150,7 +156,11 @@ impl Sampling {
         let rank = self.rank.get_or_insert_default();
         rank.number = profile.id.node;
         if is_first {
-            rank.waiting = sleep.map(|sleep| (life, sleep, asleep));
+            rank.waiting = sleep.map(|sleep| Waiting {
+                life,
+                sleep,
+                stacks: asleep,
+            });
         } else {
             rank.others_running += running;
             self.idle_threads += u64::from(sleep.is_some());
@@ -183,11 +193,11 @@ impl Sampling {
             return;
         };
         match rank.waiting {
-            Some((life, sleep, _)) if rank.others_running >= OTHERS_WORK_FROM * life => {
+            Some(Waiting { life, sleep, .. }) if rank.others_running >= OTHERS_WORK_FROM * life => {
                 self.idle_threads += 1;
                 self.idle_time += sleep;
             }
-            Some((_, _, stacks)) => {
+            Some(Waiting { stacks, .. }) => {
                 (stacks.iter()).for_each(|(sites, tally)| self.functions.add(sites, *tally));
             }
             None => {}
