@@ -109,7 +109,7 @@ impl Timers {
         for row in profile
             .timers
             .iter()
-            .filter(|row| row.calls > 0 && !row.is_sample())
+            .filter(|row| row.calls > 0 && !(role.has_sample_rows && row.is_sample()))
         {
             self.add_row(row, cost, role.is_helper);
         }

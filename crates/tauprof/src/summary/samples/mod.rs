@@ -63,6 +63,7 @@ impl Samples {
 /// What a thread is to the timers.
 #[derive(Clone, Copy, Default)]
 pub struct Role {
+    pub has_sample_rows: bool,
     /// Only the sampler knew it: it has no timer but the root, and is not its rank's first.
     pub is_helper: bool,
     /// It stands for many short threads, so its life is no span of time.
@@ -114,8 +115,14 @@ impl Sampling {
         self.metric = metric;
         let (mut found, mut life, mut has_timers) = (Vec::new(), 0.0, false);
         let mut in_root = 0.0;
+        // Most rows have the groups of the one before.
+        let (mut groups, mut is_sample, mut has_sample_rows) = ("", false, false);
         for row in &profile.timers {
-            if row.is_sample() {
+            if *row.groups != *groups {
+                (groups, is_sample) = (&row.groups, row.is_sample());
+            }
+            if is_sample {
+                has_sample_rows = true;
                 found.extend(self.stack_of(row));
             } else if let Some(values) = row.values.get(metric) {
                 life = values.inclusive.max(life);
@@ -167,6 +174,7 @@ impl Sampling {
             self.idle_time += sleep.unwrap_or(0.0);
         }
         Role {
+            has_sample_rows,
             is_helper,
             is_folded: is_helper && profile.metadata_value(THREADS_FOLDED_KEY).is_some(),
             sleep: sleep
