@@ -76,7 +76,7 @@ $(PRELOAD): compile-preload ;
 $(STAGE)/lib/libtau_preload.so.0: $(PRELOAD) crates/preload/exports.map
 	@mkdir -p $(@D) && rm -f $@
 	$(CC) -shared -Wl,-soname,$(@F),--version-script=crates/preload/exports.map,--gc-sections,-S,-z,relro,-z,now \
-	    -Wl,-u,sigaction $< -ldl -o $@
+	    -Wl,-u,sigaction $< -ldl -Wl,--no-as-needed -lpthread -o $@
 
 # Nothing can stand in for libc in a static program, and only the linker knows for sure that it
 # is making one. It then takes this archive, which is empty.

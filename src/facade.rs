@@ -80,14 +80,13 @@ pub mod profiles {
     use tau_format::Profile;
     use tau_format::runs::Ending;
 
-    use crate::measure::threads;
-    use crate::output::profile::final_profiles_of;
     pub use crate::output::profile::note_merged;
+    use crate::output::profile::{final_profiles_of, recorders_to_write};
     use crate::output::{ending, saving};
     use crate::run::file_names;
 
     pub fn of_all_threads() -> Vec<Profile> {
-        final_profiles_of(&threads::all())
+        final_profiles_of(&recorders_to_write())
     }
 
     pub fn save_merged(write: saving::Contents) -> bool {

@@ -859,6 +859,51 @@ const char *Tau_get_current_timer_name(int task);
 int Tau_get_current_stack_depth(int task);
 
 /*
+ Takes no samples of that thread until Tau_sampling_resume.
+ */
+void Tau_sampling_suspend(int tid);
+
+/*
+ Samples that thread again.
+ */
+void Tau_sampling_resume(int tid);
+
+/*
+ As Tau_sampling_suspend, for the calling thread.
+ */
+void Tau_sampling_timer_pause(void);
+
+/*
+ As Tau_sampling_resume, for the calling thread.
+ */
+void Tau_sampling_timer_resume(void);
+
+/*
+ Begins to sample the calling thread, as its first timer would.
+ */
+void Tau_sampling_init_if_necessary(void);
+
+/*
+ The same as Tau_sampling_init_if_necessary.
+ */
+void Tau_sampling_defer_init(void);
+
+/*
+ The same as Tau_sampling_suspend. The samples so far are kept.
+ */
+void Tau_sampling_finalize_if_necessary(int tid);
+
+/*
+ Ends the sampling of all threads, for good. The samples so far are kept.
+ */
+void Tau_sampling_stop_sampling(void);
+
+/*
+ The same as Tau_sampling_stop_sampling.
+ */
+void Tau_sampling_disable_signal(void);
+
+/*
  Sets the calls in a timer's own row, on a task or the calling thread. Later calls add to them.
  */
 void Tau_set_calls(void *handle, long calls, int task);

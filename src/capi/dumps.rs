@@ -10,6 +10,7 @@ use super::convert;
 use crate::measure::{Recorder, clock, probe, tasks, threads};
 use crate::output::ending;
 use crate::output::profile::{self, Selection, Threads};
+use crate::sources::sampling;
 use crate::sys::guard;
 use crate::verbose;
 
@@ -107,6 +108,7 @@ pub extern "C" fn Tau_purge() {
         session.forget_before(clock::now());
         tasks::forget_stand_in(session.recorder().thread());
         profile::offsets::forget(session.recorder().thread());
+        sampling::forget();
     });
 }
 

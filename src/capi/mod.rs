@@ -26,6 +26,7 @@ mod metadata;
 mod phases;
 mod queries;
 mod running;
+mod sampling;
 mod setters;
 mod sizes;
 mod tasks;

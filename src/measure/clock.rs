@@ -126,6 +126,20 @@ impl Rate {
         }
     }
 
+    /// Good to a few percent even at the start, and leaves `measured` alone.
+    pub fn rough() -> Self {
+        const ENOUGH_NANOS: u64 = 5_000;
+        let origin = origin();
+        let is_late_enough = |now: &Moment| now.nanos >= origin.nanos + ENOUGH_NANOS;
+        let mut moments = std::iter::repeat_with(Moment::take).take(1000);
+        let now = moments.find(is_late_enough).unwrap_or(origin);
+        let nanos = u128::from(now.nanos - origin.nanos) << Self::FRACTION_BITS;
+        let rate = nanos.checked_div(now.ticks.saturating_sub(origin.ticks).into());
+        Self {
+            scaled_nanos: rate.map_or(Self::ONE_NANOSECOND, |rate| rate as u64),
+        }
+    }
+
     pub fn nanos(self, ticks: u64) -> u64 {
         let scaled = u128::from(ticks) * u128::from(self.scaled_nanos);
         ((scaled + u128::from(Self::ONE_NANOSECOND / 2)) >> Self::FRACTION_BITS) as u64

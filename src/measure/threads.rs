@@ -1,7 +1,7 @@
 //! Which recorder is whose, from a thread's first probe to its exit, and across a fork.
 
 use std::cell::Cell;
-
+use std::collections::BTreeMap;
 use std::ptr;
 use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,11 +11,12 @@ use super::{Owner, Recorder, Session, clock, metrics};
 use crate::settings;
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::cell::List;
-use crate::sys::lock::REGISTRY;
+use crate::sys::lock::{REGISTRY, Shared};
 use crate::sys::{arch, guard, host, inside, process, thread_exit};
 
 /// Numbered densely from zero, since pprof stops at a gap. Added to under `REGISTRY`.
 static RECORDERS: List<Recorder> = List::new();
+static RESERVED: Shared<BTreeMap<u64, &Recorder>> = Shared::new(BTreeMap::new());
 
 thread_local! {
     /// Set while the thread registers, which may call hooks of the host's that probe in turn.
@@ -58,9 +59,7 @@ fn register() -> Option<Owner> {
             let _held = REGISTRY.hold();
             static BEGUN: Once = Once::new();
             BEGUN.call_once(begin);
-            let recorder = Recorder::create(settings::get().rules);
-            add(recorder);
-            recorder
+            take_reserved().unwrap_or_else(add_new)
         };
         thread_exit::watch();
         arch::set_thread_word(ptr::from_ref(recorder).cast());
@@ -68,6 +67,30 @@ fn register() -> Option<Owner> {
     });
     REGISTERING.set(false);
     current()
+}
+
+fn add_new() -> &'static Recorder {
+    let recorder = Recorder::create(settings::get().rules);
+    add(recorder);
+    recorder
+}
+
+/// Gives a thread that has made no probe a number and a root. If it makes one later, they are its.
+pub fn reserve(kernel_thread: u64) -> &'static Recorder {
+    RESERVED.with(|reserved| {
+        let recorder = add_new();
+        recorder.kernel_thread.set(kernel_thread);
+        recorder.is_reserved.store(true, Relaxed);
+        reserved.insert(kernel_thread, recorder);
+        recorder
+    })
+}
+
+fn take_reserved() -> Option<&'static Recorder> {
+    // The kernel's numbers come round again.
+    (RESERVED.try_with(|reserved| reserved.remove(&host::thread_id()))?)
+        .filter(|recorder| recorder.ended_at.get() == 0)
+        .inspect(|recorder| recorder.is_reserved.store(false, Relaxed))
 }
 
 /// Done once, before the first recorder is made.
@@ -136,7 +159,7 @@ pub fn read_meter() {
 /// dropped at its next probe, unless `keep_inherited` is called first.
 pub fn restart_in_child() {
     RECORDERS.clear();
-
+    RESERVED.try_with(BTreeMap::clear);
     if let Some(recorder) = current().map(Owner::recorder) {
         add(recorder);
         recorder.kernel_thread.set(host::thread_id());

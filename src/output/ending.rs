@@ -23,11 +23,12 @@ static HAS_ABORTED: AtomicBool = AtomicBool::new(false);
 
 /// Writes every thread, with running timers counted up to now. A later call writes them again.
 pub fn finish(ending: Ending) {
-    if threads::count() == 0 {
+    if threads::count() == 0 && !launch::is_busy() {
         return;
     }
     // A script that turns into another program leaves the run to that.
-    let hands_over = ending == Ending::Exec && launch::may_be_onlooker() && !launch::measures();
+    let is_script = launch::may_be_onlooker() && !launch::measures() && !launch::is_busy();
+    let hands_over = ending == Ending::Exec && is_script;
     metadata::note_ending(&ending);
     descriptors::together(|| {
         if !hands_over && !guard::call(run::has_nothing_to_write) {
@@ -38,8 +39,8 @@ pub fn finish(ending: Ending) {
 }
 
 fn write_final() {
-    let recorders = threads::all();
-    if recorders.iter().all(|recorder| recorder.is_inherited()) {
+    let recorders = profile::recorders_to_write();
+    if recorders.is_empty() {
         return;
     }
     let (end, had_given_way) = (clock::now(), trace::has_given_way());
@@ -78,6 +79,7 @@ fn finish_once(ending: Ending) {
 pub fn finish_abruptly(ending: Ending) {
     let is_untouched_child = || {
         process::is_unregistered_child()
+            && !launch::is_busy()
             && threads::count() <= 1
             && threads::current().is_none_or(|owner| owner.recorder().is_inherited())
     };

@@ -52,6 +52,11 @@ pub(super) fn folder() -> Option<&'static str> {
     FOLDER.get().map(String::as_str)
 }
 
+/// Whether this is the first copy that was called.
+pub fn is_main() -> bool {
+    folder().is_none()
+}
+
 /// Whether this is the copy that the loader lists first, and so the one whose functions are found.
 pub fn is_first() -> bool {
     std::ptr::eq(shared_counter(), &OWN_COUNTER)

@@ -6,15 +6,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
-use tau_format::runs::{Ending, RunId};
+use tau_format::runs::{Ending, Record, RunId, Side, layout};
 
 use super::destination::Destination;
 use super::membership::Membership;
-use super::{identity, launch};
+use super::{holder, identity, launch};
 use crate::settings::{self, Format};
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::lock::{OUTPUT, Shared};
-use crate::sys::{descriptors, host, launcher};
+use crate::sys::{descriptors, files, host, launcher, process};
 
 static MEMBERSHIP: Shared<Option<Membership>> = Shared::under(&OUTPUT, None);
 /// Apart from the rest, for a crash that finds that half changed.
@@ -113,7 +113,31 @@ pub fn review() {
 pub fn has_nothing_to_write() -> bool {
     launch::id().is_some()
         && !launch::measures()
+        && !(launch::is_busy() && has_samples_of_interest())
         && (!launch::is_launched() || with(|own| own.has_measuring_relative()) == Some(true))
+}
+
+/// Once a launch has started a job, that is the result. `mpirun` itself is of no interest, and what
+/// else computes in the script must leave the top of the folder to the job.
+fn has_samples_of_interest() -> bool {
+    let Some(launch) = launch::id().filter(|_| !launcher::has_partners()) else {
+        return true;
+    };
+    let book = layout::book(&settings::get().profile_folder, launch);
+    let Some(record) = holder::read_record(&book).filter(|record| record.started_run.is_some())
+    else {
+        return true;
+    };
+    let life = process::start_time().elapsed().unwrap_or_default();
+    let computes = launch::sampled_cpu().is_some_and(|cpu| cpu.as_secs() >= 1 && cpu * 10 >= life);
+    if computes && record.side.is_none() {
+        let news = Record {
+            side: Some(Side::Beside),
+            ..Record::default()
+        };
+        _ = files::append(&book.join(layout::RECORD), &news.lines());
+    }
+    computes
 }
 
 pub fn note_ending(ending: Ending) {

@@ -4,10 +4,13 @@
 //! `mpirun`, and that is not known until it measures something.
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
 
 use tau_format::runs::RunId;
+
+use crate::sys::host;
 
 /// `<launched pid>:<id>`, and then the id of each launch that this one is below.
 const VARIABLE: &str = "TAUPROF_RUN";
@@ -19,6 +22,8 @@ struct Launch {
 
 static HAS_EVENTS: AtomicBool = AtomicBool::new(false);
 static HAS_TIMERS: AtomicBool = AtomicBool::new(false);
+/// The process's CPU time when sampling began.
+static UNSAMPLED_NANOS: AtomicU64 = AtomicU64::new(u64::MAX);
 static IS_FORK: AtomicBool = AtomicBool::new(false);
 
 /// First called at load time.
@@ -65,6 +70,22 @@ pub fn may_be_onlooker() -> bool {
 /// Whether the program has asked for anything but the time of its run.
 pub fn measures() -> bool {
     HAS_TIMERS.load(Relaxed) || HAS_EVENTS.load(Relaxed)
+}
+
+pub fn note_sampling() {
+    UNSAMPLED_NANOS.store(host::clock_nanos(libc::CLOCK_PROCESS_CPUTIME_ID), Relaxed);
+}
+
+/// `None` if the process is not sampled.
+pub(super) fn sampled_cpu() -> Option<Duration> {
+    let before = Some(UNSAMPLED_NANOS.load(Relaxed)).filter(|&nanos| nanos != u64::MAX)?;
+    let now = host::clock_nanos(libc::CLOCK_PROCESS_CPUTIME_ID);
+    Some(Duration::from_nanos(now.saturating_sub(before)))
+}
+
+/// Whether its samples alone are worth a profile.
+pub fn is_busy() -> bool {
+    sampled_cpu().is_some_and(|cpu| cpu >= Duration::from_millis(100))
 }
 
 pub(super) fn restart_in_child() {

@@ -177,7 +177,8 @@ impl Membership {
             occupant.is_launched.and(occupant.measures).is_some() && occupant.launch == launch::id()
                 || (occupant.process).is_some_and(|process| self.me.descends_from(process))
         };
-        if is_last_try && !is_above() {
+        let is_script_step = launch::id().is_some() && !launch::measures();
+        if is_last_try && !is_script_step && !is_above() {
             message::say(format_args!(
                 "another process of this run writes profile.{}.{}.*; this one writes {}{}.*",
                 wish.node,
@@ -410,6 +411,7 @@ fn ended(ending: Ending) -> Member {
     Member {
         ending: Some(ending),
         ended: Some(host::clock_nanos(libc::CLOCK_REALTIME) / 1000),
+        sampled_millis: seat::sampled_millis(),
         ..Member::default()
     }
 }

@@ -79,7 +79,10 @@ impl Seat {
 
     /// Ids come round again, and each host has its own.
     pub fn take_as_child(wish: Wish, book: &Path, me: &Me) -> Self {
-        let first = format!("{}{}", layout::CHILD, std::process::id());
+        let first = match launch::is_launched() && !launch::measures() {
+            true => layout::LAUNCHER.into(),
+            false => format!("{}{}", layout::CHILD, std::process::id()),
+        };
         let mut seats = numbered(first).map(|prefix| Self::named(wish, prefix));
         (seats.find(|seat| seat.take(book, me))).unwrap_or_else(Self::of_launch)
     }
@@ -112,8 +115,15 @@ pub fn as_member(me: &Me) -> Member {
         is_launched: launch::is_launched().then_some(true),
         measures: launch::measures().then_some(true),
         uses_mpi: identity::uses_mpi().then_some(true),
+        sampled_millis: sampled_millis(),
         ..Member::default()
     }
+}
+
+/// For a process that has nothing but samples.
+pub fn sampled_millis() -> Option<u64> {
+    let cpu = launch::sampled_cpu().filter(|_| launch::is_busy() && !launch::measures());
+    cpu.map(|cpu| cpu.as_millis() as u64)
 }
 
 /// Of two processes that want the same names, the one that users would look for there is greater.
@@ -123,6 +133,7 @@ fn right_of(member: &Member) -> impl Ord + use<> {
         member.uses_mpi,
         measures && member.is_launched.is_some(),
         measures,
+        member.sampled_millis.filter(|_| !measures),
     )
 }
 

@@ -6,7 +6,7 @@ use crate::measure::tasks;
 use crate::output::profile::{self, checkpoint};
 use crate::output::{saving, trace};
 use crate::run;
-use crate::sources::{functions, gauges};
+use crate::sources::{functions, gauges, sampling};
 use crate::sys::guard;
 
 pub struct Feature {
@@ -33,7 +33,7 @@ const NOTHING: Feature = Feature {
 /// The trace writer's place in the table.
 pub const TRACE: usize = 0;
 
-pub static FEATURES: [Feature; 7] = [
+pub static FEATURES: [Feature; 8] = [
     Feature {
         interval: trace::interval,
         periodic: trace::write_waiting,
@@ -57,6 +57,11 @@ pub static FEATURES: [Feature; 7] = [
     },
     Feature {
         before_reading: functions::name_pending,
+        ..NOTHING
+    },
+    Feature {
+        start: sampling::watch,
+        in_child: sampling::restart_in_child,
         ..NOTHING
     },
     Feature {

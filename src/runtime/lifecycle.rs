@@ -9,18 +9,25 @@ use super::{background, features, preload};
 use crate::measure::threads;
 use crate::output::{crash, ending, trace};
 use crate::run::{self, copies, launch};
+use crate::settings;
+use crate::sources::sampling;
 use crate::sys::callbacks::Callbacks;
-use crate::sys::{descriptors, guard, host, lock, module, panics, process, static_host};
+use crate::sys::{descriptors, guard, host, lock, message, module, panics, process, static_host};
 
 unsafe extern "C" {
     fn __cxa_at_quick_exit(run: host::ExitHandler, module: *mut c_void) -> c_int;
 }
+
+/// The process is sampled from its start, but may be one of a script's tools. Until it measures
+/// something, it says nothing and starts no other feature.
+static IS_ON_TRIAL: AtomicBool = AtomicBool::new(false);
 
 static TABLE: Callbacks = Callbacks {
     before_first_thread,
     thread_starts,
     thread_ends,
     first_timer,
+    first_event,
     new_code_seen: crash::notice_new_runtime,
     jobs_changed: background::wake,
     trace_buffer_full: || background::hurry(features::TRACE),
@@ -52,10 +59,15 @@ extern "C" fn on_load() {
         prepare();
         module::pin();
         static_host::on_load();
-        // It is timed from its start, even if it makes no call at all.
-        if launch::is_launched() && copies::is_first() {
+        if !launch::may_be_onlooker() || !copies::is_first() {
+        } else if launch::is_launched() {
+            // It is timed from its start, even if it makes no call at all.
             threads::current_or_new();
             run::announce_launch();
+        } else if settings::sampling_seems_wanted() && preload::is_present() && !launch::measures()
+        {
+            IS_ON_TRIAL.store(true, Relaxed);
+            message::hold_back(|| _ = threads::current_or_new());
         }
     });
 }
@@ -88,18 +100,27 @@ fn before_first_thread() {
 
 fn thread_starts(thread: u32) {
     crash::thread_starts();
-    if thread == 0 {
-        if !cfg!(test) {
-            run::update();
-        }
-        features::each(|feature| feature.start);
+    if thread == 0 && !cfg!(test) {
+        run::update();
+        guard::call(|| sampling::start(crash::hiding::is_hidden()));
+    }
+    guard::call(sampling::note_recorder);
+    if thread == 0 && !IS_ON_TRIAL.load(Relaxed) {
+        start_features();
+    } else if thread == 0 {
         background::wake();
     }
+}
+
+fn start_features() {
+    features::each(|feature| feature.start);
+    background::wake();
 }
 
 fn thread_ends() {
     if !threads::puts_off_end() {
         guard::probe(threads::end_current);
+        guard::probe(sampling::thread_ends);
         crash::thread_ends();
     }
 }
@@ -111,7 +132,20 @@ fn first_timer() {
     if was_onlooker && threads::count() > 0 {
         crash::thread_starts();
         run::update();
+        end_trial();
         background::wake();
+    }
+}
+
+fn first_event() {
+    launch::note_event();
+    end_trial();
+}
+
+fn end_trial() {
+    if IS_ON_TRIAL.swap(false, Relaxed) {
+        message::say_what_was_held_back();
+        start_features();
     }
 }
 

@@ -1,15 +1,16 @@
 //! What the runtime does for `libtau_preload.so`, if the process has it.
 
 use std::ffi::{c_int, c_void};
-use std::{hint, mem};
+use std::{hint, mem, ptr};
 
 use tau_format::runs::Ending;
-use tau_preload_table::{Attach, Table, VERSION, Way};
+use tau_preload_table::{Attach, Start, Table, VERSION, Way};
 
 use crate::output::crash::hiding;
 use crate::output::ending;
-use crate::sys::guard;
+use crate::sources::sampling::{self, Inheritance, watcher};
 use crate::sys::signal::Action;
+use crate::sys::{guard, inside, masks};
 
 // Referred to through the GOT. In an executable the linker would settle a word of data as zero,
 // before the launcher has had its say.
@@ -25,20 +26,33 @@ static TABLE: Table = Table {
     action_changed,
     before_leaving,
     has_stayed,
+    swap_action,
+    change_mask,
+    thread_ticket,
+    redeem_ticket,
+    watcher_steps_aside,
+    watcher_comes_back,
 };
+
+type Ticket = (Start, Inheritance);
 
 /// Out of line, to stay in the object file that knows the reference to be weak.
 #[inline(never)]
-pub fn attach() {
+fn entry() -> Option<Attach> {
     // The compiler takes every symbol's address for other than zero.
     let address = hint::black_box(&raw const Tau_preload_attach);
-    // SAFETY: it is null or that function. The table is a constant, and is never unloaded.
-    unsafe {
-        if let Some(attach) = mem::transmute::<*const c_void, Option<Attach>>(address)
-            && attach(&TABLE)
-        {
-            hiding::note_preload_library();
-        }
+    // SAFETY: it is null or that function.
+    unsafe { mem::transmute::<*const c_void, Option<Attach>>(address) }
+}
+
+pub fn is_present() -> bool {
+    entry().is_some()
+}
+
+pub fn attach() {
+    // SAFETY: the table is a constant, and is never unloaded.
+    if entry().is_some_and(|attach| unsafe { attach(&TABLE) }) {
+        hiding::note_preload_library();
     }
 }
 
@@ -62,4 +76,52 @@ extern "C" fn before_leaving(way: Way, status: c_int) {
 
 extern "C" fn has_stayed() {
     guard::call_openly(ending::go_on);
+}
+
+extern "C" fn swap_action(
+    signal: c_int,
+    new: Option<&libc::sigaction>,
+    old: &mut libc::sigaction,
+) -> bool {
+    let swap = || sampling::hiding::swap_action(signal, new.copied().map(Action));
+    guard::probe(|| swap().map(|found| *old = found.0).is_some())
+}
+
+extern "C" fn change_mask(how: c_int, new: Option<&mut libc::sigset_t>) -> c_int {
+    guard::probe(|| sampling::hiding::change_mask(how, new.map(masks::word_of))).unwrap_or(0)
+}
+
+extern "C" fn thread_ticket(start: Start, stack_bytes: usize) -> *mut c_void {
+    let ticket = Inheritance::of(stack_bytes).and_then(|inheritance| {
+        guard::call(|| {
+            let _inside = inside::enter();
+            Some(Box::<Ticket>::new((start, inheritance)))
+        })
+    });
+    ticket.map_or(ptr::null_mut(), Box::into_raw).cast()
+}
+
+unsafe extern "C" fn redeem_ticket(ticket: *mut c_void, is_new_thread: bool) -> Start {
+    // SAFETY: it comes from `thread_ticket`, and is redeemed once.
+    let (ticket, (start, inheritance)) = unsafe {
+        let ticket = Box::<Ticket>::from_raw(ticket.cast());
+        let contents = *ticket;
+        (ticket, contents)
+    };
+    guard::call(|| {
+        let _inside = inside::enter();
+        drop(ticket);
+        if is_new_thread {
+            inheritance.begin();
+        }
+    });
+    start
+}
+
+extern "C" fn watcher_steps_aside() -> bool {
+    guard::call(watcher::step_aside)
+}
+
+extern "C" fn watcher_comes_back() {
+    guard::probe(watcher::come_back);
 }

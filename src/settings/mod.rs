@@ -5,6 +5,7 @@ mod crashes;
 mod file;
 pub mod metrics;
 mod rules;
+mod sampling;
 mod select;
 mod source;
 mod trace;
@@ -17,6 +18,7 @@ use std::time::Duration;
 pub use checker::{MpiCheck, Wanted};
 pub use metrics::{Metric, WALL_CLOCK};
 pub use rules::{DEEPEST_STACK, Rules, ThrottleRule};
+pub use sampling::{Resolution, SamplingSettings, sampling_seems_wanted};
 pub use source::boolean;
 pub use trace::note_tracing_build;
 
@@ -69,6 +71,7 @@ pub struct Settings {
     pub memchecker: CheckerSettings,
     pub selection: Option<tau_select::Selection>,
     pub crashes: CrashSettings,
+    pub sampling: Option<SamplingSettings>,
     pub trace: TraceSettings,
     pub verbose: bool,
     /// Every setting's name and value, for the profile's metadata.
@@ -141,11 +144,12 @@ impl Settings {
             memchecker: CheckerSettings::read(&mut source),
             selection: select::read(&mut source),
             crashes: CrashSettings::read(&mut source),
+            sampling: SamplingSettings::read(&mut source),
             trace,
             verbose: source.switch("TAU_VERBOSE", false),
             in_force: std::mem::take(&mut source.in_force),
         };
-        source.report_misspellings(SELDOM_READ);
+        source.report_misspellings(&[SELDOM_READ, &sampling::NAMES].concat());
         if settings.verbose {
             for (name, value) in &settings.in_force {
                 message::say(format_args!("{name}={value}"));

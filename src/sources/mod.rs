@@ -3,3 +3,4 @@
 pub mod functions;
 pub mod gauges;
 pub mod message_sizes;
+pub mod sampling;

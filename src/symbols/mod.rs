@@ -13,8 +13,8 @@ pub mod memory_map;
 pub mod modules;
 pub mod sample_names;
 pub mod unwind;
-pub mod walk;
 mod vdso;
+pub mod walk;
 
 pub use location::Location;
 pub use lookup::{describe, keep, symbol_at};

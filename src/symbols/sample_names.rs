@@ -21,6 +21,7 @@ use crate::sys::{files, guard};
 const MOST_BYTES: u64 = 10 << 20;
 /// Of all modules', where a byte to be inflated counts twice. A megabyte takes up to 6 ms.
 const MOST_WORK: u64 = 24 << 20;
+const MOST_WORK_IN_A_HURRY: u64 = 1 << 20;
 
 pub struct Query {
     pub module: Arc<Path>,
@@ -36,6 +37,13 @@ impl Query {
     fn build(&self) -> Build {
         (self.module.clone(), self.build_id.clone())
     }
+
+    /// Without reading any file.
+    pub fn by_address(&self) -> Arc<[Frame]> {
+        unread(&self.build(), &[self.address].into())
+            .concat()
+            .into()
+    }
 }
 
 struct Answer {
@@ -47,17 +55,21 @@ struct Answer {
 #[derive(Default)]
 pub struct Namer {
     answers: BTreeMap<Build, BTreeMap<u64, Answer>>,
-    work: u64,
+    work_left: u64,
 }
 
 impl Namer {
     /// For each query its frames, the innermost inlined function first. When hurried, it reads
-    /// only symbols. Each call pays anew for the modules of new addresses, so ask in bulk.
+    /// little besides symbols. Each call pays anew for the modules of new addresses, so ask in bulk.
     pub fn name(&mut self, queries: &[Query], is_hurried: bool) -> Vec<Arc<[Frame]>> {
+        self.work_left = if is_hurried {
+            MOST_WORK_IN_A_HURRY
+        } else {
+            MOST_WORK
+        };
         let mut open: BTreeMap<Build, BTreeSet<u64>> = BTreeMap::new();
         for query in queries {
-            let known = self.answer(query);
-            if known.is_none_or(|answer| answer.is_provisional && !is_hurried) {
+            if !self.knows(std::slice::from_ref(query), is_hurried) {
                 open.entry(query.build()).or_default().insert(query.address);
             }
         }
@@ -76,6 +88,12 @@ impl Namer {
         }
         let answers = queries.iter().filter_map(|query| self.answer(query));
         answers.map(|answer| answer.frames.clone()).collect()
+    }
+
+    /// Whether `name` would read nothing.
+    pub fn knows(&self, queries: &[Query], is_hurried: bool) -> bool {
+        let is_enough = |answer: &Answer| is_hurried || !answer.is_provisional;
+        (queries.iter()).all(|query| self.answer(query).is_some_and(is_enough))
     }
 
     /// Tells a reader of the profile which modules' lines it lacks. The frames need nothing else.
@@ -98,7 +116,7 @@ impl Namer {
         is_hurried: bool,
     ) -> Option<Vec<Vec<Frame>>> {
         let files = files_of(build, if is_hurried { 0 } else { MOST_BYTES as usize })?;
-        let is_affordable = !is_hurried && files.debug_size().is_some_and(|size| self.spend(size));
+        let is_affordable = files.debug_size().is_some_and(|size| self.spend(size));
         let sections = is_affordable.then(|| files.sections()).flatten();
         let frames = Frames::new(Symbols::new(&files, sections.as_ref())?, &build.0);
         let is_deferred = !is_affordable && files.has_debug_info();
@@ -118,12 +136,9 @@ impl Namer {
 
     /// False, at no cost, if the budget does not allow it.
     fn spend(&mut self, size: DebugSize) -> bool {
-        let is_allowed =
-            size.all <= MOST_BYTES && self.work + size.all + size.compressed <= MOST_WORK;
-        if is_allowed {
-            self.work += size.all + size.compressed;
-        }
-        is_allowed
+        let left = self.work_left.checked_sub(size.all + size.compressed);
+        let left = left.filter(|_| size.all <= MOST_BYTES);
+        left.map(|left| self.work_left = left).is_some()
     }
 }
 

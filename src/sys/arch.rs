@@ -1,9 +1,9 @@
 //! Everything that differs between processors: the tick counter, the thread's word of
-//! thread-local storage, and the floating-point environment.
+//! thread-local storage, system calls, and the floating-point environment.
 
 pub use imp::{
     COUNTER_CLOCKSOURCE, FloatEnvironment, counter, float_top_bits, prepare_to_write,
-    set_thread_word, store_stack_pointer, thread_word,
+    set_thread_word, store_stack_pointer, system_call, thread_word,
 };
 
 /// What a thread's word points to until it is set. A probe that looks at the first word there needs
@@ -27,6 +27,22 @@ mod imp {
     pub fn counter() -> u64 {
         // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
         unsafe { std::arch::x86_64::_rdtsc() }
+    }
+
+    /// Unlike libc's, it leaves `errno` alone, and no other library stands in for it.
+    ///
+    /// # Safety
+    /// As for that system call.
+    pub unsafe fn system_call(number: libc::c_long, arguments: [usize; 6]) -> isize {
+        let [a, b, c, d, e, f] = arguments;
+        let result;
+        // SAFETY: the caller vouches for the call, which changes only these registers.
+        unsafe {
+            asm!("syscall", inlateout("rax") number as isize => result, in("rdi") a, in("rsi") b,
+                 in("rdx") c, in("r10") d, in("r8") e, in("r9") f, out("rcx") _, out("r11") _,
+                 options(nostack));
+        }
+        result
     }
 
     /// The top 16 bits of the number as a float: its exponent, and four bits of its mantissa.
@@ -152,6 +168,21 @@ mod imp {
         // SAFETY: Linux lets user code read the virtual counter.
         unsafe { asm!("mrs {}, cntvct_el0", out(reg) ticks, options(nostack, preserves_flags)) };
         ticks
+    }
+
+    /// Unlike libc's, it leaves `errno` alone, and no other library stands in for it.
+    ///
+    /// # Safety
+    /// As for that system call.
+    pub unsafe fn system_call(number: libc::c_long, arguments: [usize; 6]) -> isize {
+        let [a, b, c, d, e, f] = arguments;
+        let result;
+        // SAFETY: the caller vouches for the call, which changes only `x0`.
+        unsafe {
+            asm!("svc 0", in("x8") number, inlateout("x0") a as isize => result, in("x1") b,
+                 in("x2") c, in("x3") d, in("x4") e, in("x5") f, options(nostack));
+        }
+        result
     }
 
     /// The top 16 bits of the number as a float: its exponent, and four bits of its mantissa.

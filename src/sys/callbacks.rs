@@ -11,6 +11,8 @@ pub struct Callbacks {
     pub thread_ends: fn(),
     /// The process has made a timer, other than the root, for the first time.
     pub first_timer: fn(),
+    /// The same for an event.
+    pub first_event: fn(),
     /// An instrumented function is being called for the first time.
     pub new_code_seen: fn(),
     /// There may be new periodic work, or a new interval.

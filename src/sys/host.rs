@@ -10,6 +10,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::arch::system_call;
 use super::masks::without_write_signals;
 
 /// glibc also gives it the status, as it does to the handlers of `on_exit`.
@@ -172,6 +173,38 @@ pub fn clock_nanos(clock: libc::clockid_t) -> u64 {
     // SAFETY: the pointer is to a local.
     unsafe { libc::clock_gettime(clock, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// The monotonic clock, without libc.
+pub fn bare_clock_nanos() -> u64 {
+    let mut time = [0u64; 2];
+    let arguments = [
+        libc::CLOCK_MONOTONIC as usize,
+        time.as_mut_ptr().expose_provenance(),
+        0,
+        0,
+        0,
+        0,
+    ];
+    // SAFETY: the two words are a `timespec`.
+    unsafe { system_call(libc::SYS_clock_gettime, arguments) };
+    time[0] * 1_000_000_000 + time[1]
+}
+
+/// The address of the signal's handler, without libc.
+pub fn bare_handler_of(signal: c_int) -> usize {
+    let mut action = [0usize; 4];
+    let arguments = [
+        signal as usize,
+        0,
+        action.as_mut_ptr().expose_provenance(),
+        size_of::<u64>(),
+        0,
+        0,
+    ];
+    // SAFETY: the four words are the kernel's `sigaction`.
+    unsafe { system_call(libc::SYS_rt_sigaction, arguments) };
+    action[0]
 }
 
 pub fn is_under_valgrind() -> bool {

@@ -8,7 +8,7 @@ use std::cell::Cell;
 
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
 
-use super::masks::{self, Blocked};
+use super::masks;
 
 /// A fault that is blocked kills without running the handler.
 const FAULTS: u64 = masks::of(&[SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT]);
@@ -26,32 +26,43 @@ fn tell_sanitizer(function: Option<extern "C" fn()>) {
 
 thread_local! {
     static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+    static PROGRAMS_MASK: Cell<u64> = const { Cell::new(0) };
 }
 
 /// Leaves on drop, unless the thread was inside already.
-pub struct Inside(Option<Blocked>);
+pub struct Inside(bool);
 
 #[inline]
 pub fn enter() -> Inside {
     if IS_INSIDE.get() {
-        return Inside(None);
+        return Inside(false);
     }
-    let blocked = masks::block(masks::ALL & !FAULTS);
+    PROGRAMS_MASK.set(masks::add(masks::ALL & !FAULTS));
     tell_sanitizer(__tsan_ignore_thread_begin);
     IS_INSIDE.set(true);
-    Inside(Some(blocked))
+    Inside(true)
 }
 
 pub fn is_inside() -> bool {
     IS_INSIDE.get()
 }
 
+/// The signals that were blocked before the thread came inside, and will be when it leaves.
+pub fn programs_mask() -> u64 {
+    PROGRAMS_MASK.get()
+}
+
+pub fn set_programs_mask(mask: u64) {
+    PROGRAMS_MASK.set(mask);
+}
+
 impl Drop for Inside {
     #[inline]
     fn drop(&mut self) {
-        if self.0.is_some() {
+        if self.0 {
             IS_INSIDE.set(false);
             tell_sanitizer(__tsan_ignore_thread_end);
+            masks::set(PROGRAMS_MASK.get());
         }
     }
 }

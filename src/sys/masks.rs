@@ -32,7 +32,12 @@ pub fn set(mask: u64) {
 pub struct Blocked(u64);
 
 pub fn block(mask: u64) -> Blocked {
-    Blocked(change(libc::SIG_BLOCK, mask))
+    Blocked(add(mask))
+}
+
+/// Returns the mask that was in force.
+pub fn add(mask: u64) -> u64 {
+    change(libc::SIG_BLOCK, mask)
 }
 
 impl Drop for Blocked {
@@ -68,4 +73,10 @@ pub fn without_write_signals<R>(work: impl FnOnce() -> R) -> R {
     } > 0
     {}
     result
+}
+
+/// The part of libc's set that the kernel has a use for.
+pub fn word_of(set: &mut libc::sigset_t) -> &mut u64 {
+    // SAFETY: the set is an array of such words.
+    unsafe { &mut *ptr::from_mut(set).cast() }
 }

@@ -1,15 +1,19 @@
 //! Messages to the user: one line each on standard error, with no allocation and no lock.
 
 use std::fmt::{self, Write};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 pub use tau_metrics::Reach;
 
+use super::cell::Link;
 use super::{host, process};
 
 /// How many messages of one kind a process prints.
 const CAP: u64 = 5;
 const LONGEST_LINE: usize = 2048;
+
+static HELD_BACK: Link<HeldBack> = Link::none();
 
 /// Prints a message, at most a few times from any one place in the code.
 #[macro_export]
@@ -64,7 +68,39 @@ pub fn say(text: fmt::Arguments) {
     let _ = write!(line, "TAU: node {}: {text}", process::node());
     let end = line.length.min(LONGEST_LINE - 1);
     line.bytes[end] = b'\n';
-    host::write_to_stderr(&line.bytes[..=end]);
+    match HELD_BACK.get().filter(|held| held.is_open.load(Relaxed)) {
+        Some(held) => held.add(&line.bytes[..=end]),
+        None => host::write_to_stderr(&line.bytes[..=end]),
+    }
+}
+
+struct HeldBack {
+    is_open: AtomicBool,
+    lines: Mutex<Vec<u8>>,
+}
+
+impl HeldBack {
+    fn add(&self, line: &[u8]) {
+        _ = self.lines.try_lock().map(|mut lines| lines.extend(line));
+    }
+}
+
+/// Keeps what `work` says for `say_what_was_held_back`. Call it once, at load time.
+pub fn hold_back(work: impl FnOnce()) {
+    let held = &*Box::leak(Box::new(HeldBack {
+        is_open: AtomicBool::new(true),
+        lines: Mutex::default(),
+    }));
+    HELD_BACK.set(Some(held));
+    work();
+    held.is_open.store(false, Relaxed);
+}
+
+pub fn say_what_was_held_back() {
+    let lines = HELD_BACK.get().and_then(|held| held.lines.try_lock().ok());
+    if let Some(mut lines) = lines.filter(|lines| !lines.is_empty()) {
+        host::write_to_stderr(&std::mem::take(&mut *lines));
+    }
 }
 
 /// Prints what is as true of other ranks, if this is the first of them.

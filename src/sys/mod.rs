@@ -1,8 +1,10 @@
 //! What the runtime needs of the machine and of libc, without disturbing the host program.
 
 pub mod arch;
+pub mod bare_thread;
 pub mod callbacks;
 pub mod cell;
+pub mod cpu_timer;
 pub mod descriptors;
 pub mod files;
 pub mod guard;

@@ -9,6 +9,8 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
+use rustix::mm::{self, Advice, MapFlags, ProtFlags};
+
 use super::host::keeping_errno;
 use super::lock::{HEAP, OUTPUT};
 use super::panics;
@@ -109,4 +111,19 @@ fn grow_reserve() -> bool {
             LENGTH.store(wanted, Relaxed);
         })
         .is_some()
+}
+
+/// A table that lasts, and takes memory only as far as it is used.
+///
+/// # Safety
+/// All zeros is a valid `T`.
+pub unsafe fn zeroed_table<T>(length: usize) -> Option<&'static [T]> {
+    let (bytes, access) = (length * size_of::<T>(), ProtFlags::READ | ProtFlags::WRITE);
+    // SAFETY: the mapping is new, aligned and never unmapped; the caller vouches for its contents.
+    unsafe {
+        let kind = MapFlags::PRIVATE | MapFlags::NORESERVE;
+        let start = mm::mmap_anonymous(ptr::null_mut(), bytes, access, kind).ok()?;
+        _ = mm::madvise(start, bytes, Advice::LinuxNoHugepage);
+        Some(std::slice::from_raw_parts(start.cast(), length))
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
 use std::time::SystemTime;
 
@@ -19,6 +19,7 @@ static NODE_COUNT: AtomicI32 = AtomicI32::new(1);
 static CONTEXT: AtomicI32 = AtomicI32::new(0);
 static PID: AtomicU32 = AtomicU32::new(0);
 static UNREGISTERED_CHILD: AtomicBool = AtomicBool::new(false);
+static HAS_WATCHER: AtomicBool = AtomicBool::new(false);
 
 struct Start {
     folder: PathBuf,
@@ -120,6 +121,7 @@ pub fn is_unregistered_child() -> bool {
 pub fn become_child() {
     PID.store(std::process::id(), Relaxed);
     UNREGISTERED_CHILD.store(true, Relaxed);
+    set_has_watcher(false);
 }
 
 /// Gives the child of a fork its own node, and with it the right to the usual file names.
@@ -129,8 +131,15 @@ pub fn register_child(node: i32) {
     UNREGISTERED_CHILD.store(false, Release);
 }
 
-/// As the kernel counts them. Asking takes no descriptor.
+/// For our one lasting `BareThread` to call, as it begins and before it ends.
+pub fn set_has_watcher(has_one: bool) {
+    HAS_WATCHER.store(has_one, SeqCst);
+}
+
+/// As the kernel counts them, less that one. Asking takes no descriptor.
 pub fn thread_count() -> Option<u32> {
     const DOT_AND_DOT_DOT: u32 = 2;
-    (rustix::fs::stat(c"/proc/self/task").ok()?.st_nlink as u32).checked_sub(DOT_AND_DOT_DOT)
+    let had_watcher = HAS_WATCHER.load(SeqCst);
+    let links = rustix::fs::stat(c"/proc/self/task").ok()?.st_nlink as u32;
+    links.checked_sub(DOT_AND_DOT_DOT + u32::from(had_watcher && HAS_WATCHER.load(SeqCst)))
 }

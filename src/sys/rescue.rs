@@ -24,6 +24,11 @@ pub fn volunteer() -> Role {
     }
 }
 
+/// Unlike `role`, it needs no thread-local storage.
+pub fn has_begun() -> bool {
+    RESCUER.load(SeqCst) != 0
+}
+
 /// The calling thread's role, if the process is dying.
 #[inline]
 pub fn role() -> Option<Role> {

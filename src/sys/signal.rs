@@ -124,6 +124,20 @@ pub fn send_to_self(signal: c_int, details: Option<&libc::siginfo_t>) {
     }
 }
 
+/// Sends a signal again, to whichever thread takes it unless it was for the calling one.
+pub fn send_again(details: &libc::siginfo_t) {
+    let (process, signal) = (std::process::id(), details.si_signo);
+    // SAFETY: the kernel only reads the details. It takes those of a `kill` from no other thread
+    // than the first.
+    unsafe {
+        if details.si_code == libc::SI_TKILL {
+            send_to_self(signal, Some(details));
+        } else if libc::syscall(libc::SYS_rt_sigqueueinfo, process, signal, details) != 0 {
+            libc::syscall(libc::SYS_kill, process, signal);
+        }
+    }
+}
+
 /// Who gets an alarm's signal.
 #[derive(Clone, Copy)]
 pub enum Recipient {
@@ -229,6 +243,18 @@ impl Details<'_> {
     pub fn allow_on_return(&self, signal: c_int) {
         // SAFETY: the word is the kernel's mask.
         unsafe { *self.mask() &= !(1 << (signal - 1)) };
+    }
+
+    /// Keeps it blocked instead.
+    pub fn block_on_return(&self, signal: c_int) {
+        // SAFETY: the word is the kernel's mask.
+        unsafe { *self.mask() |= 1 << (signal - 1) };
+    }
+
+    /// What the timer that sent the signal was given for it.
+    pub fn timers_value(&self) -> Option<*mut c_void> {
+        // SAFETY: a timer's signal has the field.
+        (self.info.si_code == libc::SI_TIMER).then(|| unsafe { self.info.si_value() }.sival_ptr)
     }
 
     /// The interrupted thread's program counter and stack pointer.

@@ -4,6 +4,10 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::ptr;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 
 use super::jump::Exit;
 use super::{host, masks};
@@ -44,18 +48,20 @@ impl Stack {
     }
 
     fn map(bytes: usize, guard_bytes: usize) -> Option<Self> {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_STACK | libc::MAP_NORESERVE;
+        let flags = MapFlags::PRIVATE | MapFlags::STACK | MapFlags::NORESERVE;
         let whole = bytes + 2 * guard_bytes;
-        // SAFETY: the mapping is new, and the part that is opened lies within it.
+        // SAFETY: the mapping is new, and the part that is opened lies within it. MPI libraries
+        // put hooks that take locks into libc's functions, so a handler cannot use those.
         unsafe {
-            let start = libc::mmap(ptr::null_mut(), whole, libc::PROT_NONE, flags, -1, 0);
-            let stack = (start != libc::MAP_FAILED).then(|| Self {
-                bottom: start.cast::<u8>().add(guard_bytes),
+            let start = mm::mmap_anonymous(ptr::null_mut(), whole, ProtFlags::empty(), flags);
+            let stack = Self {
+                bottom: start.ok()?.cast::<u8>().add(guard_bytes),
                 bytes,
                 guard_bytes,
-            })?;
-            let access = libc::PROT_READ | libc::PROT_WRITE;
-            (libc::mprotect(stack.bottom.cast(), bytes, access) == 0).then_some(stack)
+            };
+            let access = MprotectFlags::READ | MprotectFlags::WRITE;
+            mm::mprotect(stack.bottom.cast(), bytes, access).ok()?;
+            Some(stack)
         }
     }
 
@@ -91,8 +97,83 @@ impl Drop for Stack {
     fn drop(&mut self) {
         let start = self.bottom.wrapping_sub(self.guard_bytes);
         // SAFETY: this is the whole mapping, which is no longer in use.
-        unsafe { libc::munmap(start.cast(), self.bytes + 2 * self.guard_bytes) };
+        _ = unsafe { mm::munmap(start.cast(), self.bytes + 2 * self.guard_bytes) };
     }
+}
+
+/// For a handler that runs often: room for its work, and above that a signal stack for a thread
+/// that has none. It is mapped at its first use, and serves one thread at a time.
+#[derive(Default)]
+pub struct HandlerStack(AtomicPtr<u8>);
+
+impl HandlerStack {
+    const WORK_BYTES: usize = 128 << 10;
+    const BYTES: usize = Self::WORK_BYTES + SIGNAL_STACK_BYTES;
+
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(ptr::null_mut()))
+    }
+
+    /// The top of the room for work, and the bottom of the signal stack.
+    pub fn middle(&self) -> Option<*mut u8> {
+        if self.0.load(Relaxed).is_null() {
+            let stack = ManuallyDrop::new(Stack::map(Self::BYTES, SIGNAL_GUARD_BYTES)?);
+            self.0.store(stack.bottom, Relaxed);
+        }
+        Some(self.0.load(Relaxed).wrapping_add(Self::WORK_BYTES))
+    }
+
+    /// # Safety
+    /// The context is that of the calling handler, which has every signal blocked. No other thread
+    /// uses this stack until the calling one has ended or called `leave`.
+    pub unsafe fn run(&self, context: *mut libc::ucontext_t, work: impl FnOnce()) {
+        let Some(middle) = self.middle() else {
+            return;
+        };
+        // SAFETY: the caller vouches for both. The kernel takes `uc_stack` as the handler returns.
+        unsafe {
+            let signal_stack = &mut (*context).uc_stack;
+            if signal_stack.ss_size == 0 {
+                (signal_stack.ss_sp, signal_stack.ss_flags) = (middle.cast(), 0);
+                signal_stack.ss_size = SIGNAL_STACK_BYTES;
+            }
+            Exit::closed().call(middle, work);
+        }
+    }
+
+    /// For its thread, which is ending. If that is still on it, the stack is given up for lost.
+    pub fn leave(&self) {
+        let bottom = self.0.load(Relaxed);
+        if !bottom.is_null() && !stop_using(bottom.wrapping_add(Self::WORK_BYTES)) {
+            self.0.store(ptr::null_mut(), Relaxed);
+        }
+    }
+
+    /// # Safety
+    /// No thread uses it.
+    pub unsafe fn unmap(&self) {
+        let bottom = self.0.swap(ptr::null_mut(), Relaxed);
+        drop((!bottom.is_null()).then(|| Stack {
+            bottom,
+            bytes: Self::BYTES,
+            guard_bytes: SIGNAL_GUARD_BYTES,
+        }));
+    }
+}
+
+/// Whether the signal stack that begins there is now out of the calling thread's use.
+fn stop_using(bottom: *mut u8) -> bool {
+    host::keeping_errno(|| {
+        let current = replace_signal_stack(None);
+        let (is_it, is_on_it) = (
+            current.ss_sp == bottom.cast(),
+            current.ss_flags & libc::SS_ONSTACK != 0,
+        );
+        if is_it && !is_on_it {
+            replace_signal_stack(Some(&NO_SIGNAL_STACK));
+        }
+        !(is_it && is_on_it)
+    })
 }
 
 /// Returns the one that was in force.
@@ -121,17 +202,7 @@ pub fn provide_signal_stack() {
 
 /// For a thread that is ending.
 pub fn release_signal_stack() {
-    let Some(stack) = SIGNAL_STACK.take() else {
-        return;
-    };
-    host::keeping_errno(|| {
-        let current = replace_signal_stack(None);
-        if current.ss_sp == stack.bottom.cast() {
-            if current.ss_flags & libc::SS_ONSTACK != 0 {
-                return;
-            }
-            replace_signal_stack(Some(&NO_SIGNAL_STACK));
-        }
+    if let Some(stack) = SIGNAL_STACK.take().filter(|stack| stop_using(stack.bottom)) {
         drop(ManuallyDrop::into_inner(stack));
-    });
+    }
 }

@@ -12,6 +12,7 @@ mod kokkos;
 mod next;
 mod runtime;
 mod signals;
+mod threads;
 
 use core::ffi::{c_char, c_int};
 

@@ -11,6 +11,7 @@ use libc::sighandler_t;
 /// A list that ends with null.
 pub type Strings = *const *const c_char;
 pub type SetHandler = unsafe extern "C" fn(c_int, sighandler_t) -> sighandler_t;
+pub type SetMask = unsafe extern "C" fn(c_int, *const libc::sigset_t, *mut libc::sigset_t) -> c_int;
 
 macro_rules! functions {
     ($($cell:ident: $type:ty = $name:literal;)*) => {
@@ -40,6 +41,13 @@ functions! {
     SYSV_SIGNAL: SetHandler = c"sysv_signal";
     ISO_SIGNAL: SetHandler = c"__sysv_signal";
     SIGSET: SetHandler = c"sigset";
+    SIGPROCMASK: SetMask = c"sigprocmask";
+    PTHREAD_SIGMASK: SetMask = c"pthread_sigmask";
+    PTHREAD_CREATE: unsafe extern "C" fn(
+        *mut libc::pthread_t, *const libc::pthread_attr_t, *const c_void, *mut c_void
+    ) -> c_int = c"pthread_create";
+    UNSHARE: unsafe extern "C" fn(c_int) -> c_int = c"unshare";
+    SETNS: unsafe extern "C" fn(c_int, c_int) -> c_int = c"setns";
 }
 
 /// One of glibc's functions, or another library's stand-in for it. `F` is its pointer type.

@@ -2,14 +2,32 @@
 //!
 //! Programs decide by what they find: Python takes SIGINT only from the default action, and many
 //! handlers call the one before them. So they are told of the action that the runtime displaced.
+//! The sampler's signal they can neither take nor block, though it seems to them that they have.
 
 use core::ffi::c_int;
-use core::mem;
+use core::{mem, ptr};
 
-use libc::{SIG_ERR, sighandler_t};
+use libc::{SIG_ERR, sighandler_t, sigset_t};
 
-use crate::next::{self, Next, SetHandler};
+use crate::next::{self, Next, SetHandler, SetMask};
 use crate::runtime;
+
+/// `sigset` takes it for a handler.
+const SIG_HOLD: sighandler_t = 2;
+
+fn with_handler(handler: sighandler_t) -> libc::sigaction {
+    libc::sigaction {
+        sa_sigaction: handler,
+        // SAFETY: all zeros is a valid action.
+        ..unsafe { mem::zeroed() }
+    }
+}
+
+/// The old action, if the signal is the sampler's.
+fn swap_if_hidden(number: c_int, new: Option<&libc::sigaction>) -> Option<libc::sigaction> {
+    let mut old = with_handler(libc::SIG_DFL);
+    (runtime::get()?.swap_action)(number, new, &mut old).then_some(old)
+}
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn sigaction(
@@ -17,6 +35,13 @@ unsafe extern "C" fn sigaction(
     new: *const libc::sigaction,
     old: *mut libc::sigaction,
 ) -> c_int {
+    // SAFETY: each pointer is null or an action.
+    unsafe {
+        if let Some(found) = swap_if_hidden(number, new.as_ref()) {
+            old.as_mut().into_iter().for_each(|old| *old = found);
+            return 0;
+        }
+    }
     // SAFETY: the call is the program's own.
     let result = unsafe { next::SIGACTION.get()(number, new, old) };
     if let Some(runtime) = runtime::get().filter(|_| result == 0) {
@@ -33,14 +58,16 @@ unsafe extern "C" fn sigaction(
 
 /// libc's versions of these do not go through the `sigaction` above.
 unsafe fn set_handler(next: &Next<SetHandler>, number: c_int, new: sighandler_t) -> sighandler_t {
+    let action = (new != SIG_HOLD).then(|| with_handler(new));
+    if let Some(old) = swap_if_hidden(number, action.as_ref()) {
+        return old.sa_sigaction;
+    }
     // SAFETY: the call is the program's own.
     let handler = unsafe { next.get()(number, new) };
     let Some(runtime) = runtime::get().filter(|_| handler != SIG_ERR) else {
         return handler;
     };
-    // SAFETY: all zeros is a valid action.
-    let mut old: libc::sigaction = unsafe { mem::zeroed() };
-    old.sa_sigaction = handler;
+    let mut old = with_handler(handler);
     (runtime.hide_action)(number, &mut old);
     (runtime.action_changed)(number);
     old.sa_sigaction
@@ -66,3 +93,47 @@ handler_setters! {
 }
 
 crate::only_as_glibcs!("signal, ssignal, sigset");
+
+unsafe fn set_mask(
+    next: &Next<SetMask>,
+    how: c_int,
+    new: *const sigset_t,
+    old: *mut sigset_t,
+) -> c_int {
+    // SAFETY: the call is the program's own, with a copy of its set.
+    unsafe {
+        let Some(runtime) = runtime::get() else {
+            return next.get()(how, new, old);
+        };
+        // Some callers have only the kernel's word, which is all that libc reads.
+        let mut copy: sigset_t = mem::zeroed();
+        let mut changed = (!new.is_null()).then(|| {
+            (&raw mut copy)
+                .cast::<u64>()
+                .write(new.cast::<u64>().read_unaligned());
+            &mut copy
+        });
+        let hidden = (runtime.change_mask)(how, changed.as_deref_mut());
+        let result = next.get()(how, changed.map_or(ptr::null(), |set| &*set), old);
+        if hidden != 0 && result == 0 && !old.is_null() {
+            libc::sigaddset(old, hidden);
+        }
+        result
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn sigprocmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int {
+    // SAFETY: the call is the program's own.
+    unsafe { set_mask(&next::SIGPROCMASK, how, new, old) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn pthread_sigmask(
+    how: c_int,
+    new: *const sigset_t,
+    old: *mut sigset_t,
+) -> c_int {
+    // SAFETY: the call is the program's own.
+    unsafe { set_mask(&next::PTHREAD_SIGMASK, how, new, old) }
+}

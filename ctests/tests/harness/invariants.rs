@@ -69,8 +69,6 @@ pub fn check_times(file: &str, profile: &Profile, elapsed: Duration) {
 }
 
 fn is_flat(timer: &TimerRow) -> bool {
-    !timer
-        .groups
-        .split('|')
-        .any(|group| matches!(group, "TAU_CALLPATH" | "TAU_PARAM"))
+    !timer.is_sample()
+        && !(timer.groups.split('|')).any(|group| matches!(group, "TAU_CALLPATH" | "TAU_PARAM"))
 }

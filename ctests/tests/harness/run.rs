@@ -123,7 +123,7 @@ pub trait ProfileExt {
     fn timer(&self, name: &str) -> &TimerRow;
     fn event(&self, name: &str) -> &EventRow;
     fn attribute(&self, name: &str) -> &str;
-    /// Every timer's name, calls and child calls, in any order.
+    /// Every timer's name, calls and child calls, in any order. Samples are no timers.
     fn has_timers(&self, expected: &[(&str, u64, u64)]);
     /// Every event's name and the values it was given, in any order.
     fn has_events(&self, expected: &[(&str, &[f64])]);
@@ -175,6 +175,7 @@ impl ProfileExt for Profile {
             sorted(
                 self.timers
                     .iter()
+                    .filter(|row| !row.is_sample())
                     .map(|row| (tidy(&row.name), row.calls, row.child_calls))
             ),
             sorted(expected.iter().map(|&(name, calls, children)| (

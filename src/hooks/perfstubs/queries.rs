@@ -46,7 +46,7 @@ pub struct Metadata {
 fn profiles() -> Vec<Profile> {
     threads::all()
         .into_iter()
-        .map(profile::profile_of)
+        .map(profile::unsampled_profile_of)
         .collect()
 }
 

@@ -7,10 +7,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use tau_format::names;
 
 use crate::measure::table;
-use crate::run::launch;
+use crate::sys::callbacks::CALLBACKS;
 use crate::sys::cell::{Link, Ref};
+use crate::sys::guard;
 use crate::sys::lock::Shared;
 use crate::sys::{inside, pages};
+use std::sync::atomic::AtomicBool;
 
 /// What an event's handle points to. Its first byte tells it from a timer's.
 #[repr(C)]
@@ -88,12 +90,15 @@ pub fn register(name: &[u8]) -> &'static Event {
     let _inside = inside::enter();
     let name = names::event(name);
     let key = names::identity(&name);
+    static HAS_EVENTS: AtomicBool = AtomicBool::new(false);
+    if !HAS_EVENTS.load(Relaxed) && !HAS_EVENTS.swap(true, Relaxed) {
+        guard::call(CALLBACKS.first_event);
+    }
     REGISTRY.with(|registry| {
         if let Some(event) = registry.by_identity.get(&*key) {
             return *event;
         }
         pages::require_room();
-        launch::note_event();
         pages::claim(ROW_BYTES + 4 * name.len());
         let event = &*Box::leak(Box::new(Event {
             kind: Event::KIND,

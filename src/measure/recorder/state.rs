@@ -9,7 +9,7 @@ use crossbeam_utils::CachePadded;
 use hashbrown::HashTable;
 
 use super::builder::Builder;
-use super::graph::Edge;
+use super::graph::{Edge, Node};
 use super::known_names::{NameCache, Names};
 use super::metric_totals::MetricTotals;
 use super::parameter_rows::ParameterRow;
@@ -55,6 +55,9 @@ pub struct Recorder {
     pub(in crate::measure) kernel_thread: Counter,
     /// Whether a probe needs more than the quick path does.
     pub(in crate::measure) general_only: AtomicBool,
+    /// Whether its thread has yet to make a probe.
+    pub(in crate::measure) is_reserved: AtomicBool,
+    pub samples: SourceState,
     previous: Link<Recorder>,
     pub(in crate::measure) private: UnsafeCell<Private>,
 }
@@ -129,6 +132,8 @@ impl Recorder {
                     || rules.entry_exit_memory.is_on()
                     || metric_totals.is_some(),
             ),
+            is_reserved: AtomicBool::new(false),
+            samples: SourceState::default(),
             previous: Link::none(),
             private: UnsafeCell::new(Private {
                 arena,
@@ -151,6 +156,24 @@ impl Recorder {
 
     pub fn kernel_thread(&self) -> u64 {
         self.kernel_thread.get()
+    }
+
+    /// The row of the innermost running timer, unless that is the root. Any thread may ask, at any
+    /// moment.
+    pub fn running_row(&self) -> Option<&'static Node> {
+        Some(self.stack.top().edge.get().to).filter(|node| node.index != 0)
+    }
+
+    /// For a thread that was known before its first probe, or makes none.
+    pub fn set_start(&self, ticks: u64) {
+        self.stack.running()[0].start.set(ticks);
+    }
+
+    /// A thread that has made a probe ends its root itself.
+    pub fn end_unless_probed(&self, ticks: u64) {
+        if self.is_reserved.load(Relaxed) {
+            self.ended_at.set(ticks);
+        }
     }
 
     pub fn dropped_probes(&self) -> u64 {

@@ -154,14 +154,21 @@ impl Session {
         }
     }
 
+    /// In the child of a fork, forgets what the parent measured.
+    pub fn drop_inherited(&mut self) {
+        if self.recorder.is_inherited() {
+            self.forget_before(self.recorder.forked_at.get());
+            self.recorder.forked_at.set(0);
+        }
+    }
+
     /// Deals with whatever closed the quick path.
     #[inline]
     fn resume(&mut self) {
         let recorder = self.recorder;
         recorder.interruptions.set(0);
         if recorder.is_inherited() {
-            self.forget_before(recorder.forked_at.get());
-            recorder.forked_at.set(0);
+            self.drop_inherited();
             guard::call(CALLBACKS.jobs_changed);
         }
         if recorder.ended_at.get() != 0 {

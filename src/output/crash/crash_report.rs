@@ -25,6 +25,10 @@ pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
     let ending = || Ending::Signal(kind.name.into());
     _ = supervisor.attempt(|| metadata::note_ending(&ending()));
     let death = Death::observe(supervisor, kind);
+    // On its own, since it reads files. If it fails, samples go by their addresses.
+    if !death.readings.is_empty() {
+        _ = supervisor.attempt(profile::name_samples);
+    }
     let located = (supervisor.attempt(|| backtrace.located())).unwrap_or_default();
     let saved = death.save_profiles(supervisor, &located);
     _ = supervisor.attempt(|| flush_other_output(died_at));

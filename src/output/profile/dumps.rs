@@ -14,6 +14,7 @@ use crate::measure::{Recorder, threads};
 use crate::output::saving;
 use crate::run;
 use crate::settings::{self, Format};
+use crate::sources::sampling;
 use crate::sys::descriptors;
 use crate::sys::lock::{OUTPUT, Shared};
 
@@ -53,7 +54,10 @@ pub fn dump(stem: &OsStr, which: Threads, selection: &Selection) -> bool {
     run::settle();
     let recorders = match which {
         Threads::One(recorder) => vec![recorder],
-        Threads::All => threads::all(),
+        Threads::All => {
+            sampling::reading::enlist();
+            threads::all()
+        }
     };
     let failed = |recorder: &&Recorder| {
         saving::save_text(stem, &selected_profile_of(recorder, selection)).is_none()

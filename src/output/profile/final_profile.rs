@@ -8,12 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use tau_format::Profile;
 use tau_format::xml::{self, Definitions};
 
-use super::{metadata, observe, profile_of, snapshots};
-use crate::measure::{Recorder, threads};
+use super::{assemble, metadata, observe, snapshots};
+use crate::measure::{Recorder, Session, threads};
 use crate::output::saved_file::SavedFile;
 use crate::output::{saving, trace};
-use crate::run::{self, file_names};
+use crate::run::{self, file_names, launch};
 use crate::settings::{self, Format};
+use crate::sources::sampling;
 use crate::sys::lock::{OUTPUT, Shared};
 use crate::sys::{guard, process};
 use crate::{warn, warn_once};
@@ -24,6 +25,17 @@ static MERGED_PROCESS: AtomicU32 = AtomicU32::new(0);
 /// The files in which a rank keeps its profile until the job's are merged.
 pub(super) static STOPGAPS: Shared<BTreeMap<PathBuf, SavedFile>> =
     Shared::under(&OUTPUT, BTreeMap::new());
+
+/// All, with those of threads that are only sampled. None in the child of a fork that has neither
+/// measured nor computed.
+pub fn recorders_to_write() -> Vec<&'static Recorder> {
+    if threads::all().iter().all(|one| one.is_inherited()) && !launch::is_busy() {
+        return Vec::new();
+    }
+    threads::current().and_then(|owner| owner.to_tidy(Session::drop_inherited));
+    sampling::reading::enlist();
+    threads::all()
+}
 
 pub fn write_all(recorders: &[&Recorder]) {
     // Read before the files of the other threads add to this one's time.
@@ -80,9 +92,8 @@ pub fn final_profiles_of(recorders: &[&Recorder]) -> Vec<Profile> {
     recorders.iter().copied().map(final_profile_of).collect()
 }
 
-/// As `profile_of`, marked as that of the whole run.
 fn final_profile_of(recorder: &Recorder) -> Profile {
-    let mut profile = profile_of(recorder);
+    let mut profile = assemble::last_profile_of(recorder);
     metadata::mark_final(&mut profile);
     profile
 }

@@ -6,19 +6,19 @@ use tau_format::Profile;
 
 use super::final_profile::{self, STOPGAPS};
 use super::{observe, snapshots};
-use crate::measure::{Recorder, threads};
+use crate::measure::Recorder;
 use crate::output::saving;
 use crate::run;
 use crate::settings::{self, Format};
 
 /// Those that have a profile to write, in order.
 pub fn recorders() -> Vec<&'static Recorder> {
-    let all = threads::all();
-    if final_profile::possible_format() == Format::None
-        || all.iter().all(|one| one.is_inherited())
-        || run::has_nothing_to_write()
-    {
+    if final_profile::possible_format() == Format::None || run::has_nothing_to_write() {
         return Vec::new();
+    }
+    let all = final_profile::recorders_to_write();
+    if all.is_empty() {
+        return all;
     }
     run::settle();
     // Each metric keeps its folder, since later files must take the place of these.

@@ -14,17 +14,22 @@ mod observe;
 pub mod offsets;
 pub mod pairs;
 pub mod report;
+mod sample_frames;
+mod sample_rows;
 mod selection;
 mod snapshots;
 mod timer_rows;
 
-pub use assemble::{profile_from, profile_of};
+pub use assemble::{profile_from, unsampled_profile_of};
 pub use dumps::{Threads, dated, dump, dump_timer_names};
 pub use event_rows::event_rows;
 pub use figures::Figures;
-pub use final_profile::{final_profiles_of, note_merged, write_all, write_thread};
+pub use final_profile::{
+    final_profiles_of, note_merged, recorders_to_write, write_all, write_thread,
+};
 pub use observe::{metric_names, read};
 pub use offsets::timer_figures;
+pub use sample_frames::name_in_a_hurry as name_samples;
 pub use selection::Selection;
 pub use snapshots::take as take_snapshot;
 

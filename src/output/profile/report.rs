@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use tau_format::{Distribution, EventRow, Profile, TimerRow, names};
 
-use super::profile_of;
+use super::unsampled_profile_of;
 use crate::measure::{Timer, threads};
 use crate::sys::process;
 
@@ -14,7 +14,7 @@ pub fn statistics(each_thread: bool) -> String {
     let mut whole = Profile::default();
     let recorders = threads::all();
     for recorder in &recorders {
-        let mut profile = profile_of(recorder);
+        let mut profile = unsampled_profile_of(recorder);
         if each_thread {
             let title = format!("node {}, thread {}", process::node(), recorder.thread());
             write_tables(&mut text, &title, &profile);

@@ -167,16 +167,19 @@ fn a_stripped_library_has_a_frame_for_each_function_and_defers_nothing() {
 fn lines_are_deferred_in_a_hurry_and_beyond_the_budget() {
     let library = Library::build("cc -g -O1", "x.c", C);
     let (mut namer, deferred) = (Namer::default(), library.deferred_spot("outer"));
+    assert_eq!(
+        library.named_by(&mut Namer::default(), "spot", 0, true),
+        SPOT
+    );
+    library.run(
+        "objcopy --dump-section .debug_str=large libx.so; truncate -s 2M large
+         objcopy --update-section .debug_str=large libx.so",
+    );
     assert_eq!(library.named_by(&mut namer, "spot", 0, true), deferred);
     assert_eq!(spelling::path(&namer.metadata()[0].value), library.path);
     assert_eq!(library.named_by(&mut namer, "spot", 0, false), SPOT);
     assert_eq!(library.named_by(&mut namer, "spot", 0, true), SPOT);
 
-    let mut spent = Namer {
-        work: MOST_WORK,
-        ..Namer::default()
-    };
-    assert_eq!(library.named_by(&mut spent, "spot", 0, false), deferred);
     library.run("truncate -s 11M large; objcopy --update-section .debug_str=large libx.so");
     assert_eq!(library.named("spot", 0), deferred);
 }

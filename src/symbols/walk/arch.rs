@@ -13,7 +13,6 @@ pub enum Target {
 
 #[cfg(target_arch = "x86_64")]
 mod imp {
-    use std::arch::asm;
     use std::mem::offset_of;
 
     use addr2line::gimli::Vendor;
@@ -110,22 +109,6 @@ mod imp {
             }
         })
     }
-
-    /// Unlike libc's, it leaves `errno` alone, and no other library stands in for it.
-    ///
-    /// # Safety
-    /// As for that system call.
-    pub unsafe fn system_call(number: libc::c_long, arguments: [usize; 6]) -> isize {
-        let [a, b, c, d, e, f] = arguments;
-        let result;
-        // SAFETY: the caller vouches for the call, which changes only these registers.
-        unsafe {
-            asm!("syscall", inlateout("rax") number as isize => result, in("rdi") a, in("rsi") b,
-                 in("rdx") c, in("r10") d, in("r8") e, in("r9") f, out("rcx") _, out("r11") _,
-                 options(nostack));
-        }
-        result
-    }
 }
 
 #[cfg(target_arch = "aarch64")]
@@ -200,20 +183,5 @@ mod imp {
         (instructions.enumerate().filter(|it| it.1 >> 26 == 5))
             .map(move |(index, b)| (start.wrapping_add(4 * index), b))
             .map(|(at, b)| (at, branch_target(at, b)))
-    }
-
-    /// Unlike libc's, it leaves `errno` alone, and no other library stands in for it.
-    ///
-    /// # Safety
-    /// As for that system call.
-    pub unsafe fn system_call(number: libc::c_long, arguments: [usize; 6]) -> isize {
-        let [a, b, c, d, e, f] = arguments;
-        let result;
-        // SAFETY: the caller vouches for the call, which changes only `x0`.
-        unsafe {
-            asm!("svc 0", in("x8") number, inlateout("x0") a as isize => result, in("x1") b,
-                 in("x2") c, in("x3") d, in("x4") e, in("x5") f, options(nostack));
-        }
-        result
     }
 }

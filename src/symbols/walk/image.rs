@@ -5,6 +5,8 @@ use std::hash::Hasher;
 use std::io::Write;
 use std::mem::offset_of;
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use libc::{Elf64_Ehdr, PF_R, PF_X, PT_GNU_EH_FRAME, PT_LOAD, PT_NOTE};
 use object::NativeEndian;
@@ -12,10 +14,9 @@ use object::elf::{FileHeader64, ProgramHeader64};
 use object::read::elf::NoteIterator;
 use rustc_hash::FxHasher;
 
-use super::arch;
 use super::memory::{Mapped, Memory};
 use super::records::{self, Identity, Index, Layout};
-use crate::sys::host;
+use crate::sys::arch;
 
 /// The smallest that there is.
 pub const PAGE: usize = 4096;
@@ -189,13 +190,11 @@ impl<'a> Image<'a> {
         name: &mut dyn Iterator<Item = u8>,
         buffer: &'b mut [u8],
     ) -> Option<&'b [u8]> {
-        // SAFETY: it only reads what the kernel gave the process.
-        let given = |key| host::keeping_errno(|| unsafe { libc::getauxval(key) }) as usize;
-        if self.start == given(libc::AT_SYSINFO_EHDR) {
+        if self.start == VDSO.load(Relaxed) {
             return Some(b"[vdso]");
         }
         let mut link = [0; 64];
-        let end = first_segments_end.checked_next_multiple_of(given(libc::AT_PAGESZ))?;
+        let end = first_segments_end.checked_next_multiple_of(PAGE_BYTES.load(Relaxed))?;
         write!(
             &mut link[..],
             "/proc/self/map_files/{:x}-{end:x}",
@@ -234,4 +233,15 @@ fn current_folder(buffer: &mut [u8]) -> Option<usize> {
     let length = usize::try_from(unsafe { arch::system_call(libc::SYS_getcwd, arguments) }).ok()?;
     *buffer.get_mut(length.checked_sub(1)?)? = b'/';
     Some(length)
+}
+
+static VDSO: AtomicUsize = AtomicUsize::new(0);
+static PAGE_BYTES: AtomicUsize = AtomicUsize::new(PAGE);
+
+/// Asking later could change `errno`.
+pub fn prepare() {
+    // SAFETY: it only reads what the kernel gave the process.
+    let given = |key| unsafe { libc::getauxval(key) } as usize;
+    VDSO.store(given(libc::AT_SYSINFO_EHDR), Relaxed);
+    PAGE_BYTES.store(given(libc::AT_PAGESZ), Relaxed);
 }

@@ -3,14 +3,14 @@
 //! Those that the program began with are listed once. For the others glibc has `_dl_find_object`
 //! since 2.35; before that, `refresh` keeps a list, which may be behind and is checked at each use.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use super::cache;
-use super::image::{Image, PAGE};
+use super::image::{self, Image, PAGE};
 use super::memory::{Mapped, Memory};
 use super::records::{self, Code, Index, MOST_MODULES, Record};
 use super::rule::Rule;
@@ -204,13 +204,16 @@ impl<'a> Finder<'a> {
 }
 
 pub fn prepare() {
+    image::prepare();
     PERMANENT.get_or_init(|| {
         // SAFETY: it only reads what the kernel gave the process.
         let loader = unsafe { libc::getauxval(libc::AT_BASE) } as usize;
         // The loader is among those that the program began with, and later ones come after them.
         let mut modules = list(|start| _dl_find_object.is_some() && start == loader);
         let last = modules.iter().position(|it| it.start == loader);
-        publish(&modules);
+        publish(&mut Vec::from_iter(
+            modules.iter().map(|it| it.start + it.number),
+        ));
         modules.truncate(last.unwrap_or(0) + 1);
         modules.iter_mut().for_each(|it| it.is_held = true);
         modules.sort_unstable_by_key(|it| it.start);
@@ -219,29 +222,37 @@ pub fn prepare() {
 }
 
 /// Learns of modules that were loaded since, where the loader cannot be asked in a handler. Call it
-/// now and then, from one thread, with no lock of ours held.
+/// now and then, from one thread. It follows the list that the loader keeps for debuggers, with
+/// safe reads and no lock.
 pub fn refresh() {
-    static CHANGES: AtomicU64 = AtomicU64::new(0);
-    // Only on demand: a child that is forked while we have the loader's lock can never take it.
-    if HAS_MISSED.swap(false, Relaxed) {
-        let changes = loads_and_unloads();
-        if CHANGES.swap(changes, Relaxed) != changes {
-            publish(&list(|_| false));
+    unsafe extern "C" {
+        /// Its second word is the program's `link_map`.
+        static _r_debug: [usize; 2];
+    }
+    const BIAS: usize = 0;
+    const NAME: usize = 8;
+    const NEXT: usize = 24;
+    if !HAS_MISSED.swap(false, Relaxed) {
+        return;
+    }
+    let (mut entries, mut count) = ([0; MOST_MODULES], 0);
+    let first = Memory::new(Mapped::NOTHING, 1).word((&raw const _r_debug).addr() + 8);
+    let mut next = first.unwrap_or(0);
+    for _ in 0..MOST_MODULES {
+        let memory = Memory::new(Mapped::NOTHING, 64);
+        let [Some(start), Some(name), Some(after)] =
+            [BIAS, NAME, NEXT].map(|field| memory.word(next.wrapping_add(field)))
+        else {
+            break;
+        };
+        // SAFETY: it is not said to be held. Libraries are linked for address zero.
+        let image = unsafe { Image::new(&memory, start, false) };
+        if let Some(number) = image.number(|| memory.text(name, Mapped::NOTHING), || Index::None) {
+            (entries[count], count) = (start + number, count + 1);
         }
+        next = after;
     }
-}
-
-fn loads_and_unloads() -> u64 {
-    unsafe extern "C" fn note(info: *mut libc::dl_phdr_info, _: usize, sum: *mut c_void) -> c_int {
-        // SAFETY: the loader describes a module, and passes on the pointer given below.
-        unsafe { *sum.cast() = (*info).dlpi_adds.wrapping_add((*info).dlpi_subs) };
-        1
-    }
-
-    let mut sum = 0u64;
-    // SAFETY: `note` takes the pointer for what it is.
-    unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut sum).cast()) };
-    sum
+    publish(&mut entries[..count]);
 }
 
 /// In the loader's order, up to the one whose start `is_last`.
@@ -262,10 +273,9 @@ fn list(is_last: impl Fn(usize) -> bool) -> Vec<Loaded> {
     all
 }
 
-fn publish(modules: &[Loaded]) {
-    let mut entries: Vec<_> = modules.iter().map(|it| it.start + it.number).collect();
+fn publish(entries: &mut [usize]) {
     entries.sort_unstable();
-    for (place, &entry) in LISTED.iter().zip(&entries) {
+    for (place, &entry) in LISTED.iter().zip(&*entries) {
         place.store(entry, Relaxed);
     }
     LISTED_COUNT.store(entries.len().min(LISTED.len()), Relaxed);

@@ -7,7 +7,7 @@ use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::arch;
+use crate::sys::arch;
 
 /// Divides the page size, so a block is readable as a whole or not at all.
 const BLOCK: usize = 1024;

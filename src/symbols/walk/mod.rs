@@ -19,5 +19,5 @@ mod tests;
 mod walker;
 
 pub use loaded::refresh;
-pub use records::{Code, Origin};
-pub use walker::{DEEPEST, Walked, blocked, interrupted, prepare};
+pub use records::Code;
+pub use walker::{DEEPEST, blocked, interrupted, prepare};

@@ -14,8 +14,9 @@ use object::{Object, ObjectSymbol};
 
 use super::loaded::Finder;
 use super::memory::{Mapped, Memory};
-use super::records::{Index, Layout};
+use super::records::{Index, Layout, Origin};
 use super::tables::{self, Entry};
+use super::walker::Walked;
 use super::*;
 use crate::symbols::memory_map::own_stack;
 use crate::sys::pages;

@@ -52,6 +52,8 @@ pub struct Member {
     /// Whether the program has asked for anything but the time of its run.
     pub measures: Option<bool>,
     pub uses_mpi: Option<bool>,
+    /// The CPU time that it has used while it was sampled.
+    pub sampled_millis: Option<u64>,
     pub ending: Option<Ending>,
     /// Microseconds since 1970.
     pub ended: Option<u64>,
@@ -156,7 +158,7 @@ as_lines!(
     Record: started command executable label ranks job seat group side files_to_move started_run
     joined rescued_to
 );
-as_lines!(Member: process launch executable is_launched measures uses_mpi ending ended);
+as_lines!(Member: process launch executable is_launched measures uses_mpi sampled_millis ending ended);
 
 impl Member {
     pub fn ending(&self) -> Option<&Ending> {

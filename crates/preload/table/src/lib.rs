@@ -5,11 +5,11 @@
 
 #![no_std]
 
-use core::ffi::c_int;
+use core::ffi::{c_int, c_void};
 
 /// Goes up whenever the table changes. A program may hold the archive of another release, whose
 /// table is then not used.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// How a program ends without its exit handlers.
 #[repr(C)]
@@ -18,6 +18,14 @@ pub enum Way {
     Exec,
     /// It goes on in a child.
     Daemon,
+}
+
+/// What a new thread is to run.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Start {
+    pub routine: *const c_void,
+    pub argument: *mut c_void,
 }
 
 /// Each function may be called in a signal handler or in the child of a `vfork`, and keeps `errno`.
@@ -32,6 +40,23 @@ pub struct Table {
     pub before_leaving: extern "C" fn(way: Way, status: c_int),
     /// The call that was to end it has returned.
     pub has_stayed: extern "C" fn(),
+    /// If the signal is the sampler's, does what `sigaction` would seem to do, and returns true.
+    pub swap_action: extern "C" fn(
+        signal: c_int,
+        new: Option<&libc::sigaction>,
+        old: &mut libc::sigaction,
+    ) -> bool,
+    /// Keeps a change of the mask from blocking the sampler's signal. Returns that signal if the old
+    /// mask is to show it, and else zero.
+    pub change_mask: extern "C" fn(how: c_int, new: Option<&mut libc::sigset_t>) -> c_int,
+    /// For a thread that is about to be made. Null if it is not to be sampled.
+    pub thread_ticket: extern "C" fn(start: Start, stack_bytes: usize) -> *mut c_void,
+    /// Called once for each ticket: by the new thread, or by its maker if there is none.
+    pub redeem_ticket: unsafe extern "C" fn(ticket: *mut c_void, is_new_thread: bool) -> Start,
+    /// Before a call that only a process with one thread may make. If it returns true, the next one
+    /// follows the call.
+    pub watcher_steps_aside: extern "C" fn() -> bool,
+    pub watcher_comes_back: extern "C" fn(),
 }
 
 /// The type of `Tau_preload_attach`, which tells whether it will use the table.

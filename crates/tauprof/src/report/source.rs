@@ -44,7 +44,7 @@ impl<'a> Listing<'a> {
                 function.label()
             ))));
         };
-        let path = locate(Path::new(&function.file), folder);
+        let path = locate(&tau_symbols::spelling::path(&function.file), folder);
         let source = read(&path);
         let texts: Vec<&str> = source.iter().flat_map(|text| text.lines()).collect();
         let notice = match &source {

@@ -23,6 +23,8 @@ Examples:
   mpirun -n 4 tauprof run --callpath -o run1 -- ./solver";
 
 const LAUNCH_VARIABLE: &str = "TAUPROF_RUN";
+/// Makes sampling the default, which `TAU_SAMPLING` or a tau.conf can still overrule.
+const SAMPLING_VARIABLE: &str = "TAUPROF_SAMPLES";
 
 /// Kokkos aborts if both are set and differ, so only the first is. The preload library passes it
 /// on to a Kokkos that knows only the second.
@@ -40,6 +42,12 @@ pub struct Args {
     /// Record call paths, of this many frames (TAU_CALLPATH, TAU_CALLPATH_DEPTH)
     #[arg(long, value_name = "DEPTH", num_args = 0..=1, require_equals = true)]
     callpath: Option<Option<u32>>,
+    /// Samples for each second that a thread runs; 100 by default (TAU_EBS_PERIOD)
+    #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    sample_rate: Option<u32>,
+    /// Take no samples (TAU_SAMPLING=0)
+    #[arg(long, conflicts_with = "sample_rate")]
+    no_sampling: bool,
     /// The kind of files to write (TAU_PROFILE_FORMAT)
     #[arg(long, value_parser = ["profile", "merged", "snapshot", "none"])]
     format: Option<String>,
@@ -82,6 +90,9 @@ pub struct Args {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
+    /// For `tau_exec`, which samples only when asked: what its other options set.
+    #[arg(skip)]
+    tau_exec_settings: Option<Vec<(&'static str, OsString)>>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -90,6 +101,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     command.args(&args.command[1..]);
     let settings = settings_of(&args)?;
     command.envs(settings.iter().cloned());
+    match args.tau_exec_settings {
+        None => _ = command.env(SAMPLING_VARIABLE, "1"),
+        Some(_) if env::var_os(SAMPLING_VARIABLE).is_some() => {
+            _ = command.env_remove(SAMPLING_VARIABLE)
+        }
+        Some(_) => {}
+    }
 
     // The MPI wrappers cost nothing until they are called, and a script or an interpreter gives no
     // sign that it will load MPI.
@@ -131,6 +149,8 @@ fn settings_of(args: &Args) -> Result<Vec<(&'static str, OsString)>> {
         (args.callpath.is_some(), "TAU_CALLPATH", "1"),
         (args.trace, "TAU_TRACE", "1"),
         (args.trace || args.format.is_some(), "TAU_PROFILE", "1"),
+        (args.sample_rate.is_some(), "TAU_SAMPLING", "1"),
+        (args.no_sampling, "TAU_SAMPLING", "0"),
         (args.comm_matrix, "TAU_COMM_MATRIX", "1"),
         (args.track_signals, "TAU_TRACK_SIGNALS", "1"),
         (args.no_throttle, "TAU_THROTTLE", "0"),
@@ -140,7 +160,10 @@ fn settings_of(args: &Args) -> Result<Vec<(&'static str, OsString)>> {
         .map(|switch| (switch.1, switch.2.into()))
         .collect();
     let depth = args.callpath.flatten().map(|depth| depth.to_string());
+    let period = args.sample_rate.map(|rate| (1_000_000 / rate).to_string());
+    settings.extend(args.tau_exec_settings.iter().flatten().cloned());
     for (name, text) in [
+        ("TAU_EBS_PERIOD", &period),
         ("TAU_CALLPATH_DEPTH", &depth),
         ("TAU_PROFILE_FORMAT", &args.format),
         ("TAU_METRICS", &args.metrics),

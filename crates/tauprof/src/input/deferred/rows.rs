@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use tau_format::names::samples::{BLOCKED_MARK, CALLER, LEAF};
 use tau_format::names::{self, PATH_SEPARATOR};
 use tau_format::{Profile, TimerRow, Values};
 use tau_symbols::{Deferred, Frame};
 
 use super::modules::Modules;
 
-const LEAF: &str = "[SAMPLE] ";
-const CALLER: &str = "[UNWIND] ";
-const BLOCKED: &str = " (blocked)";
 const CALLER_GROUPS: &str = "TAU_UNWIND";
 const STACK_GROUPS: &str = "TAU_UNWIND|TAU_SAMPLE|TAU_CALLPATH";
 
@@ -91,7 +89,7 @@ impl<'a> Expander<'a> {
             .find(|tag| before.starts_with(tag))?;
         let function = &before[tag.len()..];
         let (function, mark) =
-            (function.strip_suffix(BLOCKED)).map_or((function, ""), |it| (it, BLOCKED));
+            (function.strip_suffix(BLOCKED_MARK)).map_or((function, ""), |it| (it, BLOCKED_MARK));
         let frames = self.modules.frames(place, function);
         let (innermost, callers) = frames.split_first()?;
         let callers = callers.iter().rev().filter(|_| self.has_callers);

@@ -1,0 +1,248 @@
+//! What a sampled stack is shown as: named frames, without libc's first ones and without ours.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tau_format::names::samples::{BLOCKED_MARK, CALLER, INCOMPLETE_STACK, LEAF, OTHER_CALLERS};
+use tau_format::{Attribute, names};
+
+use crate::settings::{Resolution, SamplingSettings};
+use crate::sources::sampling::reading::{self, Samples, Step};
+use crate::symbols::sample_names::{Frame, Namer, Query};
+use crate::symbols::walk::Code;
+use crate::sys::lock::{OUTPUT, Shared};
+
+const PROFILER: &str = "(profiler)";
+const UNKNOWN_CODE: &str = "(unknown code)";
+const OTHER_PLACES: &str = "(other places)";
+
+static NAMER: Shared<Option<Namer>> = Shared::under(&OUTPUT, None);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Owner {
+    Program,
+    /// libc, the loader or the kernel.
+    System,
+    /// It passes on the program's own calls.
+    Preload,
+    Runtime,
+}
+
+struct Site {
+    owner: Owner,
+    /// The innermost inlined function first.
+    frames: Arc<[Frame]>,
+}
+
+fn query(code: Code) -> Option<Query> {
+    code.origin().map(|origin| Query {
+        module: origin.module,
+        build_id: origin.build_id,
+        address: origin.address,
+    })
+}
+
+fn owner(code: Code, module: &Path) -> Owner {
+    let name = module.file_name().unwrap_or_default().to_string_lossy();
+    let starts = ["libc.so", "libc-", "libpthread", "ld-", "[vdso]"];
+    match code.is_ours() {
+        true if name.starts_with("libtau_preload") => Owner::Preload,
+        true => Owner::Runtime,
+        false if starts.iter().any(|start| name.starts_with(start)) => Owner::System,
+        false => Owner::Program,
+    }
+}
+
+/// Names all threads' samples so far, for the profiles that follow.
+pub fn name_in_a_hurry() {
+    NAMER.try_with(|namer| name_all(namer.get_or_insert_default(), true));
+}
+
+fn name_all(namer: &mut Namer, is_hurried: bool) {
+    let queries = Vec::from_iter(reading::all_code().into_iter().filter_map(query));
+    namer.name(&queries, is_hurried);
+}
+
+/// A name in a row, by its place in `Frames`.
+pub type Name = u32;
+
+/// The frames of one profile.
+pub struct Frames<'a> {
+    settings: &'a SamplingSettings,
+    sites: FxHashMap<Code, Site>,
+    /// By the frame's address, and the mark that it has if it is a leaf.
+    known: FxHashMap<(*const Frame, Option<&'static str>), Name>,
+    by_text: FxHashMap<Arc<str>, Name>,
+    texts: Vec<Arc<str>>,
+    pub metadata: Vec<Attribute>,
+}
+
+impl<'a> Frames<'a> {
+    pub fn of(samples: &Samples, settings: &'a SamplingSettings, is_hurried: bool) -> Self {
+        let asked = samples
+            .code()
+            .into_iter()
+            .filter_map(|code| Some((code, query(code)?)));
+        let (codes, queries): (Vec<_>, Vec<_>) = asked.unzip();
+        let named = NAMER.try_with(|namer| {
+            let namer = namer.get_or_insert_default();
+            // Each module is then read once, and not once for each thread.
+            if !namer.knows(&queries, is_hurried) {
+                name_all(namer, is_hurried);
+            }
+            (namer.name(&queries, is_hurried), namer.metadata())
+        });
+        let by_address = || (queries.iter().map(Query::by_address).collect(), Vec::new());
+        let (frames, metadata) = named.unwrap_or_else(by_address);
+        let site = |((code, query), frames): ((Code, Query), _)| {
+            let owner = owner(code, &query.module);
+            (code, Site { owner, frames })
+        };
+        Self {
+            settings,
+            sites: codes
+                .into_iter()
+                .zip(queries)
+                .zip(frames)
+                .map(site)
+                .collect(),
+            known: FxHashMap::default(),
+            by_text: FxHashMap::default(),
+            texts: Vec::new(),
+            metadata,
+        }
+    }
+
+    pub fn text(&self, name: Name) -> &str {
+        &self.texts[name as usize]
+    }
+
+    pub fn intern(&mut self, text: &str) -> Name {
+        self.by_text.get(text).copied().unwrap_or_else(|| {
+            let (text, name) = (Arc::<str>::from(text), self.texts.len() as Name);
+            self.texts.push(text.clone());
+            *self.by_text.entry(text).or_insert(name)
+        })
+    }
+
+    pub fn other_callers(&mut self) -> Name {
+        self.without_place(OTHER_CALLERS, None)
+    }
+
+    /// Both lists have the outermost first. The last name is a leaf's.
+    pub fn names_of(&mut self, steps: &[Step], is_blocked: bool) -> Vec<Name> {
+        let mark = if is_blocked { BLOCKED_MARK } else { "" };
+        let (steps, ends_in_ours) = self.programs_part(steps);
+        let libcs_call = self
+            .libcs_call(steps)
+            .filter(|_| is_blocked && !ends_in_ours);
+        let steps = &steps[..libcs_call.map_or(steps.len(), |place| place + 1)];
+        let mut names = Vec::with_capacity(steps.len() + 1);
+        for (place, step) in steps.iter().enumerate() {
+            let mark = (place + 1 == steps.len() && !ends_in_ours).then_some(mark);
+            let text = match step {
+                Step::IncompleteStack => INCOMPLETE_STACK,
+                Step::OtherCallers => OTHER_CALLERS,
+                Step::OtherPlaces => OTHER_PLACES,
+                Step::Frame(_) | Step::Context(_) => UNKNOWN_CODE,
+            };
+            let Some(site) = self.site(step) else {
+                names.push(self.without_place(text, mark));
+                continue;
+            };
+            if !matches!(site.owner, Owner::Runtime | Owner::Preload) {
+                let frames = site.frames.clone();
+                let inlined = if libcs_call == Some(place) {
+                    frames.len() - 1
+                } else {
+                    0
+                };
+                let frames = &frames[inlined..];
+                for (depth, frame) in frames.iter().enumerate().rev() {
+                    names.push(self.name(frame, mark.filter(|_| depth == 0)));
+                }
+            }
+        }
+        if ends_in_ours {
+            names.push(self.without_place(PROFILER, Some(mark)));
+        }
+        // A program that holds libc has no other sign of where that ends.
+        let is_main = |&name: &Name| {
+            (self.text(name).strip_prefix(CALLER)).is_some_and(|text| text.starts_with("main ["))
+        };
+        let above_main = names.iter().take(4).position(is_main).unwrap_or(0);
+        let too_many = (names.len() - 1).saturating_sub(self.settings.callers);
+        names.split_off(above_main.max(too_many))
+    }
+
+    fn site(&self, step: &Step) -> Option<&Site> {
+        self.sites.get(&step.code()?)
+    }
+
+    /// Where the stack goes into libc for the last time. For a sleep that function says most.
+    fn libcs_call(&self, steps: &[Step]) -> Option<usize> {
+        let is_libcs = |step: &Step| {
+            self.site(step)
+                .is_some_and(|site| site.owner == Owner::System)
+        };
+        Some(steps.iter().rposition(|step| !is_libcs(step))? + 1)
+            .filter(|&place| place < steps.len())
+    }
+
+    /// Without what libc calls on the way to `main` or to a thread's routine. If the stack ends in
+    /// work of ours, also without that, and `true`.
+    fn programs_part<'s>(&self, steps: &'s [Step]) -> (&'s [Step], bool) {
+        const LIBCS_FRAMES: usize = 2;
+        let owner = |step: &Step| self.site(step).map_or(Owner::Program, |site| site.owner);
+        let is_system = |step: &&Step| owner(step) == Owner::System;
+        let start = match steps {
+            [entry @ Step::Frame(_), next, ..] if is_system(&entry) || is_system(&next) => {
+                let entry = usize::from(!is_system(&entry));
+                entry
+                    + steps[entry..]
+                        .iter()
+                        .take(LIBCS_FRAMES)
+                        .take_while(is_system)
+                        .count()
+            }
+            _ => 0,
+        };
+        let steps = &steps[start.min(steps.len() - 1)..];
+        let inner = steps.iter().rposition(|step| owner(step) == Owner::Program);
+        let inner = inner.map_or(0, |place| place + 1);
+        let is_ours = |&place: &usize| match owner(&steps[place]) {
+            Owner::Preload => place + 1 == steps.len(),
+            owner => owner == Owner::Runtime,
+        };
+        match (inner..steps.len()).find(is_ours) {
+            Some(ours) => (&steps[..ours], true),
+            None => (steps, false),
+        }
+    }
+
+    fn without_place(&mut self, text: &str, mark: Option<&str>) -> Name {
+        let tag = mark.map_or(CALLER, |_| LEAF);
+        self.intern(&[tag, text, mark.unwrap_or_default()].concat())
+    }
+
+    fn name(&mut self, frame: &Frame, mark: Option<&'static str>) -> Name {
+        if let Some(&name) = self.known.get(&(frame, mark)) {
+            return name;
+        }
+        let (tag, after) = (mark.map_or(CALLER, |_| LEAF), mark.unwrap_or_default());
+        let Frame {
+            function,
+            file,
+            line,
+            ..
+        } = frame;
+        let text = match self.settings.resolution {
+            Resolution::Line => format!("{tag}{function}{after} [{{{file}}} {{{line}}}]"),
+            Resolution::Function => format!("{tag}{function}{after} [{{{file}}} {{0}}]"),
+            Resolution::File => format!("{}{after} [{{{file}}} {{0}}]", tag.trim_end()),
+        };
+        let name = self.intern(&names::timer(text.as_bytes()));
+        *self.known.entry((frame, mark)).or_insert(name)
+    }
+}

@@ -1,0 +1,50 @@
+//! Whether the process is sampled, and how.
+
+use std::ffi::c_int;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::sys::cell::Link;
+use crate::sys::cpu_timer::Clock;
+use crate::sys::rescue;
+use crate::sys::signal::Action;
+
+/// In nanoseconds.
+pub const LONGEST_WATCH_INTERVAL: u64 = 1_000_000_000;
+
+pub struct Setup {
+    pub signal: c_int,
+    /// The address of ours, and what it took the place of.
+    pub handler: usize,
+    pub displaced: Action,
+    /// Whether the preload library keeps the signal from the program.
+    pub is_hidden: bool,
+    pub clock: Clock,
+    pub period_nanos: u64,
+}
+
+/// Set once sampling has started. It stays after a stop, as the handler and the samples do.
+pub static SETUP: Link<Setup> = Link::none();
+/// For good. Each thread's timer is deleted as its next signal comes.
+pub static IS_STOPPED: AtomicBool = AtomicBool::new(false);
+/// While a debugger is attached, which would stop at every sample.
+pub static IS_PAUSED: AtomicBool = AtomicBool::new(false);
+
+/// `None` unless samples are being taken.
+pub fn running() -> Option<&'static Setup> {
+    (SETUP.get()).filter(|_| !IS_STOPPED.load(Relaxed) && !rescue::has_begun())
+}
+
+/// The signal, if the preload library is to keep it from the program.
+pub fn hidden_signal() -> Option<c_int> {
+    Some(SETUP.get().filter(|setup| setup.is_hidden)?.signal)
+}
+
+impl Setup {
+    /// The most CPU time that passes between two samples: the kernel looks at timers only at its
+    /// ticks.
+    pub fn longest_gap(&self) -> u64 {
+        const SLOWEST_TICK_NANOS: u64 = 10_000_000;
+        self.period_nanos + SLOWEST_TICK_NANOS
+    }
+}

@@ -1,0 +1,178 @@
+//! The sampler's own thread, which looks at the others from outside.
+//!
+//! It is a `BareThread`, so a program with one thread keeps libc's quick paths for that case. It
+//! may share a core with a thread that computes, and so looks seldom while nothing changes.
+
+use std::ffi::{c_int, c_void};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use rustix::process::DumpableBehavior;
+use rustix::thread::futex;
+
+use super::blocked::{self, Seen};
+use super::discovery::{self, Discovery};
+use super::roster::Roster;
+use super::state::{self, IS_PAUSED, IS_STOPPED, LONGEST_WATCH_INTERVAL, Setup};
+use crate::symbols::walk;
+use crate::sys::bare_thread::{BareThread, OwnFiles};
+use crate::sys::cpu_timer::Clock;
+use crate::sys::lock::Backoff;
+use crate::sys::stack::HandlerStack;
+use crate::sys::{host, memory, process};
+
+const SECOND: u64 = 1_000_000_000;
+const LONGEST_QUIET_INTERVAL: u64 = SECOND / 10;
+/// It sleeps at least this many times as long as it has worked.
+const REST: u64 = 300;
+
+const ABSENT: u32 = 0;
+const STARTING: u32 = 1;
+const AT_WORK: u32 = 2;
+const DISMISSED: u32 = 3;
+
+static STATE: AtomicU32 = AtomicU32::new(ABSENT);
+static THREAD: BareThread = BareThread::new();
+static STACK: HandlerStack = HandlerStack::new();
+
+/// Starts it, unless it has been. A signal handler may call this.
+pub(super) fn start() {
+    if STATE.load(Relaxed) == ABSENT
+        && (STATE.compare_exchange(ABSENT, STARTING, Acquire, Relaxed)).is_ok()
+    {
+        // SAFETY: all that it uses is static, and the last one has been joined.
+        (STACK.middle()).map(|top| unsafe { THREAD.start(run, std::ptr::null_mut(), top.cast()) });
+        STATE.store(AT_WORK, Release);
+    }
+}
+
+/// For a call that only a process with one thread may make. Tells whether to `come_back` after it.
+pub fn step_aside() -> bool {
+    if process::is_unannounced_child() {
+        return false;
+    }
+    let mut backoff = Backoff::at_most(Duration::from_secs(1));
+    while STATE.load(Acquire) == STARTING && backoff.wait() {}
+    let was_here = STATE.swap(DISMISSED, AcqRel) != DISMISSED;
+    _ = futex::wake(&STATE, futex::Flags::PRIVATE, 1);
+    THREAD.join();
+    was_here
+}
+
+/// The next sample starts it again. A program that makes one such call tends to make more.
+pub fn come_back() {
+    STATE.store(ABSENT, Release);
+}
+
+pub(super) fn restart_in_child() {
+    THREAD.forget();
+    come_back();
+}
+
+extern "C" fn run(_: *mut c_void) -> c_int {
+    process::set_has_watcher(true);
+    // SAFETY: this is that thread.
+    if let Some(files) = unsafe { THREAD.settle_in() } {
+        watch(&files);
+    }
+    process::set_has_watcher(false);
+    0
+}
+
+fn watch(files: &OwnFiles) -> Option<()> {
+    let own_cpu = || Clock::Whole.read(host::thread_id() as u32).unwrap_or(0);
+    let mut discovery = Discovery::default();
+    let (mut changed_at, mut checked_at) = (host::bare_clock_nanos(), 0);
+    let mut due_at = changed_at + state::running()?.period_nanos.min(LONGEST_QUIET_INTERVAL) / 2;
+    let (mut cpu, mut interval) = (own_cpu(), 0);
+    loop {
+        sleep_until(due_at)?;
+        let (setup, now) = (state::running()?, host::bare_clock_nanos());
+        // It has been stopped, perhaps by a debugger.
+        let is_late = now.saturating_sub(due_at) > LONGEST_QUIET_INTERVAL / 2;
+        let is_check_due = is_late || now - checked_at >= SECOND;
+        if let Some(roster) = Roster::try_hold() {
+            if is_check_due {
+                checked_at = now;
+                check(files, &roster, setup)?;
+            }
+            discovery.look(files, &roster, setup, is_check_due);
+            if look_at_all(files, &roster, setup, now) {
+                changed_at = now;
+            }
+        }
+        walk::refresh();
+        let spent = own_cpu().saturating_sub(cpu);
+        cpu += spent;
+        let quiet = ((now - changed_at) / 8).min(LONGEST_QUIET_INTERVAL);
+        // One costly round, as the first is, must not leave a gap.
+        interval = (interval * 7 + (spent * REST).min(LONGEST_WATCH_INTERVAL)) / 8;
+        let mean = setup
+            .period_nanos
+            .max(quiet)
+            .max(interval)
+            .min(LONGEST_WATCH_INTERVAL);
+        // Or it could keep step with the program.
+        let wait = mean * 3 / 4 + now.wrapping_mul(0x9e37_79b9) % (mean / 2);
+        due_at = host::bare_clock_nanos() + wait;
+    }
+}
+
+/// `None` if it has been dismissed.
+fn sleep_until(due_at: u64) -> Option<()> {
+    loop {
+        let state = Some(STATE.load(Acquire)).filter(|&state| state != DISMISSED)?;
+        let Some(left) = due_at.checked_sub(host::bare_clock_nanos()) else {
+            return Some(());
+        };
+        let left = Duration::from_nanos(left).try_into().ok()?;
+        _ = futex::wait(&STATE, futex::Flags::PRIVATE, state, Some(&left));
+    }
+}
+
+/// Tells whether any thread goes back and forth between running and not.
+fn look_at_all(files: &OwnFiles, roster: &Roster, setup: &Setup, now: u64) -> bool {
+    let (mut next, mut is_changing) = (roster.living().next(), false);
+    while let Some(thread) = next {
+        next = thread.next.get();
+        match blocked::look_at(files, thread, now) {
+            // SAFETY: it is gone.
+            Seen::Gone => unsafe { roster.end(thread, setup) },
+            Seen::Changing => is_changing = true,
+            Seen::Steady => {}
+        }
+    }
+    is_changing
+}
+
+/// What can change behind our back. `None` if the watcher is to end.
+fn check(files: &OwnFiles, roster: &Roster, setup: &Setup) -> Option<()> {
+    // The program has changed its user, and a thread with the old one's rights must not stay.
+    (rustix::process::dumpable_behavior() == Ok(DumpableBehavior::Dumpable)).then_some(())?;
+    if host::bare_handler_of(setup.signal) != setup.handler {
+        IS_STOPPED.store(true, Relaxed);
+        roster
+            .living()
+            .for_each(|thread| thread.timer.repeat_every(0));
+        return None;
+    }
+    let mut buffer = [0; 4096];
+    let status = files.text(c"/proc/self/status", &mut buffer);
+    let field = |key| status.and_then(|status| memory::field(status, key));
+    // The program's last thread has left by a bare system call, and only its first one's entry stays.
+    (field("Threads") != Some("2") || !field("State")?.starts_with('Z')).then_some(())?;
+    let is_traced = field("TracerPid").is_some_and(|pid| pid != "0");
+    let was_traced = IS_PAUSED.swap(is_traced, Relaxed);
+    for thread in roster.living() {
+        if !thread.timer.exists() && thread.watch.looks_asleep.get() == 0 {
+            discovery::start_timer_if_heard(files, thread, setup);
+        } else if is_traced != was_traced {
+            if !thread.is_suspended.load(Relaxed) {
+                (thread.weighed_to).set(setup.clock.read(thread.id()).unwrap_or(0));
+            }
+            thread.set_timer(setup);
+        }
+    }
+    Some(())
+}

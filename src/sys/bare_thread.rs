@@ -1,0 +1,185 @@
+//! A thread that libc does not know of, with a descriptor table of its own.
+//!
+//! It is made by `clone`, since `pthread_create` is no use in a signal handler, makes `malloc` and
+//! stdio take locks from then on, and gives no table of its own where containers forbid `unshare`.
+//! It has no thread-local storage, and so makes system calls only.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::mem::MaybeUninit;
+use std::os::fd::{IntoRawFd, OwnedFd};
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
+use rustix::fs::{Mode, OFlags, RawDir};
+use rustix::io;
+use rustix::thread::futex;
+
+use super::arch::system_call;
+use super::{host, masks};
+
+/// What `ps` shows for each thread of ours.
+pub const NAME: &CStr = c"tau";
+
+unsafe extern "C" {
+    /// Sanitizers take `clone` for a fork.
+    fn __clone(
+        run: extern "C" fn(*mut c_void) -> c_int,
+        stack: *mut c_void,
+        flags: c_int,
+        with: *mut c_void,
+        ...
+    ) -> c_int;
+}
+
+#[derive(Default)]
+pub struct BareThread {
+    /// The kernel clears the first when the thread ends.
+    living: AtomicU32,
+    last: AtomicU32,
+    shares_table: AtomicBool,
+}
+
+impl BareThread {
+    pub const fn new() -> Self {
+        Self {
+            living: AtomicU32::new(0),
+            last: AtomicU32::new(0),
+            shares_table: AtomicBool::new(false),
+        }
+    }
+
+    /// It runs no signal handler. `false` if the system has no thread to give, or an emulator none
+    /// of this kind.
+    ///
+    /// # Safety
+    /// This value, the stack and whatever `run` uses stay in place until `join` has returned.
+    pub unsafe fn start(
+        &self,
+        run: extern "C" fn(*mut c_void) -> c_int,
+        with: *mut c_void,
+        stack_top: *mut c_void,
+    ) -> bool {
+        const FLAGS: c_int = libc::CLONE_VM
+            | libc::CLONE_FS
+            | libc::CLONE_SIGHAND
+            | libc::CLONE_THREAD
+            | libc::CLONE_SYSVSEM
+            | libc::CLONE_PARENT_SETTID
+            | libc::CLONE_CHILD_CLEARTID;
+        // Valgrind would end the program over these flags.
+        if host::is_under_valgrind() {
+            return false;
+        }
+        // Until its copies are closed, the host's files keep their locks and ports. That takes least
+        // time if it copies the table itself, which it can since Linux 5.9.
+        let shares_table = close_range(u32::MAX, 0);
+        self.shares_table.store(shares_table, Relaxed);
+        let flags = FLAGS | if shares_table { libc::CLONE_FILES } else { 0 };
+        let living = self.living.as_ptr();
+        // SAFETY: the caller vouches for the pointers.
+        let clone = || unsafe {
+            __clone(
+                run,
+                stack_top,
+                flags,
+                with,
+                living,
+                ptr::null::<()>(),
+                living,
+            )
+        };
+        let thread = host::keeping_errno(|| masks::blocking_all(clone));
+        self.last.store(thread.max(0) as u32, Relaxed);
+        thread > 0
+    }
+
+    /// The thread's first call.
+    ///
+    /// # Safety
+    /// The caller is that thread.
+    pub unsafe fn settle_in(&self) -> Option<OwnFiles> {
+        _ = rustix::thread::set_name(NAME);
+        match self.shares_table.load(Relaxed) {
+            true => close_range(0, libc::CLOSE_RANGE_UNSHARE).then_some(())?,
+            // SAFETY: its table is a copy.
+            false => unsafe { close_copies() },
+        }
+        Some(OwnFiles(()))
+    }
+
+    /// Waits until it has ended.
+    pub fn join(&self) {
+        const MOST_YIELDS: usize = 1000;
+        while let thread @ 1.. = self.living.load(Acquire) {
+            _ = futex::wait(&self.living, futex::Flags::empty(), thread, None);
+        }
+        // The kernel counts it a moment longer, and under a debugger until that has noticed.
+        let ids = [std::process::id(), self.last.load(Relaxed), 0, 0, 0, 0].map(|id| id as usize);
+        // SAFETY: signal 0 is not sent.
+        let is_counted = |_: &usize| unsafe { system_call(libc::SYS_tgkill, ids) } == 0;
+        ((0..MOST_YIELDS).take_while(is_counted)).for_each(|_| rustix::thread::sched_yield());
+    }
+
+    /// The thread does not exist in the child of a fork.
+    pub fn forget(&self) {
+        self.living.store(0, Relaxed);
+        self.last.store(0, Relaxed);
+    }
+}
+
+/// The right to open files directly, since the host cannot see their descriptors.
+pub struct OwnFiles(());
+
+impl OwnFiles {
+    /// As much of one of the kernel's files as one read gives.
+    pub fn text<'a>(&self, path: &CStr, buffer: &'a mut [u8]) -> Option<&'a str> {
+        let file = rustix::fs::open(path, OFlags::RDONLY, Mode::empty()).ok()?;
+        let length = io::read(&file, &mut *buffer);
+        close(file);
+        let text = buffer.get(..length.ok()?)?.utf8_chunks().next()?;
+        Some(text.valid())
+    }
+
+    /// Visits the names in the folder that are numbers.
+    pub fn each_number(&self, folder: &CStr, mut visit: impl FnMut(u32)) {
+        let Ok(list) = rustix::fs::open(folder, OFlags::DIRECTORY, Mode::empty()) else {
+            return;
+        };
+        let mut buffer = [MaybeUninit::uninit(); 4096];
+        let mut entries = RawDir::new(&list, &mut buffer);
+        while let Some(Ok(entry)) = entries.next() {
+            _ = (entry.file_name().to_str()).map(|name| name.parse().map(&mut visit));
+        }
+        close(list);
+    }
+}
+
+/// Dropping it would call libc.
+fn close(file: OwnedFd) {
+    // SAFETY: the descriptor is owned.
+    unsafe { io::close(file.into_raw_fd()) };
+}
+
+/// From `first` on. No descriptor has the highest number, and unsharing leaves the host's alone.
+fn close_range(first: u32, flags: u32) -> bool {
+    let arguments = [first, u32::MAX, flags, 0, 0, 0].map(|one| one as usize);
+    // SAFETY: as said, it closes none that anybody owns.
+    unsafe { system_call(libc::SYS_close_range, arguments) == 0 }
+}
+
+/// Copies of the host's descriptors would keep its pipes, sockets and locks from closing.
+///
+/// # Safety
+/// The caller's table is its own.
+unsafe fn close_copies() {
+    // SAFETY: the caller vouches for the table. The list gets number 0.
+    unsafe {
+        io::close(0);
+        OwnFiles(()).each_number(c"/proc/thread-self/fd", |number| {
+            if number > 0 {
+                io::close(number as c_int);
+            }
+        });
+    }
+}
