@@ -30,6 +30,7 @@ mod paths;
 mod queries;
 mod readers;
 mod runs;
+mod sampling;
 mod settings;
 mod signals;
 mod statistics;

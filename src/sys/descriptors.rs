@@ -157,7 +157,7 @@ extern "C" fn serve(desk: *mut c_void) -> c_int {
     // SAFETY: the desk outlives this thread, which is the desk's.
     let (desk, files) = unsafe {
         let desk = &*desk.cast::<Desk>();
-        (desk, desk.thread.settle_in())
+        (desk, panics::catch(|| desk.thread.settle_in()))
     };
     while desk.wait_while(IDLE) == POSTED {
         if files.is_some() {

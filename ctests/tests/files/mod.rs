@@ -42,13 +42,14 @@ fn an_unwritable_folder_sends_the_profile_to_the_temporary_one() {
 
 #[test]
 fn a_full_disk_is_reported_and_leaves_no_partial_file() {
+    const EARLIER: &str = "0 templated_functions_MULTI_TIME\n";
     case("no_space")
-        .file("profile.0.0.0", "an earlier run")
+        .file("profile.0.0.0", EARLIER)
         .any_stderr()
         .check(|run| {
             assert!(run.stderr.contains("File too large"));
             assert_eq!((run.files.len(), &*run.files[0]), (2, "snapshot.0.0.0"));
-            assert_eq!(run.text(&run.files[1]), "an earlier run");
+            assert_eq!(run.text(&run.files[1]), EARLIER);
             assert_eq!(run.xml("snapshot.0.0.0")[0].0, "whole");
         });
 }

@@ -64,12 +64,13 @@ fn only_one_module_opens_files() {
             .split("#[cfg(test)]\nmod tests")
             .next()
             .unwrap()
-            .replace("fs::read_link", "");
+            .replace("fs::read_link", "")
+            .replace("fs::readlink", "");
         let opens = |way: &&str| {
             code.match_indices(way)
                 .any(|(at, _)| !code[..at].ends_with(char::is_alphanumeric))
         };
-        if WAYS.iter().any(opens) {
+        if WAYS.iter().any(opens) && !path.ends_with("tests.rs") {
             openers.push(
                 path.strip_prefix(repository())
                     .unwrap()
@@ -79,7 +80,7 @@ fn only_one_module_opens_files() {
         }
     }
     openers.sort();
-    assert_eq!(openers, ["src/sys/descriptors.rs", "src/sys/files.rs"]);
+    assert_eq!(openers, ["src/sys/bare_thread.rs", "src/sys/files.rs"]);
 }
 
 #[test]

@@ -102,7 +102,8 @@ fn mpirun_can_be_outside_or_inside() {
             "tauprof run -- $MPIRUN ./ring",
         ] {
             shop.profile_from(command);
-            let ranks = shop.profiles("profile.");
+            let mut ranks = shop.profiles("profile.");
+            ranks.retain(|profile| profile.id.thread == 0);
             assert!(
                 ranks.len() == 2 && shop.profiles("child_").is_empty(),
                 "{command}"
@@ -209,8 +210,8 @@ fn flags_become_settings() {
             .contains("TAU_THROTTLE=0 ./none")
     );
     assert!(
-        shop.sh("tau_exec -ebs ./program; ls profile.*")
-            .contains("-ebs is not supported")
+        shop.sh("tau_exec -cupti ./program; ls profile.*")
+            .contains("-cupti is not supported")
     );
 }
 
@@ -224,7 +225,8 @@ fn the_preload_library_needs_only_libc_and_defines_only_its_stand_ins() {
     assert_eq!(
         Vec::from_iter(names).join(" "),
         "Tau_preload_attach _Exit __sysv_signal _exit bsd_signal daemon execl execle execlp execv \
-         execve execveat execvp execvpe fexecve getenv sigaction signal sigset ssignal sysv_signal"
+         execve execveat execvp execvpe fexecve getenv pthread_create pthread_sigmask setns sigaction signal \
+         sigprocmask sigset ssignal sysv_signal unshare"
     );
     let needed = Workshop::new("launcher")
         .sh("readelf -d $TAU/lib/libtau_preload.so | grep NEEDED | grep -v libdl");

@@ -188,9 +188,12 @@ impl Image<'_> {
     fn setters(&self, register: &str, at: u64, before: &BTreeMap<u64, Vec<u64>>) -> Vec<u64> {
         let (mut next, mut seen, mut found) = (vec![at], BTreeSet::new(), Vec::new());
         while let Some(at) = next.pop() {
-            // The function's start, or a case of a jump table.
+            // The function's start, or a case of a jump table; but nothing reaches padding.
             let Some(earlier) = before.get(&at) else {
-                found.push(at);
+                let padding = ["nop", "cs", "data16", "xchg"];
+                let is_padding =
+                    (padding.iter()).any(|it| self.code[&at].operation.starts_with(it));
+                found.extend((!is_padding).then_some(at));
                 continue;
             };
             for &earlier in earlier.iter().filter(|&&earlier| seen.insert(earlier)) {

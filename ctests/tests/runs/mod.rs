@@ -11,6 +11,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use serde_json::Value;
+use tau_format::names::samples::THREAD_CPU_KEY;
 use tau_format::read::{Options, Run};
 use tau_format::runs::{self, Listed, RunId};
 use tau_format::trace::definitions::Definitions;
@@ -103,9 +104,15 @@ fn contents(calls: &Calls) -> String {
 fn calls_in(run: &Run) -> Calls {
     let (mut calls, mut ids) = (Calls::new(), BTreeSet::new());
     let outcome = run.read::<ReadError>(Options::default(), &|_| true, &mut |visit| {
-        let rows = (visit.profile.timers.iter()).filter(|row| is_programs(&row.name));
+        let rows =
+            (visit.profile.timers.iter()).filter(|row| !row.is_sample() && is_programs(&row.name));
         let rows = rows.map(|row| (row.name.trim().into(), row.calls));
-        calls.insert(visit.profile.id, rows.collect());
+        let rows: BTreeMap<_, _> = rows.collect();
+        let is_only_sampled =
+            rows.is_empty() && visit.profile.metadata_value(THREAD_CPU_KEY).is_some();
+        if visit.profile.id.thread == 0 || !is_only_sampled {
+            calls.insert(visit.profile.id, rows);
+        }
         ids.insert(RunId::of(visit.profile));
         Ok(())
     });

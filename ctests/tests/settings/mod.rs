@@ -48,11 +48,11 @@ fn a_wrong_value_gets_one_message_and_the_default() {
 #[test]
 fn asking_for_a_missing_feature_gets_a_message() {
     case("work")
-        .env("TAU_SAMPLING", "1")
-        .says(&["TAU_SAMPLING"])
+        .env("TAU_COMPENSATE", "1")
+        .says(&["TAU_COMPENSATE"])
         .check(|run| assert!(!has_paths(run)));
     case("work")
-        .env("TAU_SAMPLING", "0")
+        .env("TAU_COMPENSATE", "0")
         .check(|run| assert!(!has_paths(run)));
 }
 

@@ -5,8 +5,8 @@ use tau_format::{Attribute, EventRow, Profile, names};
 
 use super::kinds::{Effect, Kind};
 use super::supervisor::{Failure, Supervisor};
-use crate::measure::{Detail, Reading, Recorder, Timer, clock, threads};
-use crate::output::profile::{self, interim_profile, metadata};
+use crate::measure::{Recorder, Timer, clock, threads};
+use crate::output::profile::{self, Observation, interim_profile, metadata};
 use crate::output::{ending, trace};
 use crate::run::{self, launch};
 use crate::settings;
@@ -91,7 +91,7 @@ struct Death<'a> {
     /// Of the thread that got the signal, if it has made a probe.
     recorder: Option<&'static Recorder>,
     /// That thread's first. Both writings use them: the time spent on symbols is not the program's.
-    readings: Vec<(&'static Recorder, Reading)>,
+    readings: Vec<(&'static Recorder, Observation)>,
 }
 
 impl<'a> Death<'a> {
@@ -105,7 +105,7 @@ impl<'a> Death<'a> {
             recorders
         };
         let read = |recorder| {
-            let reading = || (recorder, profile::read(recorder, Detail::Everything));
+            let reading = || (recorder, Observation::of(recorder));
             unless_hung(supervisor.attempt(reading)).ok()
         };
         let recorders = supervisor.attempt(in_order).unwrap_or_default();

@@ -16,62 +16,86 @@ pub fn thread_id(recorder: &Recorder) -> ThreadId {
     }
 }
 
-/// The samples come first, so that none is later than the timers' end.
-fn observe(recorder: &Recorder) -> (Option<Samples>, Reading) {
-    let samples = sampling::of(recorder);
-    (samples, observe::read(recorder, Detail::Everything))
+/// A thread's figures at one moment.
+#[derive(Clone)]
+pub struct Observation {
+    samples: Option<Samples>,
+    reading: Reading,
+}
+
+impl Observation {
+    /// The samples come first, so that none is later than the timers' end.
+    pub fn of(recorder: &Recorder) -> Self {
+        let samples = sampling::of(recorder);
+        Self {
+            samples,
+            ..Self::without_samples(recorder)
+        }
+    }
+
+    fn without_samples(recorder: &Recorder) -> Self {
+        Self {
+            samples: None,
+            reading: observe::read(recorder, Detail::Everything),
+        }
+    }
 }
 
 /// A thread's whole profile, with running timers counted up to now.
 pub fn profile_of(recorder: &Recorder) -> Profile {
-    next_snapshot_of(recorder, 0)
+    profile_from(recorder, Observation::of(recorder))
 }
 
 /// It may take longer over the samples' names, since the program is not waiting to go on.
 pub fn last_profile_of(recorder: &Recorder) -> Profile {
-    let (samples, reading) = observe(recorder);
-    let profile = assemble(recorder, reading, &Selection::All, 0);
-    finished(profile, samples, false)
+    assemble(
+        recorder,
+        Observation::of(recorder),
+        &Selection::All,
+        0,
+        false,
+    )
 }
 
 pub fn unsampled_profile_of(recorder: &Recorder) -> Profile {
-    let reading = observe::read(recorder, Detail::Everything);
-    finished(assemble(recorder, reading, &Selection::All, 0), None, true)
+    profile_from(recorder, Observation::without_samples(recorder))
 }
 
 pub fn selected_profile_of(recorder: &Recorder, selection: &Selection) -> Profile {
-    let (samples, reading) = observe(recorder);
-    let samples = samples.filter(|_| matches!(selection, Selection::All));
-    finished(assemble(recorder, reading, selection, 0), samples, true)
+    match selection {
+        Selection::All => profile_of(recorder),
+        _ => assemble(
+            recorder,
+            Observation::without_samples(recorder),
+            selection,
+            0,
+            true,
+        ),
+    }
 }
 
-/// The timers' figures are the reading's; the rest is that of now.
-pub fn profile_from(recorder: &Recorder, reading: Reading) -> Profile {
-    let profile = assemble(recorder, reading, &Selection::All, 0);
-    finished(profile, sampling::of(recorder), true)
+/// The figures are the observation's; the names and the metadata are those of now.
+pub fn profile_from(recorder: &Recorder, observation: Observation) -> Profile {
+    assemble(recorder, observation, &Selection::All, 0, true)
 }
 
 /// Without the pairs that the program set before `since`.
 pub fn next_snapshot_of(recorder: &Recorder, since: Serial) -> Profile {
-    let (samples, reading) = observe(recorder);
-    let profile = assemble(recorder, reading, &Selection::All, since);
-    finished(profile, samples, true)
-}
-
-fn finished(mut profile: Profile, samples: Option<Samples>, is_hurried: bool) -> Profile {
-    if let Some(samples) = samples {
-        // A lack of memory for them must not cost the timers.
-        guard::call(|| sample_rows::add(&mut profile, &samples, is_hurried));
-    }
-    profile.normalize();
-    profile
+    assemble(
+        recorder,
+        Observation::of(recorder),
+        &Selection::All,
+        since,
+        true,
+    )
 }
 
 fn assemble(
     recorder: &Recorder,
-    reading: Reading,
+    Observation { samples, reading }: Observation,
     selection: &Selection,
     since: Serial,
+    is_hurried: bool,
 ) -> Profile {
     let metrics = metrics::in_force();
     let mut profile = Profile {
@@ -82,5 +106,10 @@ fn assemble(
         timers: timer_rows::timer_rows(reading, recorder.rules, &metrics, selection),
     };
     offsets::apply_to_rows(recorder, &mut profile.timers);
+    if let Some(samples) = samples {
+        // A lack of memory for them must not cost the timers.
+        guard::call(|| sample_rows::add(&mut profile, &samples, is_hurried));
+    }
+    profile.normalize();
     profile
 }

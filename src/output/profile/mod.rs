@@ -20,7 +20,7 @@ mod selection;
 mod snapshots;
 mod timer_rows;
 
-pub use assemble::{profile_from, unsampled_profile_of};
+pub use assemble::{Observation, profile_from, unsampled_profile_of};
 pub use dumps::{Threads, dated, dump, dump_timer_names};
 pub use event_rows::event_rows;
 pub use figures::Figures;

@@ -34,6 +34,7 @@ impl Step {
     }
 }
 
+#[derive(Clone)]
 pub struct Place {
     /// An earlier place, unless this is a context.
     pub parent: Option<usize>,
@@ -42,6 +43,7 @@ pub struct Place {
     pub weight: Weight,
 }
 
+#[derive(Clone)]
 pub struct Samples {
     pub running: Vec<Place>,
     pub blocked: Vec<Place>,

@@ -20,7 +20,7 @@ use crate::sys::bare_thread::{BareThread, OwnFiles};
 use crate::sys::cpu_timer::Clock;
 use crate::sys::lock::Backoff;
 use crate::sys::stack::HandlerStack;
-use crate::sys::{host, memory, process};
+use crate::sys::{host, memory, panics, process};
 
 const SECOND: u64 = 1_000_000_000;
 const LONGEST_QUIET_INTERVAL: u64 = SECOND / 10;
@@ -73,9 +73,7 @@ pub(super) fn restart_in_child() {
 extern "C" fn run(_: *mut c_void) -> c_int {
     process::set_has_watcher(true);
     // SAFETY: this is that thread.
-    if let Some(files) = unsafe { THREAD.settle_in() } {
-        watch(&files);
-    }
+    panics::catch(|| watch(&unsafe { THREAD.settle_in() }?));
     process::set_has_watcher(false);
     0
 }

@@ -1,0 +1,138 @@
+/* Programs that would notice a sampler, if it could be noticed. */
+#include "case.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <ucontext.h>
+
+#include <stdexcept>
+
+#include "burn.h"
+
+static volatile sig_atomic_t signals_seen;
+static void count_signal(int) { signals_seen = signals_seen + 1; }
+
+CASE(calls) {
+  static char block[1 << 20];
+  int zero = open("/dev/zero", O_RDONLY);
+  sigset_t all, none;
+  sigfillset(&all), sigemptyset(&none);
+  for (double end = thread_cpu_ms() + 1000; thread_cpu_ms() < end;) {
+    timespec moment = {0, 1000};
+    errno = EDOM;
+    burn(0.01);
+    CHECK(errno == EDOM);
+    CHECK(nanosleep(&moment, NULL) == 0 && ppoll(NULL, 0, &moment, &none) == 0);
+    CHECK(read(zero, block, sizeof block) == sizeof block);
+    CHECK(sigtimedwait(&all, NULL, &moment) == -1 && errno == EAGAIN);
+  }
+}
+
+CASE(every_signal) {
+  sigset_t all, seen;
+  for (int number = SIGRTMIN; number <= SIGRTMAX; number++) {
+    CHECK(signal(number, count_signal) == SIG_DFL);
+    struct sigaction action;
+    CHECK(sigaction(number, NULL, &action) == 0 && action.sa_handler == count_signal);
+  }
+  burn(100);
+  for (int number = SIGRTMIN; number <= SIGRTMAX; number++) signal(number, SIG_DFL);
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, NULL);
+  burn(100);
+  sigprocmask(SIG_BLOCK, NULL, &seen);
+  for (int number = SIGRTMIN; number <= SIGRTMAX; number++) CHECK(sigismember(&seen, number));
+  CHECK(sigpending(&seen) == 0 && sigisemptyset(&seen) && signals_seen == 0);
+}
+
+CASE(sends_every_signal) {
+  burn(50);
+  for (int number = SIGRTMIN; number <= SIGRTMAX; number++) {
+    signal(number, count_signal);
+    raise(number);
+  }
+  burn(50);
+  CHECK(signals_seen == SIGRTMAX - SIGRTMIN + 1);
+}
+
+CASE(own_profiler) {
+  itimerval every = {{0, 10000}, {0, 10000}};
+  signal(SIGPROF, count_signal);
+  setitimer(ITIMER_PROF, &every, NULL);
+  burn(200);
+  CHECK(signals_seen > 0);
+}
+
+static void *load_and_throw(void *) {
+  for (double end = thread_cpu_ms() + 500; thread_cpu_ms() < end;) {
+    void *library = dlopen("libresolv.so.2", RTLD_NOW);
+    CHECK(library != NULL);
+    dl_iterate_phdr([](dl_phdr_info *, size_t, void *) { return 0; }, NULL);
+    try {
+      throw std::runtime_error("thrown");
+    } catch (const std::exception &error) {
+      free(strdup(error.what()));
+    }
+    dlclose(library);
+  }
+  return NULL;
+}
+
+CASE(loader_loop) {
+  pthread_t other = start_thread(load_and_throw, NULL);
+  load_and_throw(NULL);
+  join_thread(other);
+}
+
+CASE(execs) {
+  int left = case_argc > 1 ? atoi(case_argv[1]) : 150;
+  char next[16];
+  burn(left % 5);
+  snprintf(next, sizeof next, "%d", left - 1);
+  if (left > 0) CHECK(execl("/proc/self/exe", "again", "execs", next, (char *)NULL) == 0);
+}
+
+static void burn_a_while(void) { burn(200); }
+
+/* There is no room here for a signal's frame, and the page below is closed. */
+CASE(small_stack) {
+  static ucontext_t home, away;
+  size_t page = sysconf(_SC_PAGESIZE);
+  char *pages = (char *)mmap(NULL, 2 * page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(pages, page, PROT_NONE);
+  thread_cpu_ms();
+  getcontext(&away);
+  away.uc_stack.ss_sp = pages + page, away.uc_stack.ss_size = 1024;
+  away.uc_link = &home;
+  makecontext(&away, burn_a_while, 0);
+  swapcontext(&home, &away);
+}
+
+static void *leave_abruptly(void *) {
+  burn(200);
+  pthread_exit(NULL);
+}
+
+CASE(last_thread_exits) {
+  start_thread(leave_abruptly, NULL);
+  pthread_exit(NULL);
+}
+
+/* It fails in a process with a second thread, and needs no privilege. */
+CASE(one_thread) {
+  burn(100);
+  CHECK(unshare(CLONE_THREAD) == 0);
+  burn(100);
+}
+
+CASE(timed) {
+  call("start");
+  burn(20);
+}

@@ -1,0 +1,72 @@
+//! The program runs as it would without us.
+
+use super::{has_samples, launched, milliseconds_in, spends};
+use crate::harness::{Launch, Link, Program, Run, have};
+
+fn program() -> Program {
+    Program::new("sampling/unnoticed.cpp").compiler("c++")
+}
+
+/// At every tick.
+fn sampled_hard(case: &str) -> Launch {
+    launched(program(), case, &["--sample-rate", "10000"])
+}
+
+fn all_milliseconds(run: &Run) -> f64 {
+    (run.profiles.values().map(|one| milliseconds_in(one, &[]))).sum()
+}
+
+#[test]
+fn no_call_is_cut_short() {
+    sampled_hard("calls").check(|run| assert!(all_milliseconds(run) > 900.0));
+}
+
+#[test]
+fn the_signal_can_neither_be_seen_nor_taken_away() {
+    for case in ["every_signal", "own_profiler"] {
+        sampled_hard(case).check(|run| spends(run.main(), &["burn"], 200.0));
+    }
+}
+
+#[test]
+fn a_program_that_sends_that_signal_gets_it() {
+    let launch = sampled_hard("sends_every_signal");
+    (launch.says(&["sampling ends here", "TAU_EBS_SIGNAL"]))
+        .check(|run| spends(run.main(), &["burn"], 50.0));
+}
+
+#[test]
+fn a_loop_of_dlopen_exceptions_and_malloc_ends() {
+    sampled_hard("loader_loop").check(|run| assert!(all_milliseconds(run) > 900.0));
+}
+
+#[test]
+fn no_signal_outlives_an_exec() {
+    sampled_hard("execs").check(|run| assert_eq!(run.files, ["profile.0.0.0"]));
+}
+
+#[test]
+fn small_stacks_last_threads_and_namespaces_are_safe() {
+    for case in ["small_stack", "last_thread_exits", "one_thread"] {
+        sampled_hard(case).check(|run| assert!(all_milliseconds(run) > 150.0, "{case}"));
+    }
+}
+
+#[test]
+fn where_it_cannot_work_it_turns_off_with_one_message() {
+    let linked = program().links(&[Link::Shared]);
+    let under = |words: &[&str]| have(words[0]).then(|| linked.clone().case("timed").under(words));
+    let sanitized = linked.clone().flags(&["-fsanitize=address"]).case("timed");
+    for (launch, cause) in [
+        (under(&["valgrind", "-q"]), "Valgrind"),
+        (under(&["strace", "-o", "/dev/null"]), "debugger"),
+        (Some(sanitized), "sanitizer"),
+    ] {
+        let launch = launch.map(|launch| {
+            launch
+                .env("TAU_SAMPLING", "1")
+                .says(&["sampling is off", cause])
+        });
+        launch.inspect(|launch| launch.check(|run| assert!(!has_samples(run.main()))));
+    }
+}
