@@ -9,6 +9,7 @@ mod mpi;
 mod probes;
 mod process;
 mod reader;
+mod sampling;
 mod scale;
 mod startup;
 mod table;
@@ -29,6 +30,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("languages", languages::run),
     ("hooks", hooks::run),
     ("trace", trace::run),
+    ("sampling", sampling::run),
     ("scale", scale::run),
     ("startup", startup::run),
     ("mpi", mpi::run),

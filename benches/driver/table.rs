@@ -7,18 +7,20 @@ const CELL_WIDTH: usize = 19;
 
 /// Starts a table with columns for the case, each library, and our target.
 pub fn heading(title: &str, libraries: &[Library]) {
+    heading_of(title, &Vec::from_iter(libraries.iter().map(Library::name)));
+}
+
+pub fn heading_of(title: &str, columns: &[&str]) {
     println!("\n{title}\n");
     row(
         "case",
-        libraries
-            .iter()
-            .map(|library| Some(library.name().to_owned())),
+        columns.iter().map(|&name| Some(name.into())),
         "target",
     );
     let rule = format!("{}:", "-".repeat(CELL_WIDTH - 1));
     row(
         &"-".repeat(CASE_WIDTH),
-        libraries.iter().map(|_| Some(rule.clone())),
+        columns.iter().map(|_| Some(rule.clone())),
         &rule,
     );
 }

@@ -40,9 +40,7 @@ impl Query {
 
     /// Without reading any file.
     pub fn by_address(&self) -> Arc<[Frame]> {
-        unread(&self.build(), &[self.address].into())
-            .concat()
-            .into()
+        [unread(&self.build(), self.address)].into()
     }
 }
 
@@ -78,8 +76,13 @@ impl Namer {
         open.sort_by_key(|(_, addresses)| std::cmp::Reverse(addresses.len()));
         for (build, addresses) in open {
             // A damaged file, or a lack of memory, must not cost the profile.
-            let named = guard::call(|| self.read(&build, &addresses, is_hurried))
-                .unwrap_or_else(|| unread(&build, &addresses));
+            let named =
+                guard::call(|| self.read(&build, &addresses, is_hurried)).unwrap_or_else(|| {
+                    addresses
+                        .iter()
+                        .map(|&at| vec![unread(&build, at)])
+                        .collect()
+                });
             let answers = named.into_iter().map(|frames| Answer {
                 is_provisional: is_hurried && frames[0].is_deferred,
                 frames: frames.into(),
@@ -155,21 +158,17 @@ fn defer(frame: &mut Frame, identity: &str, address: u64) {
 }
 
 /// The module is gone or replaced. By its build id, `tauprof` will know it if it comes back.
-fn unread((module, build_id): &Build, addresses: &BTreeSet<u64>) -> Vec<Vec<Frame>> {
-    let identity = build_id.as_deref().map(hex);
-    let named = addresses.iter().map(|&address| {
-        let mut frame = Frame {
-            function: name_by_address(module, address),
-            file: spelling::of(module),
-            line: 0,
-            is_deferred: false,
-        };
-        if let Some(identity) = &identity {
-            defer(&mut frame, identity, address);
-        }
-        vec![frame]
-    });
-    named.collect()
+fn unread((module, build_id): &Build, address: u64) -> Frame {
+    let mut frame = Frame {
+        function: name_by_address(module, address),
+        file: spelling::of(module),
+        line: 0,
+        is_deferred: false,
+    };
+    if let Some(build_id) = build_id {
+        defer(&mut frame, &hex(build_id), address);
+    }
+    frame
 }
 
 /// Only those of the build that was loaded.

@@ -10,7 +10,9 @@ use super::machine_code::{Library, OnPanic, Use};
 use crate::harness::{output_of, scratch_folder, stage, suite_file};
 
 /// Not followed.
-const TRUSTED: [&str; 13] = [
+const TRUSTED: [&str; 14] = [
+    // Their pointers lead to other libraries.
+    "@plt",
     // The pointer that it calls is never to a function of ours.
     "inside::tell_sanitizer",
     // It calls only `Exit::call::enter`, which is judged as any function that C calls.

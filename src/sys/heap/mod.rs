@@ -43,6 +43,7 @@ fn is_mapped(size: usize, layout: Layout) -> bool {
 
 // SAFETY: blocks come from `Dlmalloc` or are whole pages, and go back to where they came from.
 unsafe impl GlobalAlloc for Heap {
+    #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         if rescue::role() == Some(Role::Rescuer) {
             // SAFETY: this is the rescuer, and the caller gives a layout of some size.
@@ -61,6 +62,7 @@ unsafe impl GlobalAlloc for Heap {
         block.map_or(ptr::null_mut(), NonNull::as_ptr)
     }
 
+    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the block has this layout, which tells where it came from.
         unsafe {
@@ -79,6 +81,7 @@ unsafe impl GlobalAlloc for Heap {
         }
     }
 
+    #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the block has this layout, and the caller gives a size that makes another.
         unsafe {
