@@ -15,13 +15,15 @@ use tau_symbols::{
 
 use super::lookup::map;
 use super::{memory_map, vdso};
-use crate::sys::{files, guard};
+use crate::sys::{files, guard, process};
 
 /// Of one module's debug information. Reading takes up to five times its size in memory.
 const MOST_BYTES: u64 = 10 << 20;
 /// Of all modules', where a byte to be inflated counts twice. A megabyte takes up to 6 ms.
 const MOST_WORK: u64 = 24 << 20;
 const MOST_WORK_IN_A_HURRY: u64 = 1 << 20;
+/// The system's libraries have much compressed information, which would slow a short run down.
+const INFLATED_FOR_EACH_SECOND: u64 = 512 << 10;
 
 pub struct Query {
     pub module: Arc<Path>,
@@ -139,8 +141,12 @@ impl Namer {
 
     /// False, at no cost, if the budget does not allow it.
     fn spend(&mut self, size: DebugSize) -> bool {
+        let seconds = process::start_time()
+            .elapsed()
+            .map_or(0, |life| life.as_secs());
+        let most_inflated = (seconds + 2) * INFLATED_FOR_EACH_SECOND;
         let left = self.work_left.checked_sub(size.all + size.compressed);
-        let left = left.filter(|_| size.all <= MOST_BYTES);
+        let left = left.filter(|_| size.all <= MOST_BYTES && size.compressed <= most_inflated);
         left.map(|left| self.work_left = left).is_some()
     }
 }

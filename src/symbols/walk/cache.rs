@@ -31,13 +31,6 @@ fn entries(code: Code) -> [&'static Entry; 2] {
     [&ENTRIES[index], &ENTRIES[index ^ 1]]
 }
 
-/// Spares the first samples their page faults.
-pub fn touch() {
-    for entry in ENTRIES.iter().step_by(4096 / size_of::<Entry>()) {
-        entry.version.fetch_add(2, Relaxed);
-    }
-}
-
 #[inline]
 pub fn get(code: Code) -> Option<Rule> {
     let [first, second] = entries(code);

@@ -5,7 +5,6 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::arch::{self, FRAME_POINTER, RETURN_ADDRESS};
-use super::cache;
 use super::calls::{self, Callee};
 use super::frame::Frame;
 use super::loaded::{self, Finder, Loaded};
@@ -63,7 +62,6 @@ pub fn prepare() {
     extern "C" fn never_run() {}
 
     loaded::prepare();
-    cache::touch();
     let mut stack = [0; 64];
     // SAFETY: zeros are a valid context, and `makecontext` only writes it and the top of its stack.
     let context = unsafe {
