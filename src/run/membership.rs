@@ -103,13 +103,15 @@ impl Membership {
         self.seats.push(seat);
     }
 
-    /// For the launched process: whether one below it has measured.
+    /// For the launched process: whether one below it has taken the usual names, or started a run.
     pub fn has_measuring_relative(&self) -> bool {
         let (site, own) = (&self.sites[0], self.seats.last());
         if self.is_job {
             return own.is_some_and(|seat| !seat.prefix.is_empty());
         }
-        let is_other = |name: &String| own.is_none_or(|own| own.name != *name);
+        let is_other = |name: &String| {
+            own.is_none_or(|own| own.name != *name) && !name.starts_with(layout::CHILD)
+        };
         own.is_none_or(|seat| !seat.is_used)
             && (holder::some_seats(&site.book()).iter().any(is_other)
                 || (site.record())

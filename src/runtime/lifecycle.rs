@@ -150,12 +150,14 @@ fn end_trial() {
 }
 
 extern "C" fn before_fork() {
+    guard::probe(sampling::before_fork);
     guard::probe(threads::read_meter);
     guard::probe(lock::hold_for_fork);
 }
 
 extern "C" fn in_parent() {
     guard::probe(lock::release_after_fork);
+    guard::probe(sampling::after_fork_in_parent);
 }
 
 extern "C" fn in_child() {

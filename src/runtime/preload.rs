@@ -32,6 +32,9 @@ static TABLE: Table = Table {
     redeem_ticket,
     watcher_steps_aside,
     watcher_comes_back,
+    before_sandbox,
+    before_signal_stack,
+    hidden_signal,
 };
 
 type Ticket = (Start, Inheritance);
@@ -123,5 +126,17 @@ extern "C" fn watcher_steps_aside() -> bool {
 }
 
 extern "C" fn watcher_comes_back() {
-    guard::probe(watcher::come_back);
+    guard::call(watcher::come_back);
+}
+
+extern "C" fn before_sandbox() {
+    guard::call(sampling::before_sandbox);
+}
+
+extern "C" fn before_signal_stack(bytes: usize) {
+    guard::call_openly(|| sampling::before_signal_stack(bytes));
+}
+
+extern "C" fn hidden_signal() -> c_int {
+    guard::probe(sampling::hiding::hidden).unwrap_or(0)
 }

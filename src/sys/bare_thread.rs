@@ -114,11 +114,17 @@ impl BareThread {
         while let thread @ 1.. = self.living.load(Acquire) {
             _ = futex::wait(&self.living, futex::Flags::empty(), thread, None);
         }
+        // The kernel wakes only one.
+        _ = futex::wake(&self.living, futex::Flags::empty(), i32::MAX as u32);
         // The kernel counts it a moment longer, and under a debugger until that has noticed.
         let ids = [std::process::id(), self.last.load(Relaxed), 0, 0, 0, 0].map(|id| id as usize);
         // SAFETY: signal 0 is not sent.
         let is_counted = |_: &usize| unsafe { system_call(libc::SYS_tgkill, ids) } == 0;
         ((0..MOST_YIELDS).take_while(is_counted)).for_each(|_| rustix::thread::sched_yield());
+    }
+
+    pub fn is_living(&self) -> bool {
+        self.living.load(Acquire) != 0
     }
 
     /// The thread does not exist in the child of a fork.

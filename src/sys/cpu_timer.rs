@@ -90,10 +90,14 @@ impl CpuTimer {
 
     /// The first signal comes at the next tick, so that a short thread gets one. Zero stops it.
     pub fn repeat_every(&self, nanos: u64) {
+        self.set(nanos.min(1), nanos);
+    }
+
+    pub fn set(&self, first: u64, nanos: u64) {
         let Some(timer) = self.0.load(Relaxed).checked_sub(1) else {
             return;
         };
-        let times = [nanos / NANOS, nanos % NANOS, 0, nanos.min(1)];
+        let times = [nanos / NANOS, nanos % NANOS, first / NANOS, first % NANOS];
         let arguments = [
             timer as usize,
             0,

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 use std::time::Duration;
 
-use super::host;
+use super::{host, masks};
 
 unsafe extern "C" {
     /// glibc's own `sigaction`. UCX exports one that pretends to succeed, and changes nothing.
@@ -52,13 +52,14 @@ impl Action {
     // SAFETY: all zeros is `SIG_DFL`, with no flags and an empty mask.
     pub const DEFAULT: Self = unsafe { std::mem::zeroed() };
 
-    /// The handler runs on the signal stack if there is one, and with every signal blocked.
+    /// The handler runs on the signal stack if there is one, and with every signal blocked. That takes
+    /// in the two of glibc's own: they would cancel the thread in our code, or be delivered on top
+    /// of a handler that has moved to another stack.
     pub fn calling(handler: Handler) -> Self {
         let mut action = Self::DEFAULT.0;
         action.sa_sigaction = handler as usize;
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
-        // SAFETY: the pointer is to a local.
-        unsafe { libc::sigfillset(&mut action.sa_mask) };
+        *masks::word_of(&mut action.sa_mask) = u64::MAX;
         Self(action)
     }
 

@@ -141,6 +141,20 @@ impl HandlerStack {
         }
     }
 
+    /// Makes it the calling thread's signal stack, unless that has one. Otherwise the thread's own
+    /// stack has to hold the frame of the first signal.
+    pub fn offer(&self) {
+        if replace_signal_stack(None).ss_flags & libc::SS_DISABLE != 0
+            && let Some(middle) = self.middle()
+        {
+            replace_signal_stack(Some(&libc::stack_t {
+                ss_sp: middle.cast(),
+                ss_flags: 0,
+                ss_size: SIGNAL_STACK_BYTES,
+            }));
+        }
+    }
+
     /// For its thread, which is ending. If that is still on it, the stack is given up for lost.
     pub fn leave(&self) {
         let bottom = self.0.load(Relaxed);

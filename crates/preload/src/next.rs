@@ -46,6 +46,9 @@ functions! {
     PTHREAD_CREATE: unsafe extern "C" fn(
         *mut libc::pthread_t, *const libc::pthread_attr_t, *const c_void, *mut c_void
     ) -> c_int = c"pthread_create";
+    SIGALTSTACK: unsafe extern "C" fn(*const libc::stack_t, *mut libc::stack_t) -> c_int
+        = c"sigaltstack";
+    PRCTL: unsafe extern "C" fn(c_int, ...) -> c_int = c"prctl";
     UNSHARE: unsafe extern "C" fn(c_int) -> c_int = c"unshare";
     SETNS: unsafe extern "C" fn(c_int, c_int) -> c_int = c"setns";
 }

@@ -29,6 +29,16 @@ fn swap_if_hidden(number: c_int, new: Option<&libc::sigaction>) -> Option<libc::
     (runtime::get()?.swap_action)(number, new, &mut old).then_some(old)
 }
 
+/// A sample that a handler has put off would interrupt a wait within it, or after a jump out of it.
+/// But a signal stack may have no room for a second frame.
+fn open_to_samples(action: &libc::sigaction) -> Option<libc::sigaction> {
+    let (mut action, hidden) = (*action, (runtime::get()?.hidden_signal)());
+    // SAFETY: the set is a local, and the number a signal's.
+    let open = || unsafe { libc::sigdelset(&mut action.sa_mask, hidden) };
+    (hidden != 0 && action.sa_flags & libc::SA_ONSTACK == 0).then(open)?;
+    Some(action)
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn sigaction(
     number: c_int,
@@ -42,8 +52,11 @@ unsafe extern "C" fn sigaction(
             return 0;
         }
     }
-    // SAFETY: the call is the program's own.
-    let result = unsafe { next::SIGACTION.get()(number, new, old) };
+    // SAFETY: the call is the program's own, with a copy of its action.
+    let result = unsafe {
+        let opened = new.as_ref().and_then(open_to_samples);
+        next::SIGACTION.get()(number, opened.as_ref().map_or(new, ptr::from_ref), old)
+    };
     if let Some(runtime) = runtime::get().filter(|_| result == 0) {
         // SAFETY: it is null, or has just been filled.
         if let Some(old) = unsafe { old.as_mut() } {
@@ -136,4 +149,18 @@ unsafe extern "C" fn pthread_sigmask(
 ) -> c_int {
     // SAFETY: the call is the program's own.
     unsafe { set_mask(&next::PTHREAD_SIGMASK, how, new, old) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn sigaltstack(new: *const libc::stack_t, old: *mut libc::stack_t) -> c_int {
+    // SAFETY: the call is the program's own.
+    unsafe {
+        let given = new
+            .as_ref()
+            .filter(|new| new.ss_flags & libc::SS_DISABLE == 0);
+        if let Some((runtime, given)) = runtime::get().zip(given) {
+            (runtime.before_signal_stack)(given.ss_size);
+        }
+        next::SIGALTSTACK.get()(new, old)
+    }
 }

@@ -1,4 +1,5 @@
-//! Lets the sampler know each thread from its start, and keeps its own thread out of the way.
+//! Lets the sampler know each thread from its start, and keeps it out of the way of namespaces and
+//! sandboxes.
 
 use core::arch::naked_asm;
 use core::ffi::{c_int, c_void};
@@ -110,4 +111,15 @@ unsafe extern "C" fn unshare(flags: c_int) -> c_int {
 unsafe extern "C" fn setns(namespace: c_int, kind: c_int) -> c_int {
     // SAFETY: the call is the program's own.
     with_one_thread(|| unsafe { next::SETNS.get()(namespace, kind) })
+}
+
+/// A filter that is installed by a bare system call is preceded by the second of these options.
+/// The further arguments come in registers, as those of any function do.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn prctl(option: c_int, a: usize, b: usize, c: usize, d: usize) -> c_int {
+    if [libc::PR_SET_SECCOMP, libc::PR_SET_NO_NEW_PRIVS].contains(&option) {
+        runtime::get().inspect(|runtime| (runtime.before_sandbox)());
+    }
+    // SAFETY: the call is the program's own.
+    unsafe { next::PRCTL.get()(option, a, b, c, d) }
 }

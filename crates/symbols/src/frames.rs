@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSymbol};
 
 use crate::debug_info::Scope;
 use crate::lookup::Symbols;
@@ -76,9 +76,19 @@ impl<'a> Frames<'a> {
         };
         let inlined = scopes.into_iter().filter_map(|scope| {
             let function = self.source_name(scope.name?, scope.is_fortran, address);
-            Some(self.frame(function, scope))
+            Some(self.frame(self.qualified(function, &scope, address), scope))
         });
+        let function = self.qualified(function, &outermost, address);
         inlined.chain([self.frame(function, outermost)]).collect()
+    }
+
+    fn qualified(&self, function: String, scope: &Scope, address: u64) -> String {
+        let is_bare = function == "operator()"
+            || scope.is_fortran == Some(true) && !function.contains([':', '.']);
+        let info = self.symbols.debug_info.as_ref().filter(|_| is_bare);
+        info.and_then(|info| info.prefix(address, scope))
+            .unwrap_or_default()
+            + &function
     }
 
     fn frame(&self, function: String, scope: Scope) -> Frame {
@@ -140,7 +150,12 @@ impl<'a> Frames<'a> {
             // Code with no table either is one piece, from where the last known function ends.
             before => {
                 let end = before.map(|it| it.end).max(functions.end_before(address));
-                name_by_address(&self.path, end.unwrap_or(0))
+                let sections = self.symbols.module.0.sections();
+                let start = sections
+                    .map(|it| it.address())
+                    .filter(|&start| start <= address)
+                    .max();
+                name_by_address(&self.path, end.max(start).unwrap_or(0))
             }
         }
     }

@@ -11,6 +11,7 @@ mod files;
 mod frames;
 mod functions;
 mod lookup;
+mod nesting;
 mod place;
 mod source_names;
 pub mod spelling;

@@ -10,6 +10,7 @@ use crate::harness::{Launch, Link, ProfileExt, Program, ROOT, have, suite_file};
 pub fn calls(profile: &Profile) -> Vec<(String, u64)> {
     let bare = |frame: &str| frame.split(" [{").next().unwrap().trim().to_owned();
     let mut rows: Vec<_> = (profile.timers.iter())
+        .filter(|row| !row.is_sample())
         .filter(|row| !row.name.starts_with(ROOT))
         .map(|row| {
             let frames: Vec<String> = row.name.split(" => ").map(bare).collect();

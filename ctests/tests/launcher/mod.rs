@@ -225,8 +225,8 @@ fn the_preload_library_needs_only_libc_and_defines_only_its_stand_ins() {
     assert_eq!(
         Vec::from_iter(names).join(" "),
         "Tau_preload_attach _Exit __sysv_signal _exit bsd_signal daemon execl execle execlp execv \
-         execve execveat execvp execvpe fexecve getenv pthread_create pthread_sigmask setns sigaction signal \
-         sigprocmask sigset ssignal sysv_signal unshare"
+         execve execveat execvp execvpe fexecve getenv prctl pthread_create pthread_sigmask setns sigaction \
+         sigaltstack signal sigprocmask sigset ssignal sysv_signal unshare"
     );
     let needed = Workshop::new("launcher")
         .sh("readelf -d $TAU/lib/libtau_preload.so | grep NEEDED | grep -v libdl");

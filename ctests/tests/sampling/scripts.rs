@@ -1,7 +1,9 @@
 //! Programs that a script or `mpirun` starts, and the report on them.
 
+use serde_json::Value;
+
 use super::{plain, spends};
-use crate::harness::{Link, Mpi, Program, Workshop, suite_file};
+use crate::harness::{Link, Mpi, Program, Workshop, assert_close, suite_file};
 
 fn shop() -> Workshop {
     let (shop, program) = (
@@ -36,6 +38,22 @@ fn the_busiest_step_of_a_script_has_the_usual_names_and_its_tools_write_nothing(
     assert!(
         shop.sh("tauprof report --source burn")
             .contains("/* the hot line */")
+    );
+}
+
+#[test]
+fn the_report_adds_up_the_processes_of_a_run_without_timers() {
+    let shop = shop();
+    shop.sh("tauprof run ./shares workers");
+    let report: Value =
+        serde_json::from_str(&shop.sh("tauprof report --format json 2>/dev/null")).unwrap();
+    let hottest = &report["functions"][0];
+    assert_eq!(hottest["name"], "burn");
+    assert_close(hottest["total"].as_f64().unwrap(), 400e3, 0.2);
+    shop.sh("tauprof run true");
+    assert!(
+        shop.sh("tauprof report @2")
+            .contains("3 processes are added up")
     );
 }
 

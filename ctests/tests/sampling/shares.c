@@ -91,6 +91,11 @@ CASE(forked) {
   expect_clean_exit(child);
 }
 
+CASE(workers) {
+  REPEAT(2) if (fork() == 0) light(), _exit(0);
+  while (wait(NULL) > 0) continue;
+}
+
 CASE(crash) {
   light();
   abort();

@@ -64,6 +64,7 @@ fn samples_hang_under_the_running_timer_and_add_nothing_to_it() {
         assert_close(time("[CONTEXT] outer"), 200.0, 0.25);
         spends(run.main(), &["main", "heavy"], 600.0);
     });
+    linked("timed").check(|run| _ = run.main().timer("inner => [CONTEXT] inner"));
 }
 
 #[test]

@@ -9,6 +9,8 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
@@ -102,7 +104,7 @@ CASE(execs) {
 static void burn_a_while(void) { burn(200); }
 
 /* There is no room here for a signal's frame, and the page below is closed. */
-CASE(small_stack) {
+static void *on_small_stack(void *) {
   static ucontext_t home, away;
   size_t page = sysconf(_SC_PAGESIZE);
   char *pages = (char *)mmap(NULL, 2 * page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -113,6 +115,83 @@ CASE(small_stack) {
   away.uc_link = &home;
   makecontext(&away, burn_a_while, 0);
   swapcontext(&home, &away);
+  return NULL;
+}
+
+CASE(small_stack) { on_small_stack(NULL); }
+CASE(small_stack_in_thread) { join_thread(start_thread(on_small_stack, NULL)); }
+
+CASE(small_signal_stack) {
+  static char bytes[6000];
+  stack_t stack = {bytes, 0, sizeof bytes};
+  CHECK(sigaltstack(&stack, NULL) == 0);
+  burn(100);
+  for (char byte : bytes) CHECK(byte == 0);
+}
+
+static void *read_for_ever(void *) {
+  static char block[1 << 20];
+  static int zero = open("/dev/zero", O_RDONLY);
+  while (read(zero, block, sizeof block) > 0) continue;
+  return NULL;
+}
+
+/* glibc does both by signals that sigfillset leaves out. */
+CASE(libcs_signals) {
+  for (double end = now_us() + 2e6; now_us() < end;) {
+    pthread_t reader = start_thread(read_for_ever, NULL);
+    REPEAT(20) CHECK(seteuid(geteuid()) == 0);
+    CHECK(pthread_cancel(reader) == 0);
+    join_thread(reader);
+  }
+  burn(200);
+}
+
+static void *unshare_often(void *) {
+  REPEAT(200) unshare(CLONE_FILES), burn(0.5);
+  return NULL;
+}
+
+CASE(two_unshare) {
+  pthread_t other = start_thread(unshare_often, NULL);
+  unshare_often(NULL);
+  join_thread(other);
+}
+
+static void wait_in_handler(int) {
+  sigset_t none;
+  timespec moment = {0, 1000};
+  sigemptyset(&none);
+  burn(200);
+  CHECK(ppoll(NULL, 0, &moment, &none) == 0);
+}
+
+CASE(full_handler_mask) {
+  struct sigaction action = {};
+  action.sa_handler = wait_in_handler;
+  sigfillset(&action.sa_mask);
+  sigaction(SIGALRM, &action, NULL);
+  raise(SIGALRM);
+}
+
+/* Strict mode kills for any call but read, write, exit and sigreturn, and for reading the clock. */
+CASE(sandbox) {
+  burn(50);
+  CHECK(prctl(PR_SET_SECCOMP, 1, 0, 0, 0) == 0 || errno == EINVAL);
+  for (volatile long turn = 0; turn < 50000000; turn++) continue;
+  syscall(SYS_exit, 7);
+}
+
+CASE(bare_exit) {
+  burn(50);
+  syscall(SYS_exit, 7);
+}
+
+CASE(takes_sigurg) {
+  call("start");
+  signal(SIGURG, count_signal);
+  burn(50);
+  for (int before = -1; before != signals_seen; burn(300)) before = signals_seen;
 }
 
 static void *leave_abruptly(void *) {
@@ -129,7 +208,7 @@ CASE(last_thread_exits) {
 CASE(one_thread) {
   burn(100);
   CHECK(unshare(CLONE_THREAD) == 0);
-  burn(100);
+  usleep(200000);
 }
 
 CASE(timed) {

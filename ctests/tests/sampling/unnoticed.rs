@@ -46,8 +46,16 @@ fn no_signal_outlives_an_exec() {
 }
 
 #[test]
-fn small_stacks_last_threads_and_namespaces_are_safe() {
-    for case in ["small_stack", "last_thread_exits", "one_thread"] {
+fn small_stacks_odd_endings_namespaces_and_cancellation_are_safe() {
+    for case in [
+        "small_stack",
+        "small_stack_in_thread",
+        "last_thread_exits",
+        "one_thread",
+        "two_unshare",
+        "libcs_signals",
+        "full_handler_mask",
+    ] {
         sampled_hard(case).check(|run| assert!(all_milliseconds(run) > 150.0, "{case}"));
     }
 }
@@ -69,4 +77,15 @@ fn where_it_cannot_work_it_turns_off_with_one_message() {
         });
         launch.inspect(|launch| launch.check(|run| assert!(!has_samples(run.main()))));
     }
+}
+
+#[test]
+fn it_gives_way_to_sandboxes_and_to_what_the_program_does_with_signals() {
+    let sandbox = sampled_hard("sandbox").says(&["restricts its system calls"]);
+    for launch in [sandbox, sampled_hard("bare_exit")] {
+        launch.exits_with(7).run(Link::Without);
+    }
+    (sampled_hard("small_signal_stack").says(&["6000 bytes"])).run(Link::Without);
+    let linked = program().case("takes_sigurg").env("TAU_SAMPLING", "1");
+    linked.says(&["sampling ended early"]).run(Link::Static);
 }

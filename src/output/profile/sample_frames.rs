@@ -4,7 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tau_format::names::samples::{BLOCKED_MARK, CALLER, INCOMPLETE_STACK, LEAF, OTHER_CALLERS};
+use tau_format::names::samples::{
+    BLOCKED_MARK, CALLER, INCOMPLETE_STACK, LEAF, OTHER_CALLERS, is_system_module,
+};
 use tau_format::{Attribute, names};
 
 use crate::settings::{Resolution, SamplingSettings};
@@ -45,11 +47,10 @@ fn query(code: Code) -> Option<Query> {
 
 fn owner(code: Code, module: &Path) -> Owner {
     let name = module.file_name().unwrap_or_default().to_string_lossy();
-    let starts = ["libc.so", "libc-", "libpthread", "ld-", "[vdso]"];
     match code.is_ours() {
         true if name.starts_with("libtau_preload") => Owner::Preload,
         true => Owner::Runtime,
-        false if starts.iter().any(|start| name.starts_with(start)) => Owner::System,
+        false if is_system_module(&name) => Owner::System,
         false => Owner::Program,
     }
 }

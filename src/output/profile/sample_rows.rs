@@ -33,9 +33,10 @@ pub fn add(profile: &mut Profile, samples: &Samples, is_hurried: bool) -> Option
     let metric = (profile.wall_clock()).or_else(|| metrics::in_force().iter().position(is_time))?;
     let mut frames = Frames::of(samples, settings::get().sampling.as_ref()?, is_hurried);
     let mut stacks = FxHashMap::default();
-    collect(&samples.running, false, &mut frames, &mut stacks);
+    let has_paths = profile.timers.iter().any(|row| row.kind().is_path());
+    collect(&samples.running, false, has_paths, &mut frames, &mut stacks);
     let taken: u64 = stacks.values().map(|weight| weight.count).sum();
-    collect(&samples.blocked, true, &mut frames, &mut stacks);
+    collect(&samples.blocked, true, has_paths, &mut frames, &mut stacks);
     let mut stacks = Vec::from_iter(stacks);
     stacks.sort_unstable_by(|a, b| (Reverse(a.1.nanos), &a.0).cmp(&(Reverse(b.1.nanos), &b.0)));
 
@@ -69,6 +70,7 @@ pub fn add(profile: &mut Profile, samples: &Samples, is_hurried: bool) -> Option
 fn collect(
     places: &[Place],
     is_blocked: bool,
+    has_paths: bool,
     frames: &mut Frames,
     stacks: &mut FxHashMap<Stack, Weight>,
 ) {
@@ -81,16 +83,20 @@ fn collect(
         };
         steps.reverse();
         let context = contexts.entry(row.map(std::ptr::from_ref));
-        let context = *context.or_insert_with(|| context_of(row, frames));
+        let context = *context.or_insert_with(|| context_of(row, has_paths, frames));
         let stack = [&context[..], &frames.names_of(&steps, is_blocked)].concat();
         *stacks.entry(stack).or_default() += place.weight;
     }
 }
 
-fn context_of(row: Option<&'static Node>, frames: &mut Frames) -> [Name; FIRST_FRAME] {
+fn context_of(
+    row: Option<&'static Node>,
+    has_paths: bool,
+    frames: &mut Frames,
+) -> [Name; FIRST_FRAME] {
     let path = |row: &Node| joined(row.prefix.timers().into_iter().chain([row.timer()]));
     let timer = row.map_or(ROOT, |row| row.timer().label().text());
-    let path = row.map_or(ROOT.into(), path);
+    let path = row.filter(|_| has_paths).map_or(timer.into(), path);
     [path, [CONTEXT, timer].concat()].map(|text| frames.intern(&text))
 }
 

@@ -10,8 +10,8 @@ use crate::symbols::walk::{self, Code, DEEPEST};
 use crate::sys::bare_thread::OwnFiles;
 use crate::sys::cpu_timer::Clock;
 
-/// Time off the processor may also be a wait for one, so it is good for only so many looks.
-const MOST_LOOKS_OF_CREDIT: u64 = 32;
+/// Of blocked time that no look has met. A virtual machine's stolen time passes for that too.
+const MOST_CARRIED_NANOS: u64 = 40_000_000;
 
 pub enum Seen {
     Gone,
@@ -27,9 +27,8 @@ pub fn file_of<'a>(files: &OwnFiles, id: u32, name: &str, buffer: &'a mut [u8]) 
     files.text(CStr::from_bytes_until_nul(&path).ok()?, buffer)
 }
 
-/// A look that finds the thread blocked stands for the time since the last. That alone would be
-/// too much where the two share a core, since the watcher then tends to run while the thread
-/// sleeps. So it is kept within the time that the thread has been off the processor.
+/// A look that finds the thread blocked is charged with the time that it has been blocked since the
+/// last such look: its time off the processor, less its waits for one.
 pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
     let Some(cpu) = Clock::Whole.read(thread.id()) else {
         return Seen::Gone;
@@ -43,39 +42,61 @@ pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
     }
     let (elapsed, looks_asleep) = (now.saturating_sub(before), watch.looks_asleep.get());
     let off = elapsed.saturating_sub(used);
-    let charge = |most: u64, count| {
-        let nanos = most.min(watch.credit.get());
-        watch.credit.sub(nanos);
-        Weight { nanos, count }
-    };
-    (watch.credit).set((watch.credit.get() + off).min(MOST_LOOKS_OF_CREDIT * elapsed));
-    watch.looks_asleep.set(0);
     let last_place = thread.blocked.last();
+    watch.looks_asleep.set(0);
     if used == 0 && looks_asleep > 0 {
-        thread.blocked.add_to_last(charge(elapsed, 1));
+        thread.blocked.add_to_last(Weight {
+            nanos: elapsed,
+            count: 1,
+        });
         watch.looks_asleep.set(looks_asleep + 1);
     } else if off > elapsed / 64 {
+        watch.credit.add(off);
         let mut stack = [Code::OUTSIDE; DEEPEST];
         let walked = registers(files, thread).map(|[sp, pc]| walk::blocked(pc, sp, &mut stack));
         let context = thread.context();
         let walked = walked.filter(|_| Clock::Whole.read(thread.id()) == Some(cpu));
-        let mut left = elapsed;
-        // A long sleep has ended since: most of the time off is its, unless another has followed.
-        if looks_asleep > 1 {
-            let part = if walked.is_some() { off / 2 } else { off };
-            thread.blocked.add_to_last(charge(part, 0));
-            left = off - part;
-        }
-        if let Some(walked) = walked {
-            let stack = &stack[..walked.depth];
-            (thread.blocked).add(context, stack, walked.is_complete, charge(left, 1));
-            watch.looks_asleep.set(1);
+        if walked.is_some() || looks_asleep > 0 {
+            let blocked = take_credit(files, thread, elapsed).min(off + MOST_CARRIED_NANOS);
+            // The last sleep has ended since. If it was long, some of the time is its.
+            let rest = match walked {
+                None => blocked,
+                Some(_) if looks_asleep > 1 => blocked / 2,
+                Some(_) => 0,
+            };
+            thread.blocked.add_to_last(Weight {
+                nanos: rest,
+                count: 0,
+            });
+            if let Some(walked) = walked {
+                let weight = Weight {
+                    nanos: blocked - rest,
+                    count: 1,
+                };
+                (thread.blocked).add(context, &stack[..walked.depth], walked.is_complete, weight);
+                watch.looks_asleep.set(1);
+            }
         }
     }
     match used.min(off) > elapsed / 32 || thread.blocked.last() != last_place {
         true => Seen::Changing,
         false => Seen::Steady,
     }
+}
+
+/// Where the kernel does not count waits for a processor, a look stands for at most its interval.
+fn take_credit(files: &OwnFiles, thread: &Thread, interval: u64) -> u64 {
+    let (watch, mut buffer) = (&thread.watch, [0; 128]);
+    let figures =
+        file_of(files, thread.id(), "schedstat", &mut buffer).filter(|text| !text.starts_with('0'));
+    let credit = watch.credit.get();
+    watch.credit.set(0);
+    let Some(waited) = figures.and_then(|text| text.split(' ').nth(1)?.parse::<u64>().ok()) else {
+        return credit.min(interval);
+    };
+    let since = waited.saturating_sub(watch.waited.get());
+    watch.waited.set(waited);
+    credit.saturating_sub(since)
 }
 
 /// The stack pointer and the program counter, unless the thread runs or waits for a processor.

@@ -18,11 +18,12 @@ use crate::symbols::walk;
 use crate::sys::cpu_timer::Clock;
 use crate::sys::message::{self, Reach};
 use crate::sys::signal::Action;
-use crate::sys::{host, inside, thread_exit};
+use crate::sys::{host, inside, process, thread_exit};
 use crate::warn_once;
 
 thread_local! {
     static OWN: Cell<Option<&'static Thread>> = const { Cell::new(None) };
+    static IS_ASIDE_FOR_FORK: Cell<bool> = const { Cell::new(false) };
     static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -148,6 +149,7 @@ fn enter(frames: Range<usize>, was_blocked: bool) -> Option<&'static Thread> {
     thread.frames[1].set(frames.end as u64);
     thread.frames[0].set(frames.start as u64);
     (thread.watch.looked_at).set(host::clock_nanos(libc::CLOCK_MONOTONIC));
+    thread.stack.offer();
     let needs_timer = hiding::let_through(setup, was_blocked) && !thread.timer.exists();
     if needs_timer && state::running().is_some() && !thread.start_timer(setup) {
         warn_once!("some threads are not sampled: the system has no timer for them (ulimit -i)");
@@ -215,6 +217,10 @@ pub fn restart_in_child() {
         threads::current().inspect(|owner| thread.link(owner.recorder()));
         if state::running().is_some() && hiding::let_through(setup, false) {
             thread.start_timer(setup);
+            // Most children only reset their signals, in ways that we may not see, and call `exec`.
+            if !was_suspended {
+                thread.timer.set(setup.period_nanos, setup.period_nanos);
+            }
         }
     } else {
         enter(0..0, false);
@@ -232,6 +238,41 @@ pub fn set_suspended(recorder: Option<&Recorder>, is_suspended: bool) {
 
 pub fn stop() {
     IS_STOPPED.store(true, Relaxed);
+}
+
+/// A filter may kill the program for any system call of ours.
+pub fn before_sandbox() {
+    if state::running().is_some() && !process::is_unannounced_child() {
+        stop();
+        roster::all().for_each(|thread| thread.timer.repeat_every(0));
+        watcher::dismiss();
+        if launch::is_launched() || launch::measures() {
+            warn_once!("sampling ends here: the program restricts its system calls");
+        }
+    }
+}
+
+/// The calling thread is about to be given a signal stack of this size.
+pub fn before_signal_stack(bytes: usize) {
+    if bytes < libc::SIGSTKSZ && state::running().is_some() && !process::is_unannounced_child() {
+        set_suspended(None, true);
+        warn_once!("a thread is no longer sampled: its signal stack of {bytes} bytes is too small");
+    }
+}
+
+// Python has it since 3.12, and since then warns of a fork if the kernel counts a second thread.
+crate::weak! {
+    fn PyErr_GetRaisedException();
+}
+
+pub fn before_fork() {
+    IS_ASIDE_FOR_FORK.set(PyErr_GetRaisedException.is_some() && watcher::step_aside());
+}
+
+pub fn after_fork_in_parent() {
+    if IS_ASIDE_FOR_FORK.replace(false) {
+        watcher::come_back_later();
+    }
 }
 
 /// For a purge of the calling thread's measurements.

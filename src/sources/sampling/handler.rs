@@ -4,7 +4,7 @@
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::state::{self, IS_STOPPED, SETUP, Setup};
+use super::state::{self, SETUP, Setup};
 use super::thread::Thread;
 use super::tree::Weight;
 use super::{hiding, roster, watcher};
@@ -23,7 +23,7 @@ pub unsafe extern "C" fn on_signal(
     // A program that has found this handler may call it from its own, with any arguments.
     let is_from_kernel = |setup: &&Setup| setup.is_hidden || is_installed(number, setup);
     let Some(setup) = SETUP.get().filter(is_from_kernel) else {
-        return IS_STOPPED.store(true, Relaxed);
+        return state::note_signal_taken();
     };
     // SAFETY: the kernel has called us.
     let Some(details) = (unsafe { Details::new(info, context) }) else {
@@ -84,6 +84,6 @@ unsafe fn sample(
         weight,
     );
     if cpu >= CPU_WORTH_WATCHING {
-        watcher::start();
+        watcher::start_after_sample();
     }
 }

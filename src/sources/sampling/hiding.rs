@@ -23,7 +23,7 @@ thread_local! {
     static IS_BLOCKED: Cell<bool> = const { Cell::new(false) };
 }
 
-fn hidden() -> Option<c_int> {
+pub fn hidden() -> Option<c_int> {
     state::hidden_signal().filter(|_| !IS_GIVEN_BACK.load(Relaxed))
 }
 

@@ -8,6 +8,7 @@ use crate::sys::cell::Link;
 use crate::sys::cpu_timer::Clock;
 use crate::sys::rescue;
 use crate::sys::signal::Action;
+use crate::warn;
 
 /// In nanoseconds.
 pub const LONGEST_WATCH_INTERVAL: u64 = 1_000_000_000;
@@ -29,6 +30,22 @@ pub static SETUP: Link<Setup> = Link::none();
 pub static IS_STOPPED: AtomicBool = AtomicBool::new(false);
 /// While a debugger is attached, which would stop at every sample.
 pub static IS_PAUSED: AtomicBool = AtomicBool::new(false);
+
+static IS_SIGNAL_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// For a handler or the watcher, which cannot print.
+pub fn note_signal_taken() {
+    IS_SIGNAL_TAKEN.fetch_or(!IS_STOPPED.swap(true, Relaxed), Relaxed);
+}
+
+pub fn say_if_signal_taken() {
+    if let Some(Setup { signal, .. }) = SETUP.get().filter(|_| IS_SIGNAL_TAKEN.swap(false, Relaxed))
+    {
+        warn!(
+            "sampling ended early: the program took signal {signal}; set TAU_EBS_SIGNAL to another"
+        );
+    }
+}
 
 /// `None` unless samples are being taken.
 pub fn running() -> Option<&'static Setup> {

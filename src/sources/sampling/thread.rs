@@ -45,6 +45,8 @@ pub struct Watch {
     pub looked_at: Counter,
     /// Time off the processor that no stack has been charged with.
     pub credit: Counter,
+    /// Its waits for a processor, when the credit was last taken.
+    pub waited: Counter,
     /// In how many looks in a row it has been in the same sleep.
     pub looks_asleep: Counter,
 }
@@ -68,10 +70,14 @@ impl Thread {
         let Watch {
             looked_at,
             credit,
+            waited,
             looks_asleep,
         } = &self.watch;
         let cleared = [&self.end_ticks, &self.cpu_before, &self.weighed_to];
-        (cleared.into_iter().chain([looked_at, credit, looks_asleep])).for_each(|one| one.set(0));
+        (cleared
+            .into_iter()
+            .chain([looked_at, credit, waited, looks_asleep]))
+        .for_each(|one| one.set(0));
     }
 
     pub fn of(recorder: &Recorder) -> Option<&'static Self> {
@@ -141,13 +147,13 @@ impl Thread {
         }
     }
 
-    /// The rest of a long sleep in which the watcher last saw it.
+    /// The rest of the sleep in which the watcher last saw it.
     pub fn blocked_tail(&self) -> Weight {
         let since = || {
             let elapsed = host::bare_clock_nanos().checked_sub(self.watch.looked_at.get())?;
             elapsed.checked_sub(Clock::Whole.read(self.id())?.saturating_sub(self.cpu.get()))
         };
-        let was_asleep = self.watch.looks_asleep.get() > 1 && self.end_ticks.get() == 0;
+        let was_asleep = self.watch.looks_asleep.get() > 0 && self.end_ticks.get() == 0;
         let nanos =
             (was_asleep.then(since).flatten()).filter(|&nanos| nanos <= 2 * LONGEST_WATCH_INTERVAL);
         Weight {

@@ -4,17 +4,16 @@
 //! may share a core with a thread that computes, and so looks seldom while nothing changes.
 
 use std::ffi::{c_int, c_void};
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
-use rustix::process::DumpableBehavior;
 use rustix::thread::futex;
 
 use super::blocked::{self, Seen};
 use super::discovery::{self, Discovery};
-use super::roster::Roster;
-use super::state::{self, IS_PAUSED, IS_STOPPED, LONGEST_WATCH_INTERVAL, Setup};
+use super::roster::{self, Roster};
+use super::state::{self, IS_PAUSED, LONGEST_WATCH_INTERVAL, Setup};
 use crate::symbols::walk;
 use crate::sys::bare_thread::{BareThread, OwnFiles};
 use crate::sys::cpu_timer::Clock;
@@ -26,6 +25,8 @@ const SECOND: u64 = 1_000_000_000;
 const LONGEST_QUIET_INTERVAL: u64 = SECOND / 10;
 /// It sleeps at least this many times as long as it has worked.
 const REST: u64 = 300;
+/// What it may use before that rule holds, so that a short run is looked at often.
+const ALLOWANCE: u64 = 5_000_000;
 
 const ABSENT: u32 = 0;
 const STARTING: u32 = 1;
@@ -35,47 +36,83 @@ const DISMISSED: u32 = 3;
 static STATE: AtomicU32 = AtomicU32::new(ABSENT);
 static THREAD: BareThread = BareThread::new();
 static STACK: HandlerStack = HandlerStack::new();
+static SKIPS_A_SAMPLE: AtomicBool = AtomicBool::new(false);
+
+fn change_state(from: u32, to: u32) -> bool {
+    STATE.compare_exchange(from, to, AcqRel, Acquire).is_ok()
+}
 
 /// Starts it, unless it has been. A signal handler may call this.
 pub(super) fn start() {
-    if STATE.load(Relaxed) == ABSENT
-        && (STATE.compare_exchange(ABSENT, STARTING, Acquire, Relaxed)).is_ok()
-    {
-        // SAFETY: all that it uses is static, and the last one has been joined.
+    if STATE.load(Acquire) == ABSENT && !THREAD.is_living() && change_state(ABSENT, STARTING) {
+        // SAFETY: all that it uses is static, and the last one has ended.
         (STACK.middle()).map(|top| unsafe { THREAD.start(run, std::ptr::null_mut(), top.cast()) });
-        STATE.store(AT_WORK, Release);
+        change_state(STARTING, AT_WORK);
     }
+}
+
+/// Ends it, and tells whether this call has done so.
+pub(super) fn dismiss() -> bool {
+    let mut backoff = Backoff::at_most(Duration::from_secs(1));
+    while STATE.load(Acquire) == STARTING && backoff.wait() {}
+    let is_first = STATE.swap(DISMISSED, AcqRel) != DISMISSED;
+    _ = futex::wake(&STATE, futex::Flags::PRIVATE, 1);
+    THREAD.join();
+    is_first
 }
 
 /// For a call that only a process with one thread may make. Tells whether to `come_back` after it.
 pub fn step_aside() -> bool {
-    if process::is_unannounced_child() {
-        return false;
-    }
-    let mut backoff = Backoff::at_most(Duration::from_secs(1));
-    while STATE.load(Acquire) == STARTING && backoff.wait() {}
-    let was_here = STATE.swap(DISMISSED, AcqRel) != DISMISSED;
-    _ = futex::wake(&STATE, futex::Flags::PRIVATE, 1);
-    THREAD.join();
-    was_here
+    state::SETUP.get().is_some()
+        && !process::is_unannounced_child()
+        && process::thread_count().is_none_or(|count| count == 1)
+        && dismiss()
 }
 
-/// The next sample starts it again. A program that makes one such call tends to make more.
 pub fn come_back() {
-    STATE.store(ABSENT, Release);
+    if state::running().is_some() && change_state(DISMISSED, ABSENT) {
+        start();
+    }
+}
+
+pub(super) fn start_after_sample() {
+    if STATE.load(Relaxed) == ABSENT && !SKIPS_A_SAMPLE.swap(false, Relaxed) {
+        start();
+    }
+}
+
+/// A new thread starts it again, or the next sample but one: the next may be due already.
+pub(super) fn come_back_later() {
+    SKIPS_A_SAMPLE.store(true, Relaxed);
+    change_state(DISMISSED, ABSENT);
 }
 
 pub(super) fn restart_in_child() {
     THREAD.forget();
-    come_back();
+    STATE.store(ABSENT, Release);
 }
 
 extern "C" fn run(_: *mut c_void) -> c_int {
     process::set_has_watcher(true);
-    // SAFETY: this is that thread.
-    panics::catch(|| watch(&unsafe { THREAD.settle_in() }?));
+    let status = panics::catch(|| {
+        // SAFETY: this is that thread.
+        let files = unsafe { THREAD.settle_in() }?;
+        watch(&files);
+        first_threads_status(&files)
+    });
     process::set_has_watcher(false);
-    0
+    status.unwrap_or(0)
+}
+
+/// If this thread is the process's last, its status becomes the process's.
+fn first_threads_status(files: &OwnFiles) -> Option<c_int> {
+    const AFTER_NAME: usize = 49;
+    let mut buffer = [0; 2048];
+    let (_, fields) = files
+        .text(c"/proc/self/stat", &mut buffer)?
+        .rsplit_once(')')?;
+    let status = fields.split_whitespace().nth(AFTER_NAME)?.parse().ok()?;
+    Some(libc::WEXITSTATUS(status))
 }
 
 fn watch(files: &OwnFiles) -> Option<()> {
@@ -83,13 +120,18 @@ fn watch(files: &OwnFiles) -> Option<()> {
     let mut discovery = Discovery::default();
     let (mut changed_at, mut checked_at) = (host::bare_clock_nanos(), 0);
     let mut due_at = changed_at + state::running()?.period_nanos.min(LONGEST_QUIET_INTERVAL) / 2;
-    let (mut cpu, mut interval) = (own_cpu(), 0);
+    let (mut cpu, mut allowance) = (own_cpu(), ALLOWANCE);
     loop {
         sleep_until(due_at)?;
         let (setup, now) = (state::running()?, host::bare_clock_nanos());
         // It has been stopped, perhaps by a debugger.
         let is_late = now.saturating_sub(due_at) > LONGEST_QUIET_INTERVAL / 2;
         let is_check_due = is_late || now - checked_at >= SECOND;
+        if host::bare_handler_of(setup.signal) != setup.handler {
+            state::note_signal_taken();
+            roster::all().for_each(|thread| thread.timer.repeat_every(0));
+            return None;
+        }
         if let Some(roster) = Roster::try_hold() {
             if is_check_due {
                 checked_at = now;
@@ -104,13 +146,11 @@ fn watch(files: &OwnFiles) -> Option<()> {
         let spent = own_cpu().saturating_sub(cpu);
         cpu += spent;
         let quiet = ((now - changed_at) / 8).min(LONGEST_QUIET_INTERVAL);
-        // One costly round, as the first is, must not leave a gap.
-        interval = (interval * 7 + (spent * REST).min(LONGEST_WATCH_INTERVAL)) / 8;
-        let mean = setup
-            .period_nanos
-            .max(quiet)
-            .max(interval)
-            .min(LONGEST_WATCH_INTERVAL);
+        let rest = spent.saturating_sub(allowance) * REST;
+        let mean = (setup.period_nanos.max(quiet).max(rest)).min(LONGEST_WATCH_INTERVAL);
+        allowance = (allowance + mean / REST)
+            .saturating_sub(spent)
+            .min(ALLOWANCE);
         // Or it could keep step with the program.
         let wait = mean * 3 / 4 + now.wrapping_mul(0x9e37_79b9) % (mean / 2);
         due_at = host::bare_clock_nanos() + wait;
@@ -146,20 +186,24 @@ fn look_at_all(files: &OwnFiles, roster: &Roster, setup: &Setup, now: u64) -> bo
 
 /// What can change behind our back. `None` if the watcher is to end.
 fn check(files: &OwnFiles, roster: &Roster, setup: &Setup) -> Option<()> {
-    // The program has changed its user, and a thread with the old one's rights must not stay.
-    (rustix::process::dumpable_behavior() == Ok(DumpableBehavior::Dumpable)).then_some(())?;
-    if host::bare_handler_of(setup.signal) != setup.handler {
-        IS_STOPPED.store(true, Relaxed);
-        roster
-            .living()
-            .for_each(|thread| thread.timer.repeat_every(0));
-        return None;
-    }
     let mut buffer = [0; 4096];
     let status = files.text(c"/proc/self/status", &mut buffer);
     let field = |key| status.and_then(|status| memory::field(status, key));
     // The program's last thread has left by a bare system call, and only its first one's entry stays.
     (field("Threads") != Some("2") || !field("State")?.starts_with('Z')).then_some(())?;
+    // The program has changed its user, and a thread with the old one's rights must not stay.
+    let mut own = [0; 4096];
+    let own = files.text(c"/proc/thread-self/status", &mut own);
+    let differs = |key| own.and_then(|own| memory::field(own, key)) != field(key);
+    let has_ended = field("State").is_none_or(|state| state.starts_with('Z'));
+    if !has_ended
+        && ["Uid", "Gid", "Groups", "CapEff", "CapPrm"]
+            .into_iter()
+            .any(differs)
+    {
+        change_state(AT_WORK, ABSENT);
+        return None;
+    }
     let is_traced = field("TracerPid").is_some_and(|pid| pid != "0");
     let was_traced = IS_PAUSED.swap(is_traced, Relaxed);
     for thread in roster.living() {

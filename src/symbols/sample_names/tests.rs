@@ -223,6 +223,35 @@ fn cpp_and_fortran_names_are_as_in_the_source() {
 }
 
 #[test]
+fn lambdas_and_contained_procedures_have_the_names_of_their_hosts() {
+    let all_names = |library: &Library, symbol: &str| {
+        let names = (0..200).flat_map(|offset| {
+            let frames = Namer::default()
+                .name(&[library.query(symbol, offset)], false)
+                .remove(0);
+            Vec::from_iter(frames.iter().map(|frame| frame.function.clone()))
+        });
+        BTreeSet::from_iter(names)
+    };
+    let source = "volatile int x; extern \"C\" void host() { [] { x = 1; }(); [] { x = 2; }(); }";
+    let names = all_names(&Library::build("c++ -g -O2", "x.cpp", source), "host");
+    assert!(
+        (1..=2).all(|n| names.contains(&format!("host::{{lambda#{n}}}::operator()"))),
+        "{names:?}"
+    );
+
+    let source = "module m\ncontains\nsubroutine solve(s)\ncall step\ncontains\nsubroutine step\n\
+                  s = s * s\nend subroutine\nend subroutine\nend module\n";
+    for (compiler, symbol) in [
+        ("gfortran -g", "step.0"),
+        ("gfortran -g -O2", "__m_MOD_solve"),
+    ] {
+        let names = all_names(&Library::build(compiler, "x.f90", source), symbol);
+        assert!(names.contains("m::solve::step"), "{names:?}");
+    }
+}
+
+#[test]
 fn the_vdso_is_read_from_memory() {
     let image = vdso::image().unwrap();
     let queries = Vec::from_iter((0..image.len() as u64).step_by(4).map(|address| Query {

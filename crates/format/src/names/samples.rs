@@ -112,6 +112,13 @@ fn located(text: &str) -> Option<(&str, &str, u32)> {
     Some((function, file, line.parse().ok()?))
 }
 
+/// Whether a file's name is that of libc, the loader or the kernel's library. Where a thread sleeps
+/// in one, only the function that the program called is shown.
+pub fn is_system_module(name: &str) -> bool {
+    let starts = ["libc.so", "libc-", "libpthread", "ld-", "[vdso]"];
+    starts.iter().any(|start| name.starts_with(start))
+}
+
 pub fn base_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |parts| parts.1)
 }

@@ -272,6 +272,29 @@ impl Run {
         Place::new(folder, by_folder).choose(folder)
     }
 
+    /// Adds the text profiles `PREFIX.N.C.T` of the same folder, each prefix as one more context.
+    /// Returns those that it has found.
+    pub fn add_processes<'a>(&mut self, folder: &Path, prefixes: &[&'a str]) -> Vec<&'a str> {
+        let Some(place) = (!prefixes.is_empty())
+            .then(|| Place::of(folder).ok())
+            .flatten()
+        else {
+            return Vec::new();
+        };
+        let mut add = |prefix| {
+            place
+                .with_stem(prefix)
+                .is_some_and(|other| self.add_context(other))
+        };
+        let added = prefixes
+            .iter()
+            .copied()
+            .filter(|prefix| add(prefix))
+            .collect();
+        self.sort();
+        added
+    }
+
     /// The files `prefix.N.C.T`, in their folder or else under its `MULTI__` folders.
     pub fn with_prefix(prefix: &Path) -> Option<Self> {
         let place = Place::of(prefix.parent()?).ok()?;

@@ -74,6 +74,27 @@ impl Run {
     }
 
     /// A path that `find` takes for exactly these files.
+    /// `false` if their files are not alike.
+    pub(super) fn add_context(&mut self, other: Self) -> bool {
+        let (Files::Text(own), Files::Text(others)) = (&mut self.files, other.files) else {
+            return false;
+        };
+        let is_alike = self.kind == Kind::Profiles && own.len() == others.len();
+        let last = own[0].files.iter().map(|file| file.0.context).max();
+        let context = last.unwrap_or(0).saturating_add(1);
+        for (own, other) in own.iter_mut().zip(others).filter(|_| is_alike) {
+            let moved = |(id, path)| (ThreadId { context, ..id }, path);
+            own.files.extend(other.files.into_iter().map(moved));
+        }
+        is_alike
+    }
+
+    pub(super) fn sort(&mut self) {
+        if let Files::Text(sets) = &mut self.files {
+            sets.iter_mut().for_each(|set| set.files.sort());
+        }
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -202,6 +223,7 @@ impl Batch {
             self.reader.read(&path, &mut self.other_metric)?;
             metrics::add(profile, &mut self.other_metric).map_err(|fault| fault.in_file(&path))?;
         }
+        profile.id.context = sets[0].files[index].0.context;
         Ok(())
     }
 }

@@ -57,6 +57,12 @@ pub struct Table {
     /// follows the call.
     pub watcher_steps_aside: extern "C" fn() -> bool,
     pub watcher_comes_back: extern "C" fn(),
+    /// The program is about to restrict its system calls.
+    pub before_sandbox: extern "C" fn(),
+    /// It is about to give the calling thread a signal stack.
+    pub before_signal_stack: extern "C" fn(bytes: usize),
+    /// The sampler's signal, or zero.
+    pub hidden_signal: extern "C" fn() -> c_int,
 }
 
 /// The type of `Tau_preload_attach`, which tells whether it will use the table.

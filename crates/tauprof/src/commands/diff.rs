@@ -149,6 +149,14 @@ impl Verdict<'_> {
             && self.comparison.matters(change, self.args.min_share)
     }
 
+    /// Whether chance could explain the change, or that it is over the limit. A look at a sleeping
+    /// thread measures the time since the last, so their number says little.
+    fn may_be_noise(&self, change: &Change) -> bool {
+        let is_unsure = |limit| change.percent() > limit && change.is_within_noise_of(limit);
+        change.subject != Subject::Blocked
+            && (change.is_within_noise_of(0.0) || self.args.fail_above.is_some_and(is_unsure))
+    }
+
     fn exit_code(&self) -> Result<ExitCode> {
         let Some(limit) = self.args.fail_above else {
             return Ok(ExitCode::SUCCESS);
@@ -207,7 +215,7 @@ impl Verdict<'_> {
             if has_functions {
                 let kind = if is_timer { "timer" } else { "function" };
                 let [before, after] = samples.map(|count| count.map(|count| count as u64));
-                row.extend(values![kind, before, after, change.is_within_noise_of(0.0)]);
+                row.extend(values![kind, before, after, self.may_be_noise(change)]);
             }
             row
         });
@@ -248,13 +256,12 @@ impl Verdict<'_> {
             ))?;
             self.write_table(screen, ["Samples", "Function"], functions.iter())?;
             let is_noise = |change: &Change| {
-                change.is_within_noise_of(0.0)
-                    && self.comparison.matters(change, self.args.min_share)
+                self.may_be_noise(change) && self.comparison.matters(change, self.args.min_share)
             };
             if functions.iter().any(is_noise) {
                 screen.line(
                     Tone::Faint,
-                    "(noise): with so few samples, chance could explain the change",
+                    "(noise): with so few samples, chance could explain the change, or that it is over the limit",
                 )?;
             }
         } else if self.runs[0].samples.is_some() != self.runs[1].samples.is_some() {
@@ -299,7 +306,7 @@ impl Verdict<'_> {
 
     fn row(&self, change: &Change) -> Row {
         let (unit, difference) = (Unit::of_metric(self.metric), change.difference());
-        let is_noise = change.is_within_noise_of(0.0);
+        let is_noise = self.may_be_noise(change);
         let tone = match change.percent() {
             _ if is_noise => Tone::Plain,
             1.0.. => Tone::Bad,

@@ -53,8 +53,7 @@ pub trait Source {
     }
 }
 
-fn source_at(location: &Location) -> Result<Box<dyn Source>> {
-    let profiles = location.profiles();
+fn source_at(location: &Location, profiles: Result<Run>) -> Result<Box<dyn Source>> {
     Ok(match Trace::instead_of(profiles.as_ref().ok(), location)? {
         Some(trace) => Box::new(trace),
         None => Box::new(deferred::Finished::new(profiles?)),
@@ -112,9 +111,11 @@ fn parse_range(text: &str) -> std::result::Result<(i64, i64), &'static str> {
 impl Selection {
     pub fn open(&self, path: &Path) -> Result<Input> {
         let location = Location::find(path, &default_folder())?;
+        let mut profiles = location.profiles();
+        let standing = Standing::of(&location, profiles.as_mut().ok());
         Ok(Input {
-            source: source_at(&location)?,
-            standing: Standing::of(&location),
+            source: source_at(&location, profiles)?,
+            standing,
             selection: self.clone(),
         })
     }

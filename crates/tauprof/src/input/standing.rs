@@ -1,8 +1,10 @@
-//! What a folder's books add to the files of a run: how it ended, and whether it is the latest.
+//! What a folder's books add to the files of a run: how it ended, which other processes it had, and
+//! whether it is the latest.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use tau_format::read::Run;
 use tau_format::runs::{Book, Ending, Member, Outcome, layout};
 
 use super::location::Location;
@@ -17,7 +19,8 @@ pub struct Standing {
 }
 
 impl Standing {
-    pub fn of(location: &Location) -> Self {
+    /// A run of nothing but samples has no main program, so all its processes are added to `profiles`.
+    pub fn of(location: &Location, profiles: Option<&mut Run>) -> Self {
         let Some(folder) = &location.folder else {
             return Self::default();
         };
@@ -30,10 +33,22 @@ impl Standing {
             Outcome::Ended(_) => Some(format!("The run {}.", history::verdict(outcome))),
             _ => Some(format!("Partial: the run {}.", history::verdict(outcome))),
         }));
-        notices.extend(other_processes(
-            &members.unwrap_or_default(),
-            &location.path,
-        ));
+        let members = members.unwrap_or_default();
+        let mut others = other_processes(&members);
+        if let Some(profiles) =
+            profiles.filter(|_| members.iter().all(|member| member.1.measures.is_none()))
+        {
+            let added = BTreeSet::from_iter(profiles.add_processes(&location.path, &others));
+            others.retain(|prefix| !added.contains(prefix));
+            notices.extend(added.first().map(|first| {
+                let (count, example) = (added.len() + 1, location.path.join(first));
+                format!(
+                    "{count} processes are added up; to read one alone, name it, as {}",
+                    example.display()
+                )
+            }));
+        }
+        notices.extend(notice_of_others(&others, &location.path));
         let rescued_to = own
             .as_ref()
             .and_then(|book| book.record.rescued_to.as_ref());
@@ -63,13 +78,20 @@ impl Standing {
 }
 
 /// Those that could not have the usual names. A script's own time is of no interest.
-fn other_processes(members: &[(String, Member)], place: &Path) -> Option<String> {
-    let prefixes = (members.iter().filter(|member| member.1.ending().is_some()))
-        .filter_map(|member| Some(member.0.split_once('.')?.0))
-        .filter(|prefix| {
-            prefix.starts_with(layout::CHILD) || prefix.starts_with(layout::BEFORE_EXEC)
-        });
-    let prefixes = BTreeSet::from_iter(prefixes);
+fn other_processes(members: &[(String, Member)]) -> Vec<&str> {
+    let prefixes = (members.iter().filter(|member| member.1.ending().is_some())).filter_map(
+        |(seat, member)| {
+            let (prefix, _) = seat.split_once('.')?;
+            let is_busy = member.sampled_millis.is_some() && prefix.starts_with(layout::LAUNCHER);
+            let is_program =
+                prefix.starts_with(layout::CHILD) || prefix.starts_with(layout::BEFORE_EXEC);
+            (is_busy || is_program).then_some(prefix)
+        },
+    );
+    BTreeSet::from_iter(prefixes).into_iter().collect()
+}
+
+fn notice_of_others(prefixes: &[&str], place: &Path) -> Option<String> {
     let example = place.join(prefixes.first()?);
     Some(match prefixes.len() {
         1 => format!(

@@ -98,9 +98,9 @@ pub fn coverage(samples: &Samples, unit: Unit) -> Vec<String> {
     let mut sentences = vec![first];
     if samples.idle_threads > 0 {
         sentences.push(format!(
-            "Left out: {} that {} slept. --thread N shows one.",
+            "Left out: {} that {} spent idle. --thread N shows one.",
             unit.show(samples.idle_time),
-            counted(samples.idle_threads, "idle thread")
+            counted(samples.idle_threads, "thread")
         ));
     }
     if share(samples.broken(), samples.sampled.time()) >= NOTABLE {

@@ -43,7 +43,7 @@ pub fn export(
             .why_empty()
             .unwrap_or_else(|| Error::at(path, cause))
     })?;
-    (Standing::of(location).notices.iter()).for_each(|notice| output::warn(notice));
+    (Standing::of(location, None).notices.iter()).for_each(|notice| output::warn(notice));
     let mut processes = BTreeMap::new();
     let mut threads = Vec::new();
     for opened in trace.readers(|id| chosen.has(id)) {

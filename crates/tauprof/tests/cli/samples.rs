@@ -105,7 +105,7 @@ fn the_hottest_function_leads_and_idle_threads_dilute_no_share() {
     assert_has(&out, "read [c.so] (blocked)");
     assert_has(&out, "main [a.c] (few)");
     assert_has(&out, "Blocked: 4.8%. No sample covers 5.0% (1.00 s)");
-    assert_has(&out, "Left out: 40.0 s that 4 idle threads slept.");
+    assert_has(&out, "Left out: 40.0 s that 4 threads spent idle.");
     assert!(!out.contains("poll") && !out.contains("SAMPLE"), "{out}");
     let all = json(&folder, "report --format json");
     assert_eq!(
@@ -147,6 +147,29 @@ fn what_idle_threads_ran_counts_and_a_wait_shows_unless_others_work() {
         shares(&[waiting, pool, worker]),
         json!([["work", 9.95e6], ["task", 5e4]])
     );
+}
+
+#[test]
+fn a_workers_wait_for_work_is_left_out_however_busy_it_is_but_not_its_io() {
+    let main = thread(
+        0,
+        0,
+        &[("main > work", 600), ("main > pthread_join (blocked)", 400)],
+    );
+    let worker = [
+        ("task", 500),
+        ("pthread_cond_wait (blocked)", 300),
+        ("read (blocked)", 200),
+    ];
+    let all = json(
+        &folder_of(&[main, thread(0, 1, &worker)]),
+        "report --format json -n 3",
+    );
+    assert_eq!(
+        fields(&all["functions"], &["name", "own"]),
+        json!([["work", 6e6], ["task", 5e6], ["read", 2e6]])
+    );
+    assert_eq!(all["sampling"]["idle"], 7e6);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use tau_format::names::samples::{BLOCKED_MARK, CALLER, LEAF};
+use tau_format::names::samples::{BLOCKED_MARK, CALLER, LEAF, base_name, is_system_module};
 use tau_format::names::{self, PATH_SEPARATOR};
 use tau_format::{Profile, TimerRow, Values};
 use tau_symbols::{Deferred, Frame};
@@ -90,7 +90,11 @@ impl<'a> Expander<'a> {
         let function = &before[tag.len()..];
         let (function, mark) =
             (function.strip_suffix(BLOCKED_MARK)).map_or((function, ""), |it| (it, BLOCKED_MARK));
-        let frames = self.modules.frames(place, function);
+        let is_libcs_sleep = !mark.is_empty() && is_system_module(base_name(place.module));
+        let mut frames = self.modules.frames(place, function);
+        if is_libcs_sleep {
+            frames.drain(..frames.len().saturating_sub(1));
+        }
         let (innermost, callers) = frames.split_first()?;
         let callers = callers.iter().rev().filter(|_| self.has_callers);
         let callers = callers.map(|frame| self.name(CALLER, frame, ""));

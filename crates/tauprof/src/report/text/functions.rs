@@ -2,8 +2,6 @@
 
 use std::io;
 
-use tau_format::names::samples::base_name;
-
 use super::Page;
 use crate::report::source::Listing;
 use crate::report::{NO_SAMPLES, coverage};
@@ -61,7 +59,7 @@ impl Page<'_, '_> {
                     let mut cells = page.sampled(samples, &line.own, &line.total).to_vec();
                     cells[2] = Cell::default();
                     cells.resize(COLUMNS.len() - 1, Cell::default());
-                    let name = format!("  {}:{}", base_name(&function.file), line.number);
+                    let name = format!("  {}:{}", function.file_name(), line.number);
                     Row::new(&name, cells.into_iter().map(|it| (it.0, Tone::Faint)))
                         .toned(Tone::Faint)
                 });

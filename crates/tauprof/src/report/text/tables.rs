@@ -234,7 +234,7 @@ impl Page<'_, '_> {
                     hottest.map_or_else(Cell::default, |hottest| page.value(hottest.1)),
                 ];
                 let marks = [
-                    thread.role.sleep.map(|_| {
+                    thread.role.is_idle.then_some({
                         (
                             "idle",
                             "it slept nearly all its life, and shares leave out its sleep outside timers",

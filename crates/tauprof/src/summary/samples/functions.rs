@@ -2,6 +2,7 @@
 
 use std::ops::AddAssign;
 
+use crate::terminal::harmless;
 use rustc_hash::FxHashMap;
 use tau_format::names::samples::{Frame, INCOMPLETE_STACK, OTHER_CALLERS, base_name};
 
@@ -98,9 +99,14 @@ impl Function {
         self.total.time() > 0.0 && ![INCOMPLETE_STACK, OTHER_CALLERS].contains(&&*self.name)
     }
 
+    pub fn file_name(&self) -> String {
+        let name = tau_symbols::spelling::path(base_name(&self.file));
+        harmless(name.to_string_lossy().trim_matches(['[', ']']))
+    }
+
     /// Its name, and its file if that tells more.
     pub fn label(&self) -> String {
-        match base_name(&self.file) {
+        match &self.file_name() {
             file if self.name.contains(file) => self.name.clone(),
             file => format!("{} [{file}]", self.name),
         }

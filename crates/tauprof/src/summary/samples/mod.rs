@@ -1,7 +1,7 @@
 //! What sampling found, added up over threads: by function, by line and by stack.
 //!
 //! A thread that hardly ever ran is *idle*. What it did run counts, but its sleep does not: a few
-//! such threads would otherwise make up most of a run.
+//! such threads would otherwise make up most of a run. Nor do a busier worker's waits for work.
 
 mod functions;
 mod stacks;
@@ -19,6 +19,24 @@ pub use stacks::Stacks;
 const IDLE_BELOW: f64 = 0.1;
 /// A rank's first thread only waits for the others if they ran for this part of its life.
 const OTHERS_WORK_FROM: f64 = 0.25;
+
+/// Parts of the names of libc's calls in which a thread waits for another, or for any event. OpenMP
+/// and some pools make the system call themselves, and `pthread_join` may go on in unnamed code.
+const WAITS: [&str; 13] = [
+    "cond_",
+    "cnd_",
+    "join",
+    "barrier",
+    "sem_",
+    "poll",
+    "select",
+    "sigwait",
+    "sigtimedwait",
+    "syscall",
+    "futex",
+    "gomp",
+    "libc.so.6+",
+];
 
 pub struct Samples {
     /// The place of the metric that they are in.
@@ -68,8 +86,9 @@ pub struct Role {
     pub is_helper: bool,
     /// It stands for many short threads, so its life is no span of time.
     pub is_folded: bool,
-    /// If it is idle and not its rank's first: the metric, and what it slept outside any timer but
-    /// the root. That is left out of all sums. What the program chose to time is not.
+    pub is_idle: bool,
+    /// If it is not its rank's first: the metric, and its idle sleep or its waits for work, outside any
+    /// timer but the root. That is left out of all sums. What the program chose to time is not.
     pub sleep: Option<(usize, f64)>,
 }
 
@@ -86,7 +105,7 @@ struct Rank {
     others_running: f64,
 }
 
-/// A rank's first thread, if it is idle. Whether its sleep counts depends on the other threads,
+/// A rank's first thread, if it is idle or has waited for others. Whether its sleep counts depends on the other threads,
 /// since a program that only waits must show where.
 struct Waiting {
     life: f64,
@@ -141,12 +160,26 @@ impl Sampling {
         let awake = running.max(cpu.unwrap_or(0.0));
         // TAU does not tell sleep from work, and may leave much of a thread unsampled.
         let knows_sleep = cpu.is_some() || found.iter().any(|stack| is_blocked(&stack.1));
-        let sleep = (knows_sleep && awake < IDLE_BELOW * life).then_some(life - awake);
+        let is_idle = knows_sleep && awake < IDLE_BELOW * life;
         let is_helper = is_sampled && !is_first && !has_timers;
+        let is_left_out = |(timer, sites, _): &(&str, Vec<Site>, Tally)| {
+            let leaf = |site: &Site| &self.functions.all[site.function].name;
+            let waits = |leaf: &String| WAITS.iter().any(|part| leaf.contains(part));
+            let awaits_work =
+                || timer.trim_end() == ROOT && sites.last().map(leaf).is_some_and(waits);
+            is_blocked(sites) && (is_idle || awaits_work())
+        };
+        let left_out = Vec::from_iter(found.iter().map(is_left_out));
+        let waited: f64 = (found.iter().zip(&left_out))
+            .filter_map(|(stack, is_it)| is_it.then_some(stack.2.time))
+            .sum();
+        let sleep = match is_idle {
+            true => Some(life - awake),
+            false => Some(waited).filter(|&waited| waited > 0.0),
+        };
 
         let mut asleep = Vec::new();
-        for (timer, sites, tally) in found {
-            let is_asleep = sleep.is_some() && is_blocked(&sites);
+        for ((timer, sites, tally), is_asleep) in found.into_iter().zip(left_out) {
             let is_in_root = timer.trim_end() == ROOT;
             if is_in_root && !is_blocked(&sites) {
                 in_root -= tally.time;
@@ -177,6 +210,7 @@ impl Sampling {
             has_sample_rows,
             is_helper,
             is_folded: is_helper && profile.metadata_value(THREADS_FOLDED_KEY).is_some(),
+            is_idle: is_idle && !is_first,
             sleep: sleep
                 .filter(|_| !is_first)
                 .map(|sleep| (metric, sleep.min(in_root).max(0.0))),
