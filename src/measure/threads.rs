@@ -112,10 +112,10 @@ pub fn add(recorder: &'static Recorder) {
 }
 
 /// Whether an ending thread's end is put off, so that the destructors of the host's keys get a
-/// round in which to stop what is running.
-pub fn puts_off_end() -> bool {
+/// round in which to stop what is running, and are sampled.
+pub fn puts_off_end(is_sampled: bool) -> bool {
     let is_timing = current().is_some_and(|owner| owner.recorder().stack.running().len() > 1);
-    let is_put_off = !IS_EXITING.replace(true) && is_timing;
+    let is_put_off = !IS_EXITING.replace(true) && (is_timing || is_sampled);
     if is_put_off {
         thread_exit::watch();
     }

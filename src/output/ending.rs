@@ -27,8 +27,7 @@ pub fn finish(ending: Ending) {
         return;
     }
     // A script that turns into another program leaves the run to that.
-    let is_script = launch::may_be_onlooker() && !launch::measures() && !launch::is_busy();
-    let hands_over = ending == Ending::Exec && is_script;
+    let hands_over = ending == Ending::Exec && launch::seems_a_script();
     metadata::note_ending(&ending);
     descriptors::together(|| {
         if !hands_over && !guard::call(run::has_nothing_to_write) {

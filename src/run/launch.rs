@@ -88,6 +88,11 @@ pub fn is_busy() -> bool {
     sampled_cpu().is_some_and(|cpu| cpu >= Duration::from_millis(100))
 }
 
+/// Whether it is below a launch, and has so far neither measured nor computed.
+pub fn seems_a_script() -> bool {
+    may_be_onlooker() && !measures() && !is_busy()
+}
+
 pub(super) fn restart_in_child() {
     IS_FORK.store(true, Relaxed);
 }

@@ -118,7 +118,7 @@ fn start_features() {
 }
 
 fn thread_ends() {
-    if !threads::puts_off_end() {
+    if !threads::puts_off_end(sampling::is_thread_sampled()) {
         guard::probe(threads::end_current);
         guard::probe(sampling::thread_ends);
         crash::thread_ends();

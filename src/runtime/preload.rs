@@ -33,7 +33,7 @@ static TABLE: Table = Table {
     watcher_steps_aside,
     watcher_comes_back,
     before_sandbox,
-    before_signal_stack,
+    signal_stack_changes,
     hidden_signal,
 };
 
@@ -68,6 +68,9 @@ extern "C" fn action_changed(signal: c_int) {
 }
 
 extern "C" fn before_leaving(way: Way, status: c_int) {
+    if matches!(way, Way::Exit) {
+        inside::put_off_signals_for_good();
+    }
     guard::call_openly(|| {
         ending::finish_abruptly(match way {
             Way::Exit => Ending::Status(status as u8),
@@ -133,8 +136,8 @@ extern "C" fn before_sandbox() {
     guard::call(sampling::before_sandbox);
 }
 
-extern "C" fn before_signal_stack(bytes: usize) {
-    guard::call_openly(|| sampling::before_signal_stack(bytes));
+extern "C" fn signal_stack_changes(bytes: usize) {
+    guard::call_openly(|| sampling::signal_stack_changes(bytes));
 }
 
 extern "C" fn hidden_signal() -> c_int {

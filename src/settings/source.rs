@@ -95,9 +95,10 @@ impl Source {
                 .map(|known| (slips(known), known))
                 .min();
             if let Some((_, meant)) = nearest.filter(|near| (1..=most_slips).contains(&near.0)) {
-                let text =
-                    format_args!("{name} in {place} is not a setting; did you mean {meant}?");
-                message::say_for(Reach::Job, text);
+                message::say_for(
+                    Reach::Job,
+                    format_args!("{name} in {place} is not a setting; did you mean {meant}?"),
+                );
             }
         };
         for name in self.file.settings.keys() {

@@ -43,6 +43,11 @@ pub fn enter() -> Inside {
     Inside(true)
 }
 
+/// For a thread that is about to end the process, with a status that no signal is to change.
+pub fn put_off_signals_for_good() {
+    masks::add(masks::ALL & !FAULTS);
+}
+
 pub fn is_inside() -> bool {
     IS_INSIDE.get()
 }

@@ -153,14 +153,20 @@ unsafe extern "C" fn pthread_sigmask(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn sigaltstack(new: *const libc::stack_t, old: *mut libc::stack_t) -> c_int {
+    let tell = |bytes| runtime::get().inspect(|runtime| (runtime.signal_stack_changes)(bytes));
+    // SAFETY: it is null or a stack.
+    let bytes = unsafe { new.as_ref() }.map(|new| match new.ss_flags & libc::SS_DISABLE {
+        0 => new.ss_size,
+        _ => usize::MAX,
+    });
+    // The kernel refuses one below the least.
+    bytes
+        .filter(|bytes| (libc::MINSIGSTKSZ..libc::SIGSTKSZ).contains(bytes))
+        .and_then(tell);
     // SAFETY: the call is the program's own.
-    unsafe {
-        let given = new
-            .as_ref()
-            .filter(|new| new.ss_flags & libc::SS_DISABLE == 0);
-        if let Some((runtime, given)) = runtime::get().zip(given) {
-            (runtime.before_signal_stack)(given.ss_size);
-        }
-        next::SIGALTSTACK.get()(new, old)
-    }
+    let result = unsafe { next::SIGALTSTACK.get()(new, old) };
+    bytes
+        .filter(|&bytes| result == 0 && bytes >= libc::SIGSTKSZ)
+        .and_then(tell);
+    result
 }

@@ -34,8 +34,9 @@ pub fn to(file: Option<&Path>, write: impl FnOnce(Writing) -> Result<()>) -> Res
         return Err(Error::at(file, cause));
     }
     // A device or a pipe has no old contents, and a descriptor's file is not ours to replace.
-    let is_stream =
-        file.starts_with("/dev/fd") || file.starts_with("/proc") || file == "/dev/stdout";
+    let is_stream = file.starts_with("/dev/fd")
+        || file.starts_with("/proc")
+        || file == Path::new("/dev/stdout");
     if is_stream || old.as_ref().is_some_and(|old| !old.is_file()) {
         return buffered(&mut File::create(file).map_err(failed)?);
     }

@@ -53,8 +53,25 @@ fn the_report_adds_up_the_processes_of_a_run_without_timers() {
     shop.sh("tauprof run true");
     assert!(
         shop.sh("tauprof report @2")
-            .contains("3 processes are added up")
+            .contains("other processes (2) are added in")
     );
+}
+
+#[test]
+fn a_waiting_script_leaves_the_names_to_its_program_in_every_format() {
+    let shop = shop();
+    let steps = "sh -c 'sleep 0.3; ./shares split; ./shares coroutine; true'";
+    let profile = shop.profile_from(&format!("TAU_CHECKPOINT_SECONDS=0.1 tauprof run {steps}"));
+    spends(&profile, &["heavy"], 600.0);
+    let report = shop.sh(&format!(
+        "tauprof run --format merged {steps}; tauprof report --view tree"
+    ));
+    let (_, other) = report.split_once("to read it, name ").unwrap();
+    let other = shop.sh(&format!(
+        "tauprof report {} --view tree",
+        other.lines().next().unwrap()
+    ));
+    assert!(report.contains("heavy") && other.contains("light") && !other.contains("heavy"));
 }
 
 #[test]

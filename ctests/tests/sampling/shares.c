@@ -60,6 +60,16 @@ CASE(unseen_thread) {
   CHECK(thrd_join(thread, NULL) == thrd_success);
 }
 
+static void destructor(void *value) { value ? light() : heavy(); }
+
+static void *set_key(void *unused) {
+  static pthread_key_t key;
+  CHECK(pthread_key_create(&key, destructor) == 0 && pthread_setspecific(key, &key) == 0);
+  return unused;
+}
+
+CASE(in_destructor) { join_thread(start_thread(set_key, NULL)); }
+
 APART void *brief(void *unused) {
   burn(2);
   return unused;

@@ -85,6 +85,11 @@ fn threads_that_never_call_us_are_sampled() {
         &["heavy"],
         600.0,
     );
+    spends(
+        run("in_destructor").profile("profile.0.0.1"),
+        &["light"],
+        200.0,
+    );
     linked("unseen_thread").check(|run| {
         let worker = run.profile("profile.0.0.1");
         assert_close(

@@ -127,6 +127,9 @@ CASE(small_signal_stack) {
   CHECK(sigaltstack(&stack, NULL) == 0);
   burn(100);
   for (char byte : bytes) CHECK(byte == 0);
+  stack.ss_flags = SS_DISABLE;
+  CHECK(sigaltstack(&stack, NULL) == 0);
+  burn(200);
 }
 
 static void *read_for_ever(void *) {
@@ -180,6 +183,16 @@ CASE(sandbox) {
   CHECK(prctl(PR_SET_SECCOMP, 1, 0, 0, 0) == 0 || errno == EINVAL);
   for (volatile long turn = 0; turn < 50000000; turn++) continue;
   syscall(SYS_exit, 7);
+}
+
+CASE(no_new_rights) { CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0); }
+
+/* The kernel sends the signal when a file appears in the folder. */
+CASE(terminated_in_exit) {
+  int folder = open(".", O_RDONLY);
+  burn(200);
+  CHECK(fcntl(folder, F_SETSIG, SIGTERM) == 0 && fcntl(folder, F_NOTIFY, DN_CREATE) == 0);
+  _exit(3);
 }
 
 CASE(bare_exit) {

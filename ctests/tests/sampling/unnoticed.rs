@@ -81,11 +81,19 @@ fn where_it_cannot_work_it_turns_off_with_one_message() {
 
 #[test]
 fn it_gives_way_to_sandboxes_and_to_what_the_program_does_with_signals() {
-    let sandbox = sampled_hard("sandbox").says(&["restricts its system calls"]);
+    let sandbox = sampled_hard("sandbox");
     for launch in [sandbox, sampled_hard("bare_exit")] {
         launch.exits_with(7).run(Link::Without);
     }
-    (sampled_hard("small_signal_stack").says(&["6000 bytes"])).run(Link::Without);
+    (sampled_hard("no_new_rights").says(&["restricted its system calls"])).run(Link::Without);
+    (sampled_hard("small_signal_stack").says(&["6000 bytes"]))
+        .check(|run| spends(run.main(), &["burn"], 200.0));
     let linked = program().case("takes_sigurg").env("TAU_SAMPLING", "1");
     linked.says(&["sampling ended early"]).run(Link::Static);
+}
+
+#[test]
+fn a_signal_that_comes_while_the_profile_is_written_does_not_change_the_status() {
+    (sampled_hard("terminated_in_exit").exits_with(3))
+        .check(|run| assert!(has_samples(run.main())));
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::{assemble, interim_profile};
+use crate::run::launch;
 use crate::settings;
 use crate::sys::guard;
 use crate::sys::lock::OUTPUT;
@@ -28,6 +29,10 @@ pub fn resume() {
 }
 
 pub fn write() {
+    // A script that only waits must not take the usual names from the program that it will start.
+    if launch::seems_a_script() {
+        return;
+    }
     let _held = OUTPUT.hold();
     let recorders = interim_profile::recorders();
     if STOPPED.load(Relaxed) || recorders.is_empty() {

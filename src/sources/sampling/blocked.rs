@@ -58,12 +58,15 @@ pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
         let walked = walked.filter(|_| Clock::Whole.read(thread.id()) == Some(cpu));
         if walked.is_some() || looks_asleep > 0 {
             let blocked = take_credit(files, thread, elapsed).min(off + MOST_CARRIED_NANOS);
-            // The last sleep has ended since. If it was long, some of the time is its.
+            // The last sleep has ended since, and has the time that is nearer to it.
             let rest = match walked {
-                None => blocked,
-                Some(_) if looks_asleep > 1 => blocked / 2,
-                Some(_) => 0,
+                None if looks_asleep > 1 => blocked,
+                _ if looks_asleep > 0 => blocked / 2,
+                _ => 0,
             };
+            watch
+                .credit
+                .set(if walked.is_none() { blocked - rest } else { 0 });
             thread.blocked.add_to_last(Weight {
                 nanos: rest,
                 count: 0,

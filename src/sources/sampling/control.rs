@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rustix::process::{Resource, getrlimit};
 
 use super::roster::{self, MOST_THREADS, Roster};
-use super::state::{self, IS_PAUSED, IS_STOPPED, SETUP, Setup};
+use super::state::{self, Cause, IS_PAUSED, IS_STOPPED, SETUP, Setup};
 use super::thread::Thread;
 use super::{handler, hiding, obstacles, tree, watcher};
 use crate::measure::{Recorder, clock, threads};
@@ -24,6 +24,7 @@ use crate::warn_once;
 thread_local! {
     static OWN: Cell<Option<&'static Thread>> = const { Cell::new(None) };
     static IS_ASIDE_FOR_FORK: Cell<bool> = const { Cell::new(false) };
+    static HAS_SMALL_STACK: Cell<bool> = const { Cell::new(false) };
     static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -187,6 +188,10 @@ impl Inheritance {
     }
 }
 
+pub fn is_thread_sampled() -> bool {
+    OWN.get().is_some()
+}
+
 pub fn thread_ends() {
     HAS_ENDED.set(true);
     if let Some((thread, setup)) = OWN.take().zip(SETUP.get()) {
@@ -243,20 +248,23 @@ pub fn stop() {
 /// A filter may kill the program for any system call of ours.
 pub fn before_sandbox() {
     if state::running().is_some() && !process::is_unannounced_child() {
-        stop();
+        state::end_early(Cause::Sandbox);
         roster::all().for_each(|thread| thread.timer.repeat_every(0));
         watcher::dismiss();
-        if launch::is_launched() || launch::measures() {
-            warn_once!("sampling ends here: the program restricts its system calls");
-        }
     }
 }
 
-/// The calling thread is about to be given a signal stack of this size.
-pub fn before_signal_stack(bytes: usize) {
-    if bytes < libc::SIGSTKSZ && state::running().is_some() && !process::is_unannounced_child() {
-        set_suspended(None, true);
-        warn_once!("a thread is no longer sampled: its signal stack of {bytes} bytes is too small");
+/// The calling thread's signal stack has this size from now on.
+pub fn signal_stack_changes(bytes: usize) {
+    let is_small = bytes < libc::SIGSTKSZ;
+    if state::running().is_some()
+        && !process::is_unannounced_child()
+        && HAS_SMALL_STACK.replace(is_small) != is_small
+    {
+        set_suspended(None, is_small);
+        if is_small {
+            warn_once!("a thread is not sampled while it has a signal stack of only {bytes} bytes");
+        }
     }
 }
 

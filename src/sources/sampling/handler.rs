@@ -23,7 +23,7 @@ pub unsafe extern "C" fn on_signal(
     // A program that has found this handler may call it from its own, with any arguments.
     let is_from_kernel = |setup: &&Setup| setup.is_hidden || is_installed(number, setup);
     let Some(setup) = SETUP.get().filter(is_from_kernel) else {
-        return state::note_signal_taken();
+        return state::end_early(state::Cause::SignalTaken);
     };
     // SAFETY: the kernel has called us.
     let Some(details) = (unsafe { Details::new(info, context) }) else {

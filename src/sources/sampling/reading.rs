@@ -5,7 +5,7 @@ use std::ptr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::roster::{self, FOLDED_COUNT, Roster};
-use super::state::{self, SETUP};
+use super::state::SETUP;
 use super::thread::Thread;
 pub use super::tree::Weight;
 use super::tree::{self, Tree};
@@ -90,7 +90,7 @@ pub fn all_code() -> FxHashSet<Code> {
 /// `None` if the thread is not sampled.
 pub fn of(recorder: &Recorder) -> Option<Samples> {
     let (thread, setup) = Thread::of(recorder).zip(SETUP.get())?;
-    state::say_if_signal_taken();
+    setup.say_if_ended_early();
     let is_folded = roster::folded().is_some_and(|all| ptr::eq(all, thread));
     Some(Samples {
         running: places(&thread.running, thread.tail(setup).nanos),

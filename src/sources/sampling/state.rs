@@ -1,8 +1,8 @@
 //! Whether the process is sampled, and how.
 
 use std::ffi::c_int;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use crate::sys::cell::Link;
 use crate::sys::cpu_timer::Clock;
@@ -31,19 +31,17 @@ pub static IS_STOPPED: AtomicBool = AtomicBool::new(false);
 /// While a debugger is attached, which would stop at every sample.
 pub static IS_PAUSED: AtomicBool = AtomicBool::new(false);
 
-static IS_SIGNAL_TAKEN: AtomicBool = AtomicBool::new(false);
+static EARLY_END: AtomicU8 = AtomicU8::new(0);
 
-/// For a handler or the watcher, which cannot print.
-pub fn note_signal_taken() {
-    IS_SIGNAL_TAKEN.fetch_or(!IS_STOPPED.swap(true, Relaxed), Relaxed);
+pub enum Cause {
+    SignalTaken = 1,
+    Sandbox,
 }
 
-pub fn say_if_signal_taken() {
-    if let Some(Setup { signal, .. }) = SETUP.get().filter(|_| IS_SIGNAL_TAKEN.swap(false, Relaxed))
-    {
-        warn!(
-            "sampling ended early: the program took signal {signal}; set TAU_EBS_SIGNAL to another"
-        );
+/// The message waits for a profile: a handler cannot print it, and an `exec` may make it void.
+pub fn end_early(cause: Cause) {
+    if !IS_STOPPED.swap(true, Relaxed) {
+        EARLY_END.store(cause as u8, Relaxed);
     }
 }
 
@@ -58,6 +56,17 @@ pub fn hidden_signal() -> Option<c_int> {
 }
 
 impl Setup {
+    pub fn say_if_ended_early(&self) {
+        let (cause, signal) = (EARLY_END.swap(0, Relaxed), self.signal);
+        if cause == Cause::SignalTaken as u8 {
+            warn!(
+                "sampling ended early: the program took signal {signal}; set TAU_EBS_SIGNAL to another"
+            );
+        } else if cause == Cause::Sandbox as u8 {
+            warn!("sampling ended early: the program restricted its system calls");
+        }
+    }
+
     /// The most CPU time that passes between two samples: the kernel looks at timers only at its
     /// ticks.
     pub fn longest_gap(&self) -> u64 {

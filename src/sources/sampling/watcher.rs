@@ -128,7 +128,7 @@ fn watch(files: &OwnFiles) -> Option<()> {
         let is_late = now.saturating_sub(due_at) > LONGEST_QUIET_INTERVAL / 2;
         let is_check_due = is_late || now - checked_at >= SECOND;
         if host::bare_handler_of(setup.signal) != setup.handler {
-            state::note_signal_taken();
+            state::end_early(state::Cause::SignalTaken);
             roster::all().for_each(|thread| thread.timer.repeat_every(0));
             return None;
         }

@@ -8,7 +8,9 @@ use super::run::{Files, Kind, Run, TextSet};
 use super::{ReadError, file};
 use crate::ThreadId;
 use crate::runs::ResultFile;
-use crate::runs::layout::{MERGED, METRIC_FOLDER, split_name, usual_name};
+use crate::runs::layout::{
+    BEFORE_EXEC, CHILD, LAUNCHER, MERGED, METRIC_FOLDER, split_name, usual_name,
+};
 
 const MONTHS: &str = "JanFebMarAprMayJunJulAugSepOctNovDec";
 
@@ -135,8 +137,15 @@ impl Place {
             name.strip_suffix(".gz")
                 .is_some_and(|plain| self.top.merged.contains_key(plain))
         };
-        let merged =
-            (self.top.merged.iter().filter(|file| !is_copy(file.0))).map(|file| xml_file(file.1));
+        let is_helpers = |name: &str| {
+            [CHILD, LAUNCHER, BEFORE_EXEC]
+                .iter()
+                .any(|start| name.starts_with(start))
+        };
+        let has_main = !self.top.merged.keys().all(|name| is_helpers(name));
+        let merged = (self.top.merged.iter())
+            .filter(|file| !(is_copy(file.0) || has_main && is_helpers(file.0)))
+            .map(|file| xml_file(file.1));
         (self
             .at_top("profile")
             .into_iter()
@@ -301,7 +310,10 @@ impl Run {
         match prefix.file_name()?.to_str()?.trim_end_matches('.') {
             METRIC_FOLDER => place.by_metric("profile"),
             "tauprofile" => place.with_stem("profile"),
-            stem => place.with_stem(stem),
+            stem => place.with_stem(stem).or_else(|| {
+                let merged = place.top.merged.get(&format!("{stem}_{MERGED}"))?;
+                Some(xml_file(merged))
+            }),
         }
     }
 }

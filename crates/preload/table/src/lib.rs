@@ -59,8 +59,9 @@ pub struct Table {
     pub watcher_comes_back: extern "C" fn(),
     /// The program is about to restrict its system calls.
     pub before_sandbox: extern "C" fn(),
-    /// It is about to give the calling thread a signal stack.
-    pub before_signal_stack: extern "C" fn(bytes: usize),
+    /// It is about to give the calling thread a signal stack of under `SIGSTKSZ` bytes, or has given
+    /// it a larger one. None is the largest.
+    pub signal_stack_changes: extern "C" fn(bytes: usize),
     /// The sampler's signal, or zero.
     pub hidden_signal: extern "C" fn() -> c_int,
 }

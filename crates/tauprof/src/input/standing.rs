@@ -34,16 +34,15 @@ impl Standing {
             _ => Some(format!("Partial: the run {}.", history::verdict(outcome))),
         }));
         let members = members.unwrap_or_default();
-        let mut others = other_processes(&members);
+        let mut others = other_processes(&members, &location.path);
         if let Some(profiles) =
             profiles.filter(|_| members.iter().all(|member| member.1.measures.is_none()))
         {
             let added = BTreeSet::from_iter(profiles.add_processes(&location.path, &others));
             others.retain(|prefix| !added.contains(prefix));
             notices.extend(added.first().map(|first| {
-                let (count, example) = (added.len() + 1, location.path.join(first));
-                format!(
-                    "{count} processes are added up; to read one alone, name it, as {}",
+                let (count, example) = (added.len(), location.path.join(first));
+format!("The run's other processes ({count}) are added in; to read one alone, name it, as {}",
                     example.display()
                 )
             }));
@@ -78,16 +77,18 @@ impl Standing {
 }
 
 /// Those that could not have the usual names. A script's own time is of no interest.
-fn other_processes(members: &[(String, Member)]) -> Vec<&str> {
-    let prefixes = (members.iter().filter(|member| member.1.ending().is_some())).filter_map(
-        |(seat, member)| {
-            let (prefix, _) = seat.split_once('.')?;
-            let is_busy = member.sampled_millis.is_some() && prefix.starts_with(layout::LAUNCHER);
-            let is_program =
-                prefix.starts_with(layout::CHILD) || prefix.starts_with(layout::BEFORE_EXEC);
-            (is_busy || is_program).then_some(prefix)
-        },
-    );
+fn other_processes<'a>(members: &'a [(String, Member)], place: &Path) -> Vec<&'a str> {
+    let has_checkpoint = |seat: &str| place.join(format!("{seat}.0")).exists();
+    let prefixes = (members
+        .iter()
+        .filter(|member| member.1.ending().is_some() || has_checkpoint(&member.0)))
+    .filter_map(|(seat, member)| {
+        let (prefix, _) = seat.split_once('.')?;
+        let is_busy = member.sampled_millis.is_some() && prefix.starts_with(layout::LAUNCHER);
+        let is_program =
+            prefix.starts_with(layout::CHILD) || prefix.starts_with(layout::BEFORE_EXEC);
+        (is_busy || is_program).then_some(prefix)
+    });
     BTreeSet::from_iter(prefixes).into_iter().collect()
 }
 

@@ -32,6 +32,7 @@ impl Crash {
 pub(super) struct Health {
     pub crashes: Vec<Crash>,
     unfinished: Vec<ThreadId>,
+    terminated: Vec<ThreadId>,
     dropped_probes: u64,
     /// How many the run had, if it says.
     ranks: Option<i64>,
@@ -62,6 +63,8 @@ impl Health {
                 .is_none_or(|(label, _)| matches!(label, "final" | "")),
         };
         match profile.metadata_value("SIGNAL") {
+            // A pool of processes ends its workers this way.
+            Some("Terminated") if profile.id.context != 0 => self.terminated.push(profile.id),
             Some(signal) => self.add_crash(signal, profile),
             None if !is_final => self.unfinished.push(profile.id),
             None => {}
@@ -98,6 +101,12 @@ impl Health {
             notices.push(format!(
                 "Partial: the profile of {} was written before the program ended. It was killed, or is still running.",
                 thread_list(&self.unfinished)
+            ));
+        }
+        if !self.terminated.is_empty() {
+            let count = counted(self.terminated.len() as u64, "thread");
+            notices.push(format!(
+                "SIGTERM ended {count} of the run's other processes."
             ));
         }
         if self.dropped_probes > 0 {

@@ -126,7 +126,7 @@ impl Timeline<'_> {
                 ("name", json!({"name": name})),
                 ("sort_index", json!({"sort_index": order})),
             ] {
-                let head = format_args!(r#""ph":"M","name":"{kind}_{fact}""#);
+                let head = format!(r#""ph":"M","name":"{kind}_{fact}""#);
                 write!(self.out, "{separator}\n{{{head},{place},\"args\":{args}}}")?;
                 separator = ",";
             }

@@ -173,6 +173,33 @@ fn a_workers_wait_for_work_is_left_out_however_busy_it_is_but_not_its_io() {
 }
 
 #[test]
+fn a_wait_counts_if_nobody_worked_meanwhile_or_if_it_is_for_a_lock() {
+    let hottest = |profiles: &[Profile]| {
+        json(&folder_of(profiles), "report --format json")["functions"][0]["name"].clone()
+    };
+    let main = thread(
+        0,
+        0,
+        &[("main > work", 200), ("main > poll (blocked)", 800)],
+    );
+    assert_eq!(hottest(&[main, thread(0, 1, &[("task", 200)])]), "poll");
+
+    let busy = thread(0, 0, &[("main > work", 600)]);
+    let locked = [
+        ("task", 200),
+        ("GOMP_critical_start > libgomp.so.1+0x10 (blocked)", 800),
+    ];
+    assert_eq!(
+        hottest(&[busy.clone(), thread(0, 1, &locked)]),
+        "libgomp.so.1+0x10"
+    );
+
+    let mut step = thread(0, 0, &[("main > sleep (blocked)", 990)]);
+    step.id.context = 1;
+    assert_eq!(hottest(&[busy, step]), "sleep");
+}
+
+#[test]
 fn an_idle_thread_keeps_what_the_program_timed() {
     let mut idle = profile(0, &[(ROOT, 1, 9e6, 10e6), ("write", 3, 1e6, 1e6)]);
     idle.id.thread = 1;

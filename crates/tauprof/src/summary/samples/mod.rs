@@ -17,12 +17,12 @@ pub use stacks::Stacks;
 
 /// A thread is idle if it ran for less than this part of its life.
 const IDLE_BELOW: f64 = 0.1;
-/// A rank's first thread only waits for the others if they ran for this part of its life.
-const OTHERS_WORK_FROM: f64 = 0.25;
+/// A process's first thread only waits for the rank's others if they ran for this part of its sleep.
+const OTHERS_WORK_FROM: f64 = 0.5;
 
 /// Parts of the names of libc's calls in which a thread waits for another, or for any event. OpenMP
 /// and some pools make the system call themselves, and `pthread_join` may go on in unnamed code.
-const WAITS: [&str; 13] = [
+const WAITS: [&str; 14] = [
     "cond_",
     "cnd_",
     "join",
@@ -31,12 +31,16 @@ const WAITS: [&str; 13] = [
     "poll",
     "select",
     "sigwait",
+    "wait4",
     "sigtimedwait",
     "syscall",
     "futex",
     "gomp",
     "libc.so.6+",
 ];
+
+/// A wait in one of these is for a lock, and so is contention.
+const LOCKS: [&str; 2] = ["critical", "_lock"];
 
 pub struct Samples {
     /// The place of the metric that they are in.
@@ -82,12 +86,12 @@ impl Samples {
 #[derive(Clone, Copy, Default)]
 pub struct Role {
     pub has_sample_rows: bool,
-    /// Only the sampler knew it: it has no timer but the root, and is not its rank's first.
+    /// Only the sampler knew it: it has no timer but the root, and is not its process's first.
     pub is_helper: bool,
     /// It stands for many short threads, so its life is no span of time.
     pub is_folded: bool,
     pub is_idle: bool,
-    /// If it is not its rank's first: the metric, and its idle sleep or its waits for work, outside any
+    /// If it is not its process's first: the metric, and its idle sleep or its waits for work, outside any
     /// timer but the root. That is left out of all sums. What the program chose to time is not.
     pub sleep: Option<(usize, f64)>,
 }
@@ -101,14 +105,15 @@ impl Role {
 #[derive(Default)]
 struct Rank {
     number: i32,
-    waiting: Option<Waiting>,
-    others_running: f64,
+    context: i32,
+    waiting: Vec<Waiting>,
+    running: f64,
 }
 
-/// A rank's first thread, if it is idle or has waited for others. Whether its sleep counts depends on the other threads,
+/// A process's first thread, if it is idle or has waited for others. Whether its sleep counts depends on the other threads,
 /// since a program that only waits must show where.
 struct Waiting {
-    life: f64,
+    running: f64,
     sleep: f64,
     stacks: Vec<(Vec<Site>, Tally)>,
 }
@@ -126,10 +131,11 @@ pub(super) struct Sampling {
 
 impl Sampling {
     pub fn add(&mut self, profile: &Profile) -> Role {
-        let is_first = (self.rank.as_ref()).is_none_or(|rank| rank.number != profile.id.node);
-        if is_first {
+        let is_ranks_first = (self.rank.as_ref()).is_none_or(|rank| rank.number != profile.id.node);
+        if is_ranks_first {
             self.end_rank();
         }
+        let is_first = (self.rank.as_ref()).is_none_or(|rank| rank.context != profile.id.context);
         let metric = profile.wall_clock().unwrap_or(0);
         self.metric = metric;
         let (mut found, mut life, mut has_timers) = (Vec::new(), 0.0, false);
@@ -160,13 +166,18 @@ impl Sampling {
         let awake = running.max(cpu.unwrap_or(0.0));
         // TAU does not tell sleep from work, and may leave much of a thread unsampled.
         let knows_sleep = cpu.is_some() || found.iter().any(|stack| is_blocked(&stack.1));
-        let is_idle = knows_sleep && awake < IDLE_BELOW * life;
+        // A script's steps run in turn, so one that sleeps holds up the rest.
+        let is_idle = (is_ranks_first || !is_first) && knows_sleep && awake < IDLE_BELOW * life;
         let is_helper = is_sampled && !is_first && !has_timers;
         let is_left_out = |(timer, sites, _): &(&str, Vec<Site>, Tally)| {
             let leaf = |site: &Site| &self.functions.all[site.function].name;
             let waits = |leaf: &String| WAITS.iter().any(|part| leaf.contains(part));
-            let awaits_work =
-                || timer.trim_end() == ROOT && sites.last().map(leaf).is_some_and(waits);
+            let locks = |name: &String| LOCKS.iter().any(|part| name.contains(part));
+            let awaits_work = || {
+                timer.trim_end() == ROOT
+                    && sites.last().map(leaf).is_some_and(waits)
+                    && !sites.iter().rev().take(3).map(leaf).any(locks)
+            };
             is_blocked(sites) && (is_idle || awaits_work())
         };
         let left_out = Vec::from_iter(found.iter().map(is_left_out));
@@ -194,15 +205,15 @@ impl Sampling {
         }
         self.lives += life;
         let rank = self.rank.get_or_insert_default();
-        rank.number = profile.id.node;
+        (rank.number, rank.context) = (profile.id.node, profile.id.context);
+        rank.running += running;
         if is_first {
-            rank.waiting = sleep.map(|sleep| Waiting {
-                life,
+            rank.waiting.extend(sleep.map(|sleep| Waiting {
+                running,
                 sleep,
                 stacks: asleep,
-            });
+            }));
         } else {
-            rank.others_running += running;
             self.idle_threads += u64::from(sleep.is_some());
             self.idle_time += sleep.unwrap_or(0.0);
         }
@@ -227,22 +238,30 @@ impl Sampling {
             .collect();
         let is_main = |site: &Site| self.functions.all[site.function].name == "main";
         sites.drain(..sites.iter().position(is_main).unwrap_or(0));
-        Some((stack.timer, sites, Tally::of(time, row.calls)))
+        let mut tally = Tally::of(time, row.calls);
+        // Looks at a sleeping thread have uneven weights, which doubles the variance.
+        if sites.last().is_some_and(|leaf| leaf.is_blocked) {
+            tally.variance *= 2.0;
+        }
+        Some((stack.timer, sites, tally))
     }
 
     fn end_rank(&mut self) {
         let Some(rank) = self.rank.take() else {
             return;
         };
-        match rank.waiting {
-            Some(Waiting { life, sleep, .. }) if rank.others_running >= OTHERS_WORK_FROM * life => {
+        for Waiting {
+            running,
+            sleep,
+            stacks,
+        } in rank.waiting
+        {
+            if rank.running - running >= OTHERS_WORK_FROM * sleep {
                 self.idle_threads += 1;
                 self.idle_time += sleep;
-            }
-            Some(Waiting { stacks, .. }) => {
+            } else {
                 (stacks.iter()).for_each(|(sites, tally)| self.functions.add(sites, *tally));
             }
-            None => {}
         }
         self.functions.end_rank(rank.number);
     }
