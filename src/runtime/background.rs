@@ -10,7 +10,9 @@ use rustix::thread::futex;
 
 use super::features::FEATURES;
 use crate::sys::lock::{Backoff, Shared};
-use crate::sys::{descriptors, files, guard, host, inside, masks, memory, static_host};
+use crate::sys::{
+    bare_thread, descriptors, files, guard, host, inside, masks, memory, static_host,
+};
 use crate::warn_once;
 
 /// How soon the thread notices that it is the last one, and the longest that `stop` waits.
@@ -47,10 +49,16 @@ fn request(bit: u32) {
         return;
     }
     // Under no lock of ours: starting a thread takes the loader's and `malloc`'s.
+    let run = || {
+        bare_thread::note_named();
+        descriptors::together(work);
+    };
     let start = || {
-        thread::Builder::new()
-            .name("tau".into())
-            .spawn(|| descriptors::together(work))
+        bare_thread::note_unnamed();
+        let builder = thread::Builder::new().name(bare_thread::NAME.to_string_lossy().into());
+        builder
+            .spawn(run)
+            .inspect_err(|_| bare_thread::note_named())
     };
     guard::call(|| match masks::blocking_all(start) {
         Ok(started) => THREAD.with(|thread| *thread = Some(started)),

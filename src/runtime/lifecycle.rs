@@ -12,7 +12,9 @@ use crate::run::{self, copies, launch};
 use crate::settings;
 use crate::sources::sampling;
 use crate::sys::callbacks::Callbacks;
-use crate::sys::{descriptors, guard, host, lock, message, module, panics, process, static_host};
+use crate::sys::{
+    bare_thread, descriptors, guard, host, lock, message, module, panics, process, static_host,
+};
 
 unsafe extern "C" {
     fn __cxa_at_quick_exit(run: host::ExitHandler, module: *mut c_void) -> c_int;
@@ -167,6 +169,7 @@ extern "C" fn in_child() {
 
 pub fn restart_in_child() {
     process::become_child();
+    bare_thread::restart_in_child();
     descriptors::restart_in_child();
     threads::restart_in_child();
     background::restart_in_child();

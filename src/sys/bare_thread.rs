@@ -8,7 +8,7 @@ use std::ffi::{CStr, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::os::fd::{IntoRawFd, OwnedFd};
 use std::ptr;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use rustix::fs::{Mode, OFlags, RawDir};
@@ -20,6 +20,27 @@ use super::{host, masks};
 
 /// What `ps` shows for each thread of ours.
 pub const NAME: &CStr = c"tau";
+
+/// Threads of ours that have been made, and still go by their maker's name.
+static UNNAMED: AtomicU32 = AtomicU32::new(0);
+
+/// Call it before making a thread of either kind; and `note_named` once that has the name, or has failed.
+pub fn note_unnamed() {
+    UNNAMED.fetch_add(1, SeqCst);
+}
+
+pub fn note_named() {
+    UNNAMED.fetch_sub(1, SeqCst);
+}
+
+/// Whether every thread of ours that the kernel has listed so far can be told by its name.
+pub fn are_all_named() -> bool {
+    UNNAMED.load(SeqCst) == 0
+}
+
+pub fn restart_in_child() {
+    UNNAMED.store(0, SeqCst);
+}
 
 unsafe extern "C" {
     /// Sanitizers take `clone` for a fork.
@@ -89,7 +110,11 @@ impl BareThread {
                 living,
             )
         };
+        note_unnamed();
         let thread = host::keeping_errno(|| masks::blocking_all(clone));
+        if thread <= 0 {
+            note_named();
+        }
         self.last.store(thread.max(0) as u32, Relaxed);
         thread > 0
     }
@@ -100,6 +125,7 @@ impl BareThread {
     /// The caller is that thread.
     pub unsafe fn settle_in(&self) -> Option<OwnFiles> {
         _ = rustix::thread::set_name(NAME);
+        note_named();
         match self.shares_table.load(Relaxed) {
             true => close_range(0, libc::CLOSE_RANGE_UNSHARE).then_some(())?,
             // SAFETY: its table is a copy.

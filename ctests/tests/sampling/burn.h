@@ -9,7 +9,11 @@ static inline double thread_cpu_ms(void) {
   return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
+/* It reads the clock seldom: on a shared core each reading lets the kernel switch between its ticks,
+ * and only a tick can bring a sample. */
 static inline __attribute__((always_inline)) void burn(double milliseconds) {
-  for (double end = thread_cpu_ms() + milliseconds; thread_cpu_ms() < end;)
-    for (volatile int turn = 0; turn < 50000; turn++) continue; /* the hot line */
+  for (double end = thread_cpu_ms() + milliseconds; milliseconds > 0; milliseconds = end - thread_cpu_ms()) {
+    long turns = 10000 + milliseconds * 100000;
+    for (volatile long turn = 0; turn < turns; turn++) continue; /* the hot line */
+  }
 }

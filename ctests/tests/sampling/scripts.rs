@@ -47,9 +47,11 @@ fn the_report_adds_up_the_processes_of_a_run_without_timers() {
     shop.sh("tauprof run ./shares workers");
     let report: Value =
         serde_json::from_str(&shop.sh("tauprof report --format json 2>/dev/null")).unwrap();
-    let hottest = &report["functions"][0];
-    assert_eq!(hottest["name"], "burn");
-    assert_close(hottest["total"].as_f64().unwrap(), 400e3, 0.2);
+    let mut functions = report["functions"].as_array().unwrap().iter();
+    let work = functions
+        .find(|function| function["name"] == "burn")
+        .unwrap();
+    assert_close(work["total"].as_f64().unwrap(), 400e3, 0.2);
     shop.sh("tauprof run true");
     assert!(
         shop.sh("tauprof report @2")

@@ -23,12 +23,16 @@ impl Discovery {
         if listed == known() + self.passed_over && !must {
             return;
         }
+        let mut is_settled = true;
         files.each_number(c"/proc/self/task", |id| {
-            if !roster.knows(id) {
+            is_settled &= bare_thread::are_all_named();
+            if is_settled && !roster.knows(id) {
                 adopt(files, roster, setup, id);
             }
         });
-        self.passed_over = listed.saturating_sub(known());
+        if is_settled {
+            self.passed_over = listed.saturating_sub(known());
+        }
     }
 }
 

@@ -187,12 +187,21 @@ fn a_wait_counts_if_nobody_worked_meanwhile_or_if_it_is_for_a_lock() {
     let busy = thread(0, 0, &[("main > work", 600)]);
     let locked = [
         ("task", 200),
-        ("GOMP_critical_start > libgomp.so.1+0x10 (blocked)", 800),
+        (
+            "f._omp_fn.0 > libgomp.so.1+0x10 (blocked) [{/l/libgomp.so.1} {0}]",
+            800,
+        ),
     ];
     assert_eq!(
         hottest(&[busy.clone(), thread(0, 1, &locked)]),
         "libgomp.so.1+0x10"
     );
+
+    let pooled = [
+        ("task", 200),
+        ("libgomp.so.1+0x10 (blocked) [{/l/libgomp.so.1} {0}]", 800),
+    ];
+    assert_eq!(hottest(&[busy.clone(), thread(0, 1, &pooled)]), "work");
 
     let mut step = thread(0, 0, &[("main > sleep (blocked)", 990)]);
     step.id.context = 1;

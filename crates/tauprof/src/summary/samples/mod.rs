@@ -20,9 +20,9 @@ const IDLE_BELOW: f64 = 0.1;
 /// A process's first thread only waits for the rank's others if they ran for this part of its sleep.
 const OTHERS_WORK_FROM: f64 = 0.5;
 
-/// Parts of the names of libc's calls in which a thread waits for another, or for any event. OpenMP
-/// and some pools make the system call themselves, and `pthread_join` may go on in unnamed code.
-const WAITS: [&str; 14] = [
+/// Parts of the names of libc's calls in which a thread waits for another, or for any event. Some
+/// pools make the system call themselves, and `pthread_join` may go on in unnamed code.
+const WAITS: [&str; 13] = [
     "cond_",
     "cnd_",
     "join",
@@ -35,12 +35,8 @@ const WAITS: [&str; 14] = [
     "sigtimedwait",
     "syscall",
     "futex",
-    "gomp",
     "libc.so.6+",
 ];
-
-/// A wait in one of these is for a lock, and so is contention.
-const LOCKS: [&str; 2] = ["critical", "_lock"];
 
 pub struct Samples {
     /// The place of the metric that they are in.
@@ -172,11 +168,11 @@ impl Sampling {
         let is_left_out = |(timer, sites, _): &(&str, Vec<Site>, Tally)| {
             let leaf = |site: &Site| &self.functions.all[site.function].name;
             let waits = |leaf: &String| WAITS.iter().any(|part| leaf.contains(part));
-            let locks = |name: &String| LOCKS.iter().any(|part| name.contains(part));
+            // Below the program's own code, libgomp waits for a lock or for a slower thread.
+            let is_openmps = |site: &Site| self.functions.all[site.function].file.contains("gomp");
             let awaits_work = || {
                 timer.trim_end() == ROOT
-                    && sites.last().map(leaf).is_some_and(waits)
-                    && !sites.iter().rev().take(3).map(leaf).any(locks)
+                    && (sites.last().map(leaf).is_some_and(waits) || sites.iter().all(is_openmps))
             };
             is_blocked(sites) && (is_idle || awaits_work())
         };
