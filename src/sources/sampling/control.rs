@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rustix::process::{Resource, getrlimit};
 
 use super::roster::{self, MOST_THREADS, Roster};
-use super::state::{self, Cause, IS_PAUSED, IS_STOPPED, SETUP, Setup};
+use super::state::{self, IS_PAUSED, IS_STOPPED, SETUP, Setup};
 use super::thread::Thread;
 use super::{handler, hiding, obstacles, tree, watcher};
 use crate::measure::{Recorder, clock, threads};
@@ -18,13 +18,11 @@ use crate::symbols::walk;
 use crate::sys::cpu_timer::Clock;
 use crate::sys::message::{self, Reach};
 use crate::sys::signal::Action;
-use crate::sys::{host, inside, process, thread_exit};
+use crate::sys::{host, inside, thread_exit};
 use crate::warn_once;
 
 thread_local! {
     static OWN: Cell<Option<&'static Thread>> = const { Cell::new(None) };
-    static IS_ASIDE_FOR_FORK: Cell<bool> = const { Cell::new(false) };
-    static HAS_SMALL_STACK: Cell<bool> = const { Cell::new(false) };
     static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -243,44 +241,6 @@ pub fn set_suspended(recorder: Option<&Recorder>, is_suspended: bool) {
 
 pub fn stop() {
     IS_STOPPED.store(true, Relaxed);
-}
-
-/// A filter may kill the program for any system call of ours.
-pub fn before_sandbox() {
-    if state::running().is_some() && !process::is_unannounced_child() {
-        state::end_early(Cause::Sandbox);
-        roster::all().for_each(|thread| thread.timer.repeat_every(0));
-        watcher::dismiss();
-    }
-}
-
-/// The calling thread's signal stack has this size from now on.
-pub fn signal_stack_changes(bytes: usize) {
-    let is_small = bytes < libc::SIGSTKSZ;
-    if state::running().is_some()
-        && !process::is_unannounced_child()
-        && HAS_SMALL_STACK.replace(is_small) != is_small
-    {
-        set_suspended(None, is_small);
-        if is_small {
-            warn_once!("a thread is not sampled while it has a signal stack of only {bytes} bytes");
-        }
-    }
-}
-
-// Python has it since 3.12, and since then warns of a fork if the kernel counts a second thread.
-crate::weak! {
-    fn PyErr_GetRaisedException();
-}
-
-pub fn before_fork() {
-    IS_ASIDE_FOR_FORK.set(PyErr_GetRaisedException.is_some() && watcher::step_aside());
-}
-
-pub fn after_fork_in_parent() {
-    if IS_ASIDE_FOR_FORK.replace(false) {
-        watcher::come_back_later();
-    }
 }
 
 /// For a purge of the calling thread's measurements.

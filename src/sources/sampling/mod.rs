@@ -8,6 +8,7 @@
 mod blocked;
 mod control;
 mod discovery;
+mod giving_way;
 mod handler;
 pub mod hiding;
 mod obstacles;
@@ -19,3 +20,4 @@ mod tree;
 pub mod watcher;
 
 pub use control::*;
+pub use giving_way::*;
