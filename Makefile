@@ -17,7 +17,7 @@ HEADERS := $(shell find include -type f)
 
 all: $(foreach name,$(LIBRARIES) tau_preload,$(addprefix $(STAGE)/lib/lib$(name),.a .so .so.0)) \
      $(addprefix $(STAGE)/bin/,$(PROGRAMS)) \
-     $(addprefix $(STAGE)/,$(HEADERS))
+     $(addprefix $(STAGE)/,$(HEADERS)) $(STAGE)/lib/tau/module.o $(STAGE)/lib/tau/gcc_hooks.s
 
 include packaging/tree.mk
 
@@ -58,8 +58,9 @@ compile:
 
 $(foreach name,$(LIBRARIES),$(RELEASE)/lib$(name).a $(RELEASE)/lib$(name).so): compile ;
 
-$(STAGE)/lib/%.a: $(RELEASE)/%.a $(RELEASE)/%.so scripts/seal-archive
+$(STAGE)/lib/%.a: $(RELEASE)/%.a $(RELEASE)/%.so scripts/seal-archive scripts/check-bare-code
 	scripts/seal-archive $(RELEASE)/$*.a $(RELEASE)/$*.so $@
+	scripts/check-bare-code $@
 
 # `install` replaces the file, where `cp` would write into one that a running program has mapped.
 $(STAGE)/lib/%.so.0: $(RELEASE)/%.so
@@ -83,6 +84,14 @@ $(STAGE)/lib/libtau_preload.so.0: $(PRELOAD) crates/preload/exports.map
 $(STAGE)/lib/libtau_preload.a:
 	@mkdir -p $(@D)
 	$(AR) crD $@
+
+# The wrappers put these into each program and library that they build.
+$(STAGE)/lib/tau/module.o: module/hooks.S module/jumps.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -fPIC -fno-stack-protector -Wall -Wextra -Werror -r -nostdlib -no-pie -Wl,--build-id=none $^ -o $@
+
+$(STAGE)/lib/tau/gcc_hooks.s: module/gcc_hooks.s
+	@install -D -m 644 $< $@
 
 # Apart from the libraries, or cargo would give them the readers' dependencies too.
 compile-tool:

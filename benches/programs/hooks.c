@@ -4,19 +4,33 @@
 
 #include "rounds.h"
 
-__attribute__((noinline)) static void called(void) { __asm__ volatile(""); }
-__attribute__((always_inline)) static inline void inlined(void) { __asm__ volatile(""); }
+#define EMPTY(name) \
+  __attribute__((noinline)) static void name(void) { __asm__ volatile("# " #name); }
+
+EMPTY(called)
+EMPTY(other)
+__attribute__((noinline)) static void jumping(void) { called(); }
 
 static void calls(void) {
   for (int i = 0; i < PER_ROUND; i++) called();
 }
 
-static void inlined_calls(void) {
-  for (int i = 0; i < PER_ROUND; i++) inlined();
+static void calls_in_turn(void) {
+  for (int i = 0; i < PER_ROUND / 2; i++) {
+    called();
+    other();
+  }
+}
+
+static void tail_calls(void) {
+  for (int i = 0; i < PER_ROUND / 2; i++) jumping();
 }
 
 int main(int argc, char **argv) {
   if (argc != 2) return 2;
-  printf("%f\n", best_of_rounds(strcmp(argv[1], "inlined") == 0 ? inlined_calls : calls));
+  void (*round)(void) = calls;
+  if (strcmp(argv[1], "in_turn") == 0) round = calls_in_turn;
+  if (strcmp(argv[1], "tail") == 0) round = tail_calls;
+  printf("%f\n", best_of_rounds(round));
   return 0;
 }

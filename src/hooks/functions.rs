@@ -1,8 +1,10 @@
-//! The symbols that `-finstrument-functions` calls.
+//! The symbols that `-finstrument-functions` calls, and those that tell of a jump. The wrappers link
+//! `module/`, which passes calls on to them.
 
 use std::arch::naked_asm;
 
-use crate::sources::functions::{enter, exit};
+use crate::sources::functions::{enter, exit, go_on_at};
+use crate::sys::arch;
 
 /// Defines a hook that passes on its caller's stack pointer and its own return address too.
 macro_rules! hook {
@@ -27,6 +29,21 @@ macro_rules! hook {
 hook!(__cyg_profile_func_enter, enter);
 hook!(__cyg_profile_func_exit, exit);
 // libc has hooks that do nothing, and they win in a library that an unprofiled program loads.
-// The compiler wrappers have the linker send a shared library's calls to these names.
 hook!(__wrap___cyg_profile_func_enter, enter);
 hook!(__wrap___cyg_profile_func_exit, exit);
+
+/// The thread goes on with this stack pointer. If that is between `bottom` and `top`, they are the
+/// ends of a coroutine's stack.
+#[unsafe(no_mangle)]
+pub extern "C" fn Tau_hook_jump(stack_pointer: usize, bottom: usize, top: usize) {
+    go_on_at(
+        stack_pointer,
+        Some(bottom..top).filter(|stack| stack.contains(&stack_pointer)),
+    );
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Tau_hook_longjmp(buffer: *const usize) {
+    // SAFETY: the program is about to jump to it.
+    go_on_at(unsafe { arch::stack_of_jump(buffer) }, None);
+}

@@ -2,6 +2,8 @@
 
 #![allow(clippy::missing_safety_doc)]
 
+#[cfg(target_arch = "x86_64")]
+mod bare;
 mod functions;
 mod kokkos;
 mod perfstubs;

@@ -25,5 +25,6 @@ pub use reading::{Detail, Reading, Totals};
 pub use recorder::Recorder;
 pub use recorder::graph::Node;
 pub use recorder::paths::Path;
-pub use session::{Owner, Session};
+pub use recorder::throttle::Untimed;
+pub use session::{Counted, Owner, Session, SetAside};
 pub use values::{Spread, Summary};

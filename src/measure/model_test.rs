@@ -244,7 +244,7 @@ fn play(rules: Rules, steps: &[Step], check: impl Fn(Reading, &Model)) {
                 for (node, totals) in reading
                     .by_timer()
                     .into_iter()
-                    .filter(|_| !reading.needs_estimates())
+                    .filter(|_| !reading.has_untimed_calls())
                 {
                     let alone = owner.recorder().read(Detail::Timer(node.timer()));
                     assert_eq!(alone.of_timer(node.timer(), WALL_CLOCK), totals);
@@ -326,9 +326,11 @@ proptest! {
     fn throttling_keeps_counts_exact_and_times_adding_up(
         depth in proptest::option::of(1u32..4),
         steps in steps(600),
+        sampled in 0u64..2000,
     ) {
         play(rules(depth, Some(3)), &steps, |mut reading, model| {
-            reading.estimate_untimed(|| 0.0);
+            // However much the samples say, no more is moved than there is.
+            reading.add_untimed(|_| sampled);
             let (rows, expected) = (flat_rows(&reading), model.rows(|call| vec![call.timer]));
             let counts = |rows: &Rows| -> Vec<_> {
                 rows.iter().map(|(key, row)| (key.clone(), row.calls, row.child_calls)).collect()
@@ -341,39 +343,6 @@ proptest! {
             }
         });
     }
-}
-
-#[test]
-fn a_throttled_timers_estimate_is_its_true_time_when_all_calls_are_alike() {
-    let call = [
-        Step::Start(1),
-        Step::Wait(30),
-        Step::Start(2),
-        Step::Wait(7),
-    ];
-    let back = [Step::StopInnermost, Step::StopInnermost, Step::Wait(100)];
-    let steps: Vec<Step> = (0..5000)
-        .flat_map(|_| call.iter().chain(&back).cloned())
-        .collect();
-    play(rules(None, Some(100)), &steps, |mut reading, model| {
-        assert!(
-            reading.by_timer()[1..]
-                .iter()
-                .all(|row| row.0.was_throttled())
-        );
-        assert!(
-            reading.by_timer()[2].1.inclusive < 7 * 500,
-            "most calls read the clock"
-        );
-        reading.estimate_untimed(|| 0.0);
-        let (rows, expected) = (flat_rows(&reading), model.rows(|call| vec![call.timer]));
-        for (row, expected) in rows.values().zip(expected.values()) {
-            assert!(
-                row.inclusive.abs_diff(expected.inclusive) <= expected.inclusive / 20,
-                "{rows:?}"
-            );
-        }
-    });
 }
 
 #[test]

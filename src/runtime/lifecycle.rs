@@ -10,7 +10,7 @@ use crate::measure::threads;
 use crate::output::{crash, ending, trace};
 use crate::run::{self, copies, launch};
 use crate::settings;
-use crate::sources::sampling;
+use crate::sources::{functions, sampling};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::{
     bare_thread, descriptors, guard, host, lock, message, module, panics, process, static_host,
@@ -31,6 +31,7 @@ static TABLE: Callbacks = Callbacks {
     first_timer,
     first_event,
     new_code_seen: crash::notice_new_runtime,
+    timer_throttled: || sampling::start_for_throttling(crash::hiding::is_hidden()),
     jobs_changed: background::wake,
     trace_buffer_full: || background::hurry(features::TRACE),
     flush_trace: trace::lend_a_hand,
@@ -83,6 +84,9 @@ fn prepare() {
     process::note_start();
     launch::is_launched();
     copies::shared_counter();
+    if functions::has_wrapped_module() {
+        settings::note_wrapped_build();
+    }
     crash::prepare();
     if !cfg!(test) {
         panics::install_panic_message();

@@ -18,7 +18,9 @@ use std::time::Duration;
 pub use checker::{MpiCheck, Wanted};
 pub use metrics::{Metric, WALL_CLOCK};
 pub use rules::{DEEPEST_STACK, Rules, ThrottleRule};
-pub use sampling::{Resolution, SamplingSettings, sampling_seems_wanted};
+pub use sampling::{
+    Reason, Resolution, SamplingSettings, note_wrapped_build, sampling_seems_wanted,
+};
 pub use source::boolean;
 pub use trace::note_tracing_build;
 

@@ -1,12 +1,23 @@
 //! The sampler's settings.
 
 use std::ffi::c_int;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::source::{Source, boolean};
 use crate::sys::cpu_timer::Clock;
 
 /// Set by `tauprof run`, under which sampling is on unless a setting says otherwise.
 const BY_DEFAULT: &str = "TAUPROF_SAMPLES";
+
+const DEFAULT_MICROS: u64 = 10_000;
+
+static IS_WRAPPED: AtomicBool = AtomicBool::new(false);
+
+/// Makes sampling the default. It has effect only before the settings are read.
+pub fn note_wrapped_build() {
+    IS_WRAPPED.store(true, Relaxed);
+}
 
 /// These are read only while sampling is on.
 pub(super) const NAMES: [&str; 6] = [
@@ -25,7 +36,18 @@ pub enum Resolution {
     File,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reason {
+    /// By a setting, or by the launcher.
+    Asked,
+    /// The compiler wrappers have built the program.
+    Wrapped,
+    /// Samples are taken only to find the time of throttled calls, and get no rows.
+    Throttling,
+}
+
 pub struct SamplingSettings {
+    pub reason: Reason,
     pub period_nanos: u64,
     pub clock: Clock,
     /// `None` leaves the choice to the sampler.
@@ -36,12 +58,15 @@ pub struct SamplingSettings {
 }
 
 impl SamplingSettings {
-    /// `None` if it is off.
+    /// `None` if the user has refused it.
     pub(super) fn read(source: &mut Source) -> Option<Self> {
-        let is_default = std::env::var_os(BY_DEFAULT).is_some();
-        source.switch("TAU_SAMPLING", is_default).then_some(())?;
+        let is_launched = std::env::var_os(BY_DEFAULT).is_some();
+        let given = source.text("TAU_SAMPLING").as_deref().and_then(boolean);
+        if !source.switch("TAU_SAMPLING", is_launched || IS_WRAPPED.load(Relaxed)) {
+            return given.is_none().then(Self::for_throttling);
+        }
         let accepted = "microseconds of CPU time, from 100 to 1e9";
-        let micros = source.value("TAU_EBS_PERIOD", 10_000, accepted, |text| {
+        let micros = source.value("TAU_EBS_PERIOD", DEFAULT_MICROS, accepted, |text| {
             (text
                 .parse()
                 .ok()
@@ -70,6 +95,10 @@ impl SamplingSettings {
         });
         let depth = source.count("TAU_EBS_UNWIND_DEPTH", 0, 1_000_000);
         Some(Self {
+            reason: match is_launched || given.is_some() {
+                true => Reason::Asked,
+                false => Reason::Wrapped,
+            },
             period_nanos: micros * 1000,
             clock: source.choice("TAU_EBS_SOURCE", &sources),
             signal: (signal != 0).then_some(signal),
@@ -80,6 +109,17 @@ impl SamplingSettings {
                 (true, depth) => depth as usize,
             },
         })
+    }
+
+    fn for_throttling() -> Self {
+        Self {
+            reason: Reason::Throttling,
+            period_nanos: DEFAULT_MICROS * 1000,
+            clock: Clock::harmless(),
+            signal: None,
+            resolution: Resolution::Line,
+            callers: 0,
+        }
     }
 }
 

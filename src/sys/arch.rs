@@ -1,10 +1,7 @@
 //! Everything that differs between processors: the tick counter, the thread's word of
 //! thread-local storage, system calls, and the floating-point environment.
 
-pub use imp::{
-    COUNTER_CLOCKSOURCE, FloatEnvironment, counter, float_top_bits, prepare_to_write,
-    set_thread_word, store_stack_pointer, system_call, thread_word,
-};
+pub use imp::*;
 
 /// What a thread's word points to until it is set. A probe that looks at the first word there needs
 /// no test for null.
@@ -50,9 +47,10 @@ mod imp {
     pub fn float_top_bits(number: i64) -> u64 {
         let bits;
         // SAFETY: it touches only these registers. The compiler takes twice as many instructions.
+        // This is the one that a bare hook saves.
         unsafe {
-            asm!("cvtsi2sd {float}, {0}", "pextrw {0:e}, {float}, 3", inlateout(reg) number => bits,
-             float = out(xmm_reg) _, options(pure, nomem, nostack, preserves_flags));
+            asm!("cvtsi2sd xmm15, {0}", "pextrw {0:e}, xmm15, 3", inlateout(reg) number => bits,
+             out("xmm15") _, options(pure, nomem, nostack, preserves_flags));
         }
         bits
     }
@@ -106,6 +104,36 @@ mod imp {
             );
         }
         offset
+    }
+
+    /// The word's offset from the thread pointer, if that is the same for every thread.
+    pub fn constant_word_offset() -> Option<isize> {
+        let (descriptor, offset): (isize, isize);
+        // SAFETY: as above. In an executable the linker puts the offset in place of the descriptor.
+        // Otherwise that is two words, of which the second is the offset if there is only one.
+        unsafe {
+            asm!(
+                "lea rax, [rip + tau_thread_word@TLSDESC]",
+                "mov r12, rax",
+                "call [rax + tau_thread_word@TLSCALL]",
+                out("rax") offset, out("r12") descriptor, clobber_abi("C"),
+            );
+            (descriptor == offset || *(descriptor as *const isize).add(1) == offset)
+                .then_some(offset)
+        }
+    }
+
+    /// The stack pointer that `longjmp` will go on with.
+    ///
+    /// # Safety
+    /// The buffer is one that glibc's `setjmp` has filled.
+    pub unsafe fn stack_of_jump(buffer: *const usize) -> usize {
+        let secret: usize;
+        // SAFETY: the caller vouches for the buffer. glibc scrambles its pointers with this word.
+        unsafe {
+            asm!("mov {}, fs:[0x30]", out(reg) secret, options(nostack, readonly, preserves_flags));
+            (*buffer.add(6)).rotate_right(17) ^ secret
+        }
     }
 
     #[inline(always)]
@@ -205,6 +233,24 @@ mod imp {
         unsafe {
             asm!("mov {0}, sp", "str {0}, [{1}]", out(reg) _, in(reg) word,
                  options(nostack, preserves_flags));
+        }
+    }
+
+    /// The stack pointer that `longjmp` will go on with.
+    ///
+    /// # Safety
+    /// The buffer is one that glibc's `setjmp` has filled.
+    pub unsafe fn stack_of_jump(buffer: *const usize) -> usize {
+        const STACK: usize = 13;
+        unsafe extern "C" {
+            fn _setjmp();
+        }
+        let (mut own, mut stack) = ([0usize; 64], 0usize);
+        // SAFETY: nobody jumps to our buffer, which shows how glibc scrambles its pointers.
+        unsafe {
+            asm!("bl {}", "mov x20, sp", sym _setjmp, in("x0") &raw mut own, inout("x20") stack,
+                 clobber_abi("C"));
+            *buffer.add(STACK) ^ own[STACK] ^ stack
         }
     }
 

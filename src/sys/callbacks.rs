@@ -15,6 +15,8 @@ pub struct Callbacks {
     pub first_event: fn(),
     /// An instrumented function is being called for the first time.
     pub new_code_seen: fn(),
+    /// The calling thread has stopped reading the clock for some timer.
+    pub timer_throttled: fn(),
     /// There may be new periodic work, or a new interval.
     pub jobs_changed: fn(),
     /// A trace buffer is ready to be written.

@@ -58,6 +58,20 @@ impl Clock {
     }
 }
 
+/// How often the calling thread has given up the processor by itself, or has been stopped.
+pub fn sleeps_so_far() -> u64 {
+    // SAFETY: all zeros is a valid value, and the pointer is to it.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        let place = (&raw mut usage).expose_provenance();
+        system_call(
+            libc::SYS_getrusage,
+            [libc::RUSAGE_THREAD as usize, place, 0, 0, 0, 0],
+        );
+        usage.ru_nvcsw as u64
+    }
+}
+
 /// The kernel's number for it plus one, or zero.
 #[derive(Default)]
 pub struct CpuTimer(AtomicU32);

@@ -1,6 +1,8 @@
 //! What the runtime needs of the machine and of libc, without disturbing the host program.
 
 pub mod arch;
+#[cfg(target_arch = "x86_64")]
+pub mod bare_hooks;
 pub mod bare_thread;
 pub mod callbacks;
 pub mod cell;

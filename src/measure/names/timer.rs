@@ -127,6 +127,8 @@ impl Timer {
     /// A compiler inserted it, so it is throttled by default.
     pub const INSERTED: u8 = 2;
     pub const NEVER_THROTTLED: u8 = 4;
+    /// Some call of it has been set aside and taken up, and is in a trace in several pieces.
+    pub const CONTINUED: u8 = 8;
     /// As `PHASE`, but also where call paths make it a plain timer.
     pub const BEGUN_AS_PHASE: u8 = 128;
 

@@ -48,18 +48,7 @@ pub fn start_or(
 #[cold]
 #[inline(never)]
 pub extern "C" fn start_again(timer: &'static Timer) {
-    done_if!(|probe| probe.start::<true>(timer, || Some(timer), Timer::runs));
-    start_recursive(timer);
-}
-
-#[inline(never)]
-extern "C" fn start_recursive(timer: &'static Timer) {
-    #[inline(always)]
-    fn quickly<const TRACED: bool>(probe: &Probe, timer: &'static Timer) -> Option<()> {
-        probe.prepare_recursion::<TRACED>(timer)?;
-        probe.start::<TRACED>(timer, || Some(timer), Timer::runs)
-    }
-    done_if!(|probe| quickly::<false>(&probe, timer).or_else(|| quickly::<true>(&probe, timer)));
+    done_if!(|probe| probe.start_again(timer));
     start_in_full(timer);
 }
 

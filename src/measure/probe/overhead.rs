@@ -1,12 +1,11 @@
 //! What a probe costs on this machine, measured on a recorder that nobody sees.
 
 use std::hint::black_box;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Declined, Probe};
 use crate::measure::names::registry;
 use crate::measure::recorder::graph::Edge;
-use crate::measure::{Owner, Recorder, Timer, clock};
+use crate::measure::{Owner, Timer, clock};
 use crate::settings::Rules;
 use crate::sys::cell::Link;
 
@@ -46,33 +45,6 @@ pub fn measured() -> Overhead {
         })
     };
     once(&MEASURED, measure).unwrap_or_default()
-}
-
-/// The ticks that a throttled timer's sample shows for a call that does nothing. That is more than
-/// a usual call shows: a sample is rare, so its branches are mispredicted.
-pub fn of_sample(like: &Recorder) -> f64 {
-    const SAMPLES: u64 = 16;
-    static MEASURED: [Link<f64>; 2] = [const { Link::none() }; 2];
-    let general_only = like.general_only.load(Relaxed);
-    let measure = || {
-        let mut rules = Rules::default();
-        (rules.throttle.all_timers, rules.throttle.nanos_per_call) = (true, u64::MAX);
-        let owner = Owner::unlisted(rules);
-        owner.recorder().general_only.store(general_only, Relaxed);
-        let bench = Bench::new(owner)?;
-        (0..2).for_each(|_| bench.pair());
-        let untimed_calls = &bench.edge.extra.get()?.untimed_calls;
-        let samples = || untimed_calls.counts().map_or(0, |counts| counts.1);
-        let ticks = median(|| {
-            untimed_calls.forget();
-            while samples() < SAMPLES {
-                bench.pair();
-            }
-            untimed_calls.ticks() * SAMPLES / samples()
-        });
-        Some(ticks as f64 / SAMPLES as f64)
-    };
-    once(&MEASURED[usize::from(general_only)], measure).unwrap_or_default()
 }
 
 /// The first rounds are cold, and any one may be interrupted.

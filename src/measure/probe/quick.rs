@@ -24,6 +24,7 @@ pub enum Declined {
 }
 
 /// A recorder, held by a probe on the quick path.
+#[repr(C)]
 pub struct Probe {
     recorder: &'static Recorder,
     mark: Mark,
@@ -33,7 +34,14 @@ impl Probe {
     /// `None` if the thread has no recorder yet, or that is busy.
     #[inline(always)]
     pub fn on_this_thread() -> Option<Self> {
-        let word = arch::thread_word();
+        // SAFETY: it is this thread's.
+        unsafe { Self::of_thread_word(arch::thread_word()) }
+    }
+
+    /// # Safety
+    /// It is the value of the calling thread's word, or points to `arch::UNSET`.
+    #[inline(always)]
+    pub unsafe fn of_thread_word(word: *const ()) -> Option<Self> {
         // SAFETY: the word points to `UNSET`, which is not zero, or to this thread's own recorder, which
         // starts with its busy mark. No other thread writes either.
         unsafe { (*word.cast::<usize>() == 0).then(|| Self::marking(&*word.cast())) }
@@ -109,14 +117,8 @@ impl Probe {
             frame.fill(above, timer, kind, edge);
         }
         if kind == kind::UNTIMED {
-            frame
-                .edge
-                .get()
-                .extra
-                .get()?
-                .untimed_calls
-                .leave_untimed()
-                .then_some(())?;
+            // That is where samples are added up.
+            frame.edge.get().extra.get()?;
             return open_untimed(quick);
         }
         // A timer is considered for throttling only while none of its calls is running.
@@ -130,17 +132,33 @@ impl Probe {
         }
     }
 
+    /// For a plain start that was declined: the thread may be traced, or the call a recursive one.
+    #[inline(always)]
+    pub fn start_again(&self, timer: &'static Timer) -> Option<()> {
+        #[inline(always)]
+        fn recursive<const TRACED: bool>(probe: &Probe, timer: &'static Timer) -> Option<()> {
+            probe.prepare_recursion::<TRACED>(timer)?;
+            probe.start::<TRACED>(timer, || Some(timer), Timer::runs)
+        }
+        let is_started = self
+            .start::<true>(timer, || Some(timer), Timer::runs)
+            .is_some()
+            || recursive::<false>(self, timer).is_some()
+            || recursive::<true>(self, timer).is_some();
+        is_started.then_some(())
+    }
+
     /// Fills the next frame for a recursive call, which `start` leaves out to need few registers.
     #[inline(always)]
     pub fn prepare_recursion<const TRACED: bool>(&self, timer: &'static Timer) -> Option<()> {
         let quick = self.mark.quickly(TRACED)?;
         let plain = quick.top().edge.get().to.edge_to(timer)?;
         let edge = frame::edge_for(quick.running(), plain, false).ok()?;
-        (edge.nesting != Nesting::Outermost && !edge.timer.is_hidden()).then(|| {
-            let [frame, above] = quick.above();
-            frame.take_place(edge);
-            frame.fill(above, timer, edge.to.slot.kind(), edge);
-        })
+        (edge.nesting != Nesting::Outermost && !edge.timer.is_hidden()).then_some(())?;
+        let [frame, above] = quick.above();
+        frame.take_place(edge);
+        frame.fill(above, timer, edge.to.slot.kind(), edge);
+        Some(())
     }
 
     /// Stops the innermost timer, if it is this one. The pointer is only compared.

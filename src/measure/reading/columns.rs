@@ -79,8 +79,6 @@ pub fn running_calls(
 pub struct Column {
     /// For each of the reading's edges.
     pub amounts: Vec<u64>,
-    /// Places among the edges, each with its untimed calls and the mean amount of its samples.
-    pub sampled: Vec<(usize, u64, f64)>,
     /// For each of the reading's parameter rows.
     pub parameters: Vec<Totals>,
 }
@@ -115,36 +113,21 @@ impl Column {
         running: &[Running],
     ) -> Self {
         let open = OpenEdges::of(running);
-        let sampled = edges.iter().enumerate().filter_map(|(place, edge)| {
-            let (untimed, samples) = edge.extra.get()?.untimed_calls.counts()?;
-            Some((
-                place,
-                untimed,
-                of_edge(edge, column).1.cast_signed() as f64 / samples as f64,
-            ))
-        });
-        let amount = |edge: &&Edge| of_edge(edge, column).0.wrapping_add(open.along(edge).1);
+        let amount = |edge: &&Edge| of_edge(edge, column).wrapping_add(open.along(edge).1);
         Self {
             amounts: edges.iter().map(amount).collect(),
-            sampled: sampled.collect(),
             parameters: parameter_totals(column, rows, running),
         }
     }
 }
 
-/// The amount of an edge's finished calls, and the exclusive amount of its samples.
-fn of_edge(edge: &Edge, column: usize) -> (u64, u64) {
-    let extra = edge.extra.get();
+/// The amount of an edge's finished calls.
+fn of_edge(edge: &Edge, column: usize) -> u64 {
     if column == WALL_CLOCK {
-        return (
-            edge.ticks.get(),
-            extra.map_or(0, |extra| extra.untimed_calls.ticks()),
-        );
+        return edge.ticks.get();
     }
-    let account = extra.and_then(|extra| extra.accounts.all().get(column - 1));
-    account.map_or((0, 0), |account| {
-        (account.inclusive.get(), account.exclusive.get())
-    })
+    let account = (edge.extra.get()).and_then(|extra| extra.accounts.all().get(column - 1));
+    account.map_or(0, |account| account.inclusive.get())
 }
 
 fn parameter_totals(

@@ -159,7 +159,7 @@ impl Recorder {
             .series_for(detail)
             .into_iter()
             .map(|series| series.values.count());
-        let count = calls.chain(values).sum();
+        let count = calls.chain(values).fold(0, u64::wrapping_add);
         fence(Acquire);
         (count, self.stack.running()[0].start.get())
     }
@@ -221,7 +221,7 @@ impl Recorder {
             has_phases: session::any_phase_started() && self.rules.call_path_depth.is_none(),
             calls: (edges
                 .iter()
-                .map(|edge| edge.calls.get() + open.along(edge).0))
+                .map(|edge| edge.calls.get().wrapping_add(open.along(edge).0)))
             .collect(),
             columns,
             spreads: if everything {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Reading;
 use crate::measure::recorder::graph::{Edge, Nesting};
-use crate::measure::{Node, Timer, Totals};
+use crate::measure::{Node, Timer, Totals, Untimed};
 use crate::settings::WALL_CLOCK;
 
 /// Deep recursion can carry the sums past 64 bits, but not their difference.
@@ -26,7 +26,7 @@ impl Totals {
 }
 
 impl Node {
-    /// Whether some of its timer's time is estimated.
+    /// Whether its timer's later calls were only counted.
     pub fn was_throttled(&self) -> bool {
         self.slot.history().watch.was_throttled()
     }
@@ -69,12 +69,12 @@ impl Reading {
     }
 
     /// Whether some of its calls were not timed, so that their times must come from the whole graph.
-    pub fn needs_estimates(&self) -> bool {
+    pub fn has_untimed_calls(&self) -> bool {
         let is_throttled = |edge: &&Edge| edge.to.was_throttled();
         self.edges.iter().any(is_throttled)
     }
 
-    /// The totals in a reading of `Detail::Timer` that needs no estimates.
+    /// The totals in a reading of `Detail::Timer` that has no untimed calls.
     pub fn of_timer(&self, timer: &Timer, column: usize) -> Totals {
         let (mut totals, mut own_nodes) = (Totals::default(), FxHashSet::default());
         let figures = self.calls.iter().zip(&self.columns[column].amounts);
@@ -135,45 +135,29 @@ impl Reading {
         rows
     }
 
-    /// Gives untimed calls the mean amount of their samples, less the cost of reading the clock.
-    pub fn estimate_untimed(&mut self, clock_cost: impl FnOnce() -> f64) {
-        if !self.columns[WALL_CLOCK].sampled.is_empty() {
-            self.estimate_in(WALL_CLOCK, clock_cost());
-            // A meter's cost is taken out of each sample as it is made.
-            (WALL_CLOCK + 1..self.columns.len()).for_each(|column| self.estimate_in(column, 0.0));
-        }
-    }
-
-    /// Where a caller's own amount is too little for its children's estimates, they shrink to fit.
-    fn estimate_in(&mut self, column: usize, clock_cost: f64) {
+    /// Moves the time that samples have found in untimed calls from their callers to them. Chance
+    /// may give them more than the caller has, and then they shrink to fit.
+    pub fn add_untimed(&mut self, ticks_of: impl Fn(&Untimed) -> u64) {
         const MOST_ROUNDS: usize = 200;
-        let sampled = std::mem::take(&mut self.columns[column].sampled);
-        let measured: Vec<u64> = self
-            .by_node(column)
-            .iter()
-            .map(|row| row.1.exclusive)
-            .collect();
-        let mut estimates: Vec<(usize, &Edge, u64)> = (sampled.iter())
-            .map(|&(index, untimed, mean)| {
-                let ticks = (mean - clock_cost).max(0.0) * untimed as f64;
-                (index, self.edges[index], ticks as u64)
-            })
-            .collect();
+        let found = |(index, edge): (usize, &&'static Edge)| {
+            Some((index, *edge, ticks_of(&edge.extra.get()?.untimed_calls))).filter(|it| it.2 > 0)
+        };
+        let mut sampled = Vec::from_iter(self.edges.iter().enumerate().filter_map(found));
+        if sampled.is_empty() {
+            return;
+        }
+        let measured = Vec::from_iter(self.by_node(WALL_CLOCK).iter().map(|row| row.1.exclusive));
         // Shrinking an edge leaves its target less to hand on, so this repeats until all fits.
         for round in 0.. {
             let (mut available, mut wanted) = (measured.clone(), vec![0u64; measured.len()]);
-            for (_, edge, ticks) in &estimates {
+            for (_, edge, ticks) in &sampled {
                 available[edge.to.index as usize] += ticks;
                 wanted[edge.from as usize] += ticks;
             }
-            if available
-                .iter()
-                .zip(&wanted)
-                .all(|(has, wants)| has >= wants)
-            {
+            if (available.iter().zip(&wanted)).all(|(has, wants)| has >= wants) {
                 break;
             }
-            for (_, edge, ticks) in &mut estimates {
+            for (_, edge, ticks) in &mut sampled {
                 let (has, wants) = (available[edge.from as usize], wanted[edge.from as usize]);
                 if has < wants {
                     // A cycle of throttled timers can shrink for ever; then rely on measured time.
@@ -186,8 +170,8 @@ impl Reading {
                 }
             }
         }
-        for (index, _, ticks) in estimates {
-            let amount = &mut self.columns[column].amounts[index];
+        for (index, _, ticks) in sampled {
+            let amount = &mut self.columns[WALL_CLOCK].amounts[index];
             *amount = amount.wrapping_add(ticks);
         }
     }

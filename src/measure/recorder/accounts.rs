@@ -7,7 +7,7 @@ use crate::sys::cell::{Counter, Link};
 #[derive(Default)]
 pub struct Account {
     pub inclusive: Counter,
-    /// For an edge, that of its samples only; it may be negative.
+    /// Not kept for an edge.
     pub exclusive: Counter,
 }
 

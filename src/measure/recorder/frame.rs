@@ -26,7 +26,7 @@ pub struct Frame {
     pub child_ticks: Counter,
     /// The stack up to here, once a context event has needed it.
     pub context: Link<Path>,
-    /// Meaningful only if it is `DETAILED`.
+    /// Meaningful only if it is `DETAILED` or `CONTINUED`.
     pub parameter: Link<ParameterRow>,
 }
 
@@ -87,7 +87,7 @@ impl Frame {
 
     #[inline]
     pub fn parameter(&self) -> Option<&'static ParameterRow> {
-        self.parameter.get().filter(|_| self.is(kind::DETAILED))
+        (self.parameter.get()).filter(|_| self.key.get().1 >= kind::DETAILED)
     }
 
     #[inline(always)]

@@ -7,7 +7,6 @@ use tau_metrics::Count;
 
 use super::graph::Edge;
 use super::parameter_rows::ParameterRow;
-use super::slot::kind;
 use crate::measure::arena::Arena;
 use crate::measure::metrics::{OwnMeter, ThreadMeter};
 use crate::sys::arch;
@@ -69,27 +68,6 @@ impl Lane {
 struct Span {
     start: Counter,
     children: Counter,
-    /// For a throttled timer's sample: what reading the meter itself adds.
-    reading_cost: Counter,
-}
-
-/// How a call is measured.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Timing {
-    Timed,
-    /// Timed, and standing for a throttled timer's untimed calls.
-    Sampled,
-    Untimed,
-}
-
-impl Timing {
-    pub fn of(timed: bool, kind: usize) -> Self {
-        match (timed, kind) {
-            (false, _) => Self::Untimed,
-            (true, kind::UNTIMED) => Self::Sampled,
-            (true, _) => Self::Timed,
-        }
-    }
 }
 
 fn new_spans(arena: Arena, length: usize) -> &'static &'static [Span] {
@@ -150,34 +128,30 @@ impl MetricTotals {
         (self.spans.get().get(depth * width..(depth + 1) * width)).unwrap_or_default()
     }
 
-    pub fn start(&self, arena: Arena, timing: Timing) {
+    pub fn start(&self, arena: Arena, is_timed: bool) {
         let depth = self.depth.get() as usize + 1;
         if self.spans_at(depth).is_empty() {
             self.grow(arena);
         }
         let spans = self.spans_at(depth);
         spans.iter().for_each(|span| span.children.set(0));
-        if timing != Timing::Untimed {
-            self.restart(spans, timing);
+        if is_timed {
+            self.restart(spans);
         }
         self.depth.add(1);
     }
 
-    fn restart(&self, spans: &[Span], timing: Timing) {
-        for _ in 0..if timing == Timing::Sampled { 2 } else { 1 } {
-            self.advance();
-            for (span, lane) in spans.iter().zip(self.lanes) {
-                span.reading_cost
-                    .set(lane.amount().wrapping_sub(span.start.get()));
-                span.start.set(lane.amount());
-            }
+    fn restart(&self, spans: &[Span]) {
+        self.advance();
+        for (span, lane) in spans.iter().zip(self.lanes) {
+            span.start.set(lane.amount());
         }
     }
 
     /// For an untimed call that is measured after all.
     pub fn start_late(&self) {
         let spans = self.spans_at(self.depth.get() as usize);
-        self.restart(spans, Timing::Timed);
+        self.restart(spans);
         spans
             .iter()
             .for_each(|span| span.start.sub(span.children.get()));
@@ -190,7 +164,6 @@ impl MetricTotals {
         for (new, old) in new.iter().zip(old) {
             new.start.set(old.start.get());
             new.children.set(old.children.get());
-            new.reading_cost.set(old.reading_cost.get());
         }
         self.spans.set(new);
     }
@@ -199,11 +172,11 @@ impl MetricTotals {
     pub fn stop(
         &self,
         arena: Arena,
-        timing: Timing,
+        is_timed: bool,
         edge: &Edge,
         parameter: Option<&ParameterRow>,
     ) {
-        if timing != Timing::Untimed {
+        if is_timed {
             self.advance();
         }
         let (depth, width) = (self.depth.get() as usize, self.lanes.len());
@@ -214,18 +187,13 @@ impl MetricTotals {
             .zip(self.spans_at(depth.saturating_sub(1)))
             .enumerate()
         {
-            let own = match timing {
-                Timing::Untimed => 0,
-                _ => span.own(self.lanes[place].amount()),
+            let own = match is_timed {
+                true => span.own(self.lanes[place].amount()),
+                false => 0,
             };
             let whole = own + span.children.get();
             accounts[place].inclusive.add(whole);
             caller.children.add(whole);
-            if timing == Timing::Sampled {
-                accounts[place]
-                    .exclusive
-                    .add(own.wrapping_sub(span.reading_cost.get()));
-            }
             if let Some(row) = parameter {
                 let account = &row.accounts.open(arena, width)[place];
                 account.exclusive.add(own);

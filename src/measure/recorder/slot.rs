@@ -14,12 +14,14 @@ pub mod kind {
     pub const PLAIN: usize = 0;
     /// As plain, and counted towards throttling.
     pub const WATCHED: usize = 1;
-    /// Its timer is throttled. A frame of this kind is not one of the few that are timed.
+    /// Its timer is throttled.
     pub const UNTIMED: usize = 2;
     /// Its group was off. The frame is only there to pair with its stop.
     pub const SKIPPED: usize = 3;
     /// Its stop takes the general path, and no later call reuses its frame as it is.
     pub const DETAILED: usize = 4;
+    /// As `DETAILED`, for a call that was set aside and has been taken up again.
+    pub const CONTINUED: usize = 5;
     pub const BITS: usize = 7;
 }
 

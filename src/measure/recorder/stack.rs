@@ -127,6 +127,7 @@ impl Stack {
 }
 
 /// The right to change the stack, and the rest of its recorder. Dropping it lets go.
+#[repr(transparent)]
 pub struct Mark(&'static Stack);
 
 impl Drop for Mark {

@@ -10,12 +10,14 @@ use hashbrown::HashTable;
 
 use super::builder::Builder;
 use super::graph::{Edge, Node};
+use super::interrupting::InterruptingCalls;
 use super::known_names::{NameCache, Names};
 use super::metric_totals::MetricTotals;
 use super::parameter_rows::ParameterRow;
 use super::paths::Series;
+use super::slot::kind;
 use super::stack::Stack;
-use super::throttle::Random;
+use super::throttle::Untimed;
 use crate::measure::arena::Arena;
 use crate::measure::clock;
 use crate::measure::names::registry;
@@ -47,6 +49,8 @@ pub struct Recorder {
     pub(in crate::measure) readers_waiting: AtomicU32,
     /// How many probes in a row have found it busy.
     pub(in crate::measure) interruptions: Counter,
+    /// The calls that a signal handler has made while it was busy.
+    pub(in crate::measure) interrupting_calls: Link<InterruptingCalls>,
     /// Probes that interrupted another one, or found no memory, and could not be recorded.
     pub(in crate::measure) dropped: AtomicU64,
     /// The `T` of `profile.N.C.T`.
@@ -73,7 +77,8 @@ pub struct Private {
     pub builder: Builder,
     pub names: Names,
     pub parameters: HashTable<&'static ParameterRow>,
-    pub random: Random,
+    /// For each `CONTINUED` frame, the ticks of its call before it was set aside.
+    pub earlier_ticks: Vec<u64>,
     /// Starts that found the stack full, whose stops are still to come.
     pub overflow: Cell<u64>,
     /// One for each measured call that is running, if `entry_exit_memory` are tracked.
@@ -125,6 +130,7 @@ impl Recorder {
             readers_waiting: AtomicU32::new(0),
             dropped: AtomicU64::new(0),
             interruptions: Counter::new(0),
+            interrupting_calls: Link::none(),
             thread: AtomicU32::new(0),
             kernel_thread: Counter::new(host::thread_id()),
             general_only: AtomicBool::new(
@@ -140,7 +146,7 @@ impl Recorder {
                 builder,
                 names: Names::default(),
                 parameters: HashTable::new(),
-                random: Random::seeded(now),
+                earlier_ticks: Vec::new(),
                 overflow: Cell::new(0),
                 heap_at_entry: Vec::new(),
                 since_purge: None,
@@ -162,6 +168,19 @@ impl Recorder {
     /// moment.
     pub fn running_row(&self) -> Option<&'static Node> {
         Some(self.stack.top().edge.get().to).filter(|node| node.index != 0)
+    }
+
+    /// The untimed calls that are running inside the innermost timed one. Any thread may ask, at any
+    /// moment.
+    pub fn untimed_calls(&self) -> impl Iterator<Item = &'static Untimed> + use<> {
+        (self.stack.running().iter().rev())
+            .filter(|frame| !frame.is(kind::SKIPPED))
+            .take_while(|frame| frame.is(kind::UNTIMED))
+            .filter_map(|frame| Some(&frame.edge.get().extra.get()?.untimed_calls))
+    }
+
+    pub fn is_in_probe(&self) -> bool {
+        self.stack.is_busy()
     }
 
     /// For a thread that was known before its first probe, or makes none.

@@ -1,16 +1,11 @@
-//! Throttling: a timer that is short and called often reads the clock only on a random sample of
-//! its calls. Every call is still counted.
-
-use std::cell::Cell;
+//! Throttling: a timer that is short and called often stops reading the clock. Every call is still
+//! counted, and the sampler finds the time.
 
 use crate::measure::Timer;
 use crate::measure::clock::Rate;
 use crate::measure::values::Durations;
 use crate::settings::ThrottleRule;
 use crate::sys::cell::Counter;
-
-/// The most untimed calls between two samples; the mean is half that.
-const LONGEST_GAP: u64 = 511;
 
 /// Counts down the calls until a timer is next considered for throttling.
 pub struct Watch(Counter);
@@ -55,79 +50,18 @@ pub fn applies(rule: &ThrottleRule, timer: &Timer) -> bool {
         && (rule.all_timers || (rule.inserted_timers && timer.has_flag(Timer::INSERTED)))
 }
 
-/// The untimed calls along one edge, and the sample that stands for them.
+/// The time that samples have found in the untimed calls along one edge, and in those inside them.
 #[derive(Default)]
 pub struct Untimed {
-    untimed: Counter,
-    /// The value of `untimed` at which the next sample is due. An edge's first call is one.
-    next_sample: Counter,
-    samples: Counter,
-    /// Without the time of timed children, which untimed calls have exactly.
-    sample_ticks: Counter,
+    /// CPU time, which the thread's own signal handler adds to.
+    pub running_nanos: Counter,
+    /// Another thread adds to it.
+    pub blocked_nanos: Counter,
 }
 
 impl Untimed {
-    /// Counts an untimed call, unless a sample is due.
-    #[inline(always)]
-    pub fn leave_untimed(&self) -> bool {
-        let untimed = self.untimed.get();
-        let leave = untimed < self.next_sample.get();
-        if leave {
-            self.untimed.set(untimed + 1);
-        }
-        leave
-    }
-
-    /// As `leave_untimed`, and sets the time of the next sample. The gaps are random, so that they
-    /// cannot fall in step with the program's own loops.
-    #[inline]
-    pub fn choose_untimed(&self, random: &Random) -> bool {
-        let leave = self.leave_untimed();
-        if !leave {
-            (self.next_sample).set(self.untimed.get() + random.next() % (LONGEST_GAP + 1));
-        }
-        leave
-    }
-
-    #[inline]
-    pub fn add_sample(&self, ticks: u64) {
-        self.samples.add(1);
-        self.sample_ticks.add(ticks);
-    }
-
     pub fn forget(&self) {
-        for counter in [
-            &self.untimed,
-            &self.next_sample,
-            &self.samples,
-            &self.sample_ticks,
-        ] {
-            counter.set(0);
-        }
-    }
-
-    /// The untimed calls and the samples, if there are both.
-    pub fn counts(&self) -> Option<(u64, u64)> {
-        Some((self.untimed.get(), self.samples.get())).filter(|counts| counts.0 > 0 && counts.1 > 0)
-    }
-
-    pub fn ticks(&self) -> u64 {
-        self.sample_ticks.get()
-    }
-}
-
-/// A linear congruential generator, which leaves the host's `rand` alone.
-pub struct Random(Cell<u64>);
-
-impl Random {
-    pub fn seeded(seed: u64) -> Self {
-        Self(Cell::new(seed))
-    }
-
-    #[inline]
-    fn next(&self) -> u64 {
-        self.0
-            .set((self.0.get().wrapping_mul(6_364_136_223_846_793_005)).wrapping_add(1));
-        self.0.get() >> 40
+        self.running_nanos.set(0);
+        self.blocked_nanos.set(0);
     }
 }

@@ -8,10 +8,11 @@ mod owner;
 mod parameters;
 mod purging;
 mod running;
+mod setting_aside;
 mod timing;
 mod tracing;
 
 pub use naming::numbered;
 pub use owner::{Owner, Session};
-
+pub use setting_aside::{Counted, SetAside};
 pub use timing::any_phase_started;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::interruption;
 use crate::measure::recorder::frame::Frame;
+use crate::measure::recorder::slot::kind;
 use crate::measure::recorder::stack::Mark;
 use crate::measure::recorder::{Private, Row};
 use crate::measure::{Recorder, clock};
@@ -125,6 +126,12 @@ impl Session {
         self.private
     }
 
+    /// For a change that leaves it whole at every step.
+    #[inline]
+    pub(super) fn private_mut(&mut self) -> &mut Private {
+        self.private
+    }
+
     /// Its tables change only from `inside`, where no signal handler can leave them half changed.
     #[cold]
     pub(super) fn change<R: Default>(&mut self, work: impl FnOnce(&mut Private, &Mark) -> R) -> R {
@@ -176,6 +183,7 @@ impl Session {
             thread_exit::watch();
         }
         self.resume_trace();
+        self.add_interrupting_calls();
         if !recorder.general_only.load(Relaxed)
             && !recorder.trace.lacks_ring()
             && self.private.overflow.get() == 0
@@ -186,6 +194,7 @@ impl Session {
 
     /// Stops every timer, the root too. Another probe starts the root again where it left off.
     pub fn end(&mut self) {
+        self.add_interrupting_calls();
         self.stop_all();
         self.recorder.metric_totals.inspect(|totals| totals.pause());
         self.recorder.ended_at.set(clock::now());
@@ -208,6 +217,8 @@ impl Session {
             if recorder.rules.entry_exit_memory.is_on() {
                 private.heap_at_entry.resize(depth, None);
             }
+            let continued = measured.clone().filter(|frame| frame.is(kind::CONTINUED));
+            private.earlier_ticks.resize(continued.count(), 0);
             (recorder.parameter_rows.newest_first()).for_each(|row| row.running.set(0));
             (measured.filter_map(Frame::parameter)).for_each(|row| row.running.add(1));
             frames.clear_above();

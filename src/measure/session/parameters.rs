@@ -33,7 +33,7 @@ impl Session {
         frame
             .parameter()
             .inspect(|replaced| replaced.running.sub(1));
-        // Rows that each hold a few calls cannot be estimated from a sample.
+        // Rows that each hold a few calls get too few samples.
         timer.set_flag(Timer::NEVER_THROTTLED);
         frame.edge.get().to.slot.set_kind(kind::PLAIN);
         if frame.is(kind::UNTIMED) {
@@ -44,7 +44,7 @@ impl Session {
         }
         row.running.add(1);
         frame.parameter.set(Some(row));
-        frame.key.set(Some(timer), kind::DETAILED);
+        (frame.key).set(Some(timer), frame.key.get().1.max(kind::DETAILED));
     }
 
     fn parameter_row(

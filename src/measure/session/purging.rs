@@ -50,6 +50,7 @@ impl Session {
         let (_inside, recorder) = (inside::enter(), self.recorder);
         self.change(|private, frames| {
             frames.clear_above();
+            private.earlier_ticks.fill(0);
             match &mut private.since_purge {
                 Some(rows) => rows.drain(..).for_each(Row::forget),
                 never => {

@@ -5,17 +5,17 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
-use super::Session;
+use super::{Counted, Session, SetAside};
 use crate::measure::names::registry;
 use crate::measure::recorder::Row;
 use crate::measure::recorder::builder::Builder;
 use crate::measure::recorder::frame::{self, Frame};
 use crate::measure::recorder::graph::{Edge, Nesting};
-use crate::measure::recorder::metric_totals::Timing;
 use crate::measure::recorder::slot::{History, kind};
 use crate::measure::trace_buffer::Entry;
 use crate::measure::{Timer, clock};
 use crate::settings::DEEPEST_STACK;
+use crate::sys::callbacks::CALLBACKS;
 use crate::sys::{guard, inside};
 use crate::{warn, warn_once};
 
@@ -55,10 +55,11 @@ impl Session {
         };
         let (figures, arena) = (self.read_memory(), self.private().arena);
         let slot_kind = self.review_throttling(edge);
-        let untimed = slot_kind == kind::UNTIMED
-            && !phase
-            && !timer.has_flag(Timer::NEVER_THROTTLED)
-            && (edge.extra(arena).untimed_calls).choose_untimed(&self.private().random);
+        let untimed =
+            slot_kind == kind::UNTIMED && !phase && !timer.has_flag(Timer::NEVER_THROTTLED);
+        if untimed {
+            edge.extra(arena);
+        }
         let is_detailed = phase || (slot_kind == kind::UNTIMED && !untimed);
         let [frame, above] = self.frames.above();
         frame.parameter.set(None);
@@ -76,7 +77,7 @@ impl Session {
         frame.forget_children();
         self.make_room_in_trace();
         if let Some(totals) = self.recorder.metric_totals {
-            totals.start(arena, Timing::of(!untimed, slot_kind));
+            totals.start(arena, !untimed);
         }
         if !untimed {
             frame.start.set(clock::now());
@@ -161,14 +162,14 @@ impl Session {
         {
             slot.set_kind(kind::UNTIMED);
             self.trace_throttling(slot.timer);
+            guard::call(CALLBACKS.timer_throttled);
         }
         slot.kind()
     }
 
     #[inline]
     pub fn stop(&mut self, timer: &'static Timer) {
-        if self.private().overflow.get() > 0 {
-            self.private().overflow.update(|starts| starts - 1);
+        if self.forget_start_past_limit() {
         } else if self
             .innermost()
             .is_some_and(|innermost| innermost.is(timer))
@@ -179,8 +180,18 @@ impl Session {
         }
     }
 
+    /// Whether there was one, for a stop to pair with.
+    #[inline]
+    pub fn forget_start_past_limit(&mut self) -> bool {
+        let starts = &self.private().overflow;
+        starts.replace(starts.get().saturating_sub(1)) > 0
+    }
+
+    /// For the program, which may say so from a function that has a timer of its own.
     pub fn stop_innermost(&mut self) {
-        match self.innermost() {
+        let started = self.frames.running()[1..].iter();
+        let mut started = started.filter_map(|frame| frame.key.get().0);
+        match started.rfind(|timer| !timer.has_flag(Timer::INSERTED)) {
             Some(timer) => self.stop(timer),
             None => warn!("the current timer was stopped, but none is running"),
         }
@@ -222,11 +233,17 @@ impl Session {
     /// Pops the top frame. The clock is read if it is needed and `now` is not given.
     #[inline]
     pub fn stop_top(&mut self, now: Option<u64>) {
+        self.pop_frame(now, true);
+    }
+
+    /// Returns the ticks of the call so far. Unless it `ends`, they are not taken for its duration.
+    #[inline]
+    pub(super) fn pop_frame(&mut self, now: Option<u64>, ends: bool) -> u64 {
         let frame = self.frames.top();
         if frame.is(kind::SKIPPED) {
             self.frames.pop();
-            return (self.frames.top())
-                .add_children(frame.child_calls.get(), frame.child_ticks.get());
+            (self.frames.top()).add_children(frame.child_calls.get(), frame.child_ticks.get());
+            return 0;
         }
         let (arena, edge, timed) = (
             self.private().arena,
@@ -244,18 +261,17 @@ impl Session {
             children
         };
         if let Some(totals) = self.recorder.metric_totals {
-            totals.stop(
-                arena,
-                Timing::of(timed, slot.kind()),
-                edge,
-                frame.parameter(),
-            );
+            totals.stop(arena, timed, edge, frame.parameter());
         }
-        if timed && slot.kind() == kind::UNTIMED {
-            (edge.extra(arena).untimed_calls).add_sample(ticks - children);
-        } else if timed {
-            slot.record(arena, ticks);
-            frame.history.set(slot.history());
+        let duration = match frame.is(kind::CONTINUED) {
+            true => ticks + self.take_earlier_ticks(),
+            false => ticks,
+        };
+        if timed && slot.kind() != kind::UNTIMED {
+            if ends {
+                slot.record(arena, duration);
+                frame.history.set(slot.history());
+            }
             self.trace(frame.start.get() + ticks, Entry::Exit(slot.timer));
         }
         if let Some(figures) = self.read_memory() {
@@ -269,6 +285,7 @@ impl Session {
             row.finish(ticks, frame.child_calls.get(), children);
         }
         self.make_room_in_trace();
+        duration
     }
 
     /// The innermost frame that a stop of the timer can pair with. A loop whose stop names the wrong
@@ -288,8 +305,9 @@ impl Session {
         }
     }
 
-    /// Closes the timers above this one. A skipped start is no part of the nesting: its stop
-    /// closes nothing, and it stays open when a timer below it stops.
+    /// Closes the timers above this one. A function's timer and one of the program's own may overlap,
+    /// so there the inner one goes on. A skipped start is no part of the nesting: its stop closes
+    /// nothing, and it stays open when a timer below it stops.
     #[cold]
     fn stop_out_of_order(&mut self, timer: &'static Timer) {
         let frames = self.frames.running();
@@ -300,8 +318,11 @@ impl Session {
             return self.remove_skipped(index);
         }
         let now = clock::now();
-        let above = frames[index + 1..].iter();
-        let mut measured = above.clone().filter(|frame| !frame.is(kind::SKIPPED));
+        let is_function = timer.has_flag(Timer::INSERTED);
+        let goes_on = |frame: &Frame| {
+            (frame.measured()).is_none_or(|inner| is_function || inner.has_flag(Timer::INSERTED))
+        };
+        let mut measured = frames[index + 1..].iter().filter(|frame| !goes_on(frame));
         if let Some(inner) = measured.next_back() {
             let (inner, others) = (inner.edge.get().to.timer(), measured.count());
             match others {
@@ -314,15 +335,23 @@ impl Session {
                 ),
             }
         }
-        let still_open: SmallVec<[&Timer; 4]> = (above.filter(|frame| frame.is(kind::SKIPPED)))
-            .filter_map(|frame| frame.key.get().0)
-            .collect();
-        while self.frames.depth() >= index {
-            self.stop_top(Some(now));
+        let mut still_open = SmallVec::<[SetAside; 4]>::new();
+        let _inside = (frames.len() - index > still_open.inline_size()).then(inside::enter);
+        while self.frames.depth() > index {
+            match goes_on(self.frames.top()) {
+                true => still_open.extend(self.set_aside(now)),
+                false => self.stop_top(Some(now)),
+            }
         }
-        still_open
-            .into_iter()
-            .for_each(|timer| self.push_skipped(timer));
+        self.stop_top(Some(now));
+        // The call counts where most of it is.
+        let counted = match is_function {
+            true => Counted::Here,
+            false => Counted::WhereItBegan,
+        };
+        for call in still_open.into_iter().rev() {
+            self.take_up(call, counted);
+        }
     }
 
     fn remove_skipped(&mut self, index: usize) {

@@ -6,6 +6,7 @@ use super::pairs::Serial;
 use super::{Selection, event_rows, metadata, observe, offsets, sample_rows, timer_rows};
 use crate::measure::{Detail, Reading, Recorder, metrics};
 use crate::sources::sampling::reading::{self as sampling, Samples};
+use crate::sources::sampling::untimed;
 use crate::sys::{guard, process};
 
 pub fn thread_id(recorder: &Recorder) -> ThreadId {
@@ -103,7 +104,13 @@ fn assemble(
         metrics: metrics.iter().map(|metric| metric.name.clone()).collect(),
         metadata: metadata::of(recorder, &reading, since),
         events: event_rows(&reading),
-        timers: timer_rows::timer_rows(reading, recorder.rules, &metrics, selection),
+        timers: timer_rows::timer_rows(
+            reading,
+            recorder.rules,
+            &metrics,
+            selection,
+            untimed::are_sampled(recorder),
+        ),
     };
     offsets::apply_to_rows(recorder, &mut profile.timers);
     if let Some(samples) = samples {

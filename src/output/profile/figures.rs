@@ -38,8 +38,8 @@ impl Figures {
 /// throttled, right values take a reading of every row; `needs_values` may say that counts will do.
 pub(super) fn measured(recorder: &Recorder, timer: &'static Timer, needs_values: bool) -> Figures {
     let alone = observe::read(recorder, Detail::Timer(timer));
-    let whole =
-        (needs_values && alone.needs_estimates()).then(|| observe::read(recorder, Detail::Totals));
+    let whole = (needs_values && alone.has_untimed_calls())
+        .then(|| observe::read(recorder, Detail::Totals));
     let (mut figures, rate) = (Figures::default(), Rate::measured());
     for metric in metrics::in_force() {
         let mut rows = whole

@@ -10,7 +10,7 @@ use super::pairs::{self, Serial};
 use crate::measure::clock::{self, Rate};
 use crate::measure::probe::overhead;
 use crate::measure::{Reading, Recorder};
-use crate::sources::gauges;
+use crate::sources::{gauges, sampling};
 use crate::sys::cell::Link;
 use crate::{run, settings};
 
@@ -57,6 +57,13 @@ pub(super) fn of(recorder: &Recorder, reading: &Reading, since: Serial) -> Vec<A
     put("TAU Probe Cost Inside Timer (ns)", &nanos(cost.inside));
     if recorder.dropped_probes() > 0 {
         put("TAU Dropped Probes", &recorder.dropped_probes());
+    }
+    if reading.has_untimed_calls() {
+        let is_sampled = sampling::untimed::are_sampled(recorder);
+        put(
+            "Throttled Time",
+            &if is_sampled { "sampled" } else { "in callers" },
+        );
     }
     for (metric, percent) in recorder.time_counted() {
         // Rounded down, so that only a whole count shows 100.

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use tau_metrics::{Failure, LEAST_PERCENT_COUNTED, Reach};
 
-use crate::measure::probe::overhead;
 use crate::measure::{Detail, Reading, Recorder, metrics, tasks};
+use crate::sources::sampling;
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::rescue;
 use crate::warn;
@@ -18,7 +18,7 @@ pub fn read(recorder: &Recorder, detail: Detail) -> Reading {
         (CALLBACKS.before_reading)();
     }
     if !matches!(detail, Detail::Timer(_)) {
-        reading.estimate_untimed(|| overhead::of_sample(recorder));
+        sampling::untimed::add_to(&mut reading, recorder);
     }
     if matches!(detail, Detail::Everything | Detail::Event(_))
         && let Some(stand_in) = tasks::stand_in(recorder.thread())

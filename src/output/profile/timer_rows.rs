@@ -97,11 +97,13 @@ pub(super) fn joined(timers: impl IntoIterator<Item = &'static Timer>) -> String
 }
 
 /// The flat rows, the root's first; then those for call paths or phases; then those for parameters.
+/// `is_sampled` tells whether throttled calls have their time.
 pub fn timer_rows(
     mut reading: Reading,
     rules: Rules,
     metrics: &[Metric],
     selection: &Selection,
+    is_sampled: bool,
 ) -> Vec<TimerRow> {
     let everything = matches!(selection, Selection::All);
     let has_paths = everything && (reading.has_phases || rules.call_path_depth.is_some());
@@ -114,7 +116,10 @@ pub fn timer_rows(
         rate: Rate::measured(),
         groups: FxHashMap::default(),
     };
-    let throttled_group: Arc<str> = "TAU_DISABLE".into();
+    let throttled_group: Arc<str> = match is_sampled {
+        true => "TAU_DISABLE".into(),
+        false => "TAU_DISABLE|TAU_UNTIMED".into(),
+    };
     for (index, (node, figures)) in flat.enumerate() {
         let (timer, is_root) = (node.timer(), index == 0);
         let text = timer.label().text();
@@ -131,7 +136,8 @@ pub fn timer_rows(
         }
     }
     for (node, figures) in paths.into_iter().flatten() {
-        if figures[0].calls > 0 && node.prefix.length() > 0 {
+        let is_used = figures[0].calls > 0 || figures[0].inclusive > 0;
+        if is_used && node.prefix.length() > 0 {
             let name = joined(node.prefix.timers().into_iter().chain([node.timer()]));
             let groups = rows.groups("TAU_CALLPATH", node.timer(), "");
             rows.push(name, groups, &figures, None);

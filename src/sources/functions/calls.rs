@@ -1,13 +1,12 @@
 //! The instrumented functions that a thread is in, and where their machine frames are.
-//!
-//! A `longjmp`, or an exception in code from Clang, leaves functions without calling their exit
-//! hooks. The next hook finds that their frames are gone, and stops their timers.
 
+use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::compiler_fence;
 
-use crate::measure::probe::Declined;
-use crate::measure::{Recorder, Session, Timer};
+use super::stacks::Stacks;
+use crate::measure::names::registry;
+use crate::measure::{Recorder, Session, Timer, clock};
 use crate::settings::DEEPEST_STACK;
 use crate::sys::{guard, pages};
 
@@ -16,30 +15,40 @@ use crate::sys::{guard, pages};
 #[derive(Clone, Copy)]
 pub struct Call {
     pub timer: &'static Timer,
-    pub function: usize,
+    /// The top of its frame: the stack pointer before it was called. It is one more once the
+    /// function has passed its frame on by a tail call.
+    pub frame: usize,
     /// Where the entry hook returns to: one place for each inlined copy of the function.
     pub site: usize,
-    pub returns_to: usize,
-    /// The top of its frame: the stack pointer before it was called.
-    pub frame: usize,
-}
-
-/// What an exit hook knows.
-#[derive(Clone, Copy)]
-pub struct Exit {
+    /// Zero for a bare hook, which is not told. `returns_to` then means nothing.
     pub function: usize,
     pub returns_to: usize,
-    pub stack: usize,
-    /// The function jumped to the hook, having given up its frame.
-    pub is_tail_call: bool,
 }
 
 /// A thread's calls, the innermost last. Its recorder's mark guards them too.
 ///
 /// A call is listed before its timer starts and until it has stopped, so that a jump out of a hook
 /// leaves no timer running that a later hook does not know of.
-#[derive(Default)]
-pub struct Calls(Vec<Call>);
+pub struct Calls {
+    /// Both point into the block, whose first call is none and has the highest frame there is.
+    top: *mut Call,
+    last: *mut Call,
+    /// A frame below it may be on another stack.
+    pub floor: usize,
+    block: *mut [Call],
+    pub stacks: Stacks,
+}
+
+fn new_block(length: usize) -> *mut [Call] {
+    let none = Call {
+        timer: registry::root(),
+        frame: usize::MAX,
+        site: 0,
+        function: 0,
+        returns_to: 0,
+    };
+    Box::into_raw(vec![none; length].into_boxed_slice())
+}
 
 impl Calls {
     /// `None` before the thread's first hook.
@@ -48,144 +57,147 @@ impl Calls {
     /// The caller holds the recorder, and uses the result only until it lets go or asks again.
     #[inline(always)]
     pub unsafe fn of(recorder: &Recorder) -> Option<&'static mut Self> {
-        // SAFETY: it is null or came from `with_room`, and the caller vouches that it is not in use.
+        // SAFETY: it is null or came from `of_or_new`, and the caller vouches that it is not in use.
         unsafe { recorder.functions.load(Relaxed).cast::<Self>().as_mut() }
     }
 
-    /// The calls with room for one more, unless memory or the limit forbids it. Past the limit, the
-    /// timers' own stack has told the user.
+    /// `stack` is the thread's stack pointer.
     ///
     /// # Safety
     /// As for `of`.
-    pub unsafe fn with_room(recorder: &Recorder) -> Option<&'static mut Self> {
+    pub unsafe fn of_or_new(recorder: &Recorder, stack: usize) -> Option<&'static mut Self> {
+        /// Few threads go deeper, so few have to ask the kernel where their stack ends.
+        const SURELY_SAME_STACK: usize = 64 << 10;
+        let new = || {
+            pages::has_room().then_some(())?;
+            let block = new_block(16);
+            let calls = Box::leak(Box::new(Self {
+                top: block.cast(),
+                last: block.cast::<Call>().wrapping_add(block.len() - 1),
+                floor: stack.saturating_sub(SURELY_SAME_STACK),
+                block,
+                stacks: Stacks::default(),
+            }));
+            (recorder.functions).store(ptr::from_mut(calls).cast(), Relaxed);
+            Some(calls)
+        };
         // SAFETY: the caller vouches for it.
-        let own = || unsafe { Self::of(recorder) };
-        own().filter(|calls| calls.has_room()).or_else(|| {
-            guard::call(|| {
-                pages::has_room().then_some(())?;
-                let calls = own().unwrap_or_else(|| Box::leak(Box::default()));
-                recorder
-                    .functions
-                    .store(std::ptr::from_mut(calls).cast(), Relaxed);
-                (calls.0.len() <= 2 * DEEPEST_STACK).then(|| calls.0.reserve(1))
-            })?;
-            own()
+        unsafe { Self::of(recorder) }.or_else(|| guard::call(new))
+    }
+
+    /// Unless memory or the limit forbids it. Past the limit, the timers' own stack has told the user.
+    pub fn make_room(&mut self) -> Option<()> {
+        if self.has_room() {
+            return Some(());
+        }
+        guard::call(|| {
+            let length = self.block.len();
+            (length <= 2 * DEEPEST_STACK && pages::has_room()).then_some(())?;
+            let block = new_block(length * 2);
+            // SAFETY: both came from `new_block`, and nothing else points into the old one.
+            unsafe { (&mut *block)[..length].copy_from_slice(&Box::from_raw(self.block)) };
+            self.top = block.cast::<Call>().wrapping_add(length - 1);
+            self.last = block.cast::<Call>().wrapping_add(block.len() - 1);
+            self.block = block;
+            Some(())
         })
     }
 
     #[inline(always)]
     fn has_room(&self) -> bool {
-        self.0.len() < self.0.capacity()
+        self.top < self.last
     }
 
-    /// Adds the call, unless there is no room for it or an earlier one may be gone.
-    /// `is_outermost` says that it is the function that its frame was made for.
     #[inline(always)]
-    pub fn try_push(&mut self, call: Call, is_outermost: impl FnOnce() -> bool) -> Option<()> {
-        let is_plain = self.0.last()?.frame > call.frame || (!is_outermost() && self.hosts(&call));
-        (is_plain && self.has_room()).then(|| self.0.push(call))
+    pub fn all(&self) -> &[Call] {
+        let first = self.block.cast::<Call>();
+        // SAFETY: `top` is in the block.
+        unsafe { std::slice::from_raw_parts(first.add(1), self.top.offset_from_unsigned(first)) }
     }
 
-    pub fn push(&mut self, call: Call) {
-        self.0.push(call);
-    }
-
-    /// Whether the innermost calls are those that this one was inlined into.
+    /// The innermost call. If there is none, its frame is the highest address.
     #[inline(always)]
-    fn hosts(&self, new: &Call) -> bool {
-        let mut same_frame = self
-            .0
-            .iter()
-            .rev()
-            .take_while(|call| call.frame <= new.frame);
-        same_frame.all(|call| {
-            call.frame == new.frame && call.returns_to == new.returns_to && call.site != new.site
+    pub fn top(&self) -> &Call {
+        // SAFETY: it is in the block.
+        unsafe { &*self.top }
+    }
+
+    /// Whether a call with this frame is plainly inside the innermost one.
+    #[inline(always)]
+    pub fn encloses(&self, frame: usize) -> bool {
+        self.top().frame > frame && frame >= self.floor
+    }
+
+    /// `None` if there is no room.
+    #[inline(always)]
+    pub fn push(&mut self, call: Call) -> Option<()> {
+        self.has_room().then(|| {
+            // SAFETY: there is room. The stores are volatile so that they need no vector register.
+            unsafe {
+                let next = self.top.add(1);
+                (&raw mut (*next).timer).write_volatile(call.timer);
+                (&raw mut (*next).frame).write_volatile(call.frame);
+                (&raw mut (*next).site).write_volatile(call.site);
+                (&raw mut (*next).function).write_volatile(call.function);
+                if call.function != 0 {
+                    (&raw mut (*next).returns_to).write_volatile(call.returns_to);
+                }
+                (&raw mut self.top).write_volatile(next);
+            }
         })
     }
 
-    /// How many calls are gone, seeing that `new` has begun. `stack` is its stack pointer.
-    #[inline]
-    pub fn gone_before(&self, new: &Call, stack: usize, is_outermost: bool) -> usize {
-        let callers = self.0.iter().rposition(|call| call.frame > new.frame);
-        let others = &self.0[callers.map_or(0, |index| index + 1)..];
-        if is_outermost && (others.first()).is_some_and(|call| call.function != new.function) {
-            return others.len();
-        }
-        let shares_frame = |call: &&Call| {
-            call.returns_to == new.returns_to && call.frame > stack && call.site != new.site
-        };
-        others.len() - others.iter().take_while(shares_frame).count()
-    }
-
-    /// Ends the innermost call, if it is the one that returns and `stop` stops its timer.
+    /// Takes off the innermost call, which there is, once its timer has stopped.
     #[inline(always)]
-    pub fn try_pop(
-        &mut self,
-        exit: Exit,
-        stop: impl FnOnce(&Timer) -> Result<(), Declined>,
-    ) -> Result<(), Declined> {
-        let lowest_frame = exit.stack - usize::from(exit.is_tail_call);
-        let returns = |top: &&Call| top.function == exit.function && top.frame > lowest_frame;
-        stop(
-            self.0
-                .last()
-                .filter(returns)
-                .ok_or(Declined::Untouched)?
-                .timer,
-        )?;
-        self.pop_after(|_| {});
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub fn pop_after(&mut self, stop: impl FnOnce(&'static Timer)) {
-        if let Some(call) = self.0.last() {
-            stop(call.timer);
-        }
+    pub fn pop(&mut self) {
         compiler_fence(SeqCst);
-        self.0.pop();
+        self.top = self.top.wrapping_sub(1);
     }
 
-    /// Ends the call that returns, and all inside it. Its entry may not have been seen.
-    pub fn exit(&mut self, session: &mut Session, exit: Exit) {
-        let mut found: Option<(usize, usize)> = None;
-        for (index, call) in self.0.iter().enumerate().rev() {
-            if (call.function, call.returns_to) != (exit.function, exit.returns_to) {
-                continue;
-            }
-            // A frame's size is an estimate if the function aligns it, or has no unwind table.
-            let distance = call.frame.abs_diff(exit.stack);
-            if !exit.is_tail_call || found.is_none_or(|(_, least)| distance < least) {
-                found = Some((index, distance));
-            }
-            if call.frame > exit.stack {
-                break;
-            }
-        }
-        if let Some((index, _)) = found {
-            self.abandon(session, self.0.len() - index - 1);
-            self.pop_after(|timer| stop_if_running(session, timer));
+    pub fn pop_after(&mut self, stop: impl FnOnce(&'static Timer)) {
+        if let Some(call) = self.all().last() {
+            stop(call.timer);
+            self.pop();
         }
     }
 
-    /// Stops the innermost calls, and without a message the timers that were started in them.
-    pub fn abandon(&mut self, session: &mut Session, count: usize) {
-        for _ in 0..count {
+    /// The innermost call, which there is, has jumped to another function.
+    #[inline(always)]
+    pub fn pass_frame_on(&mut self) {
+        // SAFETY: it is in the block.
+        unsafe { (*self.top).frame |= 1 };
+    }
+
+    /// Ends the innermost call. Timers that it has started go on.
+    pub fn finish(&mut self, session: &mut Session) {
+        self.pop_after(|timer| {
+            // The program may have stopped it already, with all timers.
+            if session.is_running(timer) {
+                session.stop(timer);
+            }
+        });
+    }
+
+    /// Stops the innermost calls while they are gone, and the timers that were started in them.
+    pub fn abandon_while(&mut self, session: &mut Session, is_gone: impl Fn(usize, &Call) -> bool) {
+        while (self.all().last()).is_some_and(|call| is_gone(self.all().len() - 1, call)) {
+            let now = clock::now();
             self.pop_after(|timer| {
-                while session.is_running(timer)
-                    && session.innermost().is_some_and(|top| !top.is(timer))
-                {
-                    session.stop_innermost();
-                }
-                stop_if_running(session, timer);
+                down_to(session, timer, |session| session.stop_innermost_at(now))
             });
         }
     }
 }
 
-/// The program may have stopped it already, with a timer outside it or with all timers.
-fn stop_if_running(session: &mut Session, timer: &'static Timer) {
-    if session.is_running(timer) {
-        session.stop(timer);
+/// Has `pop` take off the timers above this one, and then this one, if it is running.
+pub fn down_to(session: &mut Session, timer: &Timer, mut pop: impl FnMut(&mut Session)) {
+    if session.forget_start_past_limit() || !session.is_running(timer) {
+        return;
+    }
+    while let Some(innermost) = session.innermost() {
+        pop(session);
+        if innermost.is(timer) {
+            break;
+        }
     }
 }

@@ -1,10 +1,21 @@
 //! Timers for the functions that a compiler has instrumented.
+//!
+//! The hooks are in `entry_exit`, and GCC's on x86-64 in `bare`. They find a function's timer in
+//! `sites`, and keep the thread's `calls`. When the thread `jumps`, calls are gone, or wait on one of
+//! the other `stacks`. `landings` tell when a tail call returns.
 
+#[cfg(target_arch = "x86_64")]
+pub mod bare;
 mod calls;
 mod entry_exit;
+mod jumps;
+mod landings;
 mod machine;
 mod naming;
 mod sites;
+mod stacks;
 
 pub use entry_exit::{enter, exit};
+pub use jumps::go_on_at;
+pub use landings::has_wrapped_module;
 pub use naming::name_pending;

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU32, AtomicUsize};
 
 use super::calls::Call;
+use super::landings::Landings;
 use crate::measure::Timer;
 use crate::sys::cell::Link;
 use crate::sys::lock::Shared;
@@ -16,14 +17,27 @@ const FIRST_SLOTS: usize = 256;
 pub(super) struct Site {
     /// Where the hook returns to. An optimiser may let several functions share one.
     pub address: usize,
+    /// Zero for a bare hook.
     pub function: usize,
     pub timer: &'static Timer,
     pub frame_bytes: usize,
-    /// The function was not inlined into another one here.
-    pub is_outermost: bool,
+    /// For a bare hook, the distance to its module's landings, or zero. For any other, whether the
+    /// function was not inlined here. One word serves both, so that two slots fill a cache line.
+    pub detail: i32,
 }
 
 impl Site {
+    #[inline(always)]
+    pub fn is_outermost(&self) -> bool {
+        self.detail != 0
+    }
+
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub fn landings(&self) -> Option<Landings> {
+        (self.detail != 0).then(|| Landings(self.address.wrapping_add_signed(self.detail as isize)))
+    }
+
     #[inline(always)]
     pub fn call(&self, returns_to: usize, stack: usize) -> Call {
         Call {
@@ -43,7 +57,7 @@ struct Slot {
     function: AtomicUsize,
     timer: Link<Timer>,
     frame_bytes: AtomicU32,
-    is_outermost: AtomicBool,
+    detail: AtomicI32,
 }
 
 impl Slot {
@@ -53,7 +67,7 @@ impl Slot {
             function: AtomicUsize::new(0),
             timer: Link::none(),
             frame_bytes: AtomicU32::new(0),
-            is_outermost: AtomicBool::new(false),
+            detail: AtomicI32::new(0),
         }
     }
 
@@ -64,7 +78,7 @@ impl Slot {
             function,
             timer: self.timer.get()?,
             frame_bytes: self.frame_bytes.load(Relaxed) as usize,
-            is_outermost: self.is_outermost.load(Relaxed),
+            detail: self.detail.load(Relaxed),
         })
     }
 
@@ -76,7 +90,7 @@ impl Slot {
     fn fill(&self, site: Site) {
         self.function.store(site.function, Relaxed);
         (self.frame_bytes).store(site.frame_bytes.try_into().unwrap_or(u32::MAX), Relaxed);
-        self.is_outermost.store(site.is_outermost, Relaxed);
+        self.detail.store(site.detail, Relaxed);
         self.timer.set(Some(site.timer));
         self.address.store(site.address, Release);
     }
@@ -121,11 +135,14 @@ pub(super) fn find(address: usize, function: usize) -> Option<Site> {
     loop {
         // SAFETY: the index is masked by the length, a power of two.
         let slot = unsafe { slots.get_unchecked(index) };
-        if slot.key() == key {
+        // A bare hook's site has no other function.
+        if slot.address.load(Acquire) == address
+            && (function == 0 || slot.function.load(Relaxed) == function)
+        {
             return slot.site(key);
         }
         index = (index + 1) & (slots.len() - 1);
-        if slot.key().0 == 0 || index == first {
+        if slot.address.load(Relaxed) == 0 || index == first {
             return None;
         }
     }

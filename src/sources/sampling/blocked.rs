@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::thread::Thread;
 use super::tree::Weight;
+use super::untimed;
 use crate::symbols::walk::{self, Code, DEEPEST};
 use crate::sys::bare_thread::OwnFiles;
 use crate::sys::cpu_timer::Clock;
@@ -49,12 +50,13 @@ pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
             nanos: elapsed,
             count: 1,
         });
+        untimed::add_to_last_sleep(thread, elapsed);
         watch.looks_asleep.set(looks_asleep + 1);
     } else if off > elapsed / 64 {
         watch.credit.add(off);
         let mut stack = [Code::OUTSIDE; DEEPEST];
         let walked = registers(files, thread).map(|[sp, pc]| walk::blocked(pc, sp, &mut stack));
-        let context = thread.context();
+        let (context, untimed_calls) = (thread.context(), untimed::Chain::of(thread));
         let walked = walked.filter(|_| Clock::Whole.read(thread.id()) == Some(cpu));
         if walked.is_some() || looks_asleep > 0 {
             let blocked = take_credit(files, thread, elapsed).min(off + MOST_CARRIED_NANOS);
@@ -71,7 +73,9 @@ pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
                 nanos: rest,
                 count: 0,
             });
+            untimed::add_to_last_sleep(thread, rest);
             if let Some(walked) = walked {
+                untimed::add_new_sleep(thread, &untimed_calls, blocked - rest);
                 let weight = Weight {
                     nanos: blocked - rest,
                     count: 1,

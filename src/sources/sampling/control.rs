@@ -3,7 +3,9 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit};
 
@@ -13,12 +15,13 @@ use super::thread::Thread;
 use super::{handler, hiding, obstacles, tree, watcher};
 use crate::measure::{Recorder, clock, threads};
 use crate::run::{copies, launch};
-use crate::settings::{self, Format, SamplingSettings, WALL_CLOCK};
+use crate::settings::{self, Format, Reason, SamplingSettings, WALL_CLOCK};
 use crate::symbols::walk;
 use crate::sys::cpu_timer::Clock;
+use crate::sys::lock::Backoff;
 use crate::sys::message::{self, Reach};
 use crate::sys::signal::Action;
-use crate::sys::{host, inside, thread_exit};
+use crate::sys::{host, inside, stack, thread_exit};
 use crate::warn_once;
 
 thread_local! {
@@ -29,19 +32,59 @@ thread_local! {
 /// Once, for the first thread that is measured. `can_hide` tells that the preload library is there.
 pub fn start(can_hide: bool) {
     let settings = settings::get();
-    let wanted = settings.sampling.as_ref();
+    let wanted = settings
+        .sampling
+        .as_ref()
+        .filter(|wanted| wanted.reason != Reason::Throttling);
     let Some(wanted) = wanted.filter(|_| settings.format != Format::None && copies::is_main())
     else {
         return;
     };
-    if SETUP.get().is_none()
-        && let Err(cause) = set_up(wanted, can_hide)
+    if let Err(cause) = set_up_once(wanted, can_hide, true)
+        && wanted.reason == Reason::Asked
     {
         message::say_for(Reach::Job, format_args!("sampling is off: {cause}"));
     }
 }
 
-fn set_up(wanted: &SamplingSettings, can_hide: bool) -> Result<(), &'static str> {
+/// The calling thread has throttled a timer. If it cannot be sampled, the timer's row will say so.
+pub fn start_for_throttling(can_hide: bool) {
+    if let Some(wanted) = (settings::get().sampling.as_ref()).filter(|_| copies::is_main()) {
+        _ = set_up_once(wanted, can_hide, false);
+    }
+    let Some(setup) = state::running() else {
+        return;
+    };
+    let has_small_stack = || (1..libc::SIGSTKSZ).contains(&stack::signal_stack().len());
+    if !setup.has_rows && OWN.get().is_none() && !has_small_stack() {
+        link_recorder();
+        watch();
+    }
+    OWN.get().inspect(|own| own.untimed.begin());
+}
+
+fn set_up_once(
+    wanted: &SamplingSettings,
+    can_hide: bool,
+    has_rows: bool,
+) -> Result<(), &'static str> {
+    static IS_BEGUN: AtomicBool = AtomicBool::new(false);
+    static IS_DONE: AtomicBool = AtomicBool::new(false);
+    // None of our locks can be held, since it takes the loader's.
+    if IS_BEGUN.swap(true, Relaxed) {
+        let mut backoff = Backoff::at_most(Duration::from_secs(1));
+        let is_done = || IS_DONE.load(Acquire);
+        while !is_done() && backoff.wait() {}
+    } else if !IS_STOPPED.load(Relaxed) {
+        let outcome = set_up(wanted, can_hide, has_rows);
+        IS_DONE.store(true, Release);
+        return outcome;
+    }
+    IS_DONE.store(true, Release);
+    Ok(())
+}
+
+fn set_up(wanted: &SamplingSettings, can_hide: bool, has_rows: bool) -> Result<(), &'static str> {
     if !settings::get()
         .metrics
         .0
@@ -62,6 +105,7 @@ fn set_up(wanted: &SamplingSettings, can_hide: bool) -> Result<(), &'static str>
         handler: action.handler(),
         displaced: Action::of(signal),
         is_hidden: can_hide,
+        has_rows,
         clock: wanted.clock,
         period_nanos: wanted.period_nanos,
     }))));
@@ -95,6 +139,12 @@ pub fn watch() {
 
 /// The calling thread has been given a recorder.
 pub fn note_recorder() {
+    if state::with_rows().is_some() {
+        link_recorder();
+    }
+}
+
+fn link_recorder() {
     let Some(recorder) = threads::current().map(|owner| owner.recorder()) else {
         return;
     };
@@ -166,9 +216,11 @@ pub struct Inheritance {
 impl Inheritance {
     /// `None` if the thread is not to be sampled.
     pub fn of(stack_bytes: usize) -> Option<Self> {
-        (state::running().is_some() && !inside::is_inside()).then(|| Self {
-            stack_bytes,
-            blocks_signal: hiding::is_blocked(),
+        (state::running().is_some_and(|setup| setup.has_rows) && !inside::is_inside()).then(|| {
+            Self {
+                stack_bytes,
+                blocks_signal: hiding::is_blocked(),
+            }
         })
     }
 
@@ -217,6 +269,7 @@ pub fn restart_in_child() {
         let was_suspended = thread.is_suspended.load(Relaxed);
         thread.begin(host::thread_id() as u32, clock::now(), 0);
         thread.is_suspended.store(was_suspended, Relaxed);
+        thread.untimed.restart_in_child();
         threads::current().inspect(|owner| thread.link(owner.recorder()));
         if state::running().is_some() && hiding::let_through(setup, false) {
             thread.start_timer(setup);
@@ -225,7 +278,7 @@ pub fn restart_in_child() {
                 thread.timer.set(setup.period_nanos, setup.period_nanos);
             }
         }
-    } else {
+    } else if setup.has_rows {
         enter(0..0, false);
     }
 }
@@ -233,7 +286,8 @@ pub fn restart_in_child() {
 /// For the thread with this recorder, or else the calling one.
 pub fn set_suspended(recorder: Option<&Recorder>, is_suspended: bool) {
     let _inside = inside::enter();
-    let thread = recorder.map_or_else(|| enter(0..0, false), Thread::of);
+    let own = || state::with_rows().map_or(OWN.get(), |_| enter(0..0, false));
+    let thread = recorder.map_or_else(own, Thread::of);
     if let Some(((thread, setup), _held)) = thread.zip(state::running()).zip(Roster::hold()) {
         thread.set_suspended(setup, is_suspended);
     }

@@ -15,7 +15,8 @@ thread_local! {
 
 /// A filter may kill the program for any system call of ours.
 pub fn before_sandbox() {
-    if state::running().is_some() && !process::is_unannounced_child() {
+    // Throttling must not start it later, either.
+    if !process::is_unannounced_child() {
         state::end_early(Cause::Sandbox);
         roster::all().for_each(|thread| thread.timer.repeat_every(0));
         watcher::dismiss();

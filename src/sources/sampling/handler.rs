@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::state::{self, SETUP, Setup};
 use super::thread::Thread;
 use super::tree::Weight;
-use super::{hiding, roster, watcher};
+use super::{hiding, roster, untimed, watcher};
 use crate::symbols::walk::{self, Code, DEEPEST};
 use crate::sys::host;
 use crate::sys::signal::{Action, Details};
@@ -77,6 +77,7 @@ unsafe fn sample(
         count: 1,
     };
     thread.weighed_to.set(cpu);
+    untimed::add_running(thread, weight.nanos, stack[0]);
     (thread.running).add(
         thread.context(),
         &stack[..walked.depth],

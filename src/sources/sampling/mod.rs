@@ -4,6 +4,7 @@
 //! `tree`. A sleeping thread gets none: the `watcher` reads its stack from outside (`blocked`), and
 //! looks for threads that are not on the `roster` (`discovery`). `hiding` keeps the signal from the
 //! program, `control` starts and stops it all, and `reading` hands the samples to a profile.
+//! `untimed` gives throttled calls their time.
 
 mod blocked;
 mod control;
@@ -17,6 +18,7 @@ mod roster;
 mod state;
 mod thread;
 mod tree;
+pub mod untimed;
 pub mod watcher;
 
 pub use control::*;

@@ -5,7 +5,7 @@ use std::ptr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::roster::{self, FOLDED_COUNT, Roster};
-use super::state::SETUP;
+use super::state;
 use super::thread::Thread;
 pub use super::tree::Weight;
 use super::tree::{self, Tree};
@@ -63,7 +63,7 @@ impl Samples {
 /// Gives a recorder to each thread that has none, so that it gets a profile.
 pub fn enlist() {
     let _inside = inside::enter();
-    let Some(_held) = SETUP.get().and_then(|_| Roster::hold()) else {
+    let Some(_held) = state::with_rows().and_then(|_| Roster::hold()) else {
         return;
     };
     let folded = roster::folded().filter(|all| !all.running.is_empty() || !all.blocked.is_empty());
@@ -89,7 +89,7 @@ pub fn all_code() -> FxHashSet<Code> {
 
 /// `None` if the thread is not sampled.
 pub fn of(recorder: &Recorder) -> Option<Samples> {
-    let (thread, setup) = Thread::of(recorder).zip(SETUP.get())?;
+    let (thread, setup) = Thread::of(recorder).zip(state::with_rows())?;
     setup.say_if_ended_early();
     let is_folded = roster::folded().is_some_and(|all| ptr::eq(all, thread));
     Some(Samples {

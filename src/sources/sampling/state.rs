@@ -20,6 +20,8 @@ pub struct Setup {
     pub displaced: Action,
     /// Whether the preload library keeps the signal from the program.
     pub is_hidden: bool,
+    /// If not, only threads with throttled timers are sampled, and only for the time of those.
+    pub has_rows: bool,
     pub clock: Clock,
     pub period_nanos: u64,
 }
@@ -32,6 +34,7 @@ pub static IS_STOPPED: AtomicBool = AtomicBool::new(false);
 pub static IS_PAUSED: AtomicBool = AtomicBool::new(false);
 
 static EARLY_END: AtomicU8 = AtomicU8::new(0);
+static IS_EARLY_END_TOLD: AtomicBool = AtomicBool::new(false);
 
 pub enum Cause {
     SignalTaken = 1,
@@ -45,9 +48,18 @@ pub fn end_early(cause: Cause) {
     }
 }
 
+pub fn has_ended_early() -> bool {
+    EARLY_END.load(Relaxed) != 0
+}
+
 /// `None` unless samples are being taken.
 pub fn running() -> Option<&'static Setup> {
     (SETUP.get()).filter(|_| !IS_STOPPED.load(Relaxed) && !rescue::has_begun())
+}
+
+/// `None` unless the profile is to show samples.
+pub fn with_rows() -> Option<&'static Setup> {
+    SETUP.get().filter(|setup| setup.has_rows)
 }
 
 /// The signal, if the preload library is to keep it from the program.
@@ -57,8 +69,9 @@ pub fn hidden_signal() -> Option<c_int> {
 
 impl Setup {
     pub fn say_if_ended_early(&self) {
-        let (cause, signal) = (EARLY_END.swap(0, Relaxed), self.signal);
-        if cause == Cause::SignalTaken as u8 {
+        let (cause, signal) = (EARLY_END.load(Relaxed), self.signal);
+        if cause == 0 || IS_EARLY_END_TOLD.swap(true, Relaxed) {
+        } else if cause == Cause::SignalTaken as u8 {
             warn!(
                 "sampling ended early: the program took signal {signal}; set TAU_EBS_SIGNAL to another"
             );

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use super::state::{IS_PAUSED, LONGEST_WATCH_INTERVAL, Setup};
 use super::tree::{Tree, Weight};
+use super::untimed::UntimedNotes;
 use crate::measure::Recorder;
 use crate::sys::cell::{Counter, Link};
 use crate::sys::cpu_timer::{Clock, CpuTimer};
@@ -36,6 +37,7 @@ pub struct Thread {
     pub cpu: Counter,
     pub cpu_before: Counter,
     pub watch: Watch,
+    pub untimed: UntimedNotes,
     /// In the roster's list of living threads, or of free ones.
     pub next: Link<Thread>,
 }

@@ -137,7 +137,9 @@ fn watch(files: &OwnFiles) -> Option<()> {
                 checked_at = now;
                 check(files, &roster, setup)?;
             }
-            discovery.look(files, &roster, setup, is_check_due);
+            if setup.has_rows {
+                discovery.look(files, &roster, setup, is_check_due);
+            }
             if look_at_all(files, &roster, setup, now) {
                 changed_at = now;
             }

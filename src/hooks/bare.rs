@@ -1,0 +1,166 @@
+//! The symbols that GCC's hooks on x86-64 lead to, through `module/`. They keep the program's
+//! registers around the work in `sources::functions::bare`.
+
+use std::arch::naked_asm;
+
+use crate::sources::functions::bare;
+use crate::sys::arch::UNSET;
+use crate::sys::bare_hooks::{self, LEGACY_BYTES, STATE_BYTES, STATE_MASK, WORD_KEY, WORD_OFFSET};
+
+/// Defines a hook that runs `$quick`, which has no use for an aligned stack. If that leaves something
+/// to do, `$in_full` is run too. No register changes, since GCC may know that a function leaves one
+/// alone, and does not count the hooks as part of it.
+macro_rules! hook {
+    ($name:ident, $quick:ident, $in_full:ident) => {
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        pub extern "C" fn $name() {
+        naked_asm!(
+            ".cfi_startproc",
+            ".irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11",
+            "push \\register",
+            ".cfi_adjust_cfa_offset 8",
+            ".endr",
+            "sub rsp, 16",
+            ".cfi_adjust_cfa_offset 16",
+            "movups [rsp], xmm15",
+            "mov rsi, [rip + {offset}]",
+            "test rsi, rsi",
+            "jz 5f",
+            "mov rsi, fs:[rsi]",
+            "2:",
+            "lea rdi, [rsp + {saved_bytes}]",
+            // Code that is not optimised uses vector registers.
+            ".if {is_optimised}",
+            "call {quick}",
+            ".else",
+            "mov eax, {untouched}",
+            ".endif",
+            "test rax, rax",
+            "jnz 4f",
+            "3:",
+            ".cfi_remember_state",
+            "movups xmm15, [rsp]",
+            "add rsp, 16",
+            ".cfi_adjust_cfa_offset -16",
+            ".irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax",
+            "pop \\register",
+            ".cfi_adjust_cfa_offset -8",
+            ".endr",
+            "ret",
+            ".cfi_restore_state",
+            "4:",
+            "lea rdi, [rsp + {saved_bytes}]",
+            "mov rsi, rax",
+            "lea rdx, [rip + {in_full}]",
+            "call {saving_state}",
+            "jmp 3b",
+            "5:",
+            "call {word_by_key}",
+            "mov rsi, rax",
+            "jmp 2b",
+            ".cfi_endproc",
+            saved_bytes = const 9 * 8 + 16,
+            is_optimised = const !cfg!(debug_assertions) as u8,
+            untouched = const bare::UNTOUCHED,
+            offset = sym WORD_OFFSET,
+            quick = sym bare::$quick,
+            in_full = sym bare::$in_full,
+            saving_state = sym saving_state,
+            word_by_key = sym word_by_key,
+        )
+        }
+    };
+}
+
+hook!(Tau_hook_entry, enter, enter_in_full);
+hook!(Tau_hook_return, leave, leave_in_full);
+hook!(Tau_hook_tail_call, jump, jump_in_full);
+hook!(Tau_hook_landing, land, land_in_full);
+
+/// The thread's word where it has no constant offset, or the address of `UNSET`.
+#[unsafe(naked)]
+extern "C" fn word_by_key() {
+    naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_adjust_cfa_offset 8",
+        ".cfi_rel_offset rbp, 0",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        "and rsp, -16",
+        "mov edi, [rip + {key}]",
+        "sub edi, 1",
+        "jb 2f",
+        // It reads a table of the thread's, with no need of vector registers.
+        "call [rip + {get}@GOTPCREL]",
+        "test rax, rax",
+        "jnz 3f",
+        "2:",
+        "lea rax, [rip + {unset}]",
+        "3:",
+        "leave",
+        ".cfi_def_cfa rsp, 8",
+        "ret",
+        ".cfi_endproc",
+        key = sym WORD_KEY,
+        get = sym libc::pthread_getspecific,
+        unset = sym UNSET,
+    );
+}
+
+/// Calls the function in `rdx` with two arguments, and keeps the vector and x87 registers.
+#[unsafe(naked)]
+extern "C" fn saving_state() {
+    naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_adjust_cfa_offset 8",
+        ".cfi_rel_offset rbp, 0",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        "push rdi",
+        "push rsi",
+        "push rdx",
+        "cmp qword ptr [rip + {bytes}], 0",
+        "jne 2f",
+        "call {measure}",
+        "2:",
+        "mov rax, [rip + {bytes}]",
+        "sub rsp, rax",
+        "and rsp, -64",
+        "cmp rax, {legacy}",
+        "je 4f",
+        // `xrstor` wants the rest of the header cleared.
+        "xor edx, edx",
+        ".irp word, 0, 1, 2, 3, 4, 5, 6, 7",
+        "mov [rsp + {legacy} + 8 * \\word], rdx",
+        ".endr",
+        "mov eax, {mask}",
+        "xsave64 [rsp]",
+        "mov rdi, [rbp - 8]",
+        "mov rsi, [rbp - 16]",
+        "call [rbp - 24]",
+        "xor edx, edx",
+        "mov eax, {mask}",
+        "xrstor64 [rsp]",
+        "3:",
+        ".cfi_remember_state",
+        "leave",
+        ".cfi_def_cfa rsp, 8",
+        "ret",
+        ".cfi_restore_state",
+        "4:",
+        "fxsave64 [rsp]",
+        "mov rdi, [rbp - 8]",
+        "mov rsi, [rbp - 16]",
+        "call [rbp - 24]",
+        "fxrstor64 [rsp]",
+        "jmp 3b",
+        ".cfi_endproc",
+        bytes = sym STATE_BYTES,
+        measure = sym bare_hooks::measure_state,
+        legacy = const LEGACY_BYTES,
+        mask = const STATE_MASK,
+    );
+}

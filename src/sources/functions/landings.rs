@@ -1,0 +1,62 @@
+//! Where tail calls return to.
+//!
+//! A function that jumps to another is over when that one returns, and that may have no hooks. So
+//! its return address is replaced by a landing: code in its own module, with unwind tables, that
+//! calls a hook and goes on at the address. A landing stands for one address for good, so it is
+//! right whatever becomes of the stack. They are in `module/hooks.S`, which has a note for them.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::symbols::{Module, modules};
+
+const NOTE_TYPE: u32 = 3;
+const COUNT: usize = 8192;
+const BYTES: usize = 8;
+
+/// Whether the compiler wrappers have linked any module that is loaded now.
+pub fn has_wrapped_module() -> bool {
+    let mut found = false;
+    modules::search(&mut |module| {
+        found = module.note("TAU", NOTE_TYPE).is_some();
+        found
+    });
+    found
+}
+
+/// The address of a module's first landing. After the last comes the distance to their table.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+pub struct Landings(pub usize);
+
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+impl Landings {
+    /// The note holds the distance to them, and their count.
+    pub fn of(module: &Module) -> Option<Self> {
+        let note = module.note("TAU", NOTE_TYPE)?;
+        let (distance, count) = (note.first_chunk()?, note.get(4..)?.first_chunk()?);
+        let first =
+            (note.as_ptr().addr()).wrapping_add_signed(i32::from_ne_bytes(*distance) as isize);
+        (u32::from_ne_bytes(*count) as usize == COUNT).then_some(Self(first))
+    }
+
+    /// `None` if they are all taken.
+    ///
+    /// # Safety
+    /// The module is loaded.
+    #[inline(always)]
+    pub unsafe fn for_address(self, returns_to: usize) -> Option<usize> {
+        const MOST_TRIES: usize = 64;
+        // SAFETY: the caller vouches for the module, which has this layout.
+        let table = unsafe {
+            let distance = *((self.0 + COUNT * BYTES) as *const u32);
+            &*((self.0 + distance as usize) as *const [AtomicUsize; COUNT])
+        };
+        let home = returns_to.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        let is_its = |&index: &usize| match table[index % COUNT].load(Relaxed) {
+            0 => (table[index % COUNT].compare_exchange(0, returns_to, Relaxed, Relaxed)).is_ok(),
+            taken => taken == returns_to,
+        };
+        Some(self.0 + (home..home + MOST_TRIES).find(is_its)? % COUNT * BYTES)
+    }
+}
