@@ -1,19 +1,19 @@
-//! The symbols that GCC's hooks on x86-64 lead to, through `module/`. They keep the program's
-//! registers around the work in `sources::functions::bare`.
+//! GCC's hooks on x86-64, which `module/` leads to. They keep the program's registers around
+//! the work in `sources::functions::bare`.
 
 use std::arch::naked_asm;
 
 use crate::sources::functions::bare;
-use crate::sys::arch::UNSET;
-use crate::sys::bare_hooks::{self, LEGACY_BYTES, STATE_BYTES, STATE_MASK, WORD_KEY, WORD_OFFSET};
+use crate::sys::arch::{UNSET, WORD_OFFSET};
+use crate::sys::bare_hooks::{self, LEGACY_BYTES, STATE_BYTES, STATE_MASK, WORD_KEY};
 
 /// Defines a hook that runs `$quick`, which has no use for an aligned stack. If that leaves something
 /// to do, `$in_full` is run too. No register changes, since GCC may know that a function leaves one
 /// alone, and does not count the hooks as part of it.
 macro_rules! hook {
-    ($name:ident, $quick:ident, $in_full:ident) => {
+    ($(#[$attribute:meta])* $name:ident, $quick:ident, $in_full:ident) => {
         #[unsafe(naked)]
-        #[unsafe(no_mangle)]
+        $(#[$attribute])*
         pub extern "C" fn $name() {
         naked_asm!(
             ".cfi_startproc",
@@ -73,10 +73,20 @@ macro_rules! hook {
     };
 }
 
-hook!(Tau_hook_entry, enter, enter_in_full);
-hook!(Tau_hook_return, leave, leave_in_full);
-hook!(Tau_hook_tail_call, jump, jump_in_full);
-hook!(Tau_hook_landing, land, land_in_full);
+hook!(entry, enter, enter_in_full);
+hook!(exit, leave, leave_in_full);
+hook!(
+    #[unsafe(no_mangle)]
+    Tau_hook_tail_call,
+    jump,
+    jump_in_full
+);
+hook!(
+    #[unsafe(no_mangle)]
+    Tau_hook_landing,
+    land,
+    land_in_full
+);
 
 /// The thread's word where it has no constant offset, or the address of `UNSET`.
 #[unsafe(naked)]

@@ -3,34 +3,58 @@
 
 use std::arch::naked_asm;
 
-use crate::sources::functions::{enter, exit, go_on_at};
+use crate::sources::functions::{self, go_on_at};
 use crate::sys::arch;
 
 /// Defines a hook that passes on its caller's stack pointer and its own return address too.
 macro_rules! hook {
-    ($name:ident, $target:ident) => {
+    ($(#[$attribute:meta])* $name:ident, $target:ident) => {
         #[unsafe(naked)]
-        #[unsafe(no_mangle)]
+        $(#[$attribute])*
         pub extern "C" fn $name(function: usize, returns_to: usize) {
             #[cfg(target_arch = "x86_64")]
             naked_asm!(
                 ".cfi_startproc", "lea rdx, [rsp + 8]", "mov rcx, [rsp]", "jmp {}", ".cfi_endproc",
-                sym $target
+                sym functions::$target
             );
             #[cfg(target_arch = "aarch64")]
             naked_asm!(
                 ".cfi_startproc", "mov x2, sp", "mov x3, x30", "b {}", ".cfi_endproc",
-                sym $target
+                sym functions::$target
             );
         }
     };
 }
 
-hook!(__cyg_profile_func_enter, enter);
-hook!(__cyg_profile_func_exit, exit);
-// libc has hooks that do nothing, and they win in a library that an unprofiled program loads.
-hook!(__wrap___cyg_profile_func_enter, enter);
-hook!(__wrap___cyg_profile_func_exit, exit);
+// On x86-64 the symbols are in `counted`. The second pair is for `module/`: libc has hooks that do
+// nothing, and they win in a library that an unprofiled program loads.
+#[cfg(target_arch = "x86_64")]
+hook!(entry, enter);
+#[cfg(target_arch = "x86_64")]
+hook!(exit, exit);
+#[cfg(target_arch = "aarch64")]
+const _: () = {
+    hook!(
+        #[unsafe(no_mangle)]
+        __cyg_profile_func_enter,
+        enter
+    );
+    hook!(
+        #[unsafe(no_mangle)]
+        __cyg_profile_func_exit,
+        exit
+    );
+    hook!(
+        #[unsafe(no_mangle)]
+        __wrap___cyg_profile_func_enter,
+        enter
+    );
+    hook!(
+        #[unsafe(no_mangle)]
+        __wrap___cyg_profile_func_exit,
+        exit
+    );
+};
 
 /// The thread goes on with this stack pointer. If that is between `bottom` and `top`, they are the
 /// ends of a coroutine's stack.

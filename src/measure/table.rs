@@ -32,6 +32,12 @@ pub struct Table<T: Chained> {
 
 static NO_BUCKETS: Link<()> = Link::none();
 
+#[cfg(target_arch = "x86_64")]
+impl<T: Chained> Table<T> {
+    pub const BUCKETS_AT: usize = std::mem::offset_of!(Self, buckets);
+    pub const MASK_AT: usize = std::mem::offset_of!(Self, mask);
+}
+
 impl<T: Chained> Table<T> {
     pub fn new() -> Self {
         Self {

@@ -13,7 +13,8 @@ use crate::settings;
 use crate::sources::{functions, sampling};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::{
-    bare_thread, descriptors, guard, host, lock, message, module, panics, process, static_host,
+    arch, bare_thread, descriptors, guard, host, lock, message, module, panics, process,
+    static_host,
 };
 
 unsafe extern "C" {
@@ -58,6 +59,7 @@ static ON_LOAD: extern "C" fn() = on_load;
 static ON_UNLOAD: extern "C" fn() = on_unload;
 
 extern "C" fn on_load() {
+    arch::IS_CONSTRUCTED.store(true, Relaxed);
     guard::call(|| {
         prepare();
         module::pin();

@@ -1,11 +1,16 @@
 //! Everything that differs between processors: the tick counter, the thread's word of
 //! thread-local storage, system calls, and the floating-point environment.
 
+use std::sync::atomic::AtomicBool;
+
 pub use imp::*;
 
 /// What a thread's word points to until it is set. A probe that looks at the first word there needs
 /// no test for null.
 pub static UNSET: usize = 1;
+
+/// Set by our first constructor.
+pub static IS_CONSTRUCTED: AtomicBool = AtomicBool::new(false);
 
 #[inline(always)]
 pub fn has_thread_word() -> bool {
@@ -15,7 +20,8 @@ pub fn has_thread_word() -> bool {
 #[cfg(target_arch = "x86_64")]
 mod imp {
     use std::arch::{asm, global_asm};
-    use std::sync::atomic::AtomicUsize;
+    use std::sync::atomic::Ordering::Relaxed;
+    use std::sync::atomic::{AtomicIsize, AtomicUsize};
 
     /// The kernel's name for the clock that `counter` reads.
     pub const COUNTER_CLOCKSOURCE: &str = "tsc";
@@ -106,8 +112,41 @@ mod imp {
         offset
     }
 
-    /// The word's offset from the thread pointer, if that is the same for every thread.
-    pub fn constant_word_offset() -> Option<isize> {
+    /// The word's offset from the thread pointer, once some thread has set its word; else zero. It
+    /// stays zero if threads have different ones, as they may if this library was loaded late.
+    pub static WORD_OFFSET: AtomicIsize = AtomicIsize::new(0);
+
+    /// The word, if it can be had without the loader's help.
+    #[inline(always)]
+    pub fn known_thread_word() -> Option<*const ()> {
+        let (offset, word): (isize, _);
+        // SAFETY: the offset is that of every thread's copy of the word. The compiler would find it
+        // through a pointer, which in an ifunc resolver may not have been relocated.
+        unsafe {
+            asm!("mov {}, [rip + {}]", out(reg) offset, sym WORD_OFFSET,
+                 options(nostack, readonly, preserves_flags));
+            (offset != 0).then_some(())?;
+            asm!("mov {}, fs:[{}]", lateout(reg) word, in(reg) offset,
+                 options(nostack, readonly, preserves_flags));
+        }
+        Some(word)
+    }
+
+    /// `false` in an ifunc resolver at the program's start. libc has then not yet taken the program's
+    /// name from its arguments.
+    #[inline(always)]
+    pub fn has_thread_storage() -> bool {
+        let (name, is_constructed): (*const *const u8, u32);
+        // SAFETY: each pointer is null until it is valid.
+        unsafe {
+            asm!("mov {}, [rip + program_invocation_name@GOTPCREL]", "movzx {:e}, byte ptr [rip + {}]",
+                 out(reg) name, out(reg) is_constructed, sym super::IS_CONSTRUCTED,
+                 options(nostack, readonly, preserves_flags));
+            is_constructed != 0 || (!name.is_null() && !(*name).is_null() && **name != 0)
+        }
+    }
+
+    fn constant_word_offset() -> Option<isize> {
         let (descriptor, offset): (isize, isize);
         // SAFETY: as above. In an executable the linker puts the offset in place of the descriptor.
         // Otherwise that is two words, of which the second is the offset if there is only one.
@@ -148,6 +187,7 @@ mod imp {
     }
 
     pub fn set_thread_word(word: *const ()) {
+        WORD_OFFSET.store(constant_word_offset().unwrap_or(0), Relaxed);
         // SAFETY: the offset is that of this thread's copy of the word.
         unsafe {
             asm!("mov fs:[{}], {}", in(reg) thread_word_offset(), in(reg) word,
@@ -261,6 +301,15 @@ mod imp {
     #[inline(always)]
     pub fn thread_word() -> *const () {
         WORD.get()
+    }
+
+    #[inline(always)]
+    pub fn known_thread_word() -> Option<*const ()> {
+        Some(thread_word())
+    }
+
+    pub fn has_thread_storage() -> bool {
+        true
     }
 
     pub fn set_thread_word(word: *const ()) {

@@ -5,14 +5,11 @@ use std::arch::asm;
 use std::arch::x86_64::__cpuid_count;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicIsize, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
-use super::{arch, host};
+use super::{arch, guard, host, inside};
 
-/// The word's offset from the thread pointer, if all threads have the same; else zero. They do not
-/// if this library was loaded late, and then a thread's first use of it calls `malloc`.
-pub static WORD_OFFSET: AtomicIsize = AtomicIsize::new(0);
-/// Without an offset, a key whose value is the word's, plus one; else zero.
+/// While there is no `arch::WORD_OFFSET`: a key whose value is the word's, plus one. Else zero.
 pub static WORD_KEY: AtomicU32 = AtomicU32::new(0);
 
 /// The parts of the state that hold arguments and results: x87, SSE, AVX and AVX-512.
@@ -45,11 +42,8 @@ pub extern "C" fn measure_state() {
 /// Lets the calling thread's later hooks find its word.
 pub fn note_thread() {
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
-    if WORD_OFFSET.load(Relaxed) != 0 || !arch::has_thread_word() {
+    if arch::WORD_OFFSET.load(Relaxed) != 0 || !arch::has_thread_word() {
         return;
-    }
-    if let Some(offset) = arch::constant_word_offset() {
-        return WORD_OFFSET.store(offset, Relaxed);
     }
     let make = || {
         let mut key = 0;
@@ -57,13 +51,13 @@ pub fn note_thread() {
         (unsafe { libc::pthread_key_create(&mut key, None) } == 0).then_some(key)
     };
     let known = KEY.get().copied();
-    let Some(key) = known.unwrap_or_else(|| super::guard::call(|| *KEY.get_or_init(make))) else {
+    let Some(key) = known.unwrap_or_else(|| guard::call(|| *KEY.get_or_init(make))) else {
         return;
     };
     // SAFETY: the key is valid. Setting it may call `malloc`, whose hooks come back here.
     unsafe {
-        if libc::pthread_getspecific(key).is_null() && !super::inside::is_inside() {
-            let _inside = super::inside::enter();
+        if libc::pthread_getspecific(key).is_null() && !inside::is_inside() {
+            let _inside = inside::enter();
             host::keeping_errno(|| libc::pthread_setspecific(key, arch::thread_word().cast()));
         }
     }

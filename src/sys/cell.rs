@@ -75,6 +75,7 @@ impl<T> Default for Link<T> {
 }
 
 /// A `&'static T`.
+#[repr(transparent)]
 pub struct Ref<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
 
 impl<T> Ref<T> {
@@ -98,6 +99,7 @@ impl<T> Ref<T> {
 }
 
 /// An `Option<&'static T>` and three flag bits in one word, so that one comparison tests both.
+#[repr(transparent)]
 pub struct Tagged<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
 
 impl<T> Tagged<T> {
@@ -189,6 +191,7 @@ impl<T: Listed> Default for List<T> {
 }
 
 /// A `&'static T` that can be hidden from those who compare it with an address.
+#[repr(transparent)]
 pub struct Key<T: 'static>(Tagged<T>);
 
 impl<T> Key<T> {

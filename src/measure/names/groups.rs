@@ -20,7 +20,7 @@ const FIRST_NAMED_BIT: usize = 32;
 const MOST_NAMED: usize = 32;
 
 /// What every start reads, alone on its cache line.
-static EFFECTIVE: CachePadded<AtomicU64> = CachePadded::new(AtomicU64::new(ALL));
+pub static EFFECTIVE: CachePadded<AtomicU64> = CachePadded::new(AtomicU64::new(ALL));
 
 // Programs flip these in loops, so they take no lock.
 static ENABLED: AtomicU64 = AtomicU64::new(ALL);

@@ -122,6 +122,8 @@ impl Label {
 
 impl Timer {
     pub const KIND: u8 = b'T';
+    #[cfg(target_arch = "x86_64")]
+    pub const MASK_AT: usize = std::mem::offset_of!(Self, mask);
     /// It has been started as a phase.
     pub const PHASE: u8 = 1;
     /// A compiler inserted it, so it is throttled by default.

@@ -1,6 +1,8 @@
 //! The probes: a quick path for nearly every call, and the way from there to the general one.
 
 mod dispatch;
+#[cfg(target_arch = "x86_64")]
+pub mod layout;
 pub mod overhead;
 mod quick;
 

@@ -41,6 +41,12 @@ fn new_block(arena: Arena, capacity: usize, root: &'static Edge) -> &'static &'s
     arena.put(arena.slice(1 + capacity + SPARE_FRAMES, |_| Frame::empty(root)))
 }
 
+#[cfg(target_arch = "x86_64")]
+impl Stack {
+    pub const TOP_AT: usize = std::mem::offset_of!(Self, top);
+    pub const LIMIT_AT: usize = std::mem::offset_of!(Self, limit);
+}
+
 impl Stack {
     /// The quick path starts out closed.
     pub fn new(arena: Arena, root: &'static Edge, now: u64) -> Self {

@@ -27,7 +27,7 @@ enum Owner {
     /// libc, the loader or the kernel.
     System,
     /// It passes on the program's own calls.
-    Preload,
+    Glue,
     Runtime,
 }
 
@@ -45,11 +45,23 @@ fn query(code: Code) -> Option<Query> {
     })
 }
 
-fn owner(code: Code, module: &Path) -> Owner {
+fn owner(code: Code, module: &Path, frames: &[Frame]) -> Owner {
+    /// Of what the compiler wrappers put into a program.
+    const PREFIXES: [&str; 7] = [
+        "__tau_",
+        "__return__",
+        "__cyg_profile_func_",
+        "__wrap___cxa_begin_catch",
+        "__wrap_swapcontext",
+        "__wrap_setcontext",
+        "Tau_hook_",
+    ];
+    let is_glue = |frame: &Frame| PREFIXES.iter().any(|it| frame.function.starts_with(it));
     let name = module.file_name().unwrap_or_default().to_string_lossy();
     match code.is_ours() {
-        true if name.starts_with("libtau_preload") => Owner::Preload,
+        true if name.starts_with("libtau_preload") => Owner::Glue,
         true => Owner::Runtime,
+        false if frames.last().is_some_and(is_glue) => Owner::Glue,
         false if is_system_module(&name) => Owner::System,
         false => Owner::Program,
     }
@@ -96,8 +108,8 @@ impl<'a> Frames<'a> {
         });
         let by_address = || (queries.iter().map(Query::by_address).collect(), Vec::new());
         let (frames, metadata) = named.unwrap_or_else(by_address);
-        let site = |((code, query), frames): ((Code, Query), _)| {
-            let owner = owner(code, &query.module);
+        let site = |((code, query), frames): ((Code, Query), Arc<[Frame]>)| {
+            let owner = owner(code, &query.module, &frames);
             (code, Site { owner, frames })
         };
         Self {
@@ -152,7 +164,7 @@ impl<'a> Frames<'a> {
                 names.push(self.without_place(text, mark));
                 continue;
             };
-            if !matches!(site.owner, Owner::Runtime | Owner::Preload) {
+            if !matches!(site.owner, Owner::Runtime | Owner::Glue) {
                 let frames = site.frames.clone();
                 let inlined = if libcs_call == Some(place) {
                     frames.len() - 1
@@ -213,7 +225,7 @@ impl<'a> Frames<'a> {
         let inner = steps.iter().rposition(|step| owner(step) == Owner::Program);
         let inner = inner.map_or(0, |place| place + 1);
         let is_ours = |&place: &usize| match owner(&steps[place]) {
-            Owner::Preload => place + 1 == steps.len(),
+            Owner::Glue => place + 1 == steps.len(),
             owner => owner == Owner::Runtime,
         };
         match (inner..steps.len()).find(is_ours) {

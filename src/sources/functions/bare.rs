@@ -18,6 +18,9 @@ use crate::symbols::Module;
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::{bare_hooks, guard};
 
+pub use super::calls::layout as call_layout;
+pub use super::sites::layout as site_layout;
+
 const WORD: usize = size_of::<usize>();
 /// So many functions in a row stay open over their tail calls. A longer row may be an endless one.
 const LONGEST_CHAIN: usize = 8;
@@ -39,16 +42,22 @@ impl Hook {
         unsafe { *self.0 }
     }
 
+    /// Its caller's stack pointer.
+    #[inline(always)]
+    fn stack(self) -> usize {
+        self.0.addr() + WORD
+    }
+
     /// Of the function that is returning.
     #[inline(always)]
     fn frame(self) -> usize {
-        self.0.addr() + 2 * WORD
+        self.stack() + WORD
     }
 
     /// A landing calls its hook when the function's return address is gone. Its frame was passed on.
     #[inline(always)]
     fn landed_frame(self) -> usize {
-        self.0.addr() + WORD + 1
+        self.stack() + 1
     }
 }
 
@@ -68,7 +77,7 @@ pub extern "C" fn enter(hook: Hook, recorder: *const ()) -> u64 {
     let Some((probe, calls)) = hold(recorder) else {
         return UNTOUCHED;
     };
-    let Some(call) = sites::find(hook.site(), 0).map(|site| site.call(0, hook.0.addr())) else {
+    let Some(call) = sites::find(hook.site(), 0).map(|site| site.call(0, hook.stack())) else {
         return UNTOUCHED;
     };
     if !calls.encloses(call.frame) || calls.push(call).is_none() {
@@ -94,8 +103,8 @@ pub extern "C" fn enter_in_full(hook: Hook, left: u64) {
         return;
     }
     let site = || sites::find(hook.site(), 0).or_else(|| learn(hook.site()));
-    begin(hook.0.addr(), site, |session, calls, site| {
-        let call = site.call(0, hook.0.addr());
+    begin(hook.stack(), site, |session, calls, site| {
+        let call = site.call(0, hook.stack());
         if !calls.encloses(call.frame) {
             let stack = guard::call(|| calls.move_to(session, Destination::at(call.frame - 1)));
             calls.abandon_while(session, |_, other| {
@@ -124,7 +133,7 @@ fn learn(address: usize) -> Option<Site> {
             address,
             function: 0,
             timer: naming::timer_of(address - 1, address),
-            frame_bytes: (2 + usize::from(is_nested)) * WORD,
+            frame_bytes: (1 + usize::from(is_nested)) * WORD,
             detail: landings.and_then(distance).unwrap_or(0),
         };
         sites::put(site);

@@ -201,3 +201,21 @@ pub fn down_to(session: &mut Session, timer: &Timer, mut pop: impl FnMut(&mut Se
         }
     }
 }
+
+/// For the hooks in assembly.
+#[cfg(target_arch = "x86_64")]
+pub mod layout {
+    use std::mem::offset_of;
+
+    use super::{Call, Calls};
+
+    pub const TOP: usize = offset_of!(Calls, top);
+    pub const LAST: usize = offset_of!(Calls, last);
+    pub const FLOOR: usize = offset_of!(Calls, floor);
+    pub const BYTES: usize = size_of::<Call>();
+    pub const TIMER: usize = offset_of!(Call, timer);
+    pub const FRAME: usize = offset_of!(Call, frame);
+    pub const SITE: usize = offset_of!(Call, site);
+    pub const FUNCTION: usize = offset_of!(Call, function);
+    pub const RETURNS_TO: usize = offset_of!(Call, returns_to);
+}

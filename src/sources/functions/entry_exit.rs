@@ -10,9 +10,24 @@ use super::{machine, naming};
 use crate::measure::probe::{self, Declined, Probe};
 use crate::measure::{Session, Timer, threads};
 use crate::sys::callbacks::CALLBACKS;
-use crate::sys::{guard, inside};
+use crate::sys::{arch, guard, inside};
 
 pub extern "C" fn enter(function: usize, returns_to: usize, stack: usize, site: usize) {
+    match arch::known_thread_word() {
+        Some(word) => enter_with(word, function, returns_to, stack, site),
+        None => enter_without_word(function, returns_to, stack, site),
+    }
+}
+
+#[inline(never)]
+extern "C" fn enter_without_word(function: usize, returns_to: usize, stack: usize, site: usize) {
+    if arch::has_thread_storage() {
+        enter_with(arch::thread_word(), function, returns_to, stack, site);
+    }
+}
+
+#[inline(always)]
+fn enter_with(word: *const (), function: usize, returns_to: usize, stack: usize, site: usize) {
     let quickly = |probe: Probe| {
         let known = sites::find(site, function)?;
         // SAFETY: the probe holds the recorder.
@@ -23,7 +38,8 @@ pub extern "C" fn enter(function: usize, returns_to: usize, stack: usize, site: 
         let started = probe.start::<false>(known.timer, || Some(known.timer), Timer::runs);
         Some(started.ok_or(known.timer))
     };
-    match Probe::on_this_thread().and_then(quickly) {
+    // SAFETY: it is this thread's word.
+    match unsafe { Probe::of_thread_word(word) }.and_then(quickly) {
         Some(Ok(())) => {}
         Some(Err(timer)) => probe::start_again(timer),
         None => enter_in_full(function, returns_to, stack, site),
@@ -176,8 +192,9 @@ impl Exit {
     }
 
     #[inline(always)]
-    fn quickly<const TRACED: bool>(self) -> Result<(), Declined> {
-        let probe = Probe::on_this_thread().ok_or(Declined::Untouched)?;
+    fn quickly<const TRACED: bool>(self, word: *const ()) -> Result<(), Declined> {
+        // SAFETY: it is this thread's word.
+        let probe = unsafe { Probe::of_thread_word(word) }.ok_or(Declined::Untouched)?;
         // SAFETY: the probe holds the recorder.
         let calls = unsafe { Calls::of(probe.recorder()) }.ok_or(Declined::Untouched)?;
         (self.is_of(calls.top(), calls.floor).then_some(())).ok_or(Declined::Untouched)?;
@@ -210,7 +227,22 @@ impl Exit {
 }
 
 pub extern "C" fn exit(function: usize, returns_to: usize, stack: usize, site: usize) {
-    match Exit::new(function, returns_to, stack, site).quickly::<false>() {
+    match arch::known_thread_word() {
+        Some(word) => exit_with(word, function, returns_to, stack, site),
+        None => exit_without_word(function, returns_to, stack, site),
+    }
+}
+
+#[inline(never)]
+extern "C" fn exit_without_word(function: usize, returns_to: usize, stack: usize, site: usize) {
+    if arch::has_thread_storage() {
+        exit_with(arch::thread_word(), function, returns_to, stack, site);
+    }
+}
+
+#[inline(always)]
+fn exit_with(word: *const (), function: usize, returns_to: usize, stack: usize, site: usize) {
+    match Exit::new(function, returns_to, stack, site).quickly::<false>(word) {
         Ok(()) => {}
         Err(Declined::At(now)) => exit_at(now),
         Err(Declined::Untouched) => exit_in_full(function, returns_to, stack, site),
@@ -245,7 +277,7 @@ extern "C" fn exit_in_full(function: usize, returns_to: usize, stack: usize, sit
             calls.finish(session);
         }
     };
-    match exit.quickly::<true>() {
+    match exit.quickly::<true>(arch::thread_word()) {
         Ok(()) => {}
         Err(Declined::At(now)) => exit_at(now),
         Err(Declined::Untouched) if with_calls(finish).is_some() => {}

@@ -8,6 +8,7 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::sites::GOLDEN_RATIO;
 use crate::symbols::{Module, modules};
 
 const NOTE_TYPE: u32 = 3;
@@ -52,7 +53,7 @@ impl Landings {
             let distance = *((self.0 + COUNT * BYTES) as *const u32);
             &*((self.0 + distance as usize) as *const [AtomicUsize; COUNT])
         };
-        let home = returns_to.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        let home = returns_to.wrapping_mul(GOLDEN_RATIO) >> 32;
         let is_its = |&index: &usize| match table[index % COUNT].load(Relaxed) {
             0 => (table[index % COUNT].compare_exchange(0, returns_to, Relaxed, Relaxed)).is_ok(),
             taken => taken == returns_to,

@@ -12,6 +12,7 @@ use crate::sys::lock::Shared;
 use crate::sys::pages;
 
 const FIRST_SLOTS: usize = 256;
+pub const GOLDEN_RATIO: usize = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Clone, Copy)]
 pub(super) struct Site {
@@ -52,7 +53,7 @@ impl Site {
 
 /// Its two addresses never change once set. It has no timer while its module is not loaded.
 #[repr(align(32))]
-struct Slot {
+pub struct Slot {
     address: AtomicUsize,
     function: AtomicUsize,
     timer: Link<Timer>,
@@ -101,8 +102,8 @@ type Key = (usize, usize);
 
 /// The table: open addressing, at most half full. An outgrown one stays, for threads that are
 /// reading it, and none is smaller than the one before.
-static SLOTS: AtomicPtr<Slot> = AtomicPtr::new((&raw const NO_SLOTS).cast_mut());
-static MASK: AtomicUsize = AtomicUsize::new(0);
+pub static SLOTS: AtomicPtr<Slot> = AtomicPtr::new((&raw const NO_SLOTS).cast_mut());
+pub static MASK: AtomicUsize = AtomicUsize::new(0);
 static NO_SLOTS: Slot = Slot::empty();
 /// How many slots are taken. Its lock is the writers'.
 static TAKEN: Shared<usize> = Shared::new(0);
@@ -117,7 +118,6 @@ fn slots() -> &'static [Slot] {
 
 #[inline(always)]
 fn home(slots: &[Slot], address: usize) -> usize {
-    const GOLDEN_RATIO: usize = 0x9e37_79b9_7f4a_7c15;
     (address.wrapping_mul(GOLDEN_RATIO) >> 32) & (slots.len() - 1)
 }
 
@@ -187,4 +187,20 @@ pub(super) fn forget(addresses: &Range<usize>) {
             .filter(|slot| addresses.contains(&slot.key().0)))
         .for_each(|slot| slot.timer.set(None));
     });
+}
+
+/// For the hook in assembly.
+#[cfg(target_arch = "x86_64")]
+pub mod layout {
+    use std::mem::offset_of;
+
+    use super::Slot;
+    pub use super::{GOLDEN_RATIO, MASK, SLOTS};
+
+    pub const SHIFT: u32 = size_of::<Slot>().ilog2();
+    pub const ADDRESS: usize = offset_of!(Slot, address);
+    pub const FUNCTION: usize = offset_of!(Slot, function);
+    pub const TIMER: usize = offset_of!(Slot, timer);
+    pub const FRAME_BYTES: usize = offset_of!(Slot, frame_bytes);
+    const _: () = assert!(size_of::<Slot>().is_power_of_two());
 }
