@@ -36,7 +36,8 @@ pub fn check_times(file: &str, profile: &Profile, elapsed: Duration) {
             "{file}: two rows named {}",
             timer.name
         );
-        assert!(timer.calls > 0, "{file}: {timer:?}");
+        // A call that goes on under another caller is counted under only one.
+        assert!(timer.calls > 0 || !is_flat(timer), "{file}: {timer:?}");
     }
     if profile.metrics[0] != "TIME" {
         return;

@@ -27,6 +27,7 @@ pub enum Link {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Program {
     compiler: String,
+    is_wrapped: bool,
     source: PathBuf,
     flags: Vec<String>,
     library: String,
@@ -38,6 +39,7 @@ impl Program {
     pub fn new(source: &str) -> Self {
         Self {
             compiler: "cc".into(),
+            is_wrapped: false,
             source: suite_file(source),
             flags: Vec::new(),
             library: "tau".into(),
@@ -56,6 +58,14 @@ impl Program {
     pub fn compiler(mut self, compiler: &str) -> Self {
         self.compiler = compiler.into();
         self
+    }
+
+    /// Built by the compiler wrappers, with this compiler.
+    pub fn wrapped(source: &str, compiler: &str) -> Self {
+        Self {
+            is_wrapped: true,
+            ..Self::new(source).compiler(compiler).links(&[Link::Without])
+        }
     }
 
     /// Another library than `tau`, by its name without `lib`.
@@ -111,7 +121,10 @@ impl Program {
             _ => stage().join("lib"),
         };
         let archive = lib.join(format!("lib{}.a", self.library));
-        let mut command = Command::new(&self.compiler);
+        let wrapper = self.is_wrapped.then(|| stage().join("bin/tau_compiler.sh"));
+        let mut words = wrapper.into_iter().chain([self.compiler.as_str().into()]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words);
         command
             .current_dir(SCRATCH)
             .args(["-O1", "-g", "-Wall", "-Wextra", "-Werror", "-DPROFILING_ON"])

@@ -104,7 +104,9 @@ static int entries(const char *path) {
 CASE(no_residue) {
   int threads = entries("/proc/self/task"), files = entries("/proc/self/fd");
   exercise(nothing);
-  CHECK(entries("/proc/self/task") == threads && entries("/proc/self/fd") == files);
+  /* Throttling starts the sampler, which has a thread. */
+  int samplers = getenv("TAU_THROTTLE") != NULL;
+  CHECK(entries("/proc/self/task") <= threads + samplers && entries("/proc/self/fd") == files);
 }
 
 CASE(german) {

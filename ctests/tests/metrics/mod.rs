@@ -135,13 +135,17 @@ fn a_purge_forgets_counts_too() {
 }
 
 #[test]
-fn a_throttled_timers_counts_are_estimated_from_its_samples() {
+fn what_a_throttled_timers_later_calls_count_stays_with_the_caller() {
     (case("throttled", "page-faults").env("TAU_THROTTLE", "1"))
         .env("TAU_THROTTLE_NUMCALLS", "100")
         .env("TAU_THROTTLE_PERCALL", "1e6")
         .check(|run| {
             let tiny = values(run.main(), "tiny [THROTTLED]");
-            assert!((4000.0..6000.0).contains(&tiny.inclusive), "{tiny:?}");
+            assert!((100.0..200.0).contains(&tiny.inclusive), "{tiny:?}");
+            assert_eq!(
+                run.main().timer("tiny [THROTTLED]").groups.as_ref(),
+                "TAU_DISABLE|TAU_UNTIMED"
+            );
             assert_faults(run.main(), ROOT, 0.0, 9000.0);
         });
 }

@@ -74,6 +74,25 @@ impl Reading {
         self.edges.iter().any(is_throttled)
     }
 
+    /// The totals of the timers that are not whole in a trace, and of their callers.
+    pub fn beyond_trace(&self) -> impl Iterator<Item = (&'static Timer, Totals)> {
+        let (nodes, mut wanted) = (self.nodes(), FxHashSet::default());
+        for edge in &self.edges {
+            if edge.to.was_throttled() || edge.to.timer().has_flag(Timer::CONTINUED) {
+                wanted.insert(edge.to.timer_index);
+                wanted.extend(
+                    nodes
+                        .get(edge.from as usize)
+                        .map(|caller| caller.timer_index),
+                );
+            }
+        }
+        let rows = (!wanted.is_empty()).then(|| self.by_timer_in(WALL_CLOCK));
+        (rows.into_iter().flatten())
+            .filter(move |row| wanted.contains(&row.0.timer_index))
+            .map(|(node, totals)| (node.timer(), totals))
+    }
+
     /// The totals in a reading of `Detail::Timer` that has no untimed calls.
     pub fn of_timer(&self, timer: &Timer, column: usize) -> Totals {
         let (mut totals, mut own_nodes) = (Totals::default(), FxHashSet::default());

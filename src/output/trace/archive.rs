@@ -14,6 +14,7 @@ use super::disk::{Bytes, RecordFile};
 use super::place::{Finder, Place};
 use super::reserve::Reserve;
 use super::timeline::{Correction, Timeline};
+use super::totals;
 use super::track::{OutOfRoom, Track, Translation};
 use crate::measure::clock::{self, Moment};
 use crate::measure::trace_buffer::pool;
@@ -260,6 +261,7 @@ impl Archive {
 
     /// Gives the definitions the names that have been found or changed since they were written.
     pub fn save_names(&mut self) {
+        self.catalog.set_totals(&totals::beyond_records());
         let Some((place, _)) = self.place.as_ref().filter(|_| self.catalog.is_saved()) else {
             return;
         };

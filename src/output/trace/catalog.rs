@@ -23,6 +23,8 @@ pub struct Catalog {
     ids: [Vec<i32>; 2],
     subjects: Vec<Subject>,
     throttled: FxHashSet<i32>,
+    /// The lines for what the records do not add up to.
+    totals: String,
     saved: Option<Saved>,
 }
 
@@ -54,6 +56,15 @@ impl Catalog {
             && let Some(saved) = &mut self.saved
         {
             saved.subjects = 0;
+        }
+    }
+
+    /// They take the place of any earlier ones, at the next `save_all`.
+    pub fn set_totals(&mut self, all: &[(u32, &'static Timer, definitions::Totals)]) {
+        self.totals.clear();
+        for &(thread, timer, totals) in all {
+            let id = self.id(Subject::Timer(timer));
+            definitions::write_totals(&mut self.totals, id, thread, totals);
         }
     }
 
@@ -96,6 +107,7 @@ impl Catalog {
         let mut text = definitions::count_line(self.subjects.len());
         definitions::write_preamble(&mut text, place.destination.run);
         self.describe_from(0, &mut text);
+        text += &self.totals;
         let contents: saving::Contents = &mut |out| out.write_all(text.as_bytes());
         let file = saving::save_in(&|| finder.destination(), &place.definitions(), contents)?;
         let saved = Saved {

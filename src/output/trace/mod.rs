@@ -10,6 +10,7 @@ mod disk;
 mod place;
 mod reserve;
 mod timeline;
+mod totals;
 mod track;
 mod writer;
 

@@ -8,6 +8,8 @@ use crate::runs::RunId;
 
 /// Starts a comment with the groups and the name, where the next line cannot hold them as they are.
 const EXACTLY: &str = "#= ";
+/// Starts a comment with a timer's `Totals`.
+const TOTALS: &str = "#+ ";
 /// `tau_convert` copies the group into 80 bytes.
 const LONGEST_GROUP: usize = 79;
 
@@ -86,6 +88,30 @@ pub fn write_event(out: &mut String, id: i32, name: &str) {
     _ = writeln!(out, "{id} TAUEVENT 0 \"{shown}\" TriggerValue");
 }
 
+/// A timer's figures on a thread, where the records do not add up to them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Totals {
+    pub calls: u64,
+    pub child_calls: u64,
+    /// In microseconds.
+    pub exclusive: u64,
+    pub inclusive: u64,
+}
+
+/// It comes after the timer's definition.
+pub fn write_totals(out: &mut String, id: i32, thread: u32, totals: Totals) {
+    let Totals {
+        calls,
+        child_calls,
+        exclusive,
+        inclusive,
+    } = totals;
+    _ = writeln!(
+        out,
+        "{TOTALS}{id} {thread} {calls} {child_calls} {exclusive} {inclusive}"
+    );
+}
+
 #[cfg(feature = "read")]
 pub use reading::{Definition, Definitions, Kind};
 
@@ -96,7 +122,7 @@ mod reading {
 
     use rustc_hash::FxHashMap;
 
-    use super::EXACTLY;
+    use super::{EXACTLY, TOTALS, Totals};
     use crate::ReadError;
 
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,6 +145,7 @@ mod reading {
         /// What records refer to, by its place here.
         pub all: Vec<Definition>,
         places: FxHashMap<i32, usize>,
+        totals: FxHashMap<u64, Vec<(usize, Totals)>>,
     }
 
     impl Definitions {
@@ -137,6 +164,8 @@ mod reading {
             while let Some((number, line)) = lines.next() {
                 if let Some(rest) = line.strip_prefix(EXACTLY) {
                     exactly = rest.trim_end().split_once('\t');
+                } else if let Some(rest) = line.strip_prefix(TOTALS) {
+                    definitions.add_totals(rest);
                 } else if let Some((id, definition)) = parse(line, exactly.take()) {
                     definitions.places.insert(id, definitions.all.len());
                     definitions.all.push(definition);
@@ -149,6 +178,26 @@ mod reading {
                 }
             }
             Ok(definitions)
+        }
+
+        fn add_totals(&mut self, line: &str) -> Option<()> {
+            let numbers = line.split_whitespace().map(|word| word.parse().ok());
+            let [id, thread, calls, child_calls, exclusive, inclusive] =
+                numbers.collect::<Option<Vec<u64>>>()?.try_into().ok()?;
+            let totals = Totals {
+                calls,
+                child_calls,
+                exclusive,
+                inclusive,
+            };
+            let place = self.place(id.try_into().ok()?)?;
+            self.totals.entry(thread).or_default().push((place, totals));
+            Some(())
+        }
+
+        /// Each with its timer's place. They are for the whole of a trace that is complete.
+        pub fn totals_of(&self, thread: u32) -> &[(usize, Totals)] {
+            self.totals.get(&thread.into()).map_or(&[], Vec::as_slice)
         }
 
         pub(crate) fn place(&self, id: i32) -> Option<usize> {

@@ -152,7 +152,7 @@ impl Trace {
         let others = findings.by_thread.len().saturating_sub(MOST_FILES_NAMED);
         let others = (others > 0).then(|| format!("{others} more files are not whole either."));
         let throttled = findings.has_throttled.then(|| {
-            format!("A timer marked{THROTTLED_MARK} has only its first calls in the trace.")
+            format!("A timer marked{THROTTLED_MARK} has only its first calls in the timeline.")
         });
         named.chain(others).chain(throttled).collect()
     }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use tau_format::read::{Options, Outcome, Visit};
-use tau_format::trace::definitions::Definition;
-use tau_format::trace::{Reader, What};
+use tau_format::trace::definitions::{Definition, Totals};
+use tau_format::trace::{Ending, Reader, What};
 use tau_format::{Attribute, Distribution, EventRow, Profile, ThreadId, TimerRow, Values, names};
 
 use super::Trace;
@@ -98,6 +98,14 @@ struct Timer {
 }
 
 impl Timer {
+    fn take(&mut self, totals: Totals) {
+        if totals.calls != self.durations.count {
+            (self.durations.count, self.durations.distribution) = (totals.calls, None);
+        }
+        self.child_calls = totals.child_calls;
+        (self.exclusive, self.inclusive) = (totals.exclusive, totals.inclusive);
+    }
+
     fn row(self, defined: &[Definition]) -> TimerRow {
         let timer = &defined[self.defined];
         let values = Values {
@@ -121,6 +129,16 @@ struct Call {
     in_children: u64,
 }
 
+fn row_of(defined: usize, rows: &mut FxHashMap<usize, usize>, timers: &mut Vec<Timer>) -> usize {
+    *rows.entry(defined).or_insert_with(|| {
+        timers.push(Timer {
+            defined,
+            ..Timer::default()
+        });
+        timers.len() - 1
+    })
+}
+
 fn profile_of(id: ThreadId, reader: &mut Reader, with_distributions: bool) -> Result<Profile> {
     // In order of the first call, which puts the root first.
     let mut timers: Vec<Timer> = Vec::new();
@@ -131,13 +149,7 @@ fn profile_of(id: ThreadId, reader: &mut Reader, with_distributions: bool) -> Re
     while let Some(step) = reader.next_step()? {
         match step.what {
             What::Enter(defined) => {
-                let row = *rows.entry(defined).or_insert(timers.len());
-                if row == timers.len() {
-                    timers.push(Timer {
-                        defined,
-                        ..Timer::default()
-                    });
-                }
+                let row = row_of(defined, &mut rows, &mut timers);
                 timers[row].running += 1;
                 calls.push(Call {
                     row,
@@ -168,6 +180,12 @@ fn profile_of(id: ThreadId, reader: &mut Reader, with_distributions: bool) -> Re
                     .extend(pair.map(|(name, value)| (name.to_owned(), value.trim().to_owned())));
             }
             What::Send(_) | What::Receive(_) | What::Wait(_) => {}
+        }
+    }
+    if reader.flaws().ending == Some(Ending::Complete) {
+        for &(defined, totals) in reader.definitions().totals_of(id.thread) {
+            let row = row_of(defined, &mut rows, &mut timers);
+            timers[row].take(totals);
         }
     }
     let defined = &reader.definitions().all;
