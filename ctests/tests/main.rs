@@ -12,6 +12,7 @@ mod events;
 mod files;
 mod fortran;
 mod function_hooks;
+mod function_names;
 mod groups;
 mod headers;
 mod host;
