@@ -9,20 +9,17 @@ use crate::sys::{files, message, process};
 /// A file that cannot be used gets a message, and everything is measured.
 pub fn read(source: &mut Source) -> Option<Selection> {
     let path = process::start_folder().join(source.raw("TAU_SELECT_FILE")?);
-    let say = |what: &dyn std::fmt::Display, effect| {
+    let say = |what: &str| {
         message::say_for(
             Reach::Host,
-            format_args!("TAU_SELECT_FILE={}: {what}; {effect}", path.display()),
+            format_args!("TAU_SELECT_FILE={}: {what}", path.display()),
         );
     };
     let bytes = files::read(&path, 0, tau_select::LARGEST_FILE as usize + 1);
     let read = (bytes.and_then(|bytes| tau_select::read_from(&bytes[..])))
-        .inspect_err(|error| say(error, "everything is measured"));
+        .inspect_err(|error| say(&format!("{error}; everything is measured")));
     let (_, selection) = read.ok()?;
-    if let Some(line) = selection.source_request {
-        let what = format!("line {line}: an INSTRUMENT_SECTION needs source instrumentation");
-        say(&what, "only the lists are used");
-    }
+    selection.warning().inspect(|warning| say(warning));
     source.note("TAU_SELECT_FILE", path.display());
     Some(selection)
 }

@@ -1,10 +1,14 @@
 //! TAU's selective-instrumentation file: which functions, and which source files, are measured.
 
+mod lists;
 mod parse;
 mod pattern;
+mod unmatched;
 
+use lists::Lists;
 pub use parse::{Error, LARGEST_FILE, read, read_from};
-use pattern::{FilePattern, Function, FunctionPattern};
+use pattern::{FilePattern, Function, FunctionPattern, located};
+pub use unmatched::{Search, Unmatched};
 
 /// The owner's name and the type of the ELF note in which a module carries its select file.
 pub const NOTE_NAME: &str = "TAU";
@@ -14,47 +18,36 @@ pub const NOTE_TYPE: u32 = 2;
 pub struct Selection {
     functions: Lists<FunctionPattern>,
     files: Lists<FilePattern>,
-    /// The line of the first request for loops, memory or other source-level instrumentation.
-    pub source_request: Option<usize>,
-}
-
-struct Lists<P> {
-    included: Vec<P>,
-    excluded: Vec<P>,
-}
-
-impl<P> Default for Lists<P> {
-    fn default() -> Self {
-        Self {
-            included: Vec::new(),
-            excluded: Vec::new(),
-        }
-    }
-}
-
-impl<P> Lists<P> {
-    /// Exclusion wins, and an empty include list includes everything.
-    fn admit(&self, matches: impl Fn(&P) -> bool) -> bool {
-        !self.excluded.iter().any(&matches)
-            && (self.included.is_empty() || self.included.iter().any(&matches))
-    }
+    /// The section and the line of the first request for source-level instrumentation.
+    source_request: Option<(&'static str, usize)>,
 }
 
 impl Selection {
     /// Whether the timer with this name is measured. The name may end in `[{file} {line,0}]`;
     /// if it does not, the lists of files have no say.
     pub fn admits(&self, timer: &str) -> bool {
-        let (name, file) = match timer.rsplit_once(" [{") {
-            Some((name, location)) => (name, location.rsplit_once("} {").map(|parts| parts.0)),
-            None => (timer, None),
+        let (name, file) = located(timer);
+        self.admits_function(name, "", file.as_deref())
+    }
+
+    /// As `admits`, for a function that entries may also call by the linker's name.
+    pub fn admits_function(&self, name: &str, symbol: &str, file: Option<&str>) -> bool {
+        let function = Function::new(name, symbol, file.is_some_and(is_fortran));
+        let matches = |pattern: &FunctionPattern| {
+            pattern.matches(&function)
+                && (pattern.file.as_ref().zip(file))
+                    .is_none_or(|(wanted, file)| wanted.matches(file))
         };
-        let function = Function::new(name.trim(), file.is_some_and(is_fortran));
-        self.functions.admit(|pattern| pattern.matches(&function))
-            && file.is_none_or(|file| self.admits_file(file))
+        // Both are asked, so that each takes note of its entries that match.
+        self.functions.admit(matches) & file.is_none_or(|file| self.admits_file(file))
     }
 
     pub fn admits_file(&self, path: &str) -> bool {
         self.files.admit(|pattern| pattern.matches(path))
+    }
+
+    pub fn has_file_lists(&self) -> bool {
+        self.files.entries().next().is_some()
     }
 }
 
@@ -79,13 +72,52 @@ mod tests {
             "fill [{/s/a.c} {3,0}]",
             "ns::fill(double**, int) [{/s/a.cc} {3,0}]",
         );
-        let (external, in_module) = ("fill_ [{a.f} {3,0}]", "__grid_MOD_fill [{a.F90} {3,0}]");
         for (pattern, timer, matches) in [
             ("fill", c, true),
             ("fil", c, false),
             ("FILL", c, false),
             ("f?ll", c, true),
-            ("f*", c, false),
+            ("f*", c, true),
+            ("*ll", c, true),
+            ("*", c, true),
+            ("g*", c, false),
+            ("void\tfi*(double **,\tint)\tC", c, true),
+            ("fill [{a.c} {3,0}]", c, true),
+            ("fill [{/s/a.c} {7,0}] [THROTTLED]", c, true),
+            ("fill [{../s/a.c} {3}] (throttled) (probe)", c, true),
+            ("fill [{b.c} {3,0}]", c, false),
+            ("fill [{/s/…", c, true),
+            ("fill [{/t/…", c, false),
+            ("fill [{/s/a.c} {3…", c, true),
+            ("fill [{.../a.c} {3,0}]", c, true),
+            ("fill […", c, true),
+            ("fi…", c, true),
+            ("fill [a.c]", c, true),
+            ("fill [a.c:3]", c, true),
+            ("fill [b.c:3]", c, false),
+            (
+                "fill [{/my%20run/a.c} {3,0}]",
+                "fill [{/my%20run/a.c} {3,0}]",
+                true,
+            ),
+            ("ns::fill(…) [a.cc:3]", cpp, true),
+            ("ns::fill(doub…", cpp, true),
+            ("…::fill(…)", cpp, true),
+            ("ns::*", cpp, true),
+            ("ns::fill(double *, int)", cpp, false),
+            ("sum", "int sum<int, 2>(int)", true),
+            ("sum<…>(…)", "int sum<int, 2>(int)", true),
+            ("sum<int*>", "int sum<int, 2>(int)", false),
+            ("Box::area", "Box@geo::area[abi:cxx11]() const", true),
+            ("A::operator*", "A::operator*=(A)", false),
+            ("work", "work._omp_fn.0", true),
+            ("work(int)", "work(int).omp_outlined.", true),
+            ("work._omp_fn.0", "work", false),
+            ("work(int)._omp_fn.0", "work(int)._omp_fn.1", false),
+            ("main\tloop", "main  loop", true),
+            ("step [1]", "step [1]", true),
+            ("step [1]", "step", false),
+            ("wait (blocked)", "wait (blocked)", true),
             ("\"#il#\"", c, true),
             ("void fill(double **, int) C ", c, true),
             ("double *fill(void (*)(int)) C", c, true),
@@ -108,10 +140,6 @@ mod tests {
                 "(anonymous namespace)::f(int)",
                 true,
             ),
-            ("FILL", external, true),
-            ("GRID::FILL", in_module, true),
-            ("fill", in_module, true),
-            ("OTHER::FILL", in_module, false),
             ("MPI_#", "MPI_Send()", true),
             ("main loop", "main loop", true),
             ("main loop", "loop", false),
@@ -124,6 +152,42 @@ mod tests {
     }
 
     #[test]
+    fn fortran_is_matched_by_any_of_its_names_in_any_case() {
+        let (external, program) = (("fill", "fill_"), ("heat", "MAIN__"));
+        let in_module = ("grid::fill", "__grid_MOD_fill");
+        let in_submodule = ("grid::edge", "__grid.impl_MOD_edge");
+        let contained = ("grid::edge::inner", "inner");
+        for (pattern, (name, symbol), matches) in [
+            ("FILL", external, true),
+            ("fill_", external, true),
+            ("MAIN__", program, true),
+            ("HEAT", program, true),
+            ("GRID::FILL", in_module, true),
+            ("fill", in_module, true),
+            ("__grid_MOD_#", in_module, true),
+            ("__grid_MOD_fill [{a.F90} {3,0}]", in_module, true),
+            ("OTHER::FILL", in_module, false),
+            ("GRID::EDGE", in_submodule, true),
+            ("GRID::IMPL::EDGE", in_submodule, true),
+            ("INNER", contained, true),
+            ("EDGE::INNER", contained, true),
+            ("GRID::INNER", contained, true),
+            ("GRID::EDGE", contained, false),
+        ] {
+            let admitted =
+                selection("INCLUDE", pattern).admits_function(name, symbol, Some("/s/a.F90"));
+            assert_eq!(admitted, matches, "{pattern} and {name}");
+        }
+    }
+
+    #[test]
+    fn a_mangled_symbol_matches_only_as_a_whole() {
+        let admitted =
+            |pattern| selection("INCLUDE", pattern).admits_function("f()", "_Z1fv", None);
+        assert_eq!(["_Z1fv", "_#"].map(admitted), [true, false]);
+    }
+
+    #[test]
     fn files_are_matched_by_name_or_by_path() {
         for (pattern, matches) in [
             ("io.c", true),
@@ -133,6 +197,12 @@ mod tests {
             ("*/lib/*", true),
             ("lib/io.c", true),
             ("./lib/io.c", true),
+            ("../lib/io.c", true),
+            ("../../src/./lib//io.c", true),
+            ("/src/build/../lib/io.c", true),
+            ("lib/", true),
+            ("i#.c", true),
+            ("../other/io.c", false),
             ("ib/io.c", false),
             ("/lib/io.c", false),
         ] {
@@ -143,6 +213,7 @@ mod tests {
                 "{pattern}"
             );
         }
+        assert!(selection("FILE_INCLUDE", "p/src/a.c").admits_file("/p/build/../src/a.c"));
         assert!(selection("FILE_INCLUDE", "a.c").admits("a timer with no file"));
     }
 

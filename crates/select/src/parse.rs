@@ -6,7 +6,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use crate::Selection;
-use crate::pattern::{FilePattern, FunctionPattern};
+use crate::lists::Entry;
+use crate::pattern::{FilePattern, FunctionPattern, with_single_blanks};
 
 pub const LARGEST_FILE: u64 = 4 << 20;
 
@@ -16,15 +17,18 @@ enum Section {
     Include,
     FileExclude,
     FileInclude,
-    Instrument,
+    /// It asks for loops, memory or something else that takes source instrumentation.
+    Source,
 }
 
-const SECTIONS: [(&str, Section); 5] = [
+const SECTIONS: [(&str, Section); 7] = [
     ("EXCLUDE_LIST", Section::Exclude),
     ("INCLUDE_LIST", Section::Include),
     ("FILE_EXCLUDE_LIST", Section::FileExclude),
     ("FILE_INCLUDE_LIST", Section::FileInclude),
-    ("INSTRUMENT_SECTION", Section::Instrument),
+    ("INSTRUMENT_SECTION", Section::Source),
+    ("LOOPS_LIST", Section::Source),
+    ("LOOP_LIST", Section::Source),
 ];
 
 #[derive(Debug, PartialEq)]
@@ -59,7 +63,8 @@ pub fn read_from(file: impl Read) -> io::Result<(Vec<u8>, Selection)> {
 
 /// The section that a line such as `BEGIN_EXCLUDE_LIST` opens or closes.
 fn marker(line: &str, verb: &str) -> Option<(&'static str, Section)> {
-    let word = line.split('#').next()?.trim_end().to_ascii_uppercase();
+    let words = Vec::from_iter(line.split('#').next()?.split_whitespace());
+    let word = words.join("_").to_ascii_uppercase();
     (SECTIONS.into_iter()).find(|section| word.strip_prefix(verb) == Some(section.0))
 }
 
@@ -69,7 +74,7 @@ fn entry(line: &str) -> &str {
         Some(quoted) => quoted.split('"').next().unwrap_or_default(),
         None => (line.match_indices("# ").map(|found| &line[..found.0]))
             .find(|before| {
-                before.ends_with([' ', '\t'])
+                before.ends_with(' ')
                     && before.matches(['(', '<']).count() <= before.matches([')', '>']).count()
             })
             .unwrap_or(line),
@@ -81,9 +86,9 @@ impl Selection {
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
         let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n");
         let mut selection = Self::default();
-        let mut open: Option<(&str, Section)> = None;
-        let lines = text.split(['\n', '\r']);
-        for (line, number) in lines.map(str::trim).zip(1..) {
+        let mut open: Option<(&'static str, Section)> = None;
+        for (line, number) in text.split(['\n', '\r']).zip(1..) {
+            let line = &*with_single_blanks(line);
             let fail = |problem| {
                 Err(Error {
                     line: number,
@@ -104,7 +109,7 @@ impl Selection {
                          BEGIN_EXCLUDE_LIST"
                     ));
                 }
-                (Some((_, section)), None, None) => selection.add(section, entry(line), number),
+                (Some(section), None, None) => selection.add(section, entry(line), number),
                 (_, _, ended) if ended == open => open = None,
                 (Some((name, _)), ..) => {
                     return fail(format!("END_{name} is missing before {line}"));
@@ -114,14 +119,23 @@ impl Selection {
         Ok(selection)
     }
 
-    fn add(&mut self, section: Section, entry: &str, line: usize) {
+    fn add(&mut self, (name, section): (&'static str, Section), text: &str, line: usize) {
+        let function = || Entry::new(FunctionPattern::new(text), text, line);
+        let file = || Entry::new(FilePattern::new(text), text, line);
         match section {
-            Section::Exclude => self.functions.excluded.push(FunctionPattern::new(entry)),
-            Section::Include => self.functions.included.push(FunctionPattern::new(entry)),
-            Section::FileExclude => self.files.excluded.push(FilePattern::new(entry)),
-            Section::FileInclude => self.files.included.push(FilePattern::new(entry)),
-            Section::Instrument => _ = self.source_request.get_or_insert(line),
+            Section::Exclude => self.functions.excluded.push(function()),
+            Section::Include => self.functions.included.push(function()),
+            Section::FileExclude => self.files.excluded.push(file()),
+            Section::FileInclude => self.files.included.push(file()),
+            Section::Source => _ = self.source_request.get_or_insert((name, line)),
         }
+    }
+
+    /// What the file asks for in vain, as a message.
+    pub fn warning(&self) -> Option<String> {
+        self.source_request.map(|(section, line)| {
+            format!("line {line}: {section} needs source instrumentation; only the lists of functions and files are used")
+        })
     }
 }
 
@@ -136,6 +150,7 @@ mod tests {
             "\u{feff}BEGIN_EXCLUDE_LIST \r\n\ta \r\n END_EXCLUDE_LIST\t\r\n",
             "begin_exclude_list # why\r\"a\" # why\rend_exclude_list",
             "BEGIN_EXCLUDE_LIST\na  # too small",
+            "BEGIN_EXCLUDE_LIST\n\u{a0}a\t#\ttoo small",
         ] {
             let selection = Selection::parse(text.as_bytes()).unwrap();
             assert_eq!(
@@ -143,6 +158,21 @@ mod tests {
                 [false, true],
                 "{text}"
             );
+        }
+    }
+
+    #[test]
+    fn a_section_for_source_instrumentation_is_passed_over_with_a_warning() {
+        for section in ["INSTRUMENT_SECTION", "LOOPS_LIST", "LOOP_LIST"] {
+            let text = format!("BEGIN_{section}\nb\nEND_{section}\nBEGIN_EXCLUDE_LIST\na\n");
+            let selection = Selection::parse(text.as_bytes()).unwrap();
+            assert!(
+                selection
+                    .warning()
+                    .unwrap()
+                    .starts_with(&format!("line 2: {section} needs"))
+            );
+            assert!(!selection.admits("a") && selection.admits("b"));
         }
     }
 

@@ -3,13 +3,17 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use addr2line::Context;
-use addr2line::gimli::{self, DwarfSections, EndianSlice, NativeEndian, SectionId, UnitOffset};
+use addr2line::gimli::{
+    self, DebugAranges, DwarfSections, EndianSlice, NativeEndian, SectionId, UnitOffset,
+};
 use object::CompressionFormat;
 
 use crate::elf::Elf;
-use crate::nesting::{self, Prefixes};
+use crate::entries::{Entry, Units};
+use crate::nesting::{self, Outline};
 
 pub(crate) type Reader<'a> = EndianSlice<'a, NativeEndian>;
 
@@ -80,8 +84,9 @@ pub(crate) struct Scope<'a> {
 
 pub(crate) struct DebugInfo<'a> {
     context: Context<Reader<'a>>,
+    units: Units<'a>,
     /// By the unit's place in its section.
-    prefixes: RefCell<BTreeMap<usize, Prefixes>>,
+    outlines: RefCell<BTreeMap<usize, Outline>>,
 }
 
 impl<'a> DebugInfo<'a> {
@@ -89,9 +94,11 @@ impl<'a> DebugInfo<'a> {
         let dwarf = (sections.own).borrow_with_sup(sections.shared.as_ref(), |bytes| {
             EndianSlice::new(bytes, NativeEndian)
         });
+        let dwarf = Arc::new(dwarf);
         Some(Self {
-            context: Context::from_dwarf(dwarf).ok()?,
-            prefixes: RefCell::default(),
+            context: Context::from_arc_dwarf(dwarf.clone()).ok()?,
+            units: Units::new(dwarf),
+            outlines: RefCell::default(),
         })
     }
 
@@ -110,32 +117,65 @@ impl<'a> DebugInfo<'a> {
         std::iter::from_fn(|| frames.next().ok()?.map(scope)).collect()
     }
 
+    fn entry(&self, address: u64, scope: &Scope) -> Option<Entry<'a>> {
+        let unit = self.context.find_dwarf_and_unit(address).skip_all_loads()?;
+        self.units.entry(unit.header.offset().0, scope.entry?)
+    }
+
+    fn with_outline<R>(&self, entry: &Entry<'a>, work: impl FnOnce(&Outline) -> R) -> R {
+        let mut all = self.outlines.borrow_mut();
+        work(
+            (all.entry(entry.unit_offset()))
+                .or_insert_with(|| nesting::outline(&self.units, entry)),
+        )
+    }
+
+    /// The file and the line that define the function of a scope at this address.
+    pub fn definition(&self, address: u64, scope: &Scope) -> Option<(String, u32)> {
+        self.units.definition(self.entry(address, scope)?)
+    }
+
     /// What goes before the name of a scope at this address, if that is inside another function.
     pub fn prefix(&self, address: u64, scope: &Scope) -> Option<String> {
-        let unit = self.context.find_dwarf_and_unit(address).skip_all_loads()?;
-        let mut all = self.prefixes.borrow_mut();
-        let prefixes =
-            (all.entry(unit.header.offset().0)).or_insert_with(|| nesting::prefixes(unit));
-        let declaration = nesting::origins(unit, scope.entry?).last()?;
-        prefixes.get(&declaration).cloned()
+        let declaration = self.units.origins(self.entry(address, scope)?).last()?;
+        self.with_outline(&declaration, |it| {
+            it.prefixes.get(&declaration.offset).cloned()
+        })
+    }
+
+    /// The function whose source holds that of a scope at this address: its symbol, or its name.
+    pub fn function_around(&self, address: u64, scope: &Scope) -> Option<&'a [u8]> {
+        let entry = self.entry(address, scope)?;
+        let (file, line) = self.units.definition(entry.clone())?;
+        let offset = self.with_outline(&entry, |outline| outline.last_before(&file, line))?;
+        self.units.symbol(entry.at(offset))
     }
 
     /// The name in the `program` statement of the Fortran file that has this address.
     pub fn program_name(&self, address: u64) -> Option<String> {
-        let unit = self.context.find_dwarf_and_unit(address).skip_all_loads()?;
-        let mut entries = unit.entries();
-        while let Some(entry) = entries.next_dfs().ok()? {
-            if entry.tag() == gimli::DW_TAG_subprogram
-                && entry.has_attr(gimli::DW_AT_main_subprogram)
-            {
-                let name = unit
-                    .attr_string(entry.attr_value(gimli::DW_AT_name)?)
-                    .ok()?;
-                return Some(name.to_string_lossy().into());
+        let entry = self.entry(address, self.scopes(address).last()?)?;
+        let origin = self.units.origins(entry).last()?;
+        self.with_outline(&origin, |outline| outline.program.clone())
+    }
+
+    pub fn units(&self) -> &Units<'a> {
+        &self.units
+    }
+}
+
+/// Which compilation an address comes from, by a small table that GCC writes and Clang does not.
+pub(crate) fn unit_of(file: &Elf, address: u64) -> Option<usize> {
+    let table = file.section(SectionId::DebugAranges.name());
+    let mut headers = DebugAranges::new(&table, NativeEndian).headers();
+    while let Some(header) = headers.next().ok()? {
+        let mut entries = header.entries();
+        while let Some(entry) = entries.next().ok()? {
+            if (entry.range().begin..entry.range().end).contains(&address) {
+                return Some(header.debug_info_offset().0);
             }
         }
-        None
     }
+    None
 }
 
 fn is_fortran(language: gimli::DwLang) -> bool {

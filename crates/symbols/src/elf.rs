@@ -24,6 +24,11 @@ impl<'a> Elf<'a> {
         self.0.build_id().ok()?
     }
 
+    /// Whether it names more functions than those that other modules may call.
+    pub fn has_all_symbols(&self) -> bool {
+        self.0.symbol_table().is_some()
+    }
+
     /// Tells one build from another, in letters and digits: the build id, if the linker made one.
     pub fn identity(&self) -> String {
         self.build_id().map(hex).unwrap_or_else(|| {

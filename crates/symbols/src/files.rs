@@ -18,7 +18,7 @@ pub type Map = fn(&Path) -> Option<Bytes>;
 
 pub struct Files {
     own: Bytes,
-    apart: Option<Bytes>,
+    apart: Option<(PathBuf, Bytes)>,
     /// What `dwz` found that several modules' debug information has in common.
     shared: Option<Bytes>,
     has_unchecked: bool,
@@ -40,7 +40,7 @@ impl Files {
         let mut files = Self::alone(own);
         let apart = files.find_apart(path, map, most_checked);
         let holder = apart.as_ref().map_or(path, |found| &found.0).to_owned();
-        files.apart = apart.map(|found| found.1);
+        files.apart = apart;
         files.shared = files.find_shared(&holder, map);
         files
     }
@@ -87,7 +87,12 @@ impl Files {
     }
 
     pub(crate) fn apart(&self) -> Option<Elf<'_>> {
-        Elf::parse(self.apart.as_ref()?)
+        Elf::parse(&self.apart.as_ref()?.1)
+    }
+
+    /// The file that has what was stripped from the module.
+    pub fn path_apart(&self) -> Option<&Path> {
+        Some(&self.apart.as_ref()?.0)
     }
 
     fn shared(&self) -> Option<Elf<'_>> {

@@ -1,16 +1,17 @@
-//! The frames that stand for a sampled address.
+//! The functions at an address as their source has them, for samples and for timers alike.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use object::{Object, ObjectSection, ObjectSymbol};
 
 use crate::debug_info::Scope;
 use crate::lookup::Symbols;
-use crate::place::Frame;
+use crate::place::{Definition, Frame};
+use crate::source_names::{self, Parts};
+use crate::spelling;
 use crate::unnamed::{self, Extents, Table};
-use crate::{source_names, spelling};
 
 /// How the symbols of gfortran's, Flang's, Intel's and NVIDIA's runtime libraries begin.
 const FORTRAN_RUNTIMES: [&str; 5] = [
@@ -68,27 +69,98 @@ impl<'a> Frames<'a> {
         }
         let mut scopes = self.symbols.scopes(address);
         let outermost = scopes.pop().unwrap_or_default();
-        // Debug information has a function's internal name, or no scope and no parameters.
-        let symbol = (self.symbols.functions.most_readable(address)).or(outermost.name);
-        let function = match symbol {
-            Some(symbol) => self.source_name(symbol, outermost.is_fortran, address),
+        let function = match self.symbol(address, &outermost) {
+            Some(symbol) => self.full_name(symbol, &outermost, address),
             None => self.name_without_symbol(address),
         };
         let inlined = scopes.into_iter().filter_map(|scope| {
-            let function = self.source_name(scope.name?, scope.is_fortran, address);
-            Some(self.frame(self.qualified(function, &scope, address), scope))
+            Some(self.frame(self.full_name(scope.name?, &scope, address), scope))
         });
-        let function = self.qualified(function, &outermost, address);
         inlined.chain([self.frame(function, outermost)]).collect()
     }
 
-    fn qualified(&self, function: String, scope: &Scope, address: u64) -> String {
-        let is_bare = function == "operator()"
-            || scope.is_fortran == Some(true) && !function.contains([':', '.']);
-        let info = self.symbols.debug_info.as_ref().filter(|_| is_bare);
-        info.and_then(|info| info.prefix(address, scope))
-            .unwrap_or_default()
-            + &function
+    /// The link-time address of a byte of the file.
+    pub fn address_of(&self, offset: u64) -> Option<u64> {
+        self.symbols.module.address_of(offset)
+    }
+
+    /// The machine function that has this address, whatever is inlined there.
+    pub fn definition(&self, address: u64) -> Option<Definition> {
+        let outermost = self.symbols.scopes(address).pop().unwrap_or_default();
+        let symbol = self.symbol(address, &outermost)?;
+        let info = self.symbols.debug_info.as_ref();
+        let defined = info.and_then(|info| info.definition(address, &outermost));
+        Some(Definition {
+            function: self.full_name(symbol, &outermost, address),
+            symbol: source_names::split(&String::from_utf8_lossy(symbol))
+                .function
+                .into(),
+            // What the compiler has made up, such as an OpenMP region, has only its code's lines.
+            place: defined.or(outermost.file.zip(outermost.line)),
+        })
+    }
+
+    /// Shows `visit` each function that the module defines or calls, by its name and its symbol.
+    /// With `inlined`, those that only debug information knows. It stops when `visit` says `false`.
+    pub fn each_function(&self, inlined: bool, visit: &mut dyn FnMut(&str, &str) -> bool) {
+        let mut visit = |symbol: &[u8]| {
+            let text = String::from_utf8_lossy(symbol);
+            let function = source_names::split(&text).function;
+            visit(&source_names::of(function, || self.has_fortran()), function)
+        };
+        _ = match (inlined, &self.symbols.debug_info) {
+            (true, info) => info
+                .iter()
+                .all(|info| info.units().all_functions(&mut visit)),
+            (false, _) => (self.symbols.functions.names())
+                .chain(self.symbols.module.imports().map(|import| import.1))
+                .all(visit),
+        };
+    }
+
+    /// Every source file and header that its debug information has lines of.
+    pub fn source_files(&self) -> BTreeSet<String> {
+        (self.symbols.debug_info.iter())
+            .flat_map(|info| info.units().files())
+            .collect()
+    }
+
+    /// The texts among its constants.
+    pub fn literals(&self) -> impl Iterator<Item = &'a str> {
+        let constants = self.symbols.module.stored(".rodata").map(|it| it.data);
+        let pieces = constants.unwrap_or_default().split(|&byte| byte == 0);
+        pieces.filter_map(|piece| piece.utf8_chunks().last().map(|chunk| chunk.valid()))
+    }
+
+    /// Debug information has a function's internal name, or no scope and no parameters.
+    fn symbol(&self, address: u64, outermost: &Scope<'a>) -> Option<&'a [u8]> {
+        (self.symbols.functions.most_readable(address)).or(outermost.name)
+    }
+
+    /// With what it is inside of, where its own name does not say.
+    fn full_name(&self, symbol: &[u8], scope: &Scope, address: u64) -> String {
+        let name = self.source_name(symbol, scope.is_fortran, address);
+        let Some(info) = &self.symbols.debug_info else {
+            return name;
+        };
+        // Before version 17, Clang gives an OpenMP region no name but its suffix.
+        if name.starts_with(".omp") {
+            let host = info.function_around(address, scope);
+            return host.map_or(String::new(), |it| self.source_name(it, None, address)) + &name;
+        }
+        let is_bare = name == "operator()" || scope.is_fortran == Some(true) && !name.contains(':');
+        let prefix = is_bare.then(|| info.prefix(address, scope)).flatten();
+        match (prefix, name.split_once('.')) {
+            (Some(prefix), None) => prefix + &name,
+            // A region is declared inside its function.
+            (Some(prefix), Some((function, _))) => {
+                match prefix.split_once(&format!("::{function}::")) {
+                    Some((host, _)) => format!("{host}::{name}"),
+                    None => name,
+                }
+            }
+            (None, _) => name,
+        }
     }
 
     fn frame(&self, function: String, scope: Scope) -> Frame {
@@ -102,7 +174,9 @@ impl<'a> Frames<'a> {
 
     fn source_name(&self, symbol: &[u8], is_fortran: Option<bool>, address: u64) -> String {
         let symbol = String::from_utf8_lossy(symbol);
-        let (function, region) = source_names::split(&symbol);
+        let Parts {
+            function, region, ..
+        } = source_names::split(&symbol);
         if source_names::MAIN_PROGRAMS.contains(&function) {
             let find = || self.symbols.debug_info.as_ref()?.program_name(address);
             let name = self.program_name.get_or_init(find).as_deref();
@@ -115,7 +189,7 @@ impl<'a> Frames<'a> {
         let alias = alias.flatten().map(String::from_utf8_lossy);
         let function = alias
             .as_deref()
-            .map_or(function, |it| source_names::split(it).0);
+            .map_or(function, |it| source_names::split(it).function);
         let function = function.strip_prefix("__GI_").unwrap_or(function);
         source_names::of(function, || {
             is_fortran.unwrap_or_else(|| self.has_fortran())
@@ -123,7 +197,7 @@ impl<'a> Frames<'a> {
     }
 
     /// Whether the module was made from a Fortran file, or calls a Fortran runtime.
-    fn has_fortran(&self) -> bool {
+    pub fn has_fortran(&self) -> bool {
         *self.has_fortran.get_or_init(|| {
             let module = &self.symbols.module.0;
             let symbols = module.dynamic_symbols().chain(module.symbols());

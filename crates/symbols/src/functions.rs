@@ -42,6 +42,10 @@ impl<'a> Functions<'a> {
         Self(all)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.0.iter().map(|function| function.name)
+    }
+
     /// Those that start at or before an address, the nearest first.
     fn before(&self, address: u64) -> impl Iterator<Item = &Function<'a>> {
         let after = self.0.partition_point(|function| function.start <= address);

@@ -1,38 +1,31 @@
-//! What a function is declared within, for those whose own names are not unique: lambdas, and
-//! Fortran's contained procedures.
+//! What a function is declared within, for those whose own names are not unique: lambdas,
+//! Fortran's contained procedures, and OpenMP's regions.
 
 use std::collections::BTreeMap;
 
-use addr2line::gimli::{self, AttributeValue, UnitOffset, UnitRef};
+use addr2line::gimli::{self, UnitOffset};
 
-use crate::debug_info::Reader;
+use crate::entries::{Entry, Units};
+use crate::source_names;
 
-/// Such as `grid::solve::`, for each of a unit's functions that is inside another.
-pub(crate) type Prefixes = BTreeMap<UnitOffset, String>;
-
-/// An entry, and those that it is a copy or the definition of.
-pub(crate) fn origins(
-    unit: UnitRef<Reader>,
-    first: UnitOffset,
-) -> impl Iterator<Item = UnitOffset> {
-    const MOST: usize = 4;
-    let origin = move |&offset: &UnitOffset| {
-        let entry = unit.entry(offset).ok()?;
-        let origin = entry.attr_value(gimli::DW_AT_abstract_origin);
-        match origin.or_else(|| entry.attr_value(gimli::DW_AT_specification))? {
-            AttributeValue::UnitRef(origin) => Some(origin),
-            _ => None,
-        }
-    };
-    std::iter::successors(Some(first), origin).take(MOST)
+/// How the functions of one unit lie in its source.
+#[derive(Default)]
+pub(crate) struct Outline {
+    /// Such as `grid::solve::`, for each function that is inside another.
+    pub prefixes: BTreeMap<UnitOffset, String>,
+    /// The name in Fortran's `program` statement.
+    pub program: Option<String>,
+    /// The other functions that it defines, by file and line. Only a unit with regions needs them.
+    definitions: BTreeMap<(String, u32), UnitOffset>,
 }
 
-fn name_of(unit: UnitRef<Reader>, offset: UnitOffset) -> Option<String> {
-    let name = |offset| unit.entry(offset).ok()?.attr_value(gimli::DW_AT_name);
-    let name = unit
-        .attr_string(origins(unit, offset).find_map(name)?)
-        .ok()?;
-    Some(name.to_string_lossy().into())
+impl Outline {
+    pub fn last_before(&self, file: &str, line: u32) -> Option<UnitOffset> {
+        let before = self
+            .definitions
+            .range((file.into(), 0)..=(file.into(), line));
+        before.map(|found| *found.1).next_back()
+    }
 }
 
 struct Level {
@@ -44,9 +37,14 @@ struct Level {
     unnamed: u32,
 }
 
-pub(crate) fn prefixes(unit: UnitRef<Reader>) -> Prefixes {
-    let (mut entries, mut found) = (unit.entries(), Prefixes::new());
-    let mut levels: Vec<Level> = Vec::new();
+/// Of the unit that `any` is in.
+pub(crate) fn outline<'a>(units: &Units<'a>, any: &Entry<'a>) -> Outline {
+    let (mut entries, mut found) = (any.unit.entries(), Outline::default());
+    let (mut levels, mut defined) = (Vec::<Level>::new(), Vec::new());
+    let name_of = |offset| {
+        let name = String::from_utf8_lossy(units.name(any.at(offset))?);
+        Some(source_names::module_of(&name).to_owned())
+    };
     while let Ok(Some(entry)) = entries.next_dfs() {
         let is_function = entry.tag() == gimli::DW_TAG_subprogram;
         let is_class =
@@ -54,11 +52,15 @@ pub(crate) fn prefixes(unit: UnitRef<Reader>) -> Prefixes {
         levels.truncate(levels.partition_point(|level| level.depth < entry.depth()));
         if is_function && levels.iter().any(|level| level.is_function) {
             let part = |level: &Level| {
-                name_of(unit, level.offset)
-                    .unwrap_or_else(|| format!("{{lambda#{}}}", level.number))
+                name_of(level.offset).unwrap_or_else(|| format!("{{lambda#{}}}", level.number))
                     + "::"
             };
-            found.insert(entry.offset(), levels.iter().map(part).collect());
+            (found.prefixes).insert(entry.offset(), levels.iter().map(part).collect());
+        } else if is_function && !entry.has_attr(gimli::DW_AT_declaration) {
+            defined.push(entry.offset());
+        }
+        if is_function && entry.has_attr(gimli::DW_AT_main_subprogram) {
+            found.program = name_of(entry.offset());
         }
         if is_function || is_class || entry.tag() == gimli::DW_TAG_module {
             let is_unnamed = is_class && !entry.has_attr(gimli::DW_AT_name);
@@ -74,6 +76,15 @@ pub(crate) fn prefixes(unit: UnitRef<Reader>) -> Prefixes {
                 unnamed: 0,
             });
         }
+    }
+    let is_region = |offset: &UnitOffset| {
+        (units.name(any.at(*offset))).is_some_and(|name| name.starts_with(b".omp"))
+    };
+    if defined.iter().any(is_region) {
+        let functions = defined.into_iter().filter(|offset| !is_region(offset));
+        found.definitions = functions
+            .filter_map(|offset| Some((units.definition(any.at(offset))?, offset)))
+            .collect();
     }
     found
 }

@@ -19,6 +19,17 @@ pub struct Description {
     pub inlined: Vec<Place>,
 }
 
+/// A function of the source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    /// As a `Frame` has it.
+    pub function: String,
+    /// The linker's name, without the suffixes of a copy.
+    pub symbol: String,
+    /// The file and the line.
+    pub place: Option<(String, u32)>,
+}
+
 /// A part of a sampled stack, to be written as `function [{file} {line}]`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {

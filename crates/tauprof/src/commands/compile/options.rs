@@ -137,12 +137,8 @@ impl Options {
             return Ok(None);
         };
         let (text, selection) = tau_select::read(path).map_err(|error| Error::at(path, error))?;
-        if let Some(line) = selection.source_request {
-            note(format_args!(
-                "{}: line {line}: an INSTRUMENT_SECTION needs source instrumentation; only the \
-                 lists are used",
-                path.display()
-            ));
+        if let Some(warning) = selection.warning() {
+            note(format_args!("{}: {warning}", path.display()));
         }
         Ok(Some((text, selection)))
     }
