@@ -57,6 +57,7 @@ pub static FEATURES: [Feature; 8] = [
     },
     Feature {
         before_reading: functions::name_pending,
+        at_exit: functions::report_unmatched_entries,
         ..NOTHING
     },
     Feature {

@@ -6,7 +6,7 @@ use tau_symbols::Elf;
 use tau_symbols::branches::{Target, target_of};
 
 use super::unwind::function_at;
-use super::{MemoryMap, lookup, memory_map};
+use super::{MemoryMap, kept, memory_map};
 
 /// How many levels of the module's own functions are followed.
 const DEPTH: u32 = 2;
@@ -19,7 +19,7 @@ const STUB_BYTES: usize = 12;
 pub fn include_any(start: usize, wanted: &[(&str, usize)]) -> Option<bool> {
     let map = MemoryMap::read();
     let location = map.locate(start)?;
-    let bytes = lookup::map(&memory_map::readable_path(&location.module))?;
+    let bytes = kept::map(&memory_map::readable_path(&location.module))?;
     let module = Elf::parse(&bytes)?;
     let bias = start.wrapping_sub(module.address_of(location.offset)? as usize);
     let slots = (module.imports())

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
-use tau_symbols::{Bytes, Description, Files, Symbols};
+use tau_symbols::{Description, Files, Frames, Symbols};
 
+use super::kept::{Contents, map};
 use super::{Location, memory_map};
-use crate::sys::files;
 
 /// One description for each location, in order. Each module is read once, so ask in bulk.
 pub fn describe(locations: &[Location]) -> Vec<Description> {
@@ -35,8 +36,26 @@ fn describe_in(path: &Path, wanted: Vec<(u64, &mut Description)>) -> Option<()> 
 }
 
 /// For a caller that cannot ask in bulk. The module's files stay mapped for good.
-pub fn keep(path: &Path) -> Option<Symbols<'static>> {
-    Symbols::keep(files_of(path)?)
+pub fn frames_for_good(module: Contents, path: &Path) -> Option<Frames<'static>> {
+    Some(Frames::new(Symbols::keep(files_with(module, path))?, path))
+}
+
+/// Lends `work` the module's names, with its debug information unless that has over `most` bytes.
+pub fn with_frames(module: Option<Contents>, path: &Path, most: u64, work: impl FnOnce(Option<&Frames>)) {
+    let files = module.map(|module| files_with(module, path));
+    let affordable = files.as_ref().filter(|it| it.debug_size().is_some_and(|size| size.all <= most));
+    let sections = affordable.and_then(Files::sections);
+    let symbols = files.as_ref().and_then(|files| Symbols::new(files, sections.as_ref()));
+    work(symbols.map(|symbols| Frames::new(symbols, path)).as_ref());
+}
+
+/// The file that has what was stripped from a module.
+pub fn path_apart(module: Contents, path: &Path) -> Option<Arc<Path>> {
+    files_with(module, path).path_apart().map(Arc::from)
+}
+
+fn files_with(module: Contents, path: &Path) -> Files {
+    Files::find(Box::new(module), path, map, usize::MAX)
 }
 
 /// The linker's name for the function at a location. It is quick, as it reads no debug information.
@@ -49,10 +68,6 @@ pub fn symbol_at(location: &Location) -> Option<String> {
 fn files_of(path: &Path) -> Option<Files> {
     let own = map(&memory_map::readable_path(path))?;
     Some(Files::find(own, path, map, usize::MAX))
-}
-
-pub(super) fn map(path: &Path) -> Option<Bytes> {
-    Some(Box::new(files::map(path).ok()?))
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@
 
 pub mod backtrace;
 pub mod callees;
+pub mod kept;
 mod location;
 mod lookup;
 pub mod memory_map;
@@ -17,7 +18,7 @@ mod vdso;
 pub mod walk;
 
 pub use location::Location;
-pub use lookup::{describe, keep, symbol_at};
+pub use lookup::{describe, frames_for_good, path_apart, symbol_at, with_frames};
 pub use memory_map::MemoryMap;
 pub use modules::Module;
-pub use tau_symbols::{Description, Place, Symbols};
+pub use tau_symbols::{Description, Place};

@@ -20,6 +20,27 @@ pub struct Module<'a> {
     segments: Cow<'a, [Elf64_Phdr]>,
 }
 
+/// glibc's `dl_find_object`.
+#[repr(C)]
+#[derive(Default)]
+pub(super) struct Found {
+    flags: u64,
+    pub start: usize,
+    end: usize,
+    pub link_map: usize,
+    rest: [usize; 8],
+}
+
+crate::weak! {
+    fn _dl_find_object(usize, &mut Found) -> c_int;
+}
+
+/// What glibc has had since 2.35 to find a module with no lock.
+#[inline]
+pub(super) fn finder() -> Option<extern "C" fn(usize, &mut Found) -> c_int> {
+    _dl_find_object
+}
+
 /// Shows `is_wanted` the modules in the order in which they were loaded, until it says yes.
 pub fn search(mut is_wanted: &mut dyn FnMut(Module) -> bool) {
     unsafe extern "C" fn visit(info: *mut dl_phdr_info, _: usize, is_wanted: *mut c_void) -> c_int {
@@ -50,10 +71,38 @@ impl Module<'static> {
         all
     }
 
+    /// As `containing`, but with no lock where glibc allows. The child of a fork would wait for
+    /// ever for one that another thread of its parent held.
+    ///
+    /// # Safety
+    /// The address is in a module that stays loaded during the call, as one does whose code runs.
+    pub unsafe fn running(address: usize) -> Option<Self> {
+        let mut found = Found::default();
+        let is_found = finder().is_some_and(|find| find(address, &mut found) == 0);
+        // SAFETY: a `link_map` starts with the module's base and name. The kernel says where the
+        // program's segment headers are, and a library's first bytes say where its own are.
+        let module = is_found.then(|| unsafe {
+            let [base, name] = *(found.link_map as *const [usize; 2]);
+            let name = CStr::from_ptr(name as _);
+            let (first, count) = match name.is_empty() {
+                true => (libc::getauxval(libc::AT_PHDR) as usize, libc::getauxval(libc::AT_PHNUM) as usize),
+                false => {
+                    let header = &*(found.start as *const libc::Elf64_Ehdr);
+                    let is_header = header.e_ident.starts_with(b"\x7fELF");
+                    is_header.then(|| (found.start + header.e_phoff as usize, header.e_phnum.into()))?
+                }
+            };
+            let segments = (first != 0).then(|| slice::from_raw_parts(first as *const Elf64_Phdr, count))?;
+            let (name, segments) = (name.into(), segments.into());
+            Some(Module { name, base, segments }.into_owned())
+        });
+        (module.flatten().filter(|module| module.holds(address))).or_else(|| Self::containing(address))
+    }
+
     pub fn containing(address: usize) -> Option<Self> {
         let mut found = None;
         search(&mut |module| {
-            let holds_it = module.segments(PT_LOAD).any(|it| it.0.contains(&address));
+            let holds_it = module.holds(address);
             found = holds_it.then(|| module.into_owned());
             holds_it
         });
@@ -76,6 +125,10 @@ impl Module<'_> {
             let start = self.base.wrapping_add(segment.p_vaddr as usize);
             (start..start + segment.p_memsz as usize, segment)
         })
+    }
+
+    fn holds(&self, address: usize) -> bool {
+        self.segments(PT_LOAD).any(|it| it.0.contains(&address))
     }
 
     pub fn addresses(&self) -> Range<usize> {

@@ -13,7 +13,7 @@ use tau_symbols::{
     DebugSize, Deferred, Elf, Files, Frames, Symbols, hex, name_by_address, spelling,
 };
 
-use super::lookup::map;
+use super::kept::{self, Kept, map};
 use super::{memory_map, vdso};
 use crate::sys::{files, guard, process};
 
@@ -187,6 +187,9 @@ fn files_of((module, build_id): &Build, most_checked: usize) -> Option<Files> {
         let is_same = Elf::parse(&own)?.build_id() == build_id.as_deref();
         is_same.then(|| Files::find(own, module, map, most_checked))
     };
+    if let Some(own) = kept::find(module, build_id.as_deref()).and_then(Kept::contents) {
+        return Some(Files::find(Box::new(own), module, map, most_checked));
+    }
     match build_id {
         Some(build_id) => read(module)
             .or_else(|| read(Path::new("/proc/thread-self/exe")))

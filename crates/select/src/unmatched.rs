@@ -12,7 +12,8 @@ pub struct Unmatched<'a> {
     pub line: usize,
     pub text: &'a str,
     pub excludes: bool,
-    pub is_file: bool,
+    /// It is a file's entry, or a function's with a location.
+    pub has_file: bool,
 }
 
 /// An entry, with the parts of it that are yet to be found.
@@ -28,18 +29,18 @@ pub struct Search<'a>(Vec<Wanted<'a>>);
 impl Selection {
     /// For the entries that have matched nothing so far.
     pub fn search(&self) -> Search<'_> {
-        fn describe<P>(entry: &Entry<P>, excludes: bool, is_file: bool) -> Unmatched<'_> {
+        fn describe<P>(entry: &Entry<P>, excludes: bool, has_file: bool) -> Unmatched<'_> {
             let (line, text) = (entry.line, &*entry.text);
             Unmatched {
                 line,
                 text,
                 excludes,
-                is_file,
+                has_file,
             }
         }
         let functions = self.functions.entries().filter(|it| !it.0.has_matched());
         let functions = functions.map(|(entry, excludes)| Wanted {
-            entry: describe(entry, excludes, false),
+            entry: describe(entry, excludes, entry.pattern.file.is_some()),
             function: Some((&entry.pattern, entry.pattern.without_scopes())),
             file: entry.pattern.file.as_ref(),
         });

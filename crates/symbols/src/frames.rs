@@ -57,6 +57,10 @@ impl<'a> Frames<'a> {
         self.symbols.debug_info.is_some()
     }
 
+    pub fn has_unread_lines(&self) -> bool {
+        self.symbols.has_unread_lines
+    }
+
     /// The innermost inlined function first. There is always one.
     pub fn at(&self, address: u64) -> Vec<Frame> {
         if let Some(entry) = self.linkage.iter().find_map(|table| table.entry(address)) {

@@ -12,6 +12,8 @@ pub struct Symbols<'a> {
     pub(crate) module: Elf<'a>,
     pub(crate) functions: Functions<'a>,
     pub(crate) debug_info: Option<DebugInfo<'a>>,
+    /// It has debug information that the caller chose not to read.
+    pub(crate) has_unread_lines: bool,
 }
 
 impl Symbols<'static> {
@@ -29,6 +31,7 @@ impl<'a> Symbols<'a> {
         Some(Self {
             functions: Functions::of(files.apart().iter().chain([&module])),
             debug_info: sections.and_then(DebugInfo::new),
+            has_unread_lines: sections.is_none() && files.has_debug_info(),
             module,
         })
     }

@@ -18,4 +18,4 @@ mod stacks;
 pub use entry_exit::{enter, exit};
 pub use jumps::go_on_at;
 pub use landings::has_wrapped_module;
-pub use naming::name_pending;
+pub use naming::{name_pending, report_unmatched_entries};

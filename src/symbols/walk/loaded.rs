@@ -15,22 +15,7 @@ use super::memory::{Mapped, Memory};
 use super::records::{self, Code, Index, MOST_MODULES, Record};
 use super::rule::Rule;
 use super::tables::{self, Entry};
-use crate::symbols::modules;
-
-/// glibc's `dl_find_object`.
-#[repr(C)]
-#[derive(Default)]
-struct Found {
-    flags: u64,
-    start: usize,
-    end: usize,
-    link_map: usize,
-    rest: [usize; 8],
-}
-
-crate::weak! {
-    fn _dl_find_object(usize, &mut Found) -> c_int;
-}
+use crate::symbols::modules::{self, Found};
 
 /// In order of address.
 static PERMANENT: OnceLock<Vec<Loaded>> = OnceLock::new();
@@ -159,7 +144,7 @@ impl<'a> Finder<'a> {
         if let Some(module) = known.find(|it| it.contains(address)) {
             return Some(*module);
         }
-        let module = match _dl_find_object {
+        let module = match modules::finder() {
             Some(ask) => self.ask_loader(ask, address),
             None => self.look_in_list(address),
         }?;
@@ -209,7 +194,7 @@ pub fn prepare() {
         // SAFETY: it only reads what the kernel gave the process.
         let loader = unsafe { libc::getauxval(libc::AT_BASE) } as usize;
         // The loader is among those that the program began with, and later ones come after them.
-        let mut modules = list(|start| _dl_find_object.is_some() && start == loader);
+        let mut modules = list(|start| modules::finder().is_some() && start == loader);
         let last = modules.iter().position(|it| it.start == loader);
         publish(&mut Vec::from_iter(
             modules.iter().map(|it| it.start + it.number),

@@ -1,0 +1,43 @@
+/* Forks while another thread holds the loader's lock, which the child then never gets. */
+#define _GNU_SOURCE
+#include <link.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static sem_t is_held, has_forked;
+
+static int hold(struct dl_phdr_info *module, size_t size, void *unused) {
+  (void)module, (void)size, (void)unused;
+  sem_post(&is_held);
+  while (sem_wait(&has_forked) != 0) continue;
+  return 1;
+}
+
+static void *holder(void *unused) {
+  dl_iterate_phdr(hold, unused);
+  return unused;
+}
+
+__attribute__((noinline)) static int only_in_child(void) {
+  __asm__ volatile("");
+  return 7;
+}
+
+int main(void) {
+  pthread_t thread;
+  int status = 0;
+  sem_init(&is_held, 0, 0);
+  sem_init(&has_forked, 0, 0);
+  pthread_create(&thread, NULL, holder, NULL);
+  while (sem_wait(&is_held) != 0) continue;
+  if (fork() == 0) {
+    alarm(20);
+    _exit(only_in_child());
+  }
+  sem_post(&has_forked);
+  pthread_join(thread, NULL);
+  wait(&status);
+  return !WIFEXITED(status) || WEXITSTATUS(status) != 7;
+}
