@@ -105,7 +105,12 @@ pub fn keep(path: &Arc<Path>, is_program: bool) -> Kept {
 }
 
 /// With the file's build id. `None` if it cannot be read, or afforded.
-fn take_hold(path: &Path, version: Version, is_program: bool, all: &[File]) -> Option<(Hold, Option<Box<[u8]>>)> {
+fn take_hold(
+    path: &Path,
+    version: Version,
+    is_program: bool,
+    all: &[File],
+) -> Option<(Hold, Option<Box<[u8]>>)> {
     let size = version?.1;
     let (mut copied, mut held) = (size, size);
     for file in all {
@@ -124,7 +129,11 @@ fn take_hold(path: &Path, version: Version, is_program: bool, all: &[File]) -> O
     });
     let build_id = Elf::parse(&contents)?.build_id().map(Box::from);
     let fingerprint = contents.fingerprint();
-    let hold = if is_copied { Hold::Copy(contents) } else { Hold::Mapping(contents, fingerprint) };
+    let hold = if is_copied {
+        Hold::Copy(contents)
+    } else {
+        Hold::Mapping(contents, fingerprint)
+    };
     Some((hold, build_id))
 }
 
@@ -148,7 +157,9 @@ impl File {
         match &self.hold {
             Hold::Copy(contents) | Hold::Mapping(contents, _) => Some(contents.clone()),
             Hold::Nothing if self.seen.is_some() => map(&self.path).map(Contents::of),
-            Hold::Nothing if self.is_program => map("/proc/thread-self/exe".as_ref()).map(Contents::of),
+            Hold::Nothing if self.is_program => {
+                map("/proc/thread-self/exe".as_ref()).map(Contents::of)
+            }
             Hold::Nothing => None,
         }
     }
@@ -157,7 +168,8 @@ impl File {
 fn rescued(mapping: &Contents, fingerprint: u64) -> Option<Contents> {
     let (start, length) = (mapping.as_ptr().addr() as u64, mapping.len());
     let copy = guard::call(|| files::read("/proc/thread-self/mem", start, length).ok())?;
-    Some(Contents::of(Box::new(copy))).filter(|copy| copy.len() == length && copy.fingerprint() == fingerprint)
+    Some(Contents::of(Box::new(copy)))
+        .filter(|copy| copy.len() == length && copy.fingerprint() == fingerprint)
 }
 
 impl Kept {

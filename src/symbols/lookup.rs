@@ -41,11 +41,20 @@ pub fn frames_for_good(module: Contents, path: &Path) -> Option<Frames<'static>>
 }
 
 /// Lends `work` the module's names, with its debug information unless that has over `most` bytes.
-pub fn with_frames(module: Option<Contents>, path: &Path, most: u64, work: impl FnOnce(Option<&Frames>)) {
+pub fn with_frames(
+    module: Option<Contents>,
+    path: &Path,
+    most: u64,
+    work: impl FnOnce(Option<&Frames>),
+) {
     let files = module.map(|module| files_with(module, path));
-    let affordable = files.as_ref().filter(|it| it.debug_size().is_some_and(|size| size.all <= most));
+    let affordable = files
+        .as_ref()
+        .filter(|it| it.debug_size().is_some_and(|size| size.all <= most));
     let sections = affordable.and_then(Files::sections);
-    let symbols = files.as_ref().and_then(|files| Symbols::new(files, sections.as_ref()));
+    let symbols = files
+        .as_ref()
+        .and_then(|files| Symbols::new(files, sections.as_ref()));
     work(symbols.map(|symbols| Frames::new(symbols, path)).as_ref());
 }
 

@@ -85,18 +85,31 @@ impl Module<'static> {
             let [base, name] = *(found.link_map as *const [usize; 2]);
             let name = CStr::from_ptr(name as _);
             let (first, count) = match name.is_empty() {
-                true => (libc::getauxval(libc::AT_PHDR) as usize, libc::getauxval(libc::AT_PHNUM) as usize),
+                true => (
+                    libc::getauxval(libc::AT_PHDR) as usize,
+                    libc::getauxval(libc::AT_PHNUM) as usize,
+                ),
                 false => {
                     let header = &*(found.start as *const libc::Elf64_Ehdr);
                     let is_header = header.e_ident.starts_with(b"\x7fELF");
-                    is_header.then(|| (found.start + header.e_phoff as usize, header.e_phnum.into()))?
+                    is_header
+                        .then(|| (found.start + header.e_phoff as usize, header.e_phnum.into()))?
                 }
             };
-            let segments = (first != 0).then(|| slice::from_raw_parts(first as *const Elf64_Phdr, count))?;
+            let segments =
+                (first != 0).then(|| slice::from_raw_parts(first as *const Elf64_Phdr, count))?;
             let (name, segments) = (name.into(), segments.into());
-            Some(Module { name, base, segments }.into_owned())
+            Some(
+                Module {
+                    name,
+                    base,
+                    segments,
+                }
+                .into_owned(),
+            )
         });
-        (module.flatten().filter(|module| module.holds(address))).or_else(|| Self::containing(address))
+        (module.flatten().filter(|module| module.holds(address)))
+            .or_else(|| Self::containing(address))
     }
 
     pub fn containing(address: usize) -> Option<Self> {

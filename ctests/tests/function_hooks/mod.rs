@@ -1,8 +1,10 @@
-//! Programs compiled with `-finstrument-functions`.
+//! Programs compiled with `-finstrument-functions`, and in `wrapped` by the wrappers.
+
+mod wrapped;
 
 use tau_format::Profile;
 
-use crate::harness::{Link, ProfileExt, Program, ROOT, have};
+use crate::harness::{Link, Program, ROOT, have};
 
 /// Each row's name without its source locations, and its calls. The root's rows are left out.
 pub fn calls(profile: &Profile) -> Vec<(String, u64)> {
@@ -150,17 +152,14 @@ fn a_hot_function_is_throttled_and_still_counted() {
 }
 
 #[test]
-fn a_function_that_leaves_a_timer_running_is_named_and_can_be_excluded() {
-    let launch = instrumented("jumps.c").case("helpers");
-    let told = launch
-        .clone()
-        .says(&["\"begin_timer [{", "both are closed"]);
-    let run = told.says(&["by hand", "is not running"]).run(Link::Shared);
-    assert_eq!(calls(run.main()).len(), 5);
-    let list = "BEGIN_EXCLUDE_LIST\n\"#_timer\"\nEND_EXCLUDE_LIST\n";
-    let run = launch
-        .file("list", list)
-        .env("TAU_SELECT_FILE", "list")
-        .run(Link::Shared);
-    assert_eq!(run.main().timer("by hand").child_calls, 1);
+fn a_timer_goes_on_when_the_function_that_started_it_returns() {
+    let expected = [
+        ("with_helpers > begin_timer", 1),
+        ("begin_timer > by hand", 0),
+        ("with_helpers > by hand", 1),
+        ("by hand > leaf", 1),
+        ("by hand > end_timer", 1),
+        ("with_helpers > end_timer", 0),
+    ];
+    assert_jump("helpers", &expected);
 }

@@ -105,6 +105,21 @@ fn a_throttled_timer_leaves_the_trace_and_is_marked() {
 }
 
 #[test]
+fn the_profile_that_a_trace_implies_has_the_calls_that_were_only_counted() {
+    let launch = traced("throttled")
+        .env("TAU_THROTTLE", "1")
+        .env("TAU_PROFILE", "1");
+    let launch = launch
+        .env("TAU_THROTTLE_PERCALL", "1e9")
+        .env("TRACEDIR", "trace");
+    launch.env("TAU_THROTTLE_NUMCALLS", "100").check(|run| {
+        assert_eq!(run.main().timer("step [THROTTLED]").calls, 5000);
+        let [profile, trace] = [".", "trace"].map(|path| figures(run, path, 0));
+        assert_agree(&profile, &trace);
+    });
+}
+
+#[test]
 fn tasks_are_traced_like_threads() {
     traced("tasks").check(|run| {
         let device = [ENTER_ROOT, "+on the device", "-on the device", LEAVE_ROOT];

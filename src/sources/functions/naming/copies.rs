@@ -12,8 +12,8 @@ use tau_symbols::Elf;
 use tau_symbols::origins::Index;
 
 use crate::measure::Timer;
-use crate::symbols::kept::{self, Kept};
 use crate::symbols;
+use crate::symbols::kept::{self, Kept};
 use crate::sys::stack::Stack;
 
 /// A function that has been called.
@@ -65,12 +65,18 @@ impl Copies {
         let table = apart.as_ref().unwrap_or(&module);
         let origin_at = |offset| self.index.origin(table, module.address_of(offset)?);
         let origin = origin_at(offset)?;
-        let namesakes = self.called.entry(FxBuildHasher.hash_one(&origin.name)).or_default();
+        let namesakes = self
+            .called
+            .entry(FxBuildHasher.hash_one(&origin.name))
+            .or_default();
         let is_copy = |earlier: &&Called| {
             let other = origin_at(earlier.offset);
-            other.filter(|other| other.name == origin.name).is_some_and(|other| {
-                (origin.is_same(&other, table)).unwrap_or_else(|| are_defined_alike(earlier.offset, offset))
-            })
+            other
+                .filter(|other| other.name == origin.name)
+                .is_some_and(|other| {
+                    (origin.is_same(&other, table))
+                        .unwrap_or_else(|| are_defined_alike(earlier.offset, offset))
+                })
         };
         // The program's stack may be a coroutine's, too small for reading debug information.
         let earlier = (!namesakes.is_empty())

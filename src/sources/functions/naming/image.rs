@@ -52,7 +52,12 @@ fn contents(path: &Path, file: Kept) -> Option<symbols::kept::Contents> {
 }
 
 impl Image {
-    pub fn new(number: usize, path: Arc<Path>, file: Kept, selection: Option<&'static Selection>) -> Self {
+    pub fn new(
+        number: usize,
+        path: Arc<Path>,
+        file: Kept,
+        selection: Option<&'static Selection>,
+    ) -> Self {
         Self {
             number,
             path,
@@ -81,7 +86,8 @@ impl Image {
     fn unnamed_timer(&mut self, offset: u64) -> &'static Timer {
         let (path, file, number) = (&self.path, self.file, self.number);
         let mut new = || {
-            let timer = timers::register(&format!("{} #{number}", timers::by_address(path, offset)));
+            let timer =
+                timers::register(&format!("{} #{number}", timers::by_address(path, offset)));
             self.unnamed.push(Called { offset, timer });
             timer
         };
@@ -91,15 +97,21 @@ impl Image {
         };
         self.copies.get_or_init(|| Copies::of(path, file));
         let copies = self.copies.get_mut().and_then(Option::as_mut);
-        (copies.and_then(|copies| copies.timer(offset, are_defined_alike, &mut new))).unwrap_or_else(new)
+        (copies.and_then(|copies| copies.timer(offset, are_defined_alike, &mut new)))
+            .unwrap_or_else(new)
     }
 
     /// It is named at once, so copies of a function share the timer of their name.
-    fn selected_timer(&mut self, offset: u64, selections: [Option<&Selection>; 2]) -> &'static Timer {
+    fn selected_timer(
+        &mut self,
+        offset: u64,
+        selections: [Option<&Selection>; 2],
+    ) -> &'static Timer {
         let mut read = || self.reader.function(&self.path, self.file, offset);
         // The program's stack may be a coroutine's, too small for this.
         let function = Stack::for_work().and_then(|mut stack| stack.run(&mut read));
-        let Function { name, definition } = function.unwrap_or_else(|| Function::at(&self.path, None, offset));
+        let Function { name, definition } =
+            function.unwrap_or_else(|| Function::at(&self.path, None, offset));
         let admits = |selection: &Selection| match &definition {
             Some(found) => {
                 let file = found.place.as_ref().map(|place| &*place.0);
@@ -108,7 +120,10 @@ impl Image {
             None => selection.admits(&name),
         };
         let timer = timers::register(&name);
-        timers::set_measured(timer, selections.map(|it| it.is_none_or(admits)) == [true; 2]);
+        timers::set_measured(
+            timer,
+            selections.map(|it| it.is_none_or(admits)) == [true; 2],
+        );
         timer
     }
 
@@ -134,10 +149,15 @@ pub(super) struct Unnamed {
 
 impl Unnamed {
     pub fn name(self) {
-        symbols::with_frames(contents(&self.path, self.file), &self.path, u64::MAX, |frames| {
-            for Called { offset, timer } in self.functions {
-                timers::rename(timer, &Function::at(&self.path, frames, offset).name);
-            }
-        });
+        symbols::with_frames(
+            contents(&self.path, self.file),
+            &self.path,
+            u64::MAX,
+            |frames| {
+                for Called { offset, timer } in self.functions {
+                    timers::rename(timer, &Function::at(&self.path, frames, offset).name);
+                }
+            },
+        );
     }
 }

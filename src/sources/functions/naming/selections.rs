@@ -37,7 +37,8 @@ impl Selections {
     /// `instrumented` are the modules that have called a hook.
     pub fn report_unmatched(&self, instrumented: Vec<(Arc<Path>, Kept)>) {
         let given = settings::get().selection.as_ref();
-        let is_first = process::is_first_in(Reach::Job) && process::node() == 0 && process::context() == 0;
+        let is_first =
+            process::is_first_in(Reach::Job) && process::node() == 0 && process::context() == 0;
         if !is_first || process::is_unregistered_child() || given.is_none() && self.0.is_empty() {
             return;
         }
@@ -46,12 +47,18 @@ impl Selections {
             return;
         }
         let given = given.map(|it| ("TAU_SELECT_FILE", it));
-        let linked = self.0.iter().map(|it| ("the select file that was linked in", it.1));
+        let linked = self
+            .0
+            .iter()
+            .map(|it| ("the select file that was linked in", it.1));
         // A source that the wrapper left out has no hooks, and may have no debug information.
         let has_unseen_sources = self.0.iter().any(|it| it.1.has_file_lists());
         for (title, selection) in given.into_iter().chain(linked) {
             let search = || unmatched(selection, &instrumented, has_unseen_sources);
-            if let Some(entries @ [_, ..]) = Stack::for_work().and_then(|mut it| it.run(search)).as_deref() {
+            if let Some(entries @ [_, ..]) = Stack::for_work()
+                .and_then(|mut it| it.run(search))
+                .as_deref()
+            {
                 say(title, entries);
             }
         }
@@ -66,10 +73,14 @@ fn unmatched<'a>(
 ) -> Vec<Unmatched<'a>> {
     let mut search = selection.search();
     let mut is_too_large = false;
-    let program = std::fs::read_link("/proc/thread-self/exe").ok().map(Arc::from);
+    let program = std::fs::read_link("/proc/thread-self/exe")
+        .ok()
+        .map(Arc::from);
     let program = program.map(|path| (kept::keep(&path, true), path));
     let program = program.filter(|program| instrumented.iter().all(|it| it.1 != program.0));
-    let with_hooks = instrumented.iter().map(|(path, file)| (*file, path.clone(), true));
+    let with_hooks = instrumented
+        .iter()
+        .map(|(path, file)| (*file, path.clone(), true));
     for (file, path, has_hooks) in with_hooks.chain(program.map(|it| (it.0, it.1, false))) {
         if !search.wants_functions() && !search.wants_files() {
             break;
@@ -81,14 +92,18 @@ fn unmatched<'a>(
         });
     }
     let mut entries = search.finish();
-    entries.retain(|entry| !(entry.excludes && has_unseen_sources || entry.has_file && is_too_large));
+    entries
+        .retain(|entry| !(entry.excludes && has_unseen_sources || entry.has_file && is_too_large));
     entries
 }
 
 fn look_through(frames: &Frames, search: &mut Search) {
     let is_fortran = |symbol: &str| !symbol.starts_with("_Z") && frames.has_fortran();
     if search.wants_files() {
-        frames.source_files().iter().for_each(|file| search.see_file(file));
+        frames
+            .source_files()
+            .iter()
+            .for_each(|file| search.see_file(file));
     }
     if search.wants_functions() {
         frames.each_function(false, &mut |name, symbol| {
@@ -113,7 +128,8 @@ fn look_through(frames: &Frames, search: &mut Search) {
 
 fn say(title: &str, entries: &[Unmatched]) {
     let shown = entries.iter().take(MOST_ENTRIES_SHOWN);
-    let mut list = Vec::from_iter(shown.map(|it| format!("\"{}\" (line {})", it.text, it.line))).join(", ");
+    let mut list =
+        Vec::from_iter(shown.map(|it| format!("\"{}\" (line {})", it.text, it.line))).join(", ");
     if entries.len() > MOST_ENTRIES_SHOWN {
         list += &format!(" and {} more", entries.len() - MOST_ENTRIES_SHOWN);
     }

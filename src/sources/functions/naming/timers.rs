@@ -48,9 +48,14 @@ impl Function {
         let address = frames.and_then(|frames| frames.address_of(offset));
         let mut definition = frames.zip(address).and_then(|(it, at)| it.definition(at));
         let name = match &mut definition {
-            Some(Definition { function, place, .. }) => {
+            Some(Definition {
+                function, place, ..
+            }) => {
                 let (file, line) = place.get_or_insert_with(|| (module.display().to_string(), 0));
-                format!("{function} [{{{}}} {{{line},0}}]", spelling::of(file.as_ref()))
+                format!(
+                    "{function} [{{{}}} {{{line},0}}]",
+                    spelling::of(file.as_ref())
+                )
             }
             None => by_address(module, address.unwrap_or(offset)),
         };

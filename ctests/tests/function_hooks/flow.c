@@ -1,0 +1,137 @@
+/* Control that does not go back the way it came. */
+#include "case.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <ucontext.h>
+
+#define APART __attribute__((noinline))
+#define UNMEASURED __attribute__((no_instrument_function))
+#define SLEEP(milliseconds) usleep((milliseconds) * 1000)
+
+static volatile int always = 1;
+APART static void leaf(void) { __asm__ volatile(""); }
+
+APART static void sleeper(void) { SLEEP(100); }
+APART static void forwarder(void) { sleeper(); }
+CASE(tail_calls) {
+  forwarder();
+  SLEEP(200);
+  leaf();
+}
+
+APART static long odd(long left);
+APART static long even(long left) { return left == 0 ? 1 : odd(left - 1); }
+APART static long odd(long left) { return left == 0 ? 0 : even(left - 1); }
+CASE(endless_tail_calls) { CHECK(even(always * 10000000L) == 1); }
+
+APART static int frames_of(void **frames) { return backtrace(frames, 32); }
+APART static void *next_start(void) { return dlsym(RTLD_NEXT, "Tau_start"); }
+CASE(return_address) {
+  void *direct[32], *indirect[32];
+  int count = backtrace(direct, 32), other = frames_of(indirect);
+  CHECK(other >= count && direct[count - 1] == indirect[other - 1]);
+  CHECK(next_start() == (void *)Tau_start);
+}
+
+static jmp_buf target;
+APART static void fail(void) {
+  SLEEP(100);
+  if (always) longjmp(target, 1);
+}
+CASE(long_jump) {
+  if (!setjmp(target)) fail();
+  SLEEP(200);
+  call("afterwards");
+}
+
+static ucontext_t scheduler, contexts[2];
+static ucontext_t *after[2] = {&scheduler, &scheduler};
+APART static void give_way(int own) {
+  swapcontext(&contexts[own], after[own]);
+  leaf();
+}
+static void heavy(void) {
+  REPEAT(5) {
+    give_way(0);
+    SLEEP(40);
+  }
+}
+static void light(void) {
+  TAU_START("by hand");
+  REPEAT(5) give_way(1);
+  TAU_STOP("by hand");
+}
+UNMEASURED static void prepare(int own, void (*body)(void), char *stack, size_t bytes) {
+  getcontext(&contexts[own]);
+  contexts[own].uc_stack = (stack_t){.ss_sp = stack, .ss_size = bytes};
+  contexts[own].uc_link = &scheduler;
+  makecontext(&contexts[own], body, 0);
+}
+APART static void resume(int own) {
+  swapcontext(&scheduler, &contexts[own]);
+  leaf();
+}
+/* The stacks are on the heap or in this frame. In a ring, one coroutine goes straight to the other. */
+CASE(coroutines) {
+  enum { BYTES = 1 << 17 };
+  char in_frame[2 * BYTES], *stacks = strstr(case_argv[1], "frame") ? in_frame : malloc(2 * BYTES);
+  int is_ring = strstr(case_argv[1], "ring") != NULL;
+  prepare(0, heavy, stacks, BYTES);
+  prepare(1, light, stacks + BYTES, BYTES);
+  if (is_ring) after[0] = &contexts[1];
+  REPEAT(6) {
+    resume(0);
+    if (!is_ring || repeat == 5) resume(1);
+    SLEEP(50);
+  }
+}
+
+static volatile sig_atomic_t handled;
+APART static void in_handler(void) { handled++; }
+static void on_alarm(int number) {
+  (void)number;
+  in_handler();
+  __asm__ volatile("");
+}
+UNMEASURED static void alarm_every(long microseconds) {
+  struct itimerval times = {{0, microseconds}, {0, microseconds}};
+  CHECK(setitimer(ITIMER_REAL, &times, NULL) == 0);
+}
+CASE(handlers) {
+  long calls = 0;
+  signal(SIGALRM, on_alarm);
+  alarm_every(500);
+  for (; handled < 400; calls++) leaf();
+  alarm_every(0);
+  printf("%ld %d\n", calls, handled);
+}
+
+APART static void begin_region(void) {
+  TAU_START("region");
+  leaf();
+}
+APART static void end_region(void) {
+  Tau_global_stop();
+  SLEEP(50);
+  leaf();
+}
+CASE(helpers) {
+  REPEAT(2) {
+    begin_region();
+    SLEEP(100);
+    end_region();
+  }
+}
+
+static int plain(int x) { return x + 1; }
+static int (*resolve(void))(int) {
+  leaf();
+  return plain;
+}
+int successor(int) __attribute__((ifunc("resolve")));
+int (*volatile by_address)(int) = successor;
+CASE(resolver) { CHECK(successor(1) == 2 && by_address(2) == 3); }
