@@ -14,7 +14,8 @@ CONFIGURATIONS := -pdt -pthread -pthread-pdt -openmp -pdt-openmp
 PACKAGE_FILES := $(addprefix $(STAGE)/, \
   lib/pkgconfig/tau.pc lib/pkgconfig/TAU.pc lib/pkgconfig/tau-mpi.pc \
   lib/cmake/TAU/TAUConfig.cmake lib/cmake/TAU/TAUConfigVersion.cmake \
-  lib/Makefile.tau lib/Makefile.tau-mpi share/doc/tau/LICENSE)
+  lib/Makefile.tau lib/Makefile.tau-mpi include/Makefile share/doc/tau/LICENSE \
+  lib/tau/gcc_hooks.specs lib/tau/compiler_cache.h lib/tau/mpi_link_stub.so.0)
 LINKS := $(addprefix $(STAGE)/, \
   $(addprefix bin/,$(WRAPPERS)) lib/libTAU.so $(TAU_ARCH)/bin $(TAU_ARCH)/lib \
   $(addprefix lib/Makefile.tau,$(CONFIGURATIONS) $(addprefix -mpi,$(CONFIGURATIONS))))
@@ -47,6 +48,15 @@ $(STAGE)/lib/cmake/TAU/%.cmake: packaging/%.cmake.in Cargo.toml
 
 $(STAGE)/lib/Makefile.tau $(STAGE)/lib/Makefile.tau-mpi: $(STAGE)/lib/%: packaging/%
 	@install -D -m 644 $< $@
+
+$(STAGE)/include/Makefile: packaging/Makefile.default
+	@install -D -m 644 $< $@
+
+$(STAGE)/lib/tau/gcc_hooks.specs $(STAGE)/lib/tau/compiler_cache.h: $(STAGE)/lib/tau/%: packaging/%
+	@install -D -m 644 $< $@
+
+$(STAGE)/lib/tau/mpi_link_stub.so.0: $(STAGE)/lib/libtau_mpi.so.0 packaging/link-stub
+	CC="$(CC)" packaging/link-stub $< $@
 
 $(STAGE)/share/doc/tau/LICENSE: LICENSE
 	@install -D -m 644 $< $@

@@ -60,6 +60,7 @@ pub mod job {
     use crate::sys::{guard, process};
 
     pub fn join(rank: i32, ranks: i32, is_spawned: bool, processor: String) {
+        crate::sources::unseen_mpi::dismiss();
         process::set_node(rank);
         process::set_node_count(ranks);
         // A spawned job has a world of its own, whose ranks are also its parent's.

@@ -10,7 +10,7 @@ use crate::measure::threads;
 use crate::output::{crash, ending, trace};
 use crate::run::{self, copies, launch};
 use crate::settings;
-use crate::sources::{functions, sampling};
+use crate::sources::{functions, sampling, unseen_mpi};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::{
     arch, bare_thread, descriptors, guard, host, lock, message, module, panics, process,
@@ -73,6 +73,10 @@ extern "C" fn on_load() {
         {
             IS_ON_TRIAL.store(true, Relaxed);
             message::hold_back(|| _ = threads::current_or_new());
+        }
+        // Its compiler may have had no hooks, and its samples are then all that there is.
+        if copies::is_first() && functions::is_program_wrapped() {
+            threads::current_or_new();
         }
     });
 }
@@ -175,6 +179,7 @@ extern "C" fn in_child() {
 
 pub fn restart_in_child() {
     process::become_child();
+    unseen_mpi::dismiss();
     bare_thread::restart_in_child();
     descriptors::restart_in_child();
     threads::restart_in_child();
@@ -194,6 +199,10 @@ extern "C" fn on_unload() {
 extern "C" fn at_exit(_: *mut c_void, status: c_int) {
     if cfg!(test) || process::is_unannounced_child() || !crash::await_verdict() {
         return;
+    }
+    // Another copy of the runtime may have seen it.
+    if copies::shared_counter().load(Relaxed) == 1 && threads::count() > 0 {
+        guard::call(unseen_mpi::say_if_started);
     }
     features::each(|feature| feature.at_exit);
     guard::call(background::stop);

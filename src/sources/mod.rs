@@ -4,3 +4,4 @@ pub mod functions;
 pub mod gauges;
 pub mod message_sizes;
 pub mod sampling;
+pub mod unseen_mpi;

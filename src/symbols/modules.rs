@@ -12,6 +12,11 @@ use libc::{Elf64_Phdr, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_LOAD, PT_NOTE, dl_phdr
 
 use crate::sys::{guard, host};
 
+const SYMBOLS: usize = object::elf::DT_SYMTAB.0 as usize;
+const NAMES: usize = object::elf::DT_STRTAB.0 as usize;
+const HASH: usize = object::elf::DT_HASH.0 as usize;
+const GNU_HASH: usize = object::elf::DT_GNU_HASH.0 as usize;
+
 /// The executable or a shared object. Its contents can be read only while it stays loaded.
 pub struct Module<'a> {
     /// Empty for the program.
@@ -169,21 +174,41 @@ impl Module<'_> {
         })
     }
 
+    /// The address of one of the loader's tables.
+    fn table(&self, tag: usize) -> Option<usize> {
+        let entries = (self.segments(PT_DYNAMIC).next()?.0).step_by(size_of::<[usize; 2]>());
+        // SAFETY: the entries are in a loaded segment.
+        let mut entries = entries.map(|at| unsafe { *(at as *const [usize; 2]) });
+        let [_, address] = entries.find(|entry| entry[0] == tag)?;
+        // The loader adds the base only where it can write.
+        Some(address + if address < self.base { self.base } else { 0 })
+    }
+
+    /// The address of a symbol that it exports, even if it was loaded with `RTLD_LOCAL`.
+    pub fn export(&self, name: &CStr) -> Option<usize> {
+        let (symbols, names) = (self.table(SYMBOLS)?, self.table(NAMES)?);
+        let header = self.table(GNU_HASH)? as *const u32;
+        let hash = object::elf::gnu_hash(name.to_bytes());
+        // SAFETY: the loader follows the same bucket and chain, to the same symbols and names.
+        unsafe {
+            let [bucket_count, first, filter_words] = *header.cast::<[u32; 3]>();
+            let buckets = header.add(4 + 2 * filter_words as usize);
+            let start = *buckets.add(hash.checked_rem(bucket_count)? as usize);
+            let mut link = buckets.add((bucket_count + start.checked_sub(first)?) as usize);
+            let mut symbol = (symbols as *const libc::Elf64_Sym).add(start as usize);
+            while CStr::from_ptr((names + (*symbol).st_name as usize) as _) != name {
+                if *link & 1 != 0 {
+                    return None;
+                }
+                (link, symbol) = (link.add(1), symbol.add(1));
+            }
+            ((*symbol).st_shndx != 0).then(|| self.base + (*symbol).st_value as usize)
+        }
+    }
+
     /// The symbols that it cannot be loaded without, and lacks itself.
     pub fn imports(&self) -> impl Iterator<Item = &CStr> {
-        const SYMBOLS: usize = object::elf::DT_SYMTAB.0 as usize;
-        const NAMES: usize = object::elf::DT_STRTAB.0 as usize;
-        const HASH: usize = object::elf::DT_HASH.0 as usize;
-        const GNU_HASH: usize = object::elf::DT_GNU_HASH.0 as usize;
-        let tags = (self.segments(PT_DYNAMIC).next()).map_or(0..0, |segment| segment.0);
-        let table = |wanted: usize| {
-            let entries = tags.clone().step_by(size_of::<[usize; 2]>());
-            // SAFETY: the entries are in a loaded segment.
-            let mut entries = entries.map(|at| unsafe { *(at as *const [usize; 2]) });
-            let [_, address] = entries.find(|entry| entry[0] == wanted)?;
-            // The loader adds the base only where it can write.
-            Some(address + if address < self.base { self.base } else { 0 })
-        };
+        let table = |tag| self.table(tag);
         // SAFETY: the second word of either table is a number of symbols; GNU's leaves out those
         // that the module defines. The loader reads the same symbols and names.
         let (symbols, names) = (|| unsafe {

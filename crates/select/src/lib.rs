@@ -1,5 +1,6 @@
 //! TAU's selective-instrumentation file: which functions, and which source files, are measured.
 
+mod inclusion;
 mod lists;
 mod parse;
 mod pattern;

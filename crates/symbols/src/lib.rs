@@ -21,6 +21,7 @@ mod unnamed;
 
 pub use debug_info::{DebugSize, Sections};
 pub use deferred::Deferred;
+pub use demangle::readable;
 pub use elf::{Elf, hex};
 pub use files::{Bytes, Files, Map};
 pub use frames::{Frames, name_by_address};

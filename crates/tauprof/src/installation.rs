@@ -36,6 +36,11 @@ impl Installation {
         let include = prefix.join("include");
         Ok(Self { include, lib })
     }
+
+    /// One of the files that the compiler wrappers add to a build.
+    pub fn support(&self, name: &str) -> PathBuf {
+        self.lib.join("tau").join(name)
+    }
 }
 
 /// The linker's name for the library that stands in for some of libc's functions.
@@ -81,16 +86,21 @@ pub fn print_line(line: &str) -> Result<ExitCode> {
 }
 
 /// Becomes the command, so that its signals and its exit status are the caller's own business.
-/// It returns only on failure, with the status that a shell gives.
+/// It returns only on failure.
 pub fn become_command(command: &mut Command) -> ExitCode {
     let error = inheritance::hand_to(command).exec();
+    ExitCode::from(cannot_run(command, &error))
+}
+
+/// Says so, and returns the status that a shell gives.
+pub fn cannot_run(command: &Command, error: &io::Error) -> u8 {
     note(format_args!(
         "cannot run {}: {error}",
         command.get_program().display()
     ));
-    ExitCode::from(if error.kind() == io::ErrorKind::NotFound {
+    if error.kind() == io::ErrorKind::NotFound {
         127
     } else {
         126
-    })
+    }
 }

@@ -43,6 +43,7 @@ fn each_route_builds_a_profiled_program() {
             "make -s static TAU_MAKEFILE=$TAU/lib/Makefile.tau",
             "make -s shared TAU_MAKEFILE=$(echo $TAU/*/lib/Makefile.tau-pthread-pdt)",
             "make -s instrumented TAU_MAKEFILE=$TAU/lib/Makefile.tau",
+            "make -s static TAU_MAKEFILE=$TAU/include/Makefile",
             "tau_cc.sh timed.c",
         ] {
             let script = format!("export PKG_CONFIG_PATH=$TAU/lib/pkgconfig; {build}; ./a.out");
@@ -78,6 +79,8 @@ fn each_route_builds_a_profiled_mpi_program() {
             "mpicc -DWITH_MPI -Wl,--as-needed timed.c $(pkg-config --cflags --libs tau-mpi)",
             "make -s static CFLAGS=-DWITH_MPI TAU_MAKEFILE=$TAU/lib/Makefile.tau-mpi-pdt",
             "make -s shared CFLAGS=-DWITH_MPI TAU_MAKEFILE=$TAU/lib/Makefile.tau-mpi",
+            "make -s in_cxx CFLAGS=-DWITH_MPI TAU_MAKEFILE=$TAU/lib/Makefile.tau-mpi",
+            "tau_cc.sh -DWITH_MPI timed.c",
             "cmake -B build -DWITH_MPI=1 -DMPI_C_COMPILER=$PWD/.bin/mpicc -DCMAKE_PREFIX_PATH=$TAU . >log
              cmake --build build --target parallel >log; cp build/parallel a.out",
         ] {

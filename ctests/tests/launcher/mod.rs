@@ -1,7 +1,7 @@
 //! `tauprof run` and `tau_exec`.
 
 use crate::function_hooks::assert_calls;
-use crate::harness::{Mpi, ProfileExt, ROOT, Workshop, stage, suite_file};
+use crate::harness::{Mpi, ProfileExt, ROOT, Workshop, have, stage, suite_file};
 use crate::linking::defined_symbols;
 
 /// Its `program` is instrumented, and linked with nothing of ours.
@@ -241,4 +241,26 @@ fn the_preload_library_passes_calls_on_wherever_it_is_loaded() {
     let said = shop.sh(&format!("LD_PRELOAD={ours}:{theirs} ./a.out"));
     assert_eq!(said, "neighbour's signal\nneighbour's getenv\n");
     assert_eq!(shop.sh(&format!("./a.out {ours}")), "");
+}
+
+#[test]
+fn tau_exec_starts_a_python_script() {
+    if !have("python3") {
+        return;
+    }
+    let shop = Workshop::new("launcher");
+    shop.sh("echo 'import sys; print(sys.argv[1:], sys.flags.optimize)' >script.py");
+    for (words, printed) in [
+        ("-python script.py -v", "['-v'] 0"),
+        (
+            "-T serial -python -tau-python-args=-O -m script a",
+            "['a'] 1",
+        ),
+        ("-python python3 script.py", "[] 0"),
+    ] {
+        let said = shop.sh(&format!(
+            "rm -f profile.*; tau_exec {words}; ls profile.0.0.0"
+        ));
+        assert!(said.contains(printed), "{words}");
+    }
 }

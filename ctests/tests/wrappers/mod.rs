@@ -1,20 +1,27 @@
 //! `tau_cc.sh` and its kin, in place of the compiler.
 
-use crate::function_hooks::{assert_calls, calls};
-use crate::harness::{Mpi, ProfileExt, Workshop, have, stage};
+mod build_systems;
+mod hooks;
+mod mpi;
+mod other_compilers;
+mod selection;
+
+use crate::function_hooks::assert_calls;
+use crate::harness::{Workshop, have, stage};
 
 const ALL: &[(&str, u64)] = &[("main", 1), ("work", 2), ("step_twice", 2), ("step", 4)];
+/// The calls in `grid.c` that an optimiser leaves.
+const GRID: &[(&str, u64)] = &[("main", 1), ("sweep_half", 1), ("touch", 1)];
+
+/// The compilers for C and for C++.
+fn each_compiler() -> impl Iterator<Item = (&'static str, &'static str)> {
+    [("gcc", "g++"), ("clang", "clang++")]
+        .into_iter()
+        .filter(|pair| have(pair.1))
+}
 
 fn workshop() -> Workshop {
     Workshop::new("wrappers")
-}
-
-#[test]
-fn make_takes_the_wrapper_for_each_compiler() {
-    for compiler in ["gcc", "clang"].into_iter().filter(|name| have(name)) {
-        let script = format!("TAU_CC={compiler} make -s CC=tau_cc.sh && ./program");
-        assert_calls(&workshop().profile_from(&script), ALL);
-    }
 }
 
 #[test]
@@ -31,47 +38,6 @@ fn every_kind_of_link_keeps_the_hooks() {
     ] {
         assert_calls(&shop.profile_from(&format!("{build}; ./a.out")), ALL);
     }
-}
-
-#[test]
-fn configure_gets_true_answers_and_leaves_no_profile() {
-    if !have("autoconf") {
-        return;
-    }
-    let shop = workshop();
-    let found = shop.sh("autoconf; ./configure -q CC=tau_cc.sh; cat settings.mk");
-    assert!(
-        found.contains("-DSIZEOF_INT=4") && found.contains("HAVE_MALLOC=1"),
-        "{found}"
-    );
-    assert!(
-        !found.contains("NO_SUCH") && shop.profiles("profile.").is_empty(),
-        "{found}"
-    );
-    assert_calls(
-        &shop.profile_from("make -s -f Makefile -f settings.mk; ./program"),
-        ALL,
-    );
-}
-
-#[test]
-fn cmake_takes_all_three_wrappers() {
-    if !have("cmake") || !have("gfortran") || !have("c++") {
-        return;
-    }
-    let shop = workshop();
-    shop.sh("CC=tau_cc.sh CXX=tau_cxx.sh FC=tau_f90.sh cmake -B build .; cmake --build build");
-    assert_calls(&shop.profile_from("build/program"), ALL);
-    let area = "shapes::area(std::vector<double, std::allocator<double> > const&)";
-    assert_calls(
-        &shop.profile_from("build/shapes"),
-        &[("main", 1), (area, 1), ("by hand", 1)],
-    );
-    let in_fortran = calls(&shop.profile_from("build/sums"));
-    assert!(
-        in_fortran.contains(&("__series_MOD_add".into(), 2)),
-        "{in_fortran:?}"
-    );
 }
 
 #[test]
@@ -96,60 +62,6 @@ fn link_only_keeps_just_the_programs_own_timers() {
     if have("c++") {
         let script = "TAU_OPTIONS=-optLinkOnly tau_cxx.sh shapes.cpp; ./a.out";
         assert_calls(&workshop().profile_from(script), &[("by hand", 1)]);
-    }
-}
-
-#[test]
-fn a_select_file_is_built_into_the_program() {
-    let shop = workshop();
-    let built_with = |list: &str, entry: &str| {
-        shop.profile_from(&format!(
-            "printf 'BEGIN_{list}_LIST\\n{entry}\\nEND_{list}_LIST\\n' >'my choice'
-             TAU_OPTIONS='-optTauSelectFile=\"my choice\"' make -sB CC=tau_cc.sh
-             rm 'my choice'; ./program"
-        ))
-    };
-    assert_calls(&built_with("EXCLUDE", "step"), &ALL[..3]);
-    assert_calls(&built_with("INCLUDE", "step#"), &ALL[2..]);
-    assert_calls(&built_with("FILE_INCLUDE", "w*.c"), &ALL[1..]);
-    assert_calls(&built_with("FILE_EXCLUDE", "work.c"), &ALL[..1]);
-    assert!(!shop.sh("nm work.o").contains("__cyg_profile"));
-    assert!(
-        !shop
-            .sh("readelf -lW program | grep GNU_STACK")
-            .contains("RWE")
-    );
-}
-
-#[test]
-fn mpi_is_used_when_the_code_needs_it() {
-    for mpi in Mpi::each() {
-        let shop = workshop().with_mpi(mpi);
-        for build in [
-            "tau_cc.sh -DWITH_MPI -c parallel.c; ar cr libp.a parallel.o; tau_cc.sh -L. -lp",
-            "tau_f90.sh parallel.f90",
-        ] {
-            shop.profile_from(&format!("{build}; $MPIRUN ./a.out"));
-            let second = shop.profile("profile.1.0.0");
-            assert_eq!(second.timer("MPI_Barrier()").calls, 1);
-            assert!(calls(&second).contains(&("main".into(), 1)));
-        }
-        assert!(
-            !shop
-                .sh("tau_cc.sh parallel.c; readelf -d a.out")
-                .contains("mpi")
-        );
-    }
-}
-
-#[test]
-fn a_stub_makefiles_name_asks_for_mpi() {
-    for mpi in Mpi::each().take(1) {
-        let shown = workshop().with_mpi(mpi).sh(
-            "export TAU_MAKEFILE=/old/tau/lib/Makefile.tau-papi-mpi-pdt; tau_cc.sh -tau:showcompiler
-             tau_cxx.sh -tau_makefile=Makefile.tau-pthread -tau:showcompiler",
-        );
-        assert_eq!(shown, "mpicc\nc++\n");
     }
 }
 

@@ -25,6 +25,16 @@ pub fn has_wrapped_module() -> bool {
     found
 }
 
+/// Whether they have linked the program itself.
+pub fn is_program_wrapped() -> bool {
+    let mut found = false;
+    modules::search(&mut |first| {
+        found = first.name.is_empty() && first.note("TAU", NOTE_TYPE).is_some();
+        true
+    });
+    found
+}
+
 /// The address of a module's first landing. After the last comes the distance to their table.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]

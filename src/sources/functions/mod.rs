@@ -17,5 +17,5 @@ mod stacks;
 
 pub use entry_exit::{enter, exit};
 pub use jumps::go_on_at;
-pub use landings::has_wrapped_module;
+pub use landings::{has_wrapped_module, is_program_wrapped};
 pub use naming::{name_pending, report_unmatched_entries};

@@ -4,7 +4,7 @@ mod modules;
 pub(crate) mod parts;
 
 /// C++ and Rust names are demangled. C and Fortran names stay as the linker has them.
-pub(crate) fn readable(symbol: &[u8]) -> String {
+pub fn readable(symbol: &[u8]) -> String {
     let symbol = String::from_utf8_lossy(symbol);
     // Optimisers mark their copies of a function with `.cold`, `.isra.0` and the like.
     let original = parts::coroutine_of(&symbol).unwrap_or(&symbol);

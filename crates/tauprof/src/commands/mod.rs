@@ -33,7 +33,7 @@ pub enum Command {
     Metrics(metrics::Args),
     /// Run a program with the library preloaded, as tau_exec does
     Run(run::Args),
-    /// Compile and link C with every function instrumented, as tau_cc.sh does
+    /// Compile and link C with its functions instrumented, as tau_cc.sh does
     Cc(compile::Args),
     /// The same for C++, as tau_cxx.sh
     #[command(name = "c++")]
@@ -42,6 +42,8 @@ pub enum Command {
     Fortran(compile::Args),
     #[command(hide = true)]
     TauCompiler(compile::Args),
+    #[command(hide = true)]
+    FilterHooks(compile::assembly_filter::Args),
     #[command(hide = true)]
     TauExec(run::tau_exec::Args),
     /// Print the script that completes this tool's arguments in a shell
@@ -57,6 +59,7 @@ impl Command {
             Self::Cxx(args) => compile::run(compile::CXX, args),
             Self::Fortran(args) => compile::run(compile::FORTRAN, args),
             Self::TauCompiler(args) => compile::run_named(args),
+            Self::FilterHooks(args) => compile::assembly_filter::run(args),
             Self::TauExec(args) => run::tau_exec::run(args),
             Self::Report(args) => report::run(args),
             Self::Html(args) => html::run(args),

@@ -1,5 +1,6 @@
 program parallel
-  USE MPI
+  USE &
+    MPI
   implicit none
   integer :: error
   call MPI_Init(error)

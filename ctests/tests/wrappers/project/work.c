@@ -1,9 +1,11 @@
 #include "work.h"
 
-static void step(void) { __asm__ volatile(""); }
-static void step_twice(void) {
+#define CALLED __attribute__((noinline))
+
+CALLED static void step(void) { __asm__ volatile(""); }
+CALLED static void step_twice(void) {
   step();
   step();
 }
 
-void work(void) { step_twice(); }
+CALLED void work(void) { step_twice(); }

@@ -1,27 +1,32 @@
 //! What a compiler's arguments ask for.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::response_file;
+
 /// Options whose value may be the next argument.
-const WITH_VALUE: &str = "-o -x -I -L -l -D -U -J -B -T -u -z -e -MF -MT -MQ -MJ -include -imacros \
-    -isystem -iquote -idirafter -isysroot -iprefix -include-pch -target -module -mllvm --param \
-    --sysroot -Xlinker -Xassembler -Xpreprocessor -Xclang -dumpdir -dumpbase -dumpbase-ext";
-/// Options that ask for an output file, or name one.
-const FOR_OUTPUT: &str = "-c -S -o -MD -MMD -MP -MF -MT -MQ -MJ -save-temps";
-const C_SOURCES: &str = "c i cc cp cxx cpp CPP c++ C ii cu hip";
-const HEADERS: &str = "h hh hpp hxx H";
-/// How deep response files are followed; they may name each other.
-const DEEPEST_RESPONSE_FILE: u32 = 8;
+const WITH_VALUE: &str = "-o --output -x -I -L -l -D -U -J -B -T -u -z -e -h -MF -MT -MQ -MJ \
+    -include -imacros -isystem -iquote -idirafter -isysroot -iprefix -iwithprefix -include-pch \
+    -target -module -module-dir -mllvm --param --sysroot -specs -wrapper -rpath -Xlinker \
+    -Xassembler -Xpreprocessor -Xclang -Xflang -dumpdir -dumpbase -dumpbase-ext -aux-info \
+    -fintrinsic-modules-path --serialize-diagnostics";
+/// How the options begin that ask for a file besides the output, or name the output.
+const FOR_OUTPUT: &str = "-o --output -MD -MMD -MP -MF -MT -MQ -MJ -Wp,-M -save-temps --save-temps \
+    -fdump- -fopt-info -fdeps- -fmodule-output --precompile --serialize-diagnostics -aux-info";
+const SOURCES: &str =
+    "c cc cp cxx cpp CPP c++ C cu hip m mm M upc cppm ccm cxxm c++m ixx mpp f18 F18 cuf CUF";
+/// What the preprocessor, or more of the compiler, has been through already.
+const PREPROCESSED: &str = "i ii mi mii iim pcm ll bc";
+const HEADERS: &str = "h hh hp hpp HPP hxx h++ H tcc";
 
 fn is_among(list: &str, word: &OsStr) -> bool {
     list.split_whitespace().any(|known| word == known)
 }
 
-/// Where the compiler stops, the earliest first.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+/// Where the compiler stops.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Goal {
     /// It has no input, as with `--version`.
     Nothing,
@@ -30,59 +35,58 @@ pub enum Goal {
     Link,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Source,
+    Header,
+    Preprocessed,
+    Assembly,
+    /// An object, an archive or a shared library.
+    Linked,
+}
+
+impl Kind {
+    fn of(path: &Path, language: Option<&OsStr>) -> Self {
+        let ending = path.extension().unwrap_or_default();
+        match language.map(OsStr::as_bytes) {
+            Some(name) if name.ends_with(b"-header") => Self::Header,
+            Some(name) if name.starts_with(b"assembler") => Self::Assembly,
+            Some(name) if name.ends_with(b"cpp-output") || name == b"ir" => Self::Preprocessed,
+            Some(_) => Self::Source,
+            None if is_among(HEADERS, ending) => Self::Header,
+            None if is_among("s S sx", ending) => Self::Assembly,
+            None if is_among(PREPROCESSED, ending) => Self::Preprocessed,
+            None if is_among(SOURCES, ending) => Self::Source,
+            None if tau_select::is_fortran(&path.to_string_lossy()) => Self::Source,
+            None => Self::Linked,
+        }
+    }
+}
+
+pub struct Input {
+    pub path: PathBuf,
+    pub kind: Kind,
+    /// The `-x` in force.
+    pub language: Option<OsString>,
+}
+
 pub struct CommandLine {
     pub arguments: Vec<OsString>,
     pub goal: Goal,
-    pub sources: Vec<PathBuf>,
-    /// Objects, archives and shared libraries given by their paths.
-    pub objects: Vec<PathBuf>,
+    pub inputs: Vec<Input>,
     /// Each option, with its value if that was an argument of its own.
     options: Vec<(OsString, Option<OsString>)>,
 }
 
-fn expand(arguments: Vec<OsString>, depth: u32) -> Vec<OsString> {
-    let contents = |argument: &OsStr| {
-        let path = (argument.as_bytes().strip_prefix(b"@")).filter(|_| depth > 0)?;
-        let words = shlex::bytes::split(&fs::read(OsStr::from_bytes(path)).ok()?)?;
-        Some(expand(
-            words.into_iter().map(OsString::from_vec).collect(),
-            depth - 1,
-        ))
-    };
-    (arguments.into_iter())
-        .flat_map(|argument| contents(&argument).unwrap_or_else(|| vec![argument]))
-        .collect()
-}
-
-/// `-lmpi`, `-lmpich` or a path to such a library.
-fn is_mpi_library(argument: &OsStr) -> bool {
-    let file = Path::new(argument).file_name().unwrap_or_default();
-    let name = (argument.as_bytes().strip_prefix(b"-l"))
-        .or_else(|| {
-            file.as_bytes()
-                .strip_prefix(b"lib")
-                .filter(|_| !argument.as_bytes().starts_with(b"-"))
-        })
-        .and_then(|name| name.split(|byte| b"._".contains(byte)).next());
-    name.is_some_and(|name| {
-        is_among(
-            "mpi mpich mpichcxx mpichfort mpicxx mpifort",
-            OsStr::from_bytes(name),
-        )
-    })
-}
-
 impl CommandLine {
     pub fn new(arguments: Vec<OsString>) -> Self {
-        let mut words = expand(arguments.clone(), DEEPEST_RESPONSE_FILE).into_iter();
+        let mut words = response_file::expanded(&arguments).into_iter();
         let mut line = Self {
             arguments,
             goal: Goal::Link,
-            sources: Vec::new(),
-            objects: Vec::new(),
+            inputs: Vec::new(),
             options: Vec::new(),
         };
-        let mut only_headers = true;
         while let Some(word) = words.next() {
             if word.as_bytes().starts_with(b"-") && word != "-" {
                 let value = is_among(WITH_VALUE, &word).then(|| words.next()).flatten();
@@ -90,36 +94,67 @@ impl CommandLine {
                 continue;
             }
             let language = line.values("-x").last().filter(|name| *name != "none");
-            let ending = Path::new(&word).extension().unwrap_or_default();
-            let (is_header, is_source) = match language.map(OsStr::as_bytes) {
-                Some(name) => (name.ends_with(b"-header"), !name.starts_with(b"assembler")),
-                None => (
-                    is_among(HEADERS, ending),
-                    is_among(C_SOURCES, ending) || tau_select::is_fortran(&word.to_string_lossy()),
-                ),
+            // Intel's -xHost and its kin name a processor.
+            let language = language.filter(|name| is_language(name));
+            let input = Input {
+                kind: Kind::of(word.as_ref(), language),
+                language: language.map(OsString::from),
+                path: word.into(),
             };
-            only_headers &= is_header;
-            match is_header || is_source {
-                true => line.sources.push(word.into()),
-                false => line.objects.push(word.into()),
-            }
+            line.inputs.push(input);
         }
-        let has_files = !line.sources.is_empty() || !line.objects.is_empty();
-        line.goal = if !has_files && line.values("-l").next().is_none() {
+        line.goal = line.find_goal();
+        line
+    }
+
+    fn find_goal(&self) -> Goal {
+        let only_headers = self.inputs.iter().all(|input| input.kind == Kind::Header);
+        if self.inputs.is_empty() && self.values("-l").next().is_none() {
             Goal::Nothing
-        } else if line.has("-E -M -MM") {
+        } else if self.has("-E -M -MM --preprocess") {
             Goal::Preprocess
-        } else if line.has("-c -S -r -fsyntax-only") || (has_files && only_headers) {
+        } else if self.has("-c -S -r -fsyntax-only --compile --assemble --precompile")
+            || (only_headers && !self.inputs.is_empty())
+        {
             Goal::Compile
         } else {
             Goal::Link
-        };
-        line
+        }
     }
 
     /// Whether it is to be shown with all that could be added, having no files of its own.
     pub fn is_bare(&self) -> bool {
         self.goal == Goal::Link && self.arguments.is_empty()
+    }
+
+    pub fn inputs_of(&self, kinds: &[Kind]) -> impl Iterator<Item = &Input> {
+        (self.inputs.iter()).filter(|input| kinds.contains(&input.kind))
+    }
+
+    pub fn has_input(&self, kinds: &[Kind]) -> bool {
+        self.inputs_of(kinds).next().is_some()
+    }
+
+    /// The inputs that the compiler proper reads.
+    pub fn sources(&self) -> impl Iterator<Item = &Input> {
+        self.inputs_of(&[Kind::Source, Kind::Header, Kind::Preprocessed])
+    }
+
+    pub fn is_preprocessed(&self) -> bool {
+        self.goal == Goal::Preprocess
+            || self.is_bare()
+            || self.has_input(&[Kind::Source, Kind::Header])
+    }
+
+    pub fn reads_standard_input(&self) -> bool {
+        let is_standard = |input: &Input| is_among("- /dev/stdin", input.path.as_ref());
+        self.inputs.iter().any(is_standard)
+    }
+
+    /// The file that `-o` names.
+    pub fn output(&self) -> Option<&Path> {
+        let named = ["--output=", "--output", "-o"].map(|option| self.values(option).last());
+        named.into_iter().flatten().next().map(Path::new)
     }
 
     /// Whether it has any of these options, which blanks separate.
@@ -135,24 +170,32 @@ impl CommandLine {
         })
     }
 
-    /// The options without those that make the compiler write files.
-    pub fn options_for_input(&self) -> impl Iterator<Item = &OsString> {
-        let writes = |name: &OsStr| {
-            let prefixes = ["-o", "-MF", "-MT", "-MQ", "-Wp,-M"];
-            is_among(FOR_OUTPUT, name)
-                || (prefixes.iter()).any(|start| name.as_bytes().starts_with(start.as_bytes()))
-        };
-        (self.options.iter().filter(move |(name, _)| !writes(name)))
-            .flat_map(|(name, value)| [name].into_iter().chain(value))
+    /// The options whose names are wanted, each with its value.
+    pub fn options_where(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<OsString> {
+        (self.options.iter())
+            .filter(|(name, _)| is_wanted(name.as_bytes()))
+            .flat_map(|(name, value)| [name].into_iter().chain(value).cloned())
+            .collect()
     }
 
-    /// The place of the first argument that names MPI's own library, or holds one that does.
-    pub fn first_mpi_library(&self) -> Option<usize> {
-        self.arguments.iter().position(|argument| {
-            let words = expand(vec![argument.clone()], DEEPEST_RESPONSE_FILE);
-            words.iter().any(|word| is_mpi_library(word))
-        })
+    /// What compiles this source alone, and writes no file unless more is added.
+    pub fn arguments_for(&self, source: &Input) -> Vec<OsString> {
+        let mut arguments = self.options_where(|name| {
+            let is_start = |start: &str| name.starts_with(start.as_bytes());
+            name != b"-c" && !FOR_OUTPUT.split_whitespace().any(is_start)
+        });
+        let language = source.language.clone().unwrap_or("none".into());
+        arguments.extend(["-x".into(), language, source.path.clone().into()]);
+        arguments
     }
+}
+
+fn is_language(name: &OsStr) -> bool {
+    let first_word = name.as_bytes().split(|&byte| byte == b'-').next();
+    is_among(
+        "c c++ cpp objective objc f77 f95 cu cuda hip ir assembler",
+        OsStr::from_bytes(first_word.unwrap_or_default()),
+    )
 }
 
 #[cfg(test)]
@@ -172,13 +215,16 @@ mod tests {
             ("-MD -MT b.c -MF a.d -c a.F90", Goal::Compile, 1),
             ("-c start.S", Goal::Compile, 0),
             ("all.hpp -o all.gch", Goal::Compile, 1),
+            ("--precompile m.cppm", Goal::Compile, 1),
             ("-r a.o b.o", Goal::Compile, 0),
             ("-x c - -x none a.o", Goal::Link, 1),
+            ("-xHost -xcore-avx2 a.o", Goal::Link, 0),
             ("-include a.h a.cc b.o", Goal::Link, 1),
             ("-L. -lmain", Goal::Link, 0),
         ] {
+            let line = line(text);
             assert_eq!(
-                (line(text).goal, line(text).sources.len()),
+                (line.goal, line.sources().count()),
                 (goal, sources),
                 "{text}"
             );
@@ -186,13 +232,11 @@ mod tests {
     }
 
     #[test]
-    fn only_mpis_own_libraries_are_taken_for_them() {
-        for (text, place) in [
-            ("a.o -lm -lmpi_mpifh -lmpi", Some(2)),
-            ("a.o /opt/lib/libmpich.so.12", Some(1)),
-            ("mpi.o -lmpir -L/opt/libmpi", None),
-        ] {
-            assert_eq!(line(text).first_mpi_library(), place, "{text}");
-        }
+    fn one_source_is_compiled_without_the_outputs() {
+        let line = line("-c -O2 -MD -MF a.d -I inc a.c b.c -o a.o");
+        assert_eq!(
+            line.arguments_for(&line.inputs[1]),
+            ["-O2", "-I", "inc", "-x", "none", "b.c"]
+        );
     }
 }

@@ -1,19 +1,30 @@
-//! What is added to the compiler's arguments.
+//! The flags that bring in our headers and libraries.
 
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::Compiler;
 use super::command_line::CommandLine;
+use super::plan::Plan;
 use crate::installation::{Installation, PRELOAD_LIBRARY, library};
 
-/// Parts of the paths of headers whose inline functions GCC is to leave alone: the system's, and
-/// those that start a timer and return with it running.
-const UNMEASURED_HEADERS: &str =
-    "/usr/include/,/include/c++/,/lib/gcc/,/Kokkos_Profiling,/Kokkos_Tools,/perfstubs_api/";
+/// `module.o` tells the runtime of these calls, which leave functions without returning.
+const WRAPPED_JUMPS: &str = "-Wl,--wrap=longjmp,--wrap=_longjmp,--wrap=siglongjmp,\
+    --wrap=__longjmp_chk,--wrap=swapcontext,--wrap=setcontext,--wrap=__cxa_begin_catch";
 
-fn joined(option: &str, path: &Path) -> OsString {
+pub fn words(text: &str) -> Vec<OsString> {
+    text.split_whitespace().map(OsString::from).collect()
+}
+
+pub fn joined(option: &str, path: &Path) -> OsString {
     [option.as_ref(), path.as_os_str()].into_iter().collect()
+}
+
+/// Not every compiler has `-Xlinker`, but only it takes a path with a comma.
+fn for_linker(option: &str, path: &Path) -> Vec<OsString> {
+    match path.as_os_str().as_encoded_bytes().contains(&b',') {
+        true => vec!["-Xlinker".into(), joined(option, path)],
+        false => vec![joined(&format!("-Wl,{option}"), path)],
+    }
 }
 
 pub fn preprocessing(tree: &Installation) -> Vec<OsString> {
@@ -25,40 +36,67 @@ pub fn preprocessing(tree: &Installation) -> Vec<OsString> {
     ]
 }
 
-/// They go before the user's flags, so that `-g0` or `-g3` wins.
-pub(super) fn instrumenting(tree: &Installation, compiler: &Compiler) -> Vec<OsString> {
-    let mut flags = vec!["-g".into(), "-finstrument-functions".into()];
-    if (compiler.version()).is_some_and(|text| text.contains("Free Software Foundation")) {
-        let ours = tree.include.to_string_lossy().replace(',', "\\,");
-        let list = format!("{UNMEASURED_HEADERS},{ours}/TAU.h,{ours}/Profile/");
-        flags.push(format!("-finstrument-functions-exclude-file-list={list}").into());
-    }
-    flags
+/// What every program or library with instrumented functions holds.
+pub fn module(tree: &Installation) -> Vec<OsString> {
+    vec![tree.support("module.o").into(), WRAPPED_JUMPS.into()]
 }
 
-pub fn linking(tree: &Installation, line: &CommandLine, with_mpi: bool) -> Vec<OsString> {
-    let named = format!("-l{}", library(with_mpi));
-    let mut flags = vec![joined("-L", &tree.lib)];
-    if line.has("-static -static-pie") {
-        flags.extend([&named, "-lpthread", "-ldl", "-lm"].map(OsString::from));
-        return flags;
+/// What of ours a link gets.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Runtime {
+    /// Only if the program calls it, as a build system's test for TAU does.
+    IfCalled,
+    Plain,
+    WithMpi,
+}
+
+/// The flags for either side of the user's.
+pub struct Linking {
+    pub before: Vec<OsString>,
+    pub after: Vec<OsString>,
+}
+
+impl Linking {
+    pub fn new(tree: &Installation, line: &CommandLine, plan: &Plan, runtime: Runtime) -> Self {
+        // Build systems look in a verbose link for the -l and -L of the compiler's own libraries,
+        // and repeat them in other links. They pass over the long spellings.
+        let is_verbose = line.has("-v --verbose -### -# -Wl,-v");
+        let named = |name: &str| match is_verbose {
+            true => format!("-Wl,--library={name}").into(),
+            false => OsString::from(format!("-l{name}")),
+        };
+        let mut before = Vec::new();
+        let mut after = match is_verbose {
+            true => for_linker("--library-path=", &tree.lib),
+            false => vec![joined("-L", &tree.lib)],
+        };
+        if plan.is_static() {
+            after.extend([library(false), "pthread", "dl", "m"].map(named));
+            return Self { before, after };
+        }
+        after.extend(for_linker("-rpath=", &tree.lib));
+        // Kept even if no call of it is in sight: under `-flto` the hooks' calls appear only later.
+        let always = OsString::from("-Wl,--push-state,--no-as-needed");
+        let restore = OsString::from("-Wl,--pop-state");
+        match runtime {
+            Runtime::IfCalled => {
+                after.extend(["-Wl,--push-state,--as-needed".into(), named(library(false))]);
+            }
+            Runtime::Plain => after.extend([always, named(library(false))]),
+            // It is loaded first, and so is called in MPI's place. The linker sees none of its MPI
+            // functions, and finds or misses each just as it would without us.
+            Runtime::WithMpi => {
+                before.push(always.clone());
+                before.extend(for_linker("", &tree.support("mpi_link_stub.so.0")));
+                before.push(restore.clone());
+                after.push(always);
+            }
+        }
+        // Only a program's own libraries are searched before libc.
+        if runtime != Runtime::IfCalled && !plan.is_shared() {
+            after.push(named(PRELOAD_LIBRARY));
+        }
+        after.push(restore);
+        Self { before, after }
     }
-    flags.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
-    flags.push(tree.lib.clone().into());
-    // Kept even if no call of it is in sight: under `-flto` the hooks' calls appear only later.
-    flags.extend(["-Wl,--push-state,--no-as-needed", &named].map(OsString::from));
-    // Only a program's own libraries are searched before libc.
-    if !line.has("-shared") {
-        flags.push(format!("-l{PRELOAD_LIBRARY}").into());
-    }
-    flags.push("-Wl,--pop-state".into());
-    if with_mpi {
-        // The wrappers may satisfy every MPI call, and MPI must not be dropped as unneeded.
-        flags.push("-Wl,--no-as-needed".into());
-    }
-    if line.has("-shared") {
-        // In an unprofiled program, libc's empty hooks would be found before ours.
-        flags.push("-Wl,--wrap=__cyg_profile_func_enter,--wrap=__cyg_profile_func_exit".into());
-    }
-    flags
 }

@@ -1,24 +1,34 @@
 //! `tauprof cc`, `c++` and `fortran`: the compiler, with what profiling needs added.
 
+mod attempt;
+mod build;
+mod caller;
 mod command_line;
+mod compiler;
 mod flags;
+mod hooks;
 mod mpi;
 mod options;
-mod select_note;
+mod plan;
+mod response_file;
+mod select;
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
 use std::process::{Command, ExitCode};
-
-use tau_select::Selection;
 
 use crate::error::{Error, Result};
 use crate::installation::{Installation, become_command, note, print_line, shell_line, words_of};
+use build::{Build, Outcome};
 use command_line::{CommandLine, Goal};
+use compiler::{Compiler, NESTED, Setting};
+use flags::Linking;
 use options::{Options, Show};
-
-/// Set for the compiler. An MPI wrapper may have been told to call us in turn.
-const NESTED: &str = "TAUPROF_COMPILING";
+use plan::Plan;
+pub use select::assembly_filter;
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true, after_help = options::HELP)]
@@ -28,52 +38,29 @@ pub struct Args {
     arguments: Vec<OsString>,
 }
 
-/// The variables that name a language's compilers, and their defaults.
 #[derive(Clone, Copy)]
 pub struct Language {
-    plain: (&'static str, &'static str),
-    mpi: (&'static str, &'static str),
+    plain: Setting,
+    mpi: Setting,
+    /// A file's name and text, with which to try a flag.
+    sample: (&'static str, &'static str),
 }
 
 pub const C: Language = Language {
     plain: ("TAU_CC", "cc"),
     mpi: ("TAU_MPICC", "mpicc"),
+    sample: ("sample.c", "void sample(void) {}\n"),
 };
 pub const CXX: Language = Language {
     plain: ("TAU_CXX", "c++"),
     mpi: ("TAU_MPICXX", "mpicxx"),
+    sample: ("sample.cpp", "void sample() {}\n"),
 };
 pub const FORTRAN: Language = Language {
     plain: ("TAU_F90", "gfortran"),
     mpi: ("TAU_MPIF90", "mpif90"),
+    sample: ("sample.f90", "      subroutine sample\n      end\n"),
 };
-
-/// A program and its first arguments, as in `ccache gcc`.
-#[derive(Clone)]
-struct Compiler(Vec<OsString>);
-
-impl Compiler {
-    fn from_environment((variable, default): (&str, &str)) -> Result<Self> {
-        let words = options::words_in(variable)?;
-        Ok(Self(if words.is_empty() {
-            vec![default.into()]
-        } else {
-            words
-        }))
-    }
-
-    fn command(&self) -> Command {
-        let mut command = Command::new(&self.0[0]);
-        command.args(&self.0[1..]).env(NESTED, "1");
-        command
-    }
-
-    /// What it says to `--version`; `None` if there is no such program.
-    fn version(&self) -> Option<String> {
-        let output = self.command().arg("--version").output().ok()?;
-        Some(String::from_utf8_lossy(&output.stdout).into_owned())
-    }
-}
 
 pub fn run(language: Language, args: Args) -> Result<ExitCode> {
     if env::var_os(NESTED).is_some() {
@@ -82,13 +69,8 @@ pub fn run(language: Language, args: Args) -> Result<ExitCode> {
         ));
     }
     let (options, arguments) = Options::take_from(args.arguments)?;
-    let plain = Compiler::from_environment(language.plain)?;
-    compile(
-        &options,
-        plain,
-        Compiler::from_environment(language.mpi)?,
-        arguments,
-    )
+    let compiler = Compiler::from_environment(language.plain)?;
+    compile(&options, language, &compiler, CommandLine::new(arguments))
 }
 
 /// `tau_compiler.sh`, which is given the compiler as its first argument.
@@ -99,81 +81,123 @@ pub fn run_named(args: Args) -> Result<ExitCode> {
             "usage: tau_compiler.sh [TAU's options] COMPILER ARGUMENTS",
         ));
     }
-    let compiler = Compiler(vec![arguments.remove(0)]);
-    compile(&options, compiler.clone(), compiler, arguments)
+    let compiler = Compiler::named(arguments.remove(0));
+    let line = CommandLine::new(arguments);
+    let name = compiler.name();
+    let is_named = |signs: &[&str]| signs.iter().any(|sign| name.contains(sign));
+    let has_fortran = (line.sources()).any(|it| tau_select::is_fortran(&it.path.to_string_lossy()));
+    let language = if has_fortran || is_named(&["fort", "flang", "ftn", "f90", "f77", "ifx"]) {
+        FORTRAN
+    } else if is_named(&["++", "cxx", "CC", "icp"]) {
+        CXX
+    } else {
+        C
+    };
+    compile(&options, language, &compiler, line)
 }
 
 fn compile(
     options: &Options,
-    plain: Compiler,
-    with_mpi: Compiler,
-    arguments: Vec<OsString>,
+    language: Language,
+    named: &Compiler,
+    mut line: CommandLine,
 ) -> Result<ExitCode> {
-    if options.show == Some(Show::Help) || (arguments.is_empty() && options.show.is_none()) {
+    if options.show == Some(Show::Help) || (line.arguments.is_empty() && options.show.is_none()) {
         return print_line(options::HELP);
     }
     let tree = Installation::find()?;
-    let mut line = CommandLine::new(arguments);
     if options.show.is_some() && line.goal == Goal::Nothing {
         line.goal = Goal::Link;
     }
-    let need = match options.wants_mpi {
-        true => mpi::Need::ALL,
-        false => mpi::Need::of(&line, &plain, &flags::preprocessing(&tree)),
-    };
+    let line = &line;
+    let for_mpi = mpi::compiler(language, named)?;
     // A site whose plain compiler knows MPI, as Cray's does, may have no other.
-    let switches =
-        need.compiler && line.first_mpi_library().is_none() && with_mpi.version().is_some();
-    let compiler = if switches { with_mpi } else { plain };
-    match options.show {
-        Some(Show::Compiler) => return print_line(&shell_line(&compiler.0)),
-        Some(Show::Includes) => return print_line(&shell_line(flags::preprocessing(&tree))),
-        Some(Show::Libraries) => {
-            return print_line(&shell_line(flags::linking(&tree, &line, need.library)));
-        }
-        _ => {}
+    let may_switch = !named.is_named && for_mpi.is_installed();
+    let compiler = match options.wants_mpi && may_switch && !mpi::is_on(line) {
+        true => &for_mpi,
+        false => named,
+    };
+    if line.goal == Goal::Nothing {
+        return Ok(become_command(compiler.command().args(&line.arguments)));
     }
 
-    let select_file = options.select_file()?;
-    let mut command = compiler.command();
-    if line.goal == Goal::Preprocess || !line.sources.is_empty() || line.is_bare() {
-        command.args(flags::preprocessing(&tree));
-        let selection = select_file.as_ref().map(|file| &file.1);
-        if line.goal != Goal::Preprocess && !options.link_only && is_measured(&line, selection) {
-            command.args(flags::instrumenting(&tree, &compiler));
-        }
+    let is_test = caller::is_testing_the_compiler(line);
+    let select_file = if is_test {
+        None
+    } else {
+        options.select_file()?
+    };
+    let select_file = select_file.as_ref();
+    let select_note = (select_file.filter(|_| line.goal == Goal::Link))
+        .map(|file| select::note::object_with(&file.text))
+        .transpose()?;
+    let cache_flags = caller::flags_for_cache(&tree, [named, &for_mpi], options, select_file);
+    let mut build = Build {
+        tree: &tree,
+        options,
+        select_file,
+        select_note: select_note.as_ref().map(|file| file.path()),
+        language,
+        line,
+        is_test,
+        cache_flags: &cache_flags,
+        compiler,
+        plan: Plan::of(compiler, line),
+        is_mpi_our_choice: false,
+        mpi_flags: Vec::new(),
+    };
+    if let Some(part) = options.show {
+        return print_line(&shown(&build, part));
     }
-    let mut arguments = line.arguments.clone();
-    let mut _open_note = None;
-    if line.goal == Goal::Link {
-        let place = line.first_mpi_library().unwrap_or(arguments.len());
-        arguments.splice(place..place, flags::linking(&tree, &line, need.library));
-        if let Some((text, _)) = select_file {
-            arguments.extend(
-                _open_note
-                    .insert(select_note::Source::new(&text)?)
-                    .arguments(),
-            );
-        }
-    }
-    command.args(arguments);
 
-    if options.show.is_some() {
-        return print_line(&shell_line(words_of(&command)));
+    let input = (line.reads_standard_input().then(attempt::saved_input)).transpose()?;
+    let can_repeat = !line.inputs.iter().any(|input| is_pipe(&input.path));
+    let mut outcome = build.run(input.as_ref(), can_repeat)?;
+    if can_repeat && has_missed_mpi(&build, &outcome) {
+        build.is_mpi_our_choice = true;
+        if may_switch {
+            (build.compiler, build.plan) = (&for_mpi, Plan::of(&for_mpi, line));
+            outcome = build.run(input.as_ref(), can_repeat)?;
+        } else if let Some(flags) = mpi::missed::flags_of(&for_mpi, line, &build.plan) {
+            build.mpi_flags = flags;
+            outcome = build.run(input.as_ref(), can_repeat)?;
+        }
     }
-    if options.verbose {
-        note(shell_line(words_of(&command)));
-    }
-    Ok(become_command(&mut command))
+    let is_heard = outcome.attempt.has_succeeded() && !options.quiet;
+    let status = outcome.attempt.pass_on();
+    outcome.notices.iter().filter(|_| is_heard).for_each(note);
+    status
 }
 
-/// Not if the select file leaves out every source, nor for the test programs of `configure`,
-/// each of which would leave a profile in the build folder.
-fn is_measured(line: &CommandLine, selection: Option<&Selection>) -> bool {
-    line.is_bare()
-        || line.sources.iter().any(|source| {
-            let path = std::path::absolute(source).unwrap_or_default();
-            source.file_stem().is_none_or(|stem| stem != "conftest")
-                && selection.is_none_or(|chosen| chosen.admits_file(&path.to_string_lossy()))
-        })
+/// One MPI is never added to another, and a build system's search for MPI is its own.
+fn has_missed_mpi(build: &Build, outcome: &Outcome) -> bool {
+    !outcome.attempt.has_succeeded()
+        && (!build.is_test || build.options.wants_mpi)
+        && !build.links_mpi()
+        && !build.compiler.name().starts_with("mpi")
+        && mpi::missed::is_the_cause(outcome.attempt.diagnostics(), build.line)
+}
+
+/// Also a response file that is one. Standard input is saved, and can be read again.
+fn is_pipe(path: &Path) -> bool {
+    let bytes = path.as_os_str().as_bytes();
+    let path = Path::new(OsStr::from_bytes(bytes.strip_prefix(b"@").unwrap_or(bytes)));
+    path != Path::new("/dev/stdin") && path.metadata().is_ok_and(|file| file.file_type().is_fifo())
+}
+
+fn shown(build: &Build, part: Show) -> String {
+    match part {
+        Show::Compiler => shell_line(&build.compiler.words),
+        Show::Includes => shell_line(flags::preprocessing(build.tree)),
+        Show::Libraries => {
+            let flags = Linking::new(
+                build.tree,
+                build.line,
+                &build.plan,
+                build.expected_runtime(),
+            );
+            shell_line([flags.before, flags.after].concat())
+        }
+        Show::Command | Show::Help => shell_line(words_of(&build.first_command())),
+    }
 }

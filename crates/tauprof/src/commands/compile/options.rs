@@ -14,16 +14,17 @@ pub const HELP: &str = "\
 Use it in place of the compiler: make CC=tau_cc.sh CXX=tau_cxx.sh FC=tau_f90.sh
 
 TAU's options, among the arguments or in TAU_OPTIONS:
-  -optCompInst             instrument every function (the default)
+  -optCompInst             instrument functions (the default)
   -optLinkOnly             instrument none; only add the header and the library
   -optTauSelectFile=FILE   choose functions and files; give it when linking too
   -optVerbose              print each command before running it
+  -optQuiet                do not say what is left unmeasured
   -tau_makefile=FILE       as TAU_MAKEFILE: a name with -mpi in it asks for MPI
   -tau:show                print the command, and do not run it
   -tau:showcompiler, -tau:showincludes, -tau:showlibs
 
-The compilers are cc, c++ and gfortran, or mpicc, mpicxx and mpif90 for code that uses MPI.
-TAU_CC, TAU_CXX, TAU_F90, TAU_MPICC, TAU_MPICXX and TAU_MPIF90 name others.";
+TAU_CC, TAU_CXX and TAU_F90 name the compilers, which are otherwise cc, c++ and gfortran.
+If one misses MPI, it is that of mpicc, mpicxx or mpif90, or of TAU_MPICC, TAU_MPICXX or TAU_MPIF90.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Show {
@@ -38,9 +39,16 @@ pub enum Show {
 pub struct Options {
     pub link_only: bool,
     pub verbose: bool,
+    pub quiet: bool,
     pub wants_mpi: bool,
     pub show: Option<Show>,
     select_file: Option<PathBuf>,
+}
+
+pub struct SelectFile {
+    pub path: PathBuf,
+    pub text: Vec<u8>,
+    pub selection: Selection,
 }
 
 fn split(what: &str, text: &[u8]) -> Result<Vec<OsString>> {
@@ -94,8 +102,8 @@ impl Options {
         match (name, value) {
             (b"-optCompInst" | b"-tau:compinst", None) => self.link_only = false,
             (b"-optLinkOnly", None) => self.link_only = true,
-            (b"-optVerbose" | b"-tau:verbose", None) => self.verbose = true,
-            (b"-optQuiet", None) => self.verbose = false,
+            (b"-optVerbose" | b"-tau:verbose", None) => (self.verbose, self.quiet) = (true, false),
+            (b"-optQuiet", None) => (self.verbose, self.quiet) = (false, true),
             // What is done anyway.
             (b"-optShared" | b"-optNoRevert", None) => {}
             (b"-optTauSelectFile", Some(path)) => {
@@ -131,8 +139,7 @@ impl Options {
         self.wants_mpi = (name.as_bytes().split(|&byte| byte == b'-')).any(|tag| tag == b"mpi");
     }
 
-    /// The select file's text, and what it says.
-    pub fn select_file(&self) -> Result<Option<(Vec<u8>, Selection)>> {
+    pub fn select_file(&self) -> Result<Option<SelectFile>> {
         let Some(path) = &self.select_file else {
             return Ok(None);
         };
@@ -140,6 +147,10 @@ impl Options {
         if let Some(warning) = selection.warning() {
             note(format_args!("{}: {warning}", path.display()));
         }
-        Ok(Some((text, selection)))
+        Ok(Some(SelectFile {
+            path: path.clone(),
+            text,
+            selection,
+        }))
     }
 }

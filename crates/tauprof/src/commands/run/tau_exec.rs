@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::process::ExitCode;
 
 use crate::error::{Error, Result};
@@ -11,6 +12,8 @@ const USAGE: &str = "\
 usage: tau_exec [-T TAGS] [-v] [-s] [-disable-kokkos] [-loadlib=FILE] [-ebs] [-ebs_unwind]
                 [-ebs_period=MICROSECONDS] [-ebs_source=CLOCK] [-ebs_resolution=line|function|file]
                 [--] PROGRAM ARGUMENTS
+       tau_exec [OPTIONS] -python [-tau-python-interpreter=PROGRAM] [-tau-python-args=WORDS]
+                SCRIPT|-m MODULE ARGUMENTS
 `tauprof run --help` has more options.";
 
 /// Each of them turns sampling on.
@@ -26,6 +29,48 @@ fn sampling_setting(option: &OsStr) -> Option<(&'static str, OsString)> {
     Some((known.1, value.into()))
 }
 
+/// The options that make the program a Python script.
+#[derive(Default)]
+struct Python {
+    is_asked_for: bool,
+    interpreter: Option<OsString>,
+    arguments: Vec<OsString>,
+}
+
+impl Python {
+    /// Whether the option is one of them.
+    fn take(&mut self, option: &OsStr) -> bool {
+        let text = option.to_string_lossy();
+        match text.split_once('=').unwrap_or((&text, "")) {
+            ("-python", "") => {}
+            ("-tau-python-interpreter", program) => self.interpreter = Some(program.into()),
+            ("-tau-python-args", words) => {
+                (self.arguments).extend(words.split_whitespace().map(OsString::from));
+            }
+            _ => return false,
+        }
+        self.is_asked_for = true;
+        true
+    }
+
+    fn put_before(self, command: &mut Vec<OsString>) {
+        if !self.is_asked_for {
+            return;
+        }
+        note("Python's own functions are not timed; MPI, timers and samples of native code are");
+        let name = Path::new(&command[0]).file_name().unwrap_or_default();
+        if !name.as_bytes().starts_with(b"python") || name.as_bytes().ends_with(b".py") {
+            let default = if which::which("python3").is_ok() {
+                "python3"
+            } else {
+                "python"
+            };
+            let interpreter = self.interpreter.unwrap_or(default.into());
+            command.splice(..0, [interpreter].into_iter().chain(self.arguments));
+        }
+    }
+}
+
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
 pub struct Args {
@@ -37,7 +82,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut run = super::Args::default();
     let mut words = args.arguments.into_iter().peekable();
     let mut settings = Vec::new();
-    while let Some(option) = words.next_if(|word| word.as_bytes().starts_with(b"-")) {
+    let mut python = Python::default();
+    let is_option = |word: &OsString| word.as_bytes().starts_with(b"-") && word != "-m";
+    while let Some(option) = words.next_if(is_option) {
+        if python.take(&option) {
+            continue;
+        }
         if let Some(setting) = sampling_setting(&option) {
             settings.push(setting);
             continue;
@@ -71,5 +121,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if run.command.is_empty() {
         return Err(Error::new(USAGE));
     }
+    python.put_before(&mut run.command);
     super::run(run)
 }

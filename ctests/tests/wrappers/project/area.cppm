@@ -1,0 +1,2 @@
+export module area;
+export int square(int side) { return side * side; }

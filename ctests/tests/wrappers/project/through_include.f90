@@ -1,0 +1,8 @@
+program through_include
+  implicit none
+  include 'parallel.inc'
+  integer :: error
+  call MPI_Init(error)
+  call MPI_Barrier(MPI_COMM_WORLD, error)
+  call MPI_Finalize(error)
+end program

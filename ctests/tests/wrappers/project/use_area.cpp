@@ -1,0 +1,2 @@
+import area;
+int main() { return square(3) != 9; }
