@@ -2,3 +2,7 @@
 static void NAME(void) { __asm__ volatile(""); }
 __attribute__((destructor)) static void closing(void) { NAME(); }
 void run(void) { NAME(); }
+
+#ifdef PADDING
+const char padding[PADDING] = {1};
+#endif
