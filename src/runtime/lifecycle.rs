@@ -131,8 +131,9 @@ fn start_features() {
 
 fn thread_ends() {
     if !threads::puts_off_end(sampling::is_thread_sampled()) {
-        guard::probe(threads::end_current);
+        // In this order its samples cover no more than its root does.
         guard::probe(sampling::thread_ends);
+        guard::probe(threads::end_current);
         crash::thread_ends();
     }
 }

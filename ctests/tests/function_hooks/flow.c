@@ -110,6 +110,38 @@ CASE(handlers) {
   printf("%ld %d\n", calls, handled);
 }
 
+/* A handler's unwinder may find the thread at any instruction of any hook. */
+static void *outermost;
+static volatile sig_atomic_t lost;
+UNMEASURED static void *outermost_frame(void) {
+  void *frames[64];
+  return frames[backtrace(frames, 64) - 1];
+}
+UNMEASURED static void unwind(int number) {
+  (void)number;
+  lost += outermost_frame() != outermost;
+  handled++;
+}
+APART static void with_frame_pointer(int length) {
+  volatile char array[length];
+  array[0] = 0;
+  leaf();
+  always += array[0];
+}
+APART static void jumps_on(int length) {
+  with_frame_pointer(length);
+  with_frame_pointer(length);
+}
+CASE(unwinding_handler) {
+  volatile char array[always];
+  outermost = outermost_frame();
+  signal(SIGALRM, unwind);
+  alarm_every(100);
+  while (handled < 4000) jumps_on(array[0] = 1);
+  alarm_every(0);
+  CHECK(lost == 0);
+}
+
 APART static void begin_region(void) {
   TAU_START("region");
   leaf();
@@ -126,12 +158,3 @@ CASE(helpers) {
     end_region();
   }
 }
-
-static int plain(int x) { return x + 1; }
-static int (*resolve(void))(int) {
-  leaf();
-  return plain;
-}
-int successor(int) __attribute__((ifunc("resolve")));
-int (*volatile by_address)(int) = successor;
-CASE(resolver) { CHECK(successor(1) == 2 && by_address(2) == 3); }

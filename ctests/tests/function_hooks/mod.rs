@@ -45,7 +45,7 @@ fn assert_paths(source: &str, compilers: [&str; 2], case: &str, expected: &[(&st
                 .env("TAU_CALLPATH", "1")
                 .run(Link::Shared);
             let mut paths = run.main().clone();
-            paths.timers.retain(|row| row.name.contains(" => "));
+            paths.timers.retain(|row| row.name.contains(" => ") && row.calls > 0);
             assert_calls(&paths, expected);
         }
     }
@@ -155,11 +155,9 @@ fn a_hot_function_is_throttled_and_still_counted() {
 fn a_timer_goes_on_when_the_function_that_started_it_returns() {
     let expected = [
         ("with_helpers > begin_timer", 1),
-        ("begin_timer > by hand", 0),
         ("with_helpers > by hand", 1),
         ("by hand > leaf", 1),
         ("by hand > end_timer", 1),
-        ("with_helpers > end_timer", 0),
     ];
     assert_jump("helpers", &expected);
 }

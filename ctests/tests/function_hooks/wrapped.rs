@@ -139,6 +139,14 @@ fn a_handlers_calls_count_even_if_it_interrupts_a_hook() {
 }
 
 #[test]
+fn a_handler_can_unwind_from_inside_any_hook() {
+    check_each("flow.c", &["unwinding_handler"], |run| {
+        let [outer, inner] = ["jumps_on", "leaf"].map(|it| row(run.main(), it).calls);
+        assert_eq!(inner, 2 * outer);
+    });
+}
+
+#[test]
 fn a_timer_outlives_the_function_that_started_it() {
     check_each("flow.c", &["helpers"], |run| {
         let profile = run.main();
@@ -153,12 +161,9 @@ fn a_timer_outlives_the_function_that_started_it() {
 #[test]
 fn an_ifunc_resolver_runs_before_the_hooks_can() {
     let check = |run: &Run| assert_eq!(row(run.main(), "plain").calls, 2);
-    check_each("flow.c", &["resolver"], check);
+    check_each("resolver.c", &[], check);
     for flag in ["-static", "-no-pie", "-Wl,-z,now"] {
-        program("flow.c", "gcc")
-            .flags(&["-O0", flag])
-            .case("resolver")
-            .check(check);
+        (program("resolver.c", "gcc").flags(&["-O0", flag]).launch()).check(check);
     }
 }
 

@@ -11,9 +11,11 @@ use super::flags::{joined, words};
 use super::plan::{Family, Plan};
 use crate::installation::Installation;
 
-/// The last three keep large functions whole and apart, so that each has its own row.
+/// The return hook overwrites the red zone, where the unwind tables would still look for the caller's
+/// registers. The last three keep large functions whole and apart, so that each has its own row.
 const GCC_AFTER_INLINING: &str = "-fprofile -mfentry -mfentry-name=__tau_entry \
-    -minstrument-return=call -fno-inline-functions-called-once -fno-partial-inlining \
+    -minstrument-return=call -mno-red-zone \
+    -fno-inline-functions-called-once -fno-partial-inlining \
     -fno-ipa-icf-functions";
 const CLANG_AFTER_INLINING: &str = "-finstrument-functions-after-inlining";
 const CLANG_FOR_HOST: &str = "-Xarch_host -finstrument-functions-after-inlining";
