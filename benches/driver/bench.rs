@@ -14,6 +14,7 @@ mod scale;
 mod startup;
 mod table;
 mod trace;
+mod whole_program;
 
 use std::env;
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Section = fn(&[Library]) -> Result<()>;
 
 const SECTIONS: &[(&str, Section)] = &[
+    ("program", whole_program::run),
     ("probes", probes::run),
     ("languages", languages::run),
     ("hooks", hooks::run),

@@ -33,6 +33,15 @@ pub fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
+/// A file of `programs`.
+pub fn source(file: &str) -> PathBuf {
+    repository().join("benches/programs").join(file)
+}
+
+pub fn is_installed(compiler: &str) -> bool {
+    Command::new(compiler).arg("--version").output().is_ok()
+}
+
 /// Where programs are built and run.
 pub fn work_folder() -> Result<PathBuf> {
     let folder = repository().join("target/bench");
@@ -113,13 +122,7 @@ impl Library {
 
     /// Builds `programs/NAME.c`.
     pub fn build(&self, name: &str, link: Link) -> Result<PathBuf> {
-        self.build_with(name, link, &[])
-    }
-
-    pub fn build_with(&self, name: &str, link: Link, flags: &[&str]) -> Result<PathBuf> {
-        let mut command = self.compile_command(name);
-        command.args(flags);
-        self.link(command, name, link)
+        self.link(self.compile_command(name), name, link)
     }
 
     /// Builds a file of `programs` that is not C, against the archive.
@@ -173,7 +176,7 @@ impl Library {
         command
             .args(["-O2", "-I"])
             .arg(&self.include)
-            .arg(repository().join("benches/programs").join(file));
+            .arg(source(file));
         command
     }
 }

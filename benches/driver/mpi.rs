@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::library::{Library, finish, repository};
+use crate::library::{Library, finish, repository, source};
 use crate::process::{best_in_turns, measure};
 use crate::{Result, table};
 
@@ -63,6 +63,6 @@ fn build(compiler: &str) -> Result<PathBuf> {
     let mut command = Command::new(compiler);
     command
         .args(["-O2", "-Wall", "-Wextra", "-Werror"])
-        .arg(repository().join("benches/programs/mpi_calls.c"));
+        .arg(source("mpi_calls.c"));
     finish(command, &format!("mpi_calls-{compiler}"))
 }

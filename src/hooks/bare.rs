@@ -75,6 +75,7 @@ macro_rules! hook {
 
 hook!(entry, enter, enter_in_full);
 hook!(exit, leave, leave_in_full);
+hook!(exit_at, time_below, leave_in_full);
 hook!(
     #[unsafe(no_mangle)]
     Tau_hook_tail_call,

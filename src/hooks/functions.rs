@@ -26,7 +26,7 @@ macro_rules! hook {
     };
 }
 
-// On x86-64 the symbols are in `counted`. The second pair is for `module/`: libc has hooks that do
+// On x86-64 the symbols are in `quick`. The second pair is for `module/`: libc has hooks that do
 // nothing, and they win in a library that an unprofiled program loads.
 #[cfg(target_arch = "x86_64")]
 hook!(entry, enter);

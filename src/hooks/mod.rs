@@ -4,8 +4,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod bare;
-#[cfg(target_arch = "x86_64")]
-mod counted;
 mod functions;
 mod kokkos;
 mod perfstubs;
+#[cfg(target_arch = "x86_64")]
+mod quick;

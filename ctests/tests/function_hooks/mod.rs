@@ -45,7 +45,9 @@ fn assert_paths(source: &str, compilers: [&str; 2], case: &str, expected: &[(&st
                 .env("TAU_CALLPATH", "1")
                 .run(Link::Shared);
             let mut paths = run.main().clone();
-            paths.timers.retain(|row| row.name.contains(" => ") && row.calls > 0);
+            paths
+                .timers
+                .retain(|row| row.name.contains(" => ") && row.calls > 0);
             assert_calls(&paths, expected);
         }
     }

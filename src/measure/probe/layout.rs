@@ -1,4 +1,4 @@
-//! Where a hook in assembly finds what the quick path of an untimed call uses. Each is in bytes.
+//! Where a hook in assembly finds what the quick path uses. Each is in bytes.
 
 pub mod recorder {
     use std::mem::offset_of;
@@ -15,13 +15,13 @@ pub mod frame {
     use std::mem::offset_of;
 
     use crate::measure::recorder::frame::Frame;
-    pub use crate::measure::recorder::slot::kind::{
-        BITS as KIND_BITS, DETAILED as NO_KEY, UNTIMED,
-    };
+    pub use crate::measure::recorder::slot::kind::{DETAILED as NO_KEY, UNTIMED, WATCHED};
 
     pub const BYTES: usize = size_of::<Frame>();
     pub const KEY: usize = offset_of!(Frame, key);
     pub const EDGE: usize = offset_of!(Frame, edge);
+    pub const START: usize = offset_of!(Frame, start);
+    pub const HISTORY: usize = offset_of!(Frame, history);
     pub const CONTEXT: usize = offset_of!(Frame, context);
     pub const CHILD_CALLS: usize = offset_of!(Frame, child_calls);
     pub const CHILD_TICKS: usize = offset_of!(Frame, child_ticks);
@@ -49,9 +49,25 @@ pub mod edge {
     pub const TO: usize = offset_of!(Edge, to);
     pub const CALLS: usize = offset_of!(Edge, calls);
     pub const TICKS: usize = offset_of!(Edge, ticks);
+    pub const NEXT_IN_BUCKET: usize = offset_of!(Edge, next_in_bucket);
     pub const EXTRA: usize = offset_of!(Edge, extra);
     pub const NODE_SLOT: usize = offset_of!(Node, slot);
     pub const NODE_BUCKETS: usize = offset_of!(Node, children) + Table::<Edge>::BUCKETS_AT;
     pub const NODE_MASK: usize = offset_of!(Node, children) + Table::<Edge>::MASK_AT;
     pub const SLOT_PLACE: usize = offset_of!(Slot, place);
+    pub const SLOT_HISTORY: usize = Slot::HISTORY_AT;
+}
+
+pub mod history {
+    use std::mem::offset_of;
+
+    use crate::measure::recorder::slot::History;
+    use crate::measure::values::Durations;
+
+    const DURATIONS: usize = offset_of!(History, durations);
+    pub const WATCH: usize = offset_of!(History, watch);
+    pub const LEAST: usize = DURATIONS + Durations::LEAST_AT;
+    pub const RANGE: usize = DURATIONS + Durations::RANGE_AT;
+    pub const ORIGIN: usize = DURATIONS + Durations::ORIGIN_AT;
+    pub const LATEST: usize = DURATIONS + Durations::LATEST_AT;
 }

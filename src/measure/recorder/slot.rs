@@ -58,6 +58,9 @@ impl History {
 }
 
 impl Slot {
+    #[cfg(target_arch = "x86_64")]
+    pub const HISTORY_AT: usize = std::mem::offset_of!(Self, history);
+
     pub fn new(timer: &'static Timer, kind: usize) -> Self {
         Self {
             timer,

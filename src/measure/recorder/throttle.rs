@@ -8,6 +8,7 @@ use crate::settings::ThrottleRule;
 use crate::sys::cell::Counter;
 
 /// Counts down the calls until a timer is next considered for throttling.
+#[repr(transparent)]
 pub struct Watch(Counter);
 
 impl Watch {

@@ -41,6 +41,14 @@ fn bucket_of(ticks: u64) -> usize {
     arch::float_top_bits((ticks + 1) as i64) as usize
 }
 
+#[cfg(target_arch = "x86_64")]
+impl Durations {
+    pub const LEAST_AT: usize = std::mem::offset_of!(Self, least);
+    pub const RANGE_AT: usize = std::mem::offset_of!(Self, range);
+    pub const ORIGIN_AT: usize = std::mem::offset_of!(Self, origin);
+    pub const LATEST_AT: usize = std::mem::offset_of!(Self, latest);
+}
+
 impl Durations {
     pub const fn new() -> Self {
         Self {

@@ -25,6 +25,9 @@ const WORD: usize = size_of::<usize>();
 /// So many functions in a row stay open over their tail calls. A longer row may be an endless one.
 const LONGEST_CHAIN: usize = 8;
 
+/// How far below a hook's return address `time_below` looks: past all that a hook saves.
+pub const TIME_BELOW: usize = 128;
+
 pub const DONE: u64 = 0;
 pub const UNTOUCHED: u64 = 1;
 /// The call is listed, and its timer is still to be started. From an exit, any higher number is the
@@ -168,6 +171,13 @@ pub extern "C" fn leave(hook: Hook, recorder: *const ()) -> u64 {
         Some((probe, calls)) => end(&probe, calls, hook.frame()),
         None => UNTOUCHED,
     }
+}
+
+/// For a call whose end the hook in assembly has timed, but not recorded.
+#[unsafe(link_section = ".text.tau_bare")]
+pub extern "C" fn time_below(hook: Hook, _: *const ()) -> u64 {
+    // SAFETY: it is in the red zone, where that hook has left it.
+    unsafe { hook.0.byte_sub(TIME_BELOW).read_volatile() as u64 }
 }
 
 pub extern "C" fn leave_in_full(hook: Hook, left: u64) {

@@ -252,7 +252,7 @@ fn exit_with(word: *const (), function: usize, returns_to: usize, stack: usize, 
 /// Ends the innermost call, whose timer is the innermost too.
 #[cold]
 #[inline(never)]
-pub(super) extern "C" fn exit_at(now: u64) {
+pub extern "C" fn exit_at(now: u64) {
     with_calls(|session, calls| calls.pop_after(|_| session.stop_innermost_at(now)));
 }
 

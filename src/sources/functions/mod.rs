@@ -15,6 +15,8 @@ mod naming;
 mod sites;
 mod stacks;
 
+#[cfg(target_arch = "x86_64")]
+pub use entry_exit::exit_at;
 pub use entry_exit::{enter, exit};
 pub use jumps::go_on_at;
 pub use landings::{has_wrapped_module, is_program_wrapped};

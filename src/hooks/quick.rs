@@ -1,6 +1,6 @@
-//! The calls of a throttled function, which are the most frequent of all. For GCC's hooks, saving
-//! every register would cost more than counting does. So on x86-64 the quick path of such a call is
-//! done again here, with a few. Whatever is unusual goes on to `$otherwise`.
+//! The hooks on x86-64. For GCC's, saving every register would cost more than the work does. So the
+//! usual case of `measure::probe::quick` is done again here, with a few. Whatever is unusual goes on
+//! to `$otherwise`.
 //!
 //! The registers wait below the stack pointer, which a signal leaves alone. Unless a hook `$is_bare`,
 //! it has the function in `rdi` and its return address in `rsi`, and may change both.
@@ -8,8 +8,9 @@
 use std::arch::naked_asm;
 
 use super::{bare, functions};
-use crate::measure::probe::layout::{edge, frame, recorder, timer};
-use crate::sources::functions::bare::{call_layout as call, site_layout as site};
+use crate::measure::probe::layout::{edge, frame, history, recorder, timer};
+use crate::sources::functions::bare::{TIME_BELOW, call_layout as call, site_layout as site};
+use crate::sources::functions::exit_at;
 use crate::sys::arch::WORD_OFFSET;
 
 /// The lines start with the recorder in `rax` and its top frame in `rcx`. If they give up, they
@@ -56,6 +57,8 @@ macro_rules! hook {
                 edge = const frame::EDGE,
                 child_calls = const frame::CHILD_CALLS,
                 child_ticks = const frame::CHILD_TICKS,
+                start = const frame::START,
+                history = const frame::HISTORY,
                 untimed = const frame::UNTIMED,
                 top_call = const call::TOP,
                 floor = const call::FLOOR,
@@ -73,11 +76,6 @@ macro_rules! entry {
     ($name:ident, $is_bare:literal, $otherwise:path) => {
         hook!($name, $is_bare, $otherwise,
             [
-                // The last call from the same caller was untimed too.
-                "mov edx, [rcx + {frame} + {key}]",
-                "and edx, {kind_bits}",
-                "cmp edx, {untimed}",
-                "jne 7f",
                 "mov [rsp - 32], rsi",
                 "mov [rsp - 40], rdi",
                 // The site, if it is in its first place, and its timer, if that runs.
@@ -101,11 +99,20 @@ macro_rules! entry {
                 "mov rdi, [rsi + {timer_mask}]",
                 "test rdi, [rip + {groups}]",
                 "jz 6f",
-                "lea rdi, [rsi + {untimed}]",
-                "cmp rdi, [rcx + {frame} + {key}]",
-                "jne 3f",
-                // The call, if it is plainly inside the last one.
+                // The kind of call, if the next frame is this timer's already.
+                "mov rdi, [rcx + {frame} + {key}]",
+                "xor rdi, rsi",
+                "cmp rdi, {untimed}",
+                "ja 3f",
                 "2:",
+                "cmp edi, {watched}",
+                "jne 4f",
+                "mov rdi, [rcx + {frame} + {history}]",
+                "cmp qword ptr [rdi + {watch}], 0",
+                "je 6f",
+                "dec qword ptr [rdi + {watch}]",
+                // The call, if it is plainly inside the last one.
+                "4:",
                 "mov edx, [rdx + {site_frame_bytes}]",
                 "lea rdx, [rsp + rdx + 8]",
                 "mov rcx, [rax + {calls}]",
@@ -132,13 +139,21 @@ macro_rules! entry {
                 "mov [rdi + {call_returns_to}], rdx",
                 ".endif",
                 "mov [rcx + {top_call}], rdi",
+                "mov rdi, rax",
                 "mov rcx, [rax + {top}]",
                 "add rcx, {frame}",
-                "xor edx, edx",
-                "mov [rcx + {child_calls}], rdx",
-                "mov [rcx + {child_ticks}], rdx",
-                "mov [rax + {top}], rcx",
-                "mov [rax], rdx",
+                "xor esi, esi",
+                "mov [rcx + {child_calls}], rsi",
+                "mov [rcx + {child_ticks}], rsi",
+                "test byte ptr [rcx + {key}], {untimed}",
+                "jnz 4f",
+                "rdtsc",
+                "shl rdx, 32",
+                "or rax, rdx",
+                "mov [rcx + {start}], rax",
+                "4:",
+                "mov [rdi + {top}], rcx",
+                "mov [rdi], rsi",
                 ".if {is_bare}",
                 "mov rdi, [rsp - 40]",
                 "mov rsi, [rsp - 32]",
@@ -150,46 +165,60 @@ macro_rules! entry {
                 // The frame is another function's. It is filled anew if this one's last call began there.
                 "3:",
                 "mov [rsp - 48], r8",
-                "mov rdi, [rcx + {edge}]",
-                "mov rdi, [rdi + {edge_to}]",
+                "mov [rsp - 56], r9",
+                "mov r9, [rcx + {edge}]",
+                "mov r9, [r9 + {edge_to}]",
                 "mov r8d, [rsi + {timer_hash}]",
-                "and r8d, [rdi + {children_mask}]",
-                "mov rdi, [rdi + {children}]",
-                "mov rdi, [rdi + 8 * r8]",
-                "test rdi, rdi",
+                "and r8d, [r9 + {children_mask}]",
+                "mov r9, [r9 + {children}]",
+                "mov r9, [r9 + 8 * r8]",
+                "4:",
+                "test r9, r9",
                 "jz 5f",
-                "cmp rsi, [rdi + {edge_timer}]",
-                "jne 5f",
-                "cmp qword ptr [rdi + {edge_extra}], 0",
-                "je 5f",
-                "mov r8, [rdi + {edge_to}]",
+                "cmp rsi, [r9 + {edge_timer}]",
+                "je 4f",
+                "mov r9, [r9 + {edge_next}]",
+                "jmp 4b",
+                "4:",
+                "mov r8, [r9 + {edge_to}]",
                 "mov r8, [r8 + {node_slot}]",
-                "mov r8, [r8 + {slot_place}]",
-                "sub r8, rcx",
-                "cmp r8, {frame} + {untimed}",
-                "jne 5f",
+                "lea rdi, [rcx + {frame}]",
+                "xor rdi, [r8 + {slot_place}]",
+                "cmp rdi, {untimed}",
+                "ja 5f",
+                "jb 4f",
+                "cmp qword ptr [r9 + {edge_extra}], 0",
+                "je 5f",
+                "4:",
                 "mov qword ptr [rcx + {frame} + {key}], {no_key}",
                 "mov qword ptr [rcx + 2 * {frame} + {key}], {no_key}",
-                "mov [rcx + {frame} + {edge}], rdi",
+                "mov [rcx + {frame} + {edge}], r9",
+                "mov r8, [r8 + {slot_history}]",
+                "mov [rcx + {frame} + {history}], r8",
                 "mov qword ptr [rcx + {frame} + {context}], 0",
-                "lea rdi, [rsi + {untimed}]",
-                "mov [rcx + {frame} + {key}], rdi",
+                "lea r8, [rsi + rdi]",
+                "mov [rcx + {frame} + {key}], r8",
+                "mov r9, [rsp - 56]",
                 "mov r8, [rsp - 48]",
                 "jmp 2b",
                 "5:",
+                "mov r9, [rsp - 56]",
                 "mov r8, [rsp - 48]",
                 "6:",
                 "mov rdi, [rsp - 40]",
                 "mov rsi, [rsp - 32]",
             ]
             context = const frame::CONTEXT,
-            kind_bits = const frame::KIND_BITS,
+            watched = const frame::WATCHED,
+            watch = const history::WATCH,
             no_key = const frame::NO_KEY,
             groups = sym timer::ENABLED_GROUPS,
             timer_mask = const timer::MASK,
             timer_hash = const timer::HASH,
             edge_timer = const edge::TIMER,
             edge_to = const edge::TO,
+            edge_next = const edge::NEXT_IN_BUCKET,
+            slot_history = const edge::SLOT_HISTORY,
             edge_extra = const edge::EXTRA,
             children = const edge::NODE_BUCKETS,
             children_mask = const edge::NODE_MASK,
@@ -210,21 +239,16 @@ macro_rules! entry {
     };
 }
 
+/// A duration that is a new extreme goes to `$at`, with the time of the call's end.
 macro_rules! exit {
-    ($name:ident, $is_bare:literal, $otherwise:path) => {
+    ($name:ident, $is_bare:literal, $otherwise:path, $at:path) => {
         hook!($name, $is_bare, $otherwise,
             [
                 "mov [rsp - 32], rsi",
-                // The top frame is the innermost call's, and untimed.
+                // The innermost call is the one that returns.
                 "mov rdx, [rax + {calls}]",
                 "test rdx, rdx",
                 "jz 6f",
-                "mov rsi, [rdx + {top_call}]",
-                "mov rsi, [rsi + {call_timer}]",
-                "add rsi, {untimed}",
-                "cmp rsi, [rcx + {key}]",
-                "jne 6f",
-                // That call is the one that returns.
                 "mov rsi, [rdx + {top_call}]",
                 ".if {is_bare}",
                 "mov rsi, [rsi + {call_frame}]",
@@ -241,6 +265,15 @@ macro_rules! exit {
                 "cmp rsi, 8",
                 "jle 3f",
                 ".endif",
+                // The top frame is that call's.
+                "12:",
+                "mov rsi, [rdx + {top_call}]",
+                "mov rsi, [rsi + {call_timer}]",
+                "xor rsi, [rcx + {key}]",
+                "cmp rsi, {untimed}",
+                "jne 4f",
+                "mov rsi, [rcx + {child_ticks}]",
+                // It has taken the ticks in `rsi`.
                 "2:",
                 "sub rcx, {frame}",
                 "mov [rax + {top}], rcx",
@@ -248,7 +281,6 @@ macro_rules! exit {
                 "mov rdx, [rcx + {frame} + {edge}]",
                 "inc qword ptr [rdx + {edge_calls}]",
                 "inc qword ptr [rcx + {child_calls}]",
-                "mov rsi, [rcx + {frame} + {child_ticks}]",
                 "add [rdx + {edge_ticks}], rsi",
                 "add [rcx + {child_ticks}], rsi",
                 "mov qword ptr [rax], 0",
@@ -259,15 +291,67 @@ macro_rules! exit {
                 "mov rax, [rsp - 8]",
                 ".endif",
                 "ret",
+                // It is timed.
+                "4:",
+                "ja 6f",
+                "mov [rsp - 40], rdi",
+                "mov rdi, rax",
+                "rdtsc",
+                "shl rdx, 32",
+                "lea rsi, [rax + rdx]",
+                "sub rsi, [rcx + {start}]",
+                "mov rdx, [rcx + {history}]",
+                "mov rax, rsi",
+                "sub rax, [rdx + {least}]",
+                "cmp rax, [rdx + {range}]",
+                "ja 5f",
+                "mov rax, [rdx + {latest}]",
+                "shl rax, 3",
+                "add rax, [rdx + {origin}]",
+                "inc qword ptr [rax]",
+                "lea rax, [rsi + 1]",
+                ".if {is_bare}",
+                "movups [rsp - 56], xmm15",
+                ".endif",
+                "cvtsi2sd xmm15, rax",
+                "pextrw eax, xmm15, 3",
+                "mov [rdx + {latest}], rax",
+                "mov rax, rdi",
+                "mov rdx, [rdi + {calls}]",
+                ".if {is_bare}",
+                "movups xmm15, [rsp - 56]",
+                "mov rdi, [rsp - 40]",
+                ".endif",
+                "jmp 2b",
+                "5:",
+                "add rsi, [rcx + {start}]",
+                "mov qword ptr [rdi], 0",
+                ".if {is_bare}",
+                "mov [rsp - {time_below}], rsi",
+                "mov rdi, [rsp - 40]",
+                "mov rsi, [rsp - 32]",
+                "mov rdx, [rsp - 24]",
+                "mov rcx, [rsp - 16]",
+                "mov rax, [rsp - 8]",
+                ".else",
+                "mov rdi, rsi",
+                ".endif",
+                "jmp {at}",
                 // The function may have given up its frame, and jumped here.
                 "3:",
                 "jne 6f",
                 "mov rsi, [rsp]",
                 "cmp rsi, [rsp - 32]",
-                "je 2b",
+                "je 12b",
                 "6:",
                 "mov rsi, [rsp - 32]",
             ]
+            at = sym $at,
+            time_below = const TIME_BELOW,
+            least = const history::LEAST,
+            range = const history::RANGE,
+            origin = const history::ORIGIN,
+            latest = const history::LATEST,
             edge_calls = const edge::CALLS,
             edge_ticks = const edge::TICKS,
         );
@@ -275,8 +359,13 @@ macro_rules! exit {
 }
 
 entry!(Tau_hook_entry, true, bare::entry);
-exit!(Tau_hook_return, true, bare::exit);
+exit!(Tau_hook_return, true, bare::exit, bare::exit_at);
 entry!(__cyg_profile_func_enter, false, functions::entry);
-exit!(__cyg_profile_func_exit, false, functions::exit);
+exit!(__cyg_profile_func_exit, false, functions::exit, exit_at);
 entry!(__wrap___cyg_profile_func_enter, false, functions::entry);
-exit!(__wrap___cyg_profile_func_exit, false, functions::exit);
+exit!(
+    __wrap___cyg_profile_func_exit,
+    false,
+    functions::exit,
+    exit_at
+);
