@@ -78,7 +78,7 @@ macro_rules! entry {
             [
                 "mov [rsp - 32], rsi",
                 "mov [rsp - 40], rdi",
-                // The site, if it is in its first place, and its timer, if that runs.
+                // The site, and its timer, if that runs.
                 "mov rdi, [rsp]",
                 "movabs rdx, {golden_ratio}",
                 "imul rdx, rdi",
@@ -86,8 +86,9 @@ macro_rules! entry {
                 "and rdx, [rip + {site_mask}]",
                 "shl rdx, {site_shift}",
                 "add rdx, [rip + {sites}]",
+                "12:",
                 "cmp rdi, [rdx + {site_address}]",
-                "jne 6f",
+                "jne 13f",
                 ".if !{is_bare}",
                 "mov rdi, [rsp - 40]",
                 "cmp rdi, [rdx + {site_function}]",
@@ -162,6 +163,11 @@ macro_rules! entry {
                 "mov rax, [rsp - 8]",
                 ".endif",
                 "ret",
+                "13:",
+                "cmp qword ptr [rdx + {site_address}], 0",
+                "lea rdx, [rdx + (1 << {site_shift})]",
+                "jne 12b",
+                "jmp 6f",
                 // The frame is another function's. It is filled anew if this one's last call began there.
                 "3:",
                 "mov [rsp - 48], r8",

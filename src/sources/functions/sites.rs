@@ -172,9 +172,11 @@ fn rebuild() -> usize {
     let live = || slots().iter().filter_map(|slot| slot.site(slot.key()));
     let count = live().count();
     let length = ((count * 4).next_power_of_two()).max(FIRST_SLOTS.max(slots().len()));
-    let table = Vec::leak((0..length).map(|_| Slot::empty()).collect());
+    // One more stays empty, and stops the hook in assembly, which does not start over at the end.
+    let all = Vec::leak((0..=length).map(|_| Slot::empty()).collect());
+    let table = &all[..length];
     live().for_each(|site| _ = put_in(table, site));
-    SLOTS.store(table.as_mut_ptr(), Release);
+    SLOTS.store(all.as_mut_ptr(), Release);
     MASK.store(length - 1, Release);
     count
 }
