@@ -56,6 +56,18 @@ const _: () = {
     );
 };
 
+// Cray's `-h func_trace` calls these.
+hook!(
+    #[unsafe(no_mangle)]
+    __pat_tp_func_entry,
+    enter
+);
+hook!(
+    #[unsafe(no_mangle)]
+    __pat_tp_func_return,
+    exit
+);
+
 /// The thread goes on with this stack pointer. If that is between `bottom` and `top`, they are the
 /// ends of a coroutine's stack.
 #[unsafe(no_mangle)]

@@ -80,3 +80,14 @@ fn flang_builds_a_sampled_program() {
         assert_calls(&shop.profile_from("./a.out"), &[]);
     }
 }
+
+#[test]
+fn crays_hooks_are_taken() {
+    let script = "gcc -g -finstrument-functions -c main.c work.c
+        for object in main.o work.o; do
+            objcopy --redefine-sym __cyg_profile_func_enter=__pat_tp_func_entry \\
+                --redefine-sym __cyg_profile_func_exit=__pat_tp_func_return $object
+        done
+        tau_cc.sh main.o work.o; ./a.out";
+    assert_calls(&workshop().profile_from(script), ALL);
+}
