@@ -62,6 +62,11 @@ impl TimerRow {
         self.name.contains(THROTTLED_MARK)
     }
 
+    /// A row may have time and no call: a call counts where it starts, and can go on elsewhere.
+    pub fn is_empty(&self) -> bool {
+        self.calls == 0 && self.values.iter().all(|values| values.inclusive == 0.0)
+    }
+
     /// Whether its inclusive values are the sums of whole calls, each of them timed.
     pub(crate) fn times_each_call(&self) -> bool {
         use TimerKind::{CallSite, Phase, Timer};

@@ -16,6 +16,7 @@ pub mod read;
 pub mod runs;
 mod stored_distribution;
 pub mod text;
+pub mod throttling;
 pub mod trace;
 pub mod xml;
 

@@ -17,7 +17,7 @@ impl Profile {
         let wall_clock = self.wall_clock();
         let mut is_root = true;
         self.timers
-            .retain(|row| std::mem::take(&mut is_root) || row.calls > 0);
+            .retain(|row| std::mem::take(&mut is_root) || !row.is_empty());
         self.events.retain(|row| row.count > 0);
         // In all rows or in none, so that a path's frames still match their flat rows.
         if self.names().any(markers::has_stray_end_before_location) {

@@ -2,6 +2,7 @@
 
 interface Data {
   title: string;
+  hasTimedFunctions: boolean;
   rankCount: number;
   threads: [label: string, host: string][];
   notices: string[];
@@ -22,12 +23,25 @@ interface Metric {
   byThread: { totals: string; timers: Record<number, string | undefined> };
   flame: { nodes: FlameRow[]; caveat: string | null };
   sampled: Sampled | null;
+  /** Of the large timers, by id. */
+  parts: Record<number, Part[] | undefined>;
   phases: Stacks;
   snapshots: Stacks;
 }
 
 /** Parents come before their children. Only a sampled function has samples. */
 type FlameRow = [timerOrName: number | string, depth: number, weight: number, exclusive: number, calls: number, samples: number | null];
+
+type Caveat = [word: string, meaning: string];
+
+/** A piece of a timer's exclusive time, known from samples. */
+interface Part {
+  name: string;
+  isFunction: boolean;
+  time: number;
+  margin: number;
+  caveats: Caveat[];
+}
 
 interface Sampled {
   /** What the functions' shares are shares of. */
@@ -50,7 +64,7 @@ interface SampledFunction {
   min: number;
   max: number;
   slowest: number;
-  caveats: [word: string, meaning: string][];
+  caveats: Caveat[];
   lines: [number: number, own: number][];
 }
 
@@ -68,9 +82,8 @@ interface Timer {
   isCallSite: boolean;
   calls: number;
   threads: number;
-  caveats: [word: string, meaning: string][];
   /** One for each metric. The extremes are of the exclusive value over threads. */
-  values: { exclusive: number; inclusive: number; min: number; mean: number; max: number; slowest: string }[];
+  values: { exclusive: number; inclusive: number; min: number; mean: number; max: number; slowest: string; caveats: Caveat[] }[];
   histogram: Histogram | null;
 }
 

@@ -51,7 +51,7 @@ function functionsSection(view, sampled) {
     searchText: ({ name, file }) => `${name} ${file}`,
     onSelect: (selected) => panel.replaceChildren(functionPanel(view, sampled, selected)),
   });
-  table.search.placeholder = "Search (press /)";
+  if (!view.data.hasTimedFunctions) table.search.placeholder = "Search (press /)";
   const coverage = sampled.coverage.map((text) => element("p", { class: "hint" }, text));
-  return box("split", card("Functions", "From samples, summed over threads", [table.search], table.view, ...coverage), panel);
+  return box("split", card("Functions", "The timers' time again, from samples, summed over threads", [table.search], table.view, ...coverage), panel);
 }

@@ -29,10 +29,10 @@ function viewOf(data, place) {
 function sectionsOf(view) {
   const { data, metric } = view;
   const [timers, selectTimer] = timersSection(view);
+  const functions = metric.sampled && functionsSection(view, metric.sampled);
   const sections = {
     "Flame graph": flameCard(view, selectTimer),
-    Functions: metric.sampled && functionsSection(view, metric.sampled),
-    Timers: timers,
+    ...(data.hasTimedFunctions ? { Timers: timers, Functions: functions } : { Functions: functions, Timers: timers }),
     Ranks: data.threads.length > 1 && threadsCard(view),
     Phases: metric.phases.labels.length > 0 && stacksCard(view, "Phases", "In order of first entry, summed over threads; inner phases stand apart", metric.phases),
     Snapshots: metric.snapshots.labels.length > 0 && stacksCard(view, "Snapshots", "What ran since the one before, summed over threads", metric.snapshots),

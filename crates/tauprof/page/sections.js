@@ -16,7 +16,9 @@ function overview(view) {
   return box(
     "tiles",
     tile(metric.name === "TIME" ? "Run time" : metric.name, format(metric.longest), `${counted(data.rankCount, "rank")}, ${counted(data.threads.length, "thread")}`),
-    metric.sampled && tile("Hottest function", showPercent(share(metric.sampled.functions[0].own, metric.sampled.whole)), metric.sampled.functions[0].name),
+    !data.hasTimedFunctions &&
+      metric.sampled &&
+      tile("Hottest function", showPercent(share(metric.sampled.functions[0].own, metric.sampled.whole)), metric.sampled.functions[0].name),
     hottest[0] && tile("Hottest timer", showPercent(share(valuesOf(hottest[0]).exclusive, metric.total)), hottest[0].name),
     uneven && tile("Costliest imbalance", showRatio(imbalance(view, uneven)), `${uneven.name} on ${valuesOf(uneven).slowest}`),
     inMpi.length > 0 &&

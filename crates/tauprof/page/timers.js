@@ -23,7 +23,7 @@ function timerColumns(view) {
       className: "name",
       key: (timer) => timer.name.toLowerCase(),
       show(timer) {
-        const marks = timer.caveats.map(([word, meaning]) => element("mark", { title: meaning }, word));
+        const marks = view.valuesOf(timer).caveats.map(([word, meaning]) => element("mark", { title: meaning }, word));
         return box("named", swatch(view.colourOf(timer.name)), element("span", { title: timer.name }, timer.name), ...marks);
       },
     },
@@ -78,14 +78,29 @@ function spreadView(view, timer) {
   ];
 }
 
+/** @type {(view: View, timer: Timer) => Child[]} */
+function partsView({ metric, format, colourOf }, timer) {
+  const lines = metric.parts[timer.id]?.map(({ name, isFunction, time, margin, caveats }) =>
+    box(
+      "line",
+      isFunction && swatch(colourOf(name)),
+      element("span", { title: name }, name),
+      ...caveats.map(([word, meaning]) => element("mark", { title: meaning }, word)),
+      element("b", { title: margin > 0 ? `± ${showPercent(margin)}` : "" }, `${format(time)}, ${showPercent(share(time, metric.total))}`),
+    ),
+  );
+  return lines ? [element("h3", {}, "Its exclusive time by inlined and library function, from samples"), ...lines] : [];
+}
+
 /** @type {(view: View, timer: Timer) => HTMLElement} */
 function timerPanel(view, timer) {
   const colour = view.colourOf(timer.name);
   return box(
     "",
     element("h2", {}, swatch(colour), timer.name),
-    ...timer.caveats.map(([word, meaning]) => element("p", { class: "hint" }, element("mark", {}, word), ` ${meaning}`)),
+    ...view.valuesOf(timer).caveats.map(([word, meaning]) => element("p", { class: "hint" }, element("mark", {}, word), ` ${meaning}`)),
     timer.isDetail && element("p", { class: "hint" }, "Another timer counts this time too."),
+    ...partsView(view, timer),
     element("h3", {}, "Wall-clock time of each call"),
     ...(timer.histogram
       ? histogramView(timer.histogram, "calls", colour, showTime)
@@ -105,7 +120,7 @@ function timersSection(view) {
     searchText: (timer) => `${timer.name} ${timer.groups}`,
     onSelect: (timer) => panel.replaceChildren(timerPanel(view, timer)),
   });
-  if (!view.metric.sampled) table.search.placeholder = "Search (press /)";
+  if (!view.metric.sampled || view.data.hasTimedFunctions) table.search.placeholder = "Search (press /)";
   const hint = view.data.threads.length > 1 ? "Summed over threads" : "";
   return [box("split", card("Timers", hint, [table.search], table.view), panel), table.select];
 }

@@ -1,9 +1,12 @@
 //! What changed between two runs, timer by timer and function by function.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use tau_format::names::samples::BLOCKED_MARK;
+use tau_format::throttling::Throttling;
 
-use crate::summary::{Summary, Thread};
+use crate::summary::{Summary, Thread, share};
 
 /// A sampled time has changed only if it has moved by this many standard deviations.
 const DEVIATIONS: f64 = 3.0;
@@ -23,6 +26,8 @@ pub struct Side {
     pub calls: f64,
     /// Of the value, if that is known from samples.
     variance: f64,
+    /// Whether it lacks the value of throttled calls.
+    is_partial: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +43,8 @@ pub struct Change {
     pub subject: Subject,
     pub before: Option<Side>,
     pub after: Option<Side>,
+    /// Those of both runs.
+    pub throttlings: BTreeSet<Throttling>,
 }
 
 impl Change {
@@ -56,6 +63,11 @@ impl Change {
         let factor = 1.0 + percent / 100.0;
         let deviation = (after.variance + factor * factor * before.variance).sqrt();
         (after.value - factor * before.value).abs() < DEVIATIONS * deviation
+    }
+
+    /// Whether one run measured only the first calls, and the other all.
+    pub fn is_lopsided(&self) -> bool {
+        (self.before.zip(self.after)).is_some_and(|(a, b)| a.is_partial != b.is_partial)
     }
 
     /// Infinite for what took nothing before.
@@ -88,16 +100,24 @@ struct Changes {
 }
 
 impl Changes {
-    fn side(&mut self, name: String, subject: Subject, is_after: bool) -> &mut Side {
+    fn side(
+        &mut self,
+        name: String,
+        subject: Subject,
+        is_after: bool,
+        throttlings: &BTreeSet<Throttling>,
+    ) -> &mut Side {
         let place = *self.places.entry(name).or_insert_with_key(|name| {
             self.all.push(Change {
                 name: name.clone(),
                 subject,
                 before: None,
                 after: None,
+                throttlings: BTreeSet::new(),
             });
             self.all.len() - 1
         });
+        self.all[place].throttlings.extend(throttlings);
         let Change { before, after, .. } = &mut self.all[place];
         if is_after { after } else { before }.get_or_insert_default()
     }
@@ -109,12 +129,20 @@ impl Changes {
         is_after: bool,
     ) {
         let threads = timed_threads(summary).count() as f64;
+        let running = summary.samples_in(metric).map(|it| it.sampled.running);
+        let period = running.map_or(0.0, |all| share(all.time, all.count as f64));
         for timer in summary.timers.iter().filter(|timer| timer.kind.is_flat()) {
+            let values = &timer.values[metric];
             let spread = match measure {
-                Measure::Exclusive => timer.values[metric].exclusive,
-                Measure::Inclusive => timer.values[metric].inclusive,
+                Measure::Exclusive => values.exclusive,
+                Measure::Inclusive => values.inclusive,
             };
-            let side = self.side(without_lines(&timer.name), Subject::Timer, is_after);
+            let name = without_lines(&timer.name);
+            let side = self.side(name, Subject::Timer, is_after, &values.throttlings);
+            side.is_partial |= values.throttlings.iter().any(|it| it.is_partial());
+            if values.has(Throttling::Sampled) {
+                side.variance += spread.total * period / (threads * threads);
+            }
             side.value += (spread.total - spread.adjustment) / threads;
             side.calls += timer.calls as f64 / threads;
         }
@@ -139,7 +167,7 @@ impl Changes {
                 (Subject::Blocked, BLOCKED_MARK, amount.blocked),
             ];
             for (subject, mark, tally) in parts.into_iter().filter(|part| part.2.count > 0) {
-                let side = self.side([&name, mark].concat(), subject, is_after);
+                let side = self.side([&name, mark].concat(), subject, is_after, &BTreeSet::new());
                 side.value += tally.time / ranks;
                 side.calls += tally.count as f64;
                 side.variance += tally.variance / (ranks * ranks);
@@ -177,7 +205,7 @@ impl Comparison {
             Some(Side {
                 value: summary.longest_thread(metric),
                 calls: 1.0,
-                variance: 0.0,
+                ..Side::default()
             })
         });
         Self {
@@ -186,6 +214,7 @@ impl Comparison {
                 subject: Subject::Timer,
                 before,
                 after,
+                throttlings: BTreeSet::new(),
             },
             timers: timers.sorted(),
             functions: functions.sorted(),

@@ -15,6 +15,7 @@ mod places;
 mod pprof;
 mod records;
 mod report;
+mod short_names;
 mod summary;
 mod terminal;
 mod trace;

@@ -15,26 +15,27 @@ pub enum Format {
 
 /// Rows with the same fields.
 pub struct Records {
-    fields: Vec<&'static str>,
+    fields: Vec<String>,
     rows: Vec<Vec<Value>>,
 }
 
 impl Records {
     /// `fields` are separated by blanks.
-    pub fn new(fields: &'static str, rows: impl IntoIterator<Item = Vec<Value>>) -> Self {
+    pub fn new(fields: &str, rows: impl IntoIterator<Item = Vec<Value>>) -> Self {
         Self {
-            fields: fields.split_whitespace().collect(),
+            fields: fields.split_whitespace().map(String::from).collect(),
             rows: rows.into_iter().collect(),
         }
     }
 
     pub fn into_json(self) -> Value {
-        let object = |row: Vec<Value>| -> Value { self.fields.iter().copied().zip(row).collect() };
+        let object = |row: Vec<Value>| -> Value { self.fields.iter().zip(row).collect() };
         self.rows.into_iter().map(object).collect()
     }
 
     pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut writer = CsvWriter::new(out, &self.fields)?;
+        let mut writer =
+            CsvWriter::new(out, &Vec::from_iter(self.fields.iter().map(String::as_str)))?;
         self.rows.iter().try_for_each(|row| writer.write(row))?;
         writer.finish()
     }

@@ -1,8 +1,12 @@
 //! Text for people: tables that fit the terminal, and colour only on one.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use console::{Style, Term, measure_text_width, truncate_str};
+use rustc_hash::FxHashMap;
+
+use crate::short_names;
 
 const GAP: &str = "  ";
 /// Columns that can be left out go before a name gets less room than this.
@@ -81,14 +85,14 @@ impl<'a> Screen<'a> {
         self.line(Tone::Strong, text)
     }
 
-    /// Leaves out empty columns; and to fit, the least needed ones and then the ends of names.
+    /// Leaves out empty columns; and to fit, the least needed ones and then parts of names.
     pub fn table(&mut self, columns: &[Column], rows: &[Row]) -> io::Result<()> {
         let Some((name, columns)) = columns.split_last() else {
             return Ok(());
         };
         let widest = |place: usize| {
             rows.iter()
-                .map(|row| measure_text_width(&row.cells[place].0))
+                .filter_map(|row| Some(measure_text_width(&row.cells.get(place)?.0)))
                 .max()
         };
         let mut shown: Vec<(usize, usize)> = (0..columns.len())
@@ -106,13 +110,13 @@ impl<'a> Screen<'a> {
         };
         let longest_name = rows
             .iter()
+            .filter(|row| !row.is_wide())
             .map(|row| measure_text_width(&row.name) + row.note.len())
             .max();
         let wanted = longest_name.unwrap_or(0).min(name.room);
-        while self
-            .width
-            .is_some_and(|width| used(&shown) + wanted > width)
-        {
+        while self.width.is_some_and(|width| {
+            used(&shown) + wanted > width || name.confuses(rows, width - used(&shown))
+        }) {
             let Some(least) = shown
                 .iter()
                 .map(|column| columns[column.0].need)
@@ -123,9 +127,6 @@ impl<'a> Screen<'a> {
             };
             shown.retain(|column| columns[column.0].need != least);
         }
-        let room = self
-            .width
-            .map_or(usize::MAX, |width| width.saturating_sub(used(&shown)));
 
         let titles = Row::new(
             name.title,
@@ -134,8 +135,10 @@ impl<'a> Screen<'a> {
                 .map(|column| (column.title.into(), Tone::Faint)),
         );
         for (index, row) in std::iter::once(&titles).chain(rows).enumerate() {
-            for &(place, width) in &shown {
-                let (text, tone) = &row.cells[place];
+            let shown = &shown[..shown.len().min(if row.is_wide() { 1 } else { usize::MAX })];
+            let blank = Cell::default();
+            for &(place, width) in shown {
+                let (text, tone) = row.cells.get(place).unwrap_or(&blank);
                 let padding = " ".repeat(width - measure_text_width(text));
                 let parts = if columns[place].is_text {
                     [text, &padding]
@@ -144,12 +147,11 @@ impl<'a> Screen<'a> {
                 };
                 self.put(*tone, &format!("{}{}{GAP}", parts[0], parts[1]))?;
             }
-            let room = room.saturating_sub(row.note.len()).max(8);
-            let name = if measure_text_width(&row.name) > room {
-                truncate_str(&row.name, room, "…")
-            } else {
-                (&row.name).into()
-            };
+            if row.is_wide() {
+                self.put(Tone::Accent, &row.lead)?;
+            }
+            let room = (self.width).map_or(usize::MAX, |width| width.saturating_sub(used(shown)));
+            let name = name.fit(row, room);
             self.put(if index == 0 { Tone::Faint } else { row.tone }, &name)?;
             if !row.note.is_empty() {
                 self.put(Tone::Warning, &row.note)?;
@@ -164,6 +166,8 @@ impl<'a> Screen<'a> {
 pub struct Column {
     title: &'static str,
     is_text: bool,
+    /// Its names are lines of source, and no functions.
+    is_code: bool,
     need: u8,
     room: usize,
 }
@@ -175,6 +179,7 @@ impl Column {
         Self {
             title,
             is_text: false,
+            is_code: false,
             room: ROOM_FOR_NAME,
             need: Self::ALWAYS,
         }
@@ -184,6 +189,7 @@ impl Column {
         Self {
             title,
             is_text: true,
+            is_code: false,
             room: ROOM_FOR_NAME,
             need: Self::ALWAYS,
         }
@@ -192,6 +198,31 @@ impl Column {
     /// For names that need more than `ROOM_FOR_NAME`.
     pub const fn with_room(self, room: usize) -> Self {
         Self { room, ..self }
+    }
+
+    pub const fn of_code(self) -> Self {
+        Self {
+            is_code: true,
+            ..self
+        }
+    }
+
+    /// The row's name, in what its lead and its note leave of `room`.
+    fn fit<'a>(&self, row: &'a Row, room: usize) -> Cow<'a, str> {
+        let room = (room.saturating_sub(measure_text_width(&row.lead) + row.note.len())).max(8);
+        match self.is_code && measure_text_width(&row.name) > room {
+            true => truncate_str(&row.name, room, "…"),
+            false => short_names::fitted(&row.name, room),
+        }
+    }
+
+    /// Whether cutting would make two functions look like one.
+    fn confuses(&self, rows: &[Row], room: usize) -> bool {
+        let mut seen = FxHashMap::default();
+        (rows.iter().filter(|row| !self.is_code && !row.is_wide())).any(|row| {
+            let other = seen.insert(self.fit(row, room), &row.name);
+            other.is_some_and(|other| short_names::core(other) != short_names::core(&row.name))
+        })
     }
 
     /// On a narrow terminal, those with the lowest `need` go first.
@@ -216,6 +247,8 @@ pub fn bar(fraction: f64) -> Cell {
 
 pub struct Row {
     cells: Vec<Cell>,
+    /// Stands for the cells in a row that is wide.
+    lead: String,
     name: String,
     tone: Tone,
     /// Follows the name, and is never cut.
@@ -229,10 +262,23 @@ impl Row {
                 .into_iter()
                 .map(|(text, tone)| (harmless(&text), tone))
                 .collect(),
+            lead: String::new(),
             name: harmless(name),
             tone: Tone::Plain,
             note: String::new(),
         }
+    }
+
+    /// A detail of the row above. It starts after the first column, and has none of the others.
+    pub fn wide(lead: String, name: &str) -> Self {
+        Self {
+            lead,
+            ..Self::new(name, [])
+        }
+    }
+
+    fn is_wide(&self) -> bool {
+        !self.lead.is_empty()
     }
 
     pub fn toned(self, tone: Tone) -> Self {

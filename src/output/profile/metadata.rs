@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tau_format::runs::{Ending, keys};
-use tau_format::{Attribute, Profile};
+use tau_format::{Attribute, Profile, throttling};
 
 use super::host_facts;
 use super::pairs::{self, Serial};
@@ -53,17 +53,17 @@ pub(super) fn of(recorder: &Recorder, reading: &Reading, since: Serial) -> Vec<A
             "monotonic"
         },
     );
-    put("TAU Probe Cost (ns)", &nanos(cost.pair));
+    put(throttling::PROBE_COST_KEY, &nanos(cost.pair));
     put("TAU Probe Cost Inside Timer (ns)", &nanos(cost.inside));
     if recorder.dropped_probes() > 0 {
         put("TAU Dropped Probes", &recorder.dropped_probes());
     }
     if reading.has_untimed_calls() {
-        let is_sampled = sampling::untimed::are_sampled(recorder);
-        put(
-            "Throttled Time",
-            &if is_sampled { "sampled" } else { "in callers" },
-        );
+        let time = match sampling::untimed::are_sampled(recorder) {
+            true => throttling::TIME_IS_SAMPLED,
+            false => throttling::TIME_IS_IN_CALLERS,
+        };
+        put(throttling::THROTTLED_TIME_KEY, &time);
     }
     for (metric, percent) in recorder.time_counted() {
         // Rounded down, so that only a whole count shows 100.

@@ -20,6 +20,7 @@ pub fn beyond_records() -> Vec<(u32, &'static Timer, Totals)> {
                 child_calls: totals.child_calls,
                 exclusive: micros(totals.exclusive),
                 inclusive: micros(totals.inclusive),
+                is_sampled: untimed::are_sampled(recorder),
             };
             (recorder.thread(), timer, totals)
         }));

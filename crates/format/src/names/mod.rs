@@ -81,6 +81,12 @@ pub fn plain(name: &str) -> String {
     identity(&name.replace(THROTTLED_MARK, "")).into()
 }
 
+/// The function in `function [{file} {line,0}]`, as the timers of a compiler's hooks are named.
+pub fn hooked_function(timer: &str) -> Option<&str> {
+    let (function, place) = timer.strip_suffix(",0}]")?.rsplit_once(" [{")?;
+    (!place.contains("}-{")).then_some(function)
+}
+
 /// The groups in a spelling such as `TAU_USER | TAU_IO`, joined by bare bars.
 pub fn groups(spelling: &[u8]) -> String {
     let spelling = String::from_utf8_lossy(spelling);

@@ -96,6 +96,8 @@ pub struct Totals {
     /// In microseconds.
     pub exclusive: u64,
     pub inclusive: u64,
+    /// Whether the thread's throttled calls have their time, from samples.
+    pub is_sampled: bool,
 }
 
 /// It comes after the timer's definition.
@@ -105,10 +107,12 @@ pub fn write_totals(out: &mut String, id: i32, thread: u32, totals: Totals) {
         child_calls,
         exclusive,
         inclusive,
+        is_sampled,
     } = totals;
+    let is_sampled = u8::from(is_sampled);
     _ = writeln!(
         out,
-        "{TOTALS}{id} {thread} {calls} {child_calls} {exclusive} {inclusive}"
+        "{TOTALS}{id} {thread} {calls} {child_calls} {exclusive} {inclusive} {is_sampled}"
     );
 }
 
@@ -182,13 +186,21 @@ mod reading {
 
         fn add_totals(&mut self, line: &str) -> Option<()> {
             let numbers = line.split_whitespace().map(|word| word.parse().ok());
-            let [id, thread, calls, child_calls, exclusive, inclusive] =
-                numbers.collect::<Option<Vec<u64>>>()?.try_into().ok()?;
+            let [
+                id,
+                thread,
+                calls,
+                child_calls,
+                exclusive,
+                inclusive,
+                is_sampled,
+            ] = numbers.collect::<Option<Vec<u64>>>()?.try_into().ok()?;
             let totals = Totals {
                 calls,
                 child_calls,
                 exclusive,
                 inclusive,
+                is_sampled: is_sampled == 1,
             };
             let place = self.place(id.try_into().ok()?)?;
             self.totals.entry(thread).or_default().push((place, totals));

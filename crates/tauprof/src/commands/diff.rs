@@ -1,5 +1,6 @@
 //! `tauprof diff`
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::history::{self, Entry};
 use crate::input::location;
 use crate::records::{self, Format, Records, values};
-use crate::summary::Summary;
+use crate::summary::{Summary, caveat_of};
 use crate::terminal::{Column, Row, Screen, Tone, cell};
 use crate::units::{Unit, counted};
 use crate::{input, output, report};
@@ -146,6 +147,7 @@ impl Verdict<'_> {
             .fail_above
             .is_some_and(|limit| change.percent() > limit && !change.is_within_noise_of(limit))
             && change.subject != Subject::Blocked
+            && !change.is_lopsided()
             && self.comparison.matters(change, self.args.min_share)
     }
 
@@ -192,6 +194,7 @@ impl Verdict<'_> {
 
     fn records(&self) -> Records {
         let has_functions = !self.comparison.functions.is_empty();
+        let has_marks = self.timers().any(|change| !change.throttlings.is_empty());
         let rows = self.changes().map(|change| {
             let [before, after] = [change.before, change.after]
                 .map(|side| side.map(|side| (side.value, side.calls)).unzip());
@@ -207,7 +210,7 @@ impl Verdict<'_> {
                 before.0,
                 after.0,
                 change.difference(),
-                change.percent(),
+                (!change.is_lopsided()).then(|| change.percent()),
                 calls[0],
                 calls[1],
                 self.fails(change)
@@ -217,16 +220,22 @@ impl Verdict<'_> {
                 let [before, after] = samples.map(|count| count.map(|count| count as u64));
                 row.extend(values![kind, before, after, self.may_be_noise(change)]);
             }
+            if has_marks {
+                let words = Vec::from_iter(self.caveats(change).map(|caveat| caveat.0));
+                row.push(words.join(" ").into());
+            }
             row
         });
-        let fields = match has_functions {
-            true => {
-                "name before after difference percent calls_before calls_after fails
-                kind samples_before samples_after noise"
-            }
-            false => "name before after difference percent calls_before calls_after fails",
-        };
-        Records::new(fields, rows)
+        let fields = [
+            "name before after difference percent calls_before calls_after fails",
+            if has_functions {
+                "kind samples_before samples_after noise"
+            } else {
+                ""
+            },
+            if has_marks { "marks" } else { "" },
+        ];
+        Records::new(&fields.join(" "), rows)
     }
 
     fn write_text(&self, screen: &mut Screen) -> io::Result<()> {
@@ -255,22 +264,27 @@ impl Verdict<'_> {
                 self.metric
             ))?;
             self.write_table(screen, ["Samples", "Function"], functions.iter())?;
-            let is_noise = |change: &Change| {
-                self.may_be_noise(change) && self.comparison.matters(change, self.args.min_share)
-            };
-            if functions.iter().any(is_noise) {
-                screen.line(
-                    Tone::Faint,
-                    "(noise): with so few samples, chance could explain the change, or that it is over the limit",
-                )?;
-            }
         } else if self.runs[0].samples.is_some() != self.runs[1].samples.is_some() {
             screen.line(
                 Tone::Faint,
                 "Only one run has samples, so functions are not compared.",
             )?;
         }
-        Ok(())
+        let shown = (self.changes()).filter(|it| self.comparison.matters(it, self.args.min_share));
+        let caveats = BTreeSet::from_iter(shown.flat_map(|change| self.caveats(change)));
+        (caveats.iter()).try_for_each(|(word, meaning)| {
+            screen.line(Tone::Faint, &format!("({word}): {meaning}"))
+        })
+    }
+
+    /// A word for the row, and the explanation.
+    fn caveats(&self, change: &Change) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let noise = (
+            "noise",
+            "with so few samples, chance could explain the change, or that it is over the limit",
+        );
+        (change.throttlings.iter().copied().map(caveat_of))
+            .chain(self.may_be_noise(change).then_some(noise))
     }
 
     fn write_table<'a>(
@@ -308,7 +322,7 @@ impl Verdict<'_> {
         let (unit, difference) = (Unit::of_metric(self.metric), change.difference());
         let is_noise = self.may_be_noise(change);
         let tone = match change.percent() {
-            _ if is_noise => Tone::Plain,
+            _ if is_noise || change.is_lopsided() => Tone::Plain,
             1.0.. => Tone::Bad,
             ..=-1.0 => Tone::Good,
             _ => Tone::Plain,
@@ -318,6 +332,7 @@ impl Verdict<'_> {
         let percent = match (change.before, change.after) {
             (None, _) => "new".into(),
             (_, None) => "gone".into(),
+            _ if change.is_lopsided() => "unknown".into(),
             _ => format!("{:+.1}%", change.percent()),
         };
         let cells = [
@@ -341,10 +356,8 @@ impl Verdict<'_> {
                 ),
             }),
         ];
-        let marks = [
-            self.fails(change).then_some("fails"),
-            is_noise.then_some("noise"),
-        ];
-        Row::new(&change.name, cells).noted(marks.into_iter().flatten())
+        let marks = (self.fails(change).then_some("fails").into_iter())
+            .chain(self.caveats(change).map(|caveat| caveat.0));
+        Row::new(&change.name, cells).noted(marks)
     }
 }

@@ -5,6 +5,7 @@ use tau_format::{Distribution, TimerKind};
 
 use super::{Page, timeline};
 use crate::report::coverage;
+use crate::summary::parts::{self, Part};
 use crate::summary::samples::{Function, Samples};
 use crate::summary::tree::Tree;
 use crate::summary::{Summary, Timer, thread_label};
@@ -25,6 +26,7 @@ pub fn of(page: &Page) -> Value {
             "byThread": page.by_thread.to_json(summary, metric, &order),
             "flame": flame(summary, metric),
             "sampled": summary.samples_in(metric).map(|samples| sampled(samples, summary.unit(metric))),
+            "parts": parts(summary, metric),
             "phases": timeline::phases(summary, metric),
             "snapshots": page.snapshots.to_json(&summary.metrics[metric]),
         })
@@ -48,6 +50,7 @@ pub fn of(page: &Page) -> Value {
     let timers = (summary.timers.iter().enumerate()).filter(|(_, timer)| !timer.kind.is_path());
     json!({
         "title": summary.title(),
+        "hasTimedFunctions": summary.has_timed_functions(),
         "rankCount": summary.rank_count(),
         "threads": threads.map(|thread| json!([thread_label(thread.id), thread.host])).collect::<Value>(),
         "notices": summary.notices,
@@ -61,7 +64,7 @@ pub fn of(page: &Page) -> Value {
 }
 
 fn timer(id: usize, timer: &Timer) -> Value {
-    let values = timer.values.iter().map(|values| {
+    let values = timer.values.iter().enumerate().map(|(metric, values)| {
         json!({
             "exclusive": values.exclusive.total,
             "inclusive": values.inclusive.total,
@@ -69,6 +72,7 @@ fn timer(id: usize, timer: &Timer) -> Value {
             "mean": values.exclusive.mean(),
             "max": values.exclusive.max,
             "slowest": thread_label(values.exclusive.max_thread),
+            "caveats": marks(timer.caveats(metric)),
         })
     });
     json!({
@@ -79,10 +83,39 @@ fn timer(id: usize, timer: &Timer) -> Value {
         "isCallSite": timer.kind == TimerKind::CallSite,
         "calls": timer.calls,
         "threads": timer.threads,
-        "caveats": timer.caveats().map(|(word, meaning)| json!([word, meaning])).collect::<Value>(),
         "values": values.collect::<Value>(),
         "histogram": timer.durations.as_ref().map(histogram),
     })
+}
+
+fn marks(caveats: impl Iterator<Item = (&'static str, &'static str)>) -> Value {
+    caveats
+        .map(|(word, meaning)| json!([word, meaning]))
+        .collect()
+}
+
+/// By the id of their timer.
+fn parts(summary: &Summary, metric: usize) -> Value {
+    let all = parts::of(summary, metric);
+    let part = |part: &Part| {
+        json!({
+            "name": part.name(),
+            "isFunction": part.function().is_some(),
+            "time": part.time,
+            "margin": summary.samples.as_ref().map(|all| all.margin(&part.samples)),
+            "caveats": marks(part.samples.caveats()),
+        })
+    };
+    let of_timer = |(id, timer): (usize, &Timer)| {
+        let parts = all.get(&*timer.name)?;
+        Some((id.to_string(), parts.iter().map(part).collect::<Value>()))
+    };
+    summary
+        .timers
+        .iter()
+        .enumerate()
+        .filter_map(of_timer)
+        .collect()
 }
 
 fn sampled(samples: &Samples, unit: Unit) -> Value {
@@ -108,7 +141,7 @@ fn sampled(samples: &Samples, unit: Unit) -> Value {
             "min": function.over_ranks.min,
             "max": function.over_ranks.max,
             "slowest": function.over_ranks.max_rank,
-            "caveats": function.caveats().map(|(word, meaning)| json!([word, meaning])).collect::<Value>(),
+            "caveats": marks(function.own.caveats()),
             "lines": lines.collect::<Value>(),
         })
     });

@@ -3,10 +3,12 @@
 use serde_json::{Value, json};
 use tau_format::TimerKind;
 use tau_format::names::PATH_SEPARATOR;
+use tau_format::throttling::Throttling;
 
 use super::source::Listing;
 use super::{Report, Sort, View};
 use crate::records::{Records, values};
+use crate::summary::parts::Owner;
 use crate::summary::samples::{Amount, Function, Samples};
 use crate::summary::tree::Tree;
 use crate::summary::{Spread, Summary, Timer, share};
@@ -30,6 +32,7 @@ pub fn everything(reports: &[Report]) -> Value {
     if let Some(samples) = reports.iter().find_map(Report::samples) {
         all["functions"] = of_view(View::Functions, reports).into_json();
         all["lines"] = Records::new(LINE_FIELDS, reports.iter().flat_map(lines)).into_json();
+        all["parts"] = Records::new(PART_FIELDS, reports.iter().flat_map(parts)).into_json();
         all["sampling"] = json!({
             "metric": summary.metrics[samples.metric],
             "whole": samples.whole,
@@ -150,10 +153,41 @@ pub fn source(listing: &Listing) -> Records {
     Records::new(SOURCE_FIELDS, rows)
 }
 
+const PART_FIELDS: &str = "timer kind name file share share_margin exclusive blocked samples";
+
+fn parts(report: &Report) -> Vec<Vec<Value>> {
+    let (parts, timers) = (
+        report.parts(),
+        report.timers(TimerKind::is_flat, Sort::Exclusive),
+    );
+    let rows = report.top(&timers).iter().flat_map(|timer| {
+        let parts = parts.get(&*timer.name).into_iter().flatten();
+        parts.map(|part| {
+            let kind = match part.owner {
+                Owner::Function(_) => "function",
+                Owner::Timer => "own",
+                Owner::Unsampled => "unsampled",
+            };
+            values![
+                &*timer.name,
+                kind,
+                part.name(),
+                part.function().map(|function| &*function.file),
+                share(part.time, report.total),
+                report.samples().map(|all| all.margin(&part.samples)),
+                part.time,
+                part.time * share(part.samples.blocked.time, part.samples.time()),
+                part.samples.both().count
+            ]
+        })
+    });
+    rows.collect()
+}
+
 const TIMER_FIELDS: &str = "name kind groups metric share calls child_calls threads
     exclusive exclusive_min exclusive_mean exclusive_max exclusive_min_thread exclusive_max_thread
     inclusive inclusive_min inclusive_mean inclusive_max inclusive_min_thread inclusive_max_thread
-    call_min call_p50 call_p90 call_p99 call_max sampled throttled mostly_probe";
+    call_min call_p50 call_p90 call_p99 call_max sampled throttled mostly_probe untimed estimated";
 
 fn timers(report: &Report) -> Vec<Vec<Value>> {
     let metric = &*report.summary.metrics[report.metric];
@@ -192,7 +226,13 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
             fractions
                 .map(|fraction| timer.quantile(fraction).filter(|_| metric == "TIME").into())
                 .collect(),
-            values![timer.is_sampled, timer.is_cut_off, timer.is_mostly_probe],
+            values![
+                values.has(Throttling::Sampled) || values.has(Throttling::Estimated),
+                values.has(Throttling::CutOff),
+                timer.is_mostly_probe,
+                values.has(Throttling::InCallers),
+                values.has(Throttling::Estimated)
+            ],
         ]
         .concat()
     };

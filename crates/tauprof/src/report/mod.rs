@@ -7,6 +7,7 @@ pub mod text;
 use tau_format::TimerKind;
 
 use crate::error::Result;
+use crate::summary::parts::{self, Part, Parts};
 use crate::summary::phases::{self, Phase};
 use crate::summary::samples::{Function, Samples};
 use crate::summary::tree::{Node, Tree};
@@ -176,8 +177,20 @@ impl<'a> Report<'a> {
     }
 
     pub fn timers(&self, is_of_kind: fn(TimerKind) -> bool, default: Sort) -> Vec<&'a Timer> {
+        // In a table that has no functions, one that is inlined is found below its timer.
+        let looks_in_parts = !self.filters.is_empty() && self.summary.has_timed_functions();
+        let parts = if looks_in_parts {
+            self.parts()
+        } else {
+            Parts::default()
+        };
+        let has_part = |timer: &Timer| {
+            let parts = parts.get(&*timer.name).into_iter().flatten();
+            (parts.filter_map(Part::function)).any(|function| self.matches(&function.name))
+        };
         let is_wanted = |timer: &&Timer| {
-            is_of_kind(timer.kind) && (self.matches(&timer.name) || self.matches(&timer.groups))
+            is_of_kind(timer.kind)
+                && (self.matches(&timer.name) || self.matches(&timer.groups) || has_part(timer))
         };
         let key = |timer: &Timer| {
             let values = &timer.values[self.metric];
@@ -185,7 +198,7 @@ impl<'a> Report<'a> {
                 Sort::Exclusive => Some(values.exclusive.total),
                 Sort::Inclusive => Some(values.inclusive.total),
                 Sort::Calls => Some(timer.calls as f64),
-                Sort::PerCall => Some(values.inclusive.total / timer.calls as f64),
+                Sort::PerCall => timer.per_call(self.metric),
                 Sort::P50 => timer.quantile(0.5),
                 Sort::P99 => timer.quantile(0.99),
                 Sort::Max => timer.quantile(1.0),
@@ -203,6 +216,10 @@ impl<'a> Report<'a> {
 
     pub fn samples(&self) -> Option<&'a Samples> {
         self.summary.samples_in(self.metric)
+    }
+
+    pub fn parts(&self) -> Parts<'a> {
+        parts::of(self.summary, self.metric)
     }
 
     pub fn functions(&self) -> Vec<&'a Function> {

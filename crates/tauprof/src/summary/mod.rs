@@ -4,6 +4,7 @@ mod events;
 mod health;
 mod merged;
 mod metadata;
+pub mod parts;
 pub mod phases;
 pub mod samples;
 mod timers;
@@ -12,7 +13,7 @@ pub mod tree;
 use std::path::PathBuf;
 
 use tau_format::read::{Options, Visit};
-use tau_format::{Profile, ThreadId};
+use tau_format::{Profile, ThreadId, names};
 
 use crate::error::{Error, Result};
 use crate::input::Input;
@@ -21,7 +22,7 @@ pub use events::Event;
 pub use health::Crash;
 pub use metadata::Pair;
 use samples::{Role, Samples, Sampling};
-pub use timers::{Spread, Timer, Timers};
+pub use timers::{Spread, Timer, Timers, caveat_of};
 
 pub struct Summary {
     pub path: PathBuf,
@@ -149,6 +150,11 @@ impl Summary {
         self.samples
             .as_ref()
             .filter(|samples| samples.metric == metric)
+    }
+
+    /// Whether a compiler made timers of the program's functions.
+    pub fn has_timed_functions(&self) -> bool {
+        (self.timers.iter()).any(|timer| names::hooked_function(&timer.name).is_some())
     }
 
     pub fn rank_count(&self) -> usize {

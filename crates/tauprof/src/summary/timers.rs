@@ -1,12 +1,15 @@
 //! Timers, added up over threads.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use tau_format::throttling::{PROBE_COST_KEY, Throttling};
 use tau_format::{Distribution, Profile, ThreadId, TimerKind, TimerRow, Values, names};
 
 use super::merged::Merged;
 use super::samples::Role;
+use super::tree::last_frame;
 use crate::places::Places;
 
 /// A value, over the threads that have it.
@@ -51,10 +54,40 @@ impl Spread {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Spreads {
     pub exclusive: Spread,
     pub inclusive: Spread,
+    /// Each way in which some thread throttled the timer.
+    pub throttlings: BTreeSet<Throttling>,
+}
+
+impl Spreads {
+    pub fn has(&self, throttling: Throttling) -> bool {
+        self.throttlings.contains(&throttling)
+    }
+}
+
+/// A word for a table, and the explanation.
+pub fn caveat_of(throttling: Throttling) -> (&'static str, &'static str) {
+    match throttling {
+        Throttling::Sampled => (
+            "sampled",
+            "every call was counted, and the time is from samples",
+        ),
+        Throttling::Estimated => (
+            "estimated",
+            "every call was counted, but the value is scaled up from a few, and can be far off",
+        ),
+        Throttling::InCallers => (
+            "untimed",
+            "every call was counted, but only the first were measured; the rest is in its callers",
+        ),
+        Throttling::CutOff => (
+            "throttled",
+            "only its first calls were counted and measured; the rest is in its callers",
+        ),
+    }
 }
 
 pub struct Timer {
@@ -69,10 +102,6 @@ pub struct Timer {
     pub values: Vec<Spreads>,
     /// Wall-clock microseconds of each call, if every thread recorded them.
     pub durations: Option<Distribution>,
-    /// Every call was counted, and a sample of them timed.
-    pub is_sampled: bool,
-    /// TAU's kind of throttling: later calls were neither counted nor timed.
-    pub is_cut_off: bool,
     /// Over half of its exclusive time is what the probes took.
     pub is_mostly_probe: bool,
 }
@@ -109,9 +138,9 @@ impl Timers {
         for row in profile
             .timers
             .iter()
-            .filter(|row| row.calls > 0 && !(role.has_sample_rows && row.is_sample()))
+            .filter(|row| !row.is_empty() && !(role.has_sample_rows && row.is_sample()))
         {
-            self.add_row(row, cost, role.is_helper);
+            self.add_row(profile, row, cost, role.is_helper);
         }
         for &place in &self.in_thread {
             let timer = &mut self.timers[place];
@@ -137,7 +166,13 @@ impl Timers {
     }
 
     #[inline]
-    fn add_row(&mut self, row: &TimerRow, cost: Option<ProbeCost>, is_helper: bool) {
+    fn add_row(
+        &mut self,
+        profile: &Profile,
+        row: &TimerRow,
+        cost: Option<ProbeCost>,
+        is_helper: bool,
+    ) {
         let (place, is_throttled) = self.places.get(&row.name, || {
             let name = names::plain(&row.name);
             let place = *self.by_name.entry(name.clone()).or_insert_with(|| {
@@ -146,7 +181,8 @@ impl Timers {
                 self.thread_values.extend(row.values.iter().copied());
                 self.timers.len() - 1
             });
-            (place, row.is_throttled())
+            // A path has the figures of its last frame, whichever others are throttled.
+            (place, row.is_throttled() && !row.kind().is_path())
         });
         let (timer, working) = (&mut self.timers[place], &mut self.working[place]);
         let sums = &mut self.thread_values[place * self.metric_count..][..self.metric_count];
@@ -165,12 +201,12 @@ impl Timers {
         timer.calls = timer.calls.saturating_add(row.calls);
         timer.child_calls = timer.child_calls.saturating_add(row.child_calls);
         working.durations.add(|| row.distribution(self.wall_clock));
-        // Only this project's runtime records its cost, and it samples where TAU stops.
-        match (cost, is_throttled) {
-            (Some(cost), false) => working.probe_micros += cost.within(row),
-            (Some(_), true) => timer.is_sampled = true,
-            (None, true) => timer.is_cut_off = true,
-            (None, false) => {}
+        if is_throttled {
+            for (metric, values) in timer.values.iter_mut().enumerate() {
+                values.throttlings.insert(profile.throttling(row, metric));
+            }
+        } else if let Some(cost) = cost {
+            working.probe_micros += cost.within(row);
         }
     }
 
@@ -188,7 +224,20 @@ impl Timers {
         })
     }
 
+    /// Only a timer's flat row says that it is throttled.
+    fn throttle_paths(&mut self) {
+        for path in 0..self.timers.len() {
+            let Timer { name, kind, .. } = &self.timers[path];
+            let flat = (kind.is_path().then(|| self.by_name.get(last_frame(name)))).flatten();
+            for (&flat, metric) in flat.into_iter().cycle().zip(0..self.metric_count) {
+                self.timers[path].values[metric].throttlings =
+                    self.timers[flat].values[metric].throttlings.clone();
+            }
+        }
+    }
+
     pub(super) fn finish(mut self) -> Vec<Timer> {
+        self.throttle_paths();
         for (timer, working) in self.timers.iter_mut().zip(self.working) {
             timer.durations = working.durations.finish();
             timer.is_mostly_probe = (self.wall_clock).is_some_and(|clock| {
@@ -210,8 +259,6 @@ impl Timer {
             threads: 0,
             values: vec![Spreads::default(); row.values.len()],
             durations: None,
-            is_sampled: false,
-            is_cut_off: false,
             is_mostly_probe: false,
         }
     }
@@ -220,27 +267,22 @@ impl Timer {
         Some(self.durations.as_ref()?.quantile(fraction))
     }
 
-    /// Why its time is not what it seems: a word for a table, and the explanation.
-    pub fn caveats(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        [
-            (
-                self.is_sampled,
-                "sampled",
-                "every call was counted, but the time is scaled from a sample of them",
-            ),
-            (
-                self.is_cut_off,
-                "throttled",
-                "TAU stopped counting and timing its calls",
-            ),
-            (
-                self.is_mostly_probe,
-                "probe",
-                "most of its exclusive time is the cost of measuring",
-            ),
-        ]
-        .into_iter()
-        .filter_map(|(applies, word, meaning)| applies.then_some((word, meaning)))
+    /// The mean inclusive value, if the value and the count are of the same calls.
+    pub fn per_call(&self, metric: usize) -> Option<f64> {
+        let values = &self.values[metric];
+        (self.calls > 0 && !values.has(Throttling::InCallers))
+            .then(|| values.inclusive.total / self.calls as f64)
+    }
+
+    /// Why its value is not what it seems: a word for a table, and the explanation.
+    pub fn caveats(&self, metric: usize) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let probe = (
+            "probe",
+            "most of its exclusive time is the cost of measuring",
+        );
+        (self.values[metric].throttlings.iter().copied())
+            .map(caveat_of)
+            .chain(self.is_mostly_probe.then_some(probe))
     }
 }
 
@@ -255,7 +297,7 @@ impl ProbeCost {
     fn of(profile: &Profile) -> Option<Self> {
         let micros = |key| Some(profile.metadata_value(key)?.parse::<f64>().ok()? / 1e3);
         let (whole, inside) = (
-            micros("TAU Probe Cost (ns)")?,
+            micros(PROBE_COST_KEY)?,
             micros("TAU Probe Cost Inside Timer (ns)")?,
         );
         // A call that is not timed costs far less, and no row tells how many children were such.

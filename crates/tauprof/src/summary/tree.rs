@@ -14,6 +14,9 @@ use tau_format::names::samples::BLOCKED_MARK;
 use super::samples::Samples;
 use super::{Summary, Timer, share};
 
+/// The part of a timer's value by which its paths may fall short of it, as files round them.
+const ROUNDING: f64 = 1e-3;
+
 #[derive(Clone, Default)]
 pub struct Node {
     pub name: String,
@@ -187,7 +190,7 @@ fn hang_stacks(
             } else {
                 share(own, room)
             };
-            nodes[host].exclusive = own * (1.0 - share(under.time, room).min(1.0));
+            nodes[host].exclusive = (own - scale * (under.time - under.own.time())).max(0.0);
             let first = nodes.len();
             for call in &under.calls {
                 let mark = if call.is_blocked { BLOCKED_MARK } else { "" };
@@ -196,7 +199,7 @@ fn hang_stacks(
                 nodes.push(Node {
                     name: [&samples.functions[call.function].name, mark].concat(),
                     samples: Some((weight * call.total.count as f64).round() as u64),
-                    exclusive: scale * call.own,
+                    exclusive: scale * call.own.time,
                     inclusive: scale * call.total.time,
                     ..Node::default()
                 });
@@ -238,6 +241,12 @@ fn rows(summary: &Summary, metric: usize) -> Vec<(&str, Node)> {
         }
         rows.push((&*timer.name, path));
     }
-    rows.extend(tops.into_iter().filter(|top| top.1.calls > 0));
+    // A call that goes on in another thread has time there, but is not counted again.
+    let is_left = |node: &Node| {
+        let timer = node.timer.map(|place| &summary.timers[place]);
+        let whole = timer.map_or(0.0, |timer| timer.values[metric].exclusive.total);
+        node.calls > 0 || node.exclusive > ROUNDING * whole
+    };
+    rows.extend(tops.into_iter().filter(|top| is_left(&top.1)));
     rows
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use tau_format::read::{Options, Outcome, Visit};
+use tau_format::throttling::{THROTTLED_TIME_KEY, TIME_IS_IN_CALLERS, TIME_IS_SAMPLED};
 use tau_format::trace::definitions::{Definition, Totals};
 use tau_format::trace::{Ending, Reader, What};
 use tau_format::{Attribute, Distribution, EventRow, Profile, ThreadId, TimerRow, Values, names};
@@ -186,6 +187,17 @@ fn profile_of(id: ThreadId, reader: &mut Reader, with_distributions: bool) -> Re
         for &(defined, totals) in reader.definitions().totals_of(id.thread) {
             let row = row_of(defined, &mut rows, &mut timers);
             timers[row].take(totals);
+            let time = if totals.is_sampled {
+                TIME_IS_SAMPLED
+            } else {
+                TIME_IS_IN_CALLERS
+            };
+            if reader.definitions().all[defined]
+                .name
+                .ends_with(names::THROTTLED_MARK)
+            {
+                metadata.insert(THROTTLED_TIME_KEY.into(), time.into());
+            }
         }
     }
     let defined = &reader.definitions().all;

@@ -49,9 +49,9 @@ impl Page<'_, '_> {
                 false => Default::default(),
             };
             let cells = page.sampled(samples, &function.own, &function.total);
-            page.caveats.extend(function.caveats());
+            page.caveats.extend(function.own.caveats());
             let row = Row::new(&function.label(), cells.into_iter().chain(over_ranks))
-                .noted(function.caveats().map(|caveat| caveat.0));
+                .noted(function.own.caveats().map(|caveat| caveat.0));
             let least = LEAST_OF_FUNCTION * function.own.time();
             let hot = (function.lines.iter().take(HOTTEST_LINES))
                 .filter(|line| line.own.time() > least)
@@ -78,7 +78,7 @@ impl Page<'_, '_> {
             Column::number("Blocked").optional(3),
             Column::number("Samples").optional(2),
             Column::number("Line"),
-            Column::text("Source").with_room(44),
+            Column::text("Source").with_room(44).of_code(),
         ];
         let Listing {
             samples, function, ..

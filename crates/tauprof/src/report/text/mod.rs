@@ -1,6 +1,7 @@
 //! A report for people: its opening, its warnings, and what all its tables share.
 
 mod functions;
+mod parts;
 mod tables;
 
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ use tau_format::{EventKind, TimerKind};
 
 use super::source::Listing;
 use super::{Report, Sort, View};
+use crate::summary::parts::Parts;
 use crate::summary::{Summary, Timer};
 use crate::terminal::{Cell, Column, Row, Screen, Tone, cell};
 use crate::units::{Unit, counted, grouped};
@@ -110,15 +112,19 @@ impl Page<'_, '_> {
         let all = self.report.timers(|kind| !kind.is_path(), Sort::Exclusive);
         let (sites, timers): (Vec<_>, Vec<_>) =
             (all.into_iter()).partition(|timer| timer.kind == TimerKind::CallSite);
-        self.timers("Timers", &timers, usize::MAX)?;
+        let parts = self.report.parts();
+        self.timers("Timers", &timers, usize::MAX, &parts)?;
         match sites.is_empty() {
             true => Ok(()),
-            false => self.timers("The same calls by call site", &sites, usize::MAX),
+            false => self.timers("The same calls by call site", &sites, usize::MAX, &parts),
         }
     }
 
     fn summary(&mut self) -> io::Result<()> {
-        if self.report.samples().is_some() {
+        // Where the functions are timers, a table of each would show the same time twice.
+        let is_sampled = self.report.samples().is_some();
+        let is_one_table = is_sampled && self.report.summary.has_timed_functions();
+        if is_sampled && !is_one_table {
             let mut functions = self.report.functions();
             // Mere callers are of interest only to someone who asks for them.
             if self.report.query.sort != Some(Sort::Inclusive) && self.report.filters.is_empty() {
@@ -126,11 +132,11 @@ impl Page<'_, '_> {
             }
             self.functions(&functions, 10)?;
         }
-        self.timers(
-            "Timers",
-            &self.report.timers(TimerKind::is_flat, Sort::Exclusive),
-            15,
-        )?;
+        let timers = self.report.timers(TimerKind::is_flat, Sort::Exclusive);
+        match is_one_table {
+            true => self.timers("Timers", &timers, 10, &self.report.parts()),
+            false => self.timers("Timers", &timers, 15, &Parts::default()),
+        }?;
         if self
             .report
             .summary
@@ -194,8 +200,8 @@ impl Page<'_, '_> {
     }
 
     fn with_caveats(&mut self, row: Row, timer: &Timer) -> Row {
-        self.caveats.extend(timer.caveats());
-        row.noted(timer.caveats().map(|caveat| caveat.0))
+        self.caveats.extend(timer.caveats(self.report.metric));
+        row.noted(timer.caveats(self.report.metric).map(|caveat| caveat.0))
     }
 
     fn value(&self, value: f64) -> Cell {

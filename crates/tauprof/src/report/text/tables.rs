@@ -6,6 +6,7 @@ use tau_format::TimerKind;
 
 use super::Page;
 use crate::report::{Report, Sort};
+use crate::summary::parts::Parts;
 use crate::summary::tree::Tree;
 use crate::summary::{Event, Timer, share, thread_label};
 use crate::terminal::{Cell, Column, Row, Tone, bar, cell};
@@ -17,6 +18,7 @@ impl Page<'_, '_> {
         title: &str,
         timers: &[&Timer],
         limit: usize,
+        parts: &Parts,
     ) -> io::Result<()> {
         const COLUMNS: &[Column] = &[
             Column::number("Share"),
@@ -36,7 +38,7 @@ impl Page<'_, '_> {
             total,
             ..
         } = *self.report;
-        self.table(COLUMNS, timers, limit, |page, timer| {
+        self.table_of_groups(COLUMNS, timers, limit, |page, timer| {
             let values = &timer.values[metric];
             let share = share(values.exclusive.total, total);
             let per_call = [0.5, 0.99, 1.0].map(|fraction| {
@@ -57,11 +59,20 @@ impl Page<'_, '_> {
                 page.value(values.inclusive.total),
                 cell(grouped(timer.calls)),
             ];
-            page.with_caveats(
-                Row::new(&timer.name, cells.into_iter().chain(per_call)),
-                timer,
-            )
-        })
+            let row = Row::new(&timer.name, cells.into_iter().chain(per_call));
+            let mut rows = vec![page.with_caveats(row, timer)];
+            rows.extend(
+                parts
+                    .get(&*timer.name)
+                    .map_or(Vec::new(), |it| page.parts(it)),
+            );
+            rows
+        })?;
+        let mut shown = timers.iter().take(self.report.query.top.unwrap_or(limit));
+        match shown.any(|timer| parts.contains_key(&*timer.name)) {
+            true => self.explain_parts(),
+            false => Ok(()),
+        }
     }
 
     pub(super) fn imbalance(&mut self, limit: usize) -> io::Result<()> {

@@ -41,8 +41,15 @@ pub struct Amount {
     pub blocked: Tally,
 }
 
+impl AddAssign for Amount {
+    fn add_assign(&mut self, other: Self) {
+        self.running += other.running;
+        self.blocked += other.blocked;
+    }
+}
+
 impl Amount {
-    fn add(&mut self, tally: Tally, is_blocked: bool) {
+    pub fn add(&mut self, tally: Tally, is_blocked: bool) {
         match is_blocked {
             true => self.blocked += tally,
             false => self.running += tally,
@@ -57,6 +64,24 @@ impl Amount {
 
     pub fn time(&self) -> f64 {
         self.running.time + self.blocked.time
+    }
+
+    /// What to know of it: a word for a table, and the explanation.
+    pub fn caveats(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        [
+            (
+                self.blocked.time > self.running.time,
+                "blocked",
+                "the thread mostly slept here, waiting for I/O, a lock or the clock",
+            ),
+            (
+                (1..10).contains(&self.both().count),
+                "few",
+                "under 10 samples, so the share is rough",
+            ),
+        ]
+        .into_iter()
+        .filter_map(|(applies, word, meaning)| applies.then_some((word, meaning)))
     }
 }
 
@@ -110,24 +135,6 @@ impl Function {
             file if self.name.contains(file) => self.name.clone(),
             file => format!("{} [{file}]", self.name),
         }
-    }
-
-    /// What to know of its own time: a word for a table, and the explanation.
-    pub fn caveats(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        [
-            (
-                self.own.blocked.time > self.own.running.time,
-                "blocked",
-                "the thread mostly slept here, waiting for I/O, a lock or the clock",
-            ),
-            (
-                (1..10).contains(&self.own.both().count),
-                "few",
-                "under 10 samples, so the share is rough",
-            ),
-        ]
-        .into_iter()
-        .filter_map(|(applies, word, meaning)| applies.then_some((word, meaning)))
     }
 }
 

@@ -13,7 +13,7 @@ use tau_format::{Profile, TimerRow};
 use super::share;
 pub use functions::{Amount, Function, Line, Tally};
 use functions::{Functions, Site};
-pub use stacks::Stacks;
+pub use stacks::{Call, Stacks, UnderTimer, bare};
 
 /// A thread is idle if it ran for less than this part of its life.
 const IDLE_BELOW: f64 = 0.1;

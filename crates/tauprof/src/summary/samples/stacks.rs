@@ -3,15 +3,16 @@
 use rustc_hash::FxHashMap;
 use tau_format::names::{self, PATH_SEPARATOR};
 
-use super::functions::{Function, Site, Tally};
+use super::functions::{Amount, Function, Site, Tally};
 use crate::places::Places;
+use crate::short_names::without_parameters;
 
 pub struct Call {
     /// Its place among the calls of the same timer, which is before this one's.
     pub caller: Option<usize>,
     pub function: usize,
     pub is_blocked: bool,
-    pub own: f64,
+    pub own: Tally,
     pub total: Tally,
 }
 
@@ -19,9 +20,13 @@ pub struct UnderTimer {
     /// A flat timer's name or a path's, as the summary has it.
     pub timer: String,
     pub calls: Vec<Call>,
+    /// In the very function that a compiler made the timer for, which is none of the calls.
+    pub own: Amount,
+    /// Of all its samples.
     pub time: f64,
-    /// For a path: the function that its last timer may stand for.
+    /// The function that the timer may stand for.
     function: Option<String>,
+    is_hooked: bool,
 }
 
 #[derive(Default)]
@@ -37,21 +42,27 @@ impl Stacks {
         let place = self.spellings.get(timer, || {
             let entry = self.by_timer.entry(names::plain(timer));
             *entry.or_insert_with_key(|timer| {
-                let last = timer.rsplit_once(PATH_SEPARATOR);
+                let last = timer.rsplit_once(PATH_SEPARATOR).map(|parts| parts.1);
+                let hooked = names::hooked_function(last.unwrap_or(timer));
                 self.timers.push(UnderTimer {
                     timer: timer.clone(),
                     calls: Vec::new(),
                     time: 0.0,
-                    function: last.map(|parts| bare(parts.1).into()),
+                    own: Amount::default(),
+                    function: hooked.or(last).map(|name| bare(name).into()),
+                    is_hooked: hooked.is_some(),
                 });
                 self.timers.len() - 1
             })
         });
         let under = &mut self.timers[place];
-        // A path of timers has shown the callers of its last function already.
-        let start = under.function.as_ref().and_then(|timed| {
-            (sites.iter()).position(|site| bare(&all[site.function].name) == timed)
-        });
+        // The timers have shown the callers of their function already.
+        let is_timed =
+            |site: &Site| Some(bare(&all[site.function].name)) == under.function.as_deref();
+        let start = match under.is_hooked {
+            true => sites.iter().rposition(is_timed).map(|timed| timed + 1),
+            false => sites.iter().position(is_timed),
+        };
         let mut caller = None;
         for site in &sites[start.unwrap_or(0)..] {
             let key = (place, caller, site.function, site.is_blocked);
@@ -60,7 +71,7 @@ impl Stacks {
                     caller,
                     function: site.function,
                     is_blocked: site.is_blocked,
-                    own: 0.0,
+                    own: Tally::default(),
                     total: Tally::default(),
                 });
                 under.calls.len() - 1
@@ -68,18 +79,17 @@ impl Stacks {
             under.calls[call].total += tally;
             caller = Some(call);
         }
-        if let Some(leaf) = caller {
-            under.calls[leaf].own += tally.time;
-            under.time += tally.time;
+        match (caller, sites.last()) {
+            (Some(leaf), _) => under.calls[leaf].own += tally,
+            (None, Some(timed)) => under.own.add(tally, timed.is_blocked),
+            (None, None) => return,
         }
+        under.time += tally.time;
     }
 }
 
 /// Without a location or parameters.
-fn bare(name: &str) -> &str {
+pub fn bare(name: &str) -> &str {
     let name = name.split_once(" [{").map_or(name, |parts| parts.0);
-    match name.split_once('(') {
-        Some((before, _)) if !before.is_empty() => before,
-        _ => name,
-    }
+    without_parameters(name).unwrap_or(name)
 }
