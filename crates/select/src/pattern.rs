@@ -9,7 +9,7 @@ use wildmatch::{WildMatch, WildMatchPattern};
 type Wildcard = WildMatchPattern<'#', '?'>;
 
 /// What a report or a profile may put after a name.
-const MARKS: [&str; 8] = [
+const MARKS: [&str; 11] = [
     " [THROTTLED]",
     " (throttled)",
     " (untimed)",
@@ -17,6 +17,9 @@ const MARKS: [&str; 8] = [
     " (estimated)",
     " (probe)",
     " (few)",
+    " (noise)",
+    " (unlike)",
+    " (fails)",
     " (blocked)",
 ];
 /// How the suffix of an OpenMP region begins.

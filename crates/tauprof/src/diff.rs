@@ -10,6 +10,8 @@ use crate::summary::{Summary, Thread, share};
 
 /// A sampled time has changed only if it has moved by this many standard deviations.
 const DEVIATIONS: f64 = 3.0;
+/// A timer with child calls for this part of a throttled one's calls may be its caller.
+const LEAST_OF_CALLS: f64 = 0.01;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Measure {
@@ -26,7 +28,7 @@ pub struct Side {
     pub calls: f64,
     /// Of the value, if that is known from samples.
     variance: f64,
-    /// Whether it lacks the value of throttled calls.
+    /// Whether it lacks the value of throttled calls, or holds that of its callees'.
     is_partial: bool,
 }
 
@@ -131,7 +133,10 @@ impl Changes {
         let threads = timed_threads(summary).count() as f64;
         let running = summary.samples_in(metric).map(|it| it.sampled.running);
         let period = running.map_or(0.0, |all| share(all.time, all.count as f64));
-        for timer in summary.timers.iter().filter(|timer| timer.kind.is_flat()) {
+        let flat = summary.timers.iter().filter(|timer| timer.kind.is_flat());
+        let throttled = flat.clone().map(|timer| (timer, &timer.values[metric]));
+        let throttled = Vec::from_iter(throttled.filter(|it| !it.1.throttlings.is_empty()));
+        for timer in flat {
             let values = &timer.values[metric];
             let spread = match measure {
                 Measure::Exclusive => values.exclusive,
@@ -139,9 +144,24 @@ impl Changes {
             };
             let name = without_lines(&timer.name);
             let side = self.side(name, Subject::Timer, is_after, &values.throttlings);
-            side.is_partial |= values.throttlings.iter().any(|it| it.is_partial());
-            if values.has(Throttling::Sampled) {
-                side.variance += spread.total * period / (threads * threads);
+            for (other, throttled) in &throttled {
+                // What a throttled timer gains, its callers lose. Only counts say who they may be.
+                let weight = match measure {
+                    _ if std::ptr::eq(*other, timer) => 1.0,
+                    Measure::Exclusive => {
+                        share(timer.child_calls as f64, other.calls as f64).min(1.0)
+                    }
+                    Measure::Inclusive => 0.0,
+                };
+                let is_partial = throttled.throttlings.iter().any(|it| it.is_partial());
+                side.is_partial |= is_partial && weight >= LEAST_OF_CALLS;
+                if throttled.has(Throttling::Sampled) {
+                    let time = match measure {
+                        Measure::Exclusive if std::ptr::eq(*other, timer) => spread.total,
+                        _ => throttled.inclusive.total,
+                    };
+                    side.variance += weight * time * period / (threads * threads);
+                }
             }
             side.value += (spread.total - spread.adjustment) / threads;
             side.calls += timer.calls as f64 / threads;

@@ -115,6 +115,21 @@ test("sampled functions have a table, and stand in the flame graph below their t
   });
 });
 
+test("timed functions come first, and a large one is split among those inlined in it", () => {
+  const [driver, name] = ["drive [{a.c} {3,0}]", "<img src=x onerror=alert(1)>"];
+  const stack = (frames) => [`${driver} => [CONTEXT] ${driver} => ${frames}`, "TAU_UNWIND|TAU_SAMPLE|TAU_CALLPATH"];
+  const run = {
+    timers: [[driver], ["hot [THROTTLED]", "TAU_DISABLE|TAU_UNTIMED"], stack(`[UNWIND] drive [{a.c} {4}] => [SAMPLE] ${name} [{a.c} {7}]`), stack("[SAMPLE] drive [{a.c} {5}]")],
+    threads: [[{ rows: [[0, 1, 9, 900, 1000], [1, 9, 0, 100, 100], [2, 60, 0, 600, 600], [3, 30, 0, 300, 300]] }]],
+  };
+  return withPage(run, async (page) => {
+    assert.deepEqual((await page.locator("nav a").allInnerTexts()).slice(1, 3), ["Timers", "Functions"]);
+    assert.match(await page.locator("#timers aside").innerText(), /<img.*600 µs, 60\.0%\s+\(its own code\)\s+300 µs, 30\.0%/s);
+    assert.match((await timerNames(page))[1], /hot\s*untimed/);
+    assert.equal(await page.locator("img").count(), 0);
+  });
+});
+
 test("one slow rank among 10,000 can be found, and the page stays small", () =>
   withPage(ring(10_000, (rank) => (rank === 9998 ? 9000 : 200)), async (page, press) => {
     assert.ok((await page.locator("*").count()) < 3000);

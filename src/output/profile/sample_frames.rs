@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tau_format::names::samples::{
-    BLOCKED_MARK, CALLER, INCOMPLETE_STACK, LEAF, OTHER_CALLERS, is_system_module,
+    BLOCKED_MARK, CALLER, INCOMPLETE_STACK, LEAF, OTHER_CALLERS, PROFILER, is_system_module,
 };
 use tau_format::{Attribute, names};
 
@@ -15,7 +15,6 @@ use crate::symbols::sample_names::{Frame, Namer, Query};
 use crate::symbols::walk::Code;
 use crate::sys::lock::{OUTPUT, Shared};
 
-const PROFILER: &str = "(profiler)";
 const UNKNOWN_CODE: &str = "(unknown code)";
 const OTHER_PLACES: &str = "(other places)";
 

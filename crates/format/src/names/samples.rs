@@ -13,6 +13,8 @@ pub const LEAF: &str = "[SAMPLE] ";
 pub const BLOCKED_MARK: &str = " (blocked)";
 /// The outermost frame of a stack that could not be followed to its start.
 pub const INCOMPLETE_STACK: &str = "(incomplete stack)";
+/// The leaf of a stack that ends in the work of measuring.
+pub const PROFILER: &str = "(profiler)";
 /// Stands for frames that were left out.
 pub const OTHER_CALLERS: &str = "(other callers)";
 

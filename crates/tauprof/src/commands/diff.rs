@@ -283,7 +283,12 @@ impl Verdict<'_> {
             "noise",
             "with so few samples, chance could explain the change, or that it is over the limit",
         );
+        let unlike = (
+            "unlike",
+            "only one run has the value of throttled calls in their callers, so there is no comparing",
+        );
         (change.throttlings.iter().copied().map(caveat_of))
+            .chain(change.is_lopsided().then_some(unlike))
             .chain(self.may_be_noise(change).then_some(noise))
     }
 
@@ -332,7 +337,7 @@ impl Verdict<'_> {
         let percent = match (change.before, change.after) {
             (None, _) => "new".into(),
             (_, None) => "gone".into(),
-            _ if change.is_lopsided() => "unknown".into(),
+            _ if change.is_lopsided() => String::new(),
             _ => format!("{:+.1}%", change.percent()),
         };
         let cells = [

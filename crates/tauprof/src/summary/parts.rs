@@ -5,10 +5,12 @@
 //! inside of a library goes to its caller.
 
 use rustc_hash::FxHashMap;
+use tau_format::names::samples::PROFILER;
+use tau_format::throttling::Throttling;
 
 use super::samples::{Amount, Call, Function, Samples, UnderTimer, bare};
 use super::tree::last_frame;
-use super::{Summary, share};
+use super::{Summary, Timer, share};
 
 /// Of the run: what a timer needs to be split, a function to be a part, and an accessor to be one.
 const LEAST_TIMER: f64 = 0.05;
@@ -67,8 +69,11 @@ pub fn of(summary: &Summary, metric: usize) -> Parts<'_> {
     flat.filter_map(|timer| {
         let exclusive = timer.values[metric].exclusive.total;
         (share(exclusive, total) >= LEAST_TIMER).then_some(())?;
-        let split = Split::of(&timer.name, by_timer.get(&*timer.name)?, samples, total);
-        Some((&*timer.name, split.into_parts(exclusive)?))
+        let split = Split::of(timer, by_timer.get(&*timer.name)?, samples, total);
+        Some((
+            &*timer.name,
+            split.into_parts(exclusive, samples.uncovered())?,
+        ))
     })
     .collect()
 }
@@ -87,22 +92,26 @@ struct Holder {
 
 struct Split<'a> {
     functions: &'a [Function],
+    /// The program's sources have. The debug information of Debian's libraries does not.
+    has_whole_paths: bool,
     /// Callers come first.
     holders: Vec<Holder>,
     in_timer: Amount,
 }
 
 impl<'a> Split<'a> {
-    fn of(timer: &str, paths: &[&UnderTimer], samples: &'a Samples, total: f64) -> Self {
+    fn of(timer: &Timer, paths: &[&UnderTimer], samples: &'a Samples, total: f64) -> Self {
         let mut split = Self {
             functions: &samples.functions,
+            has_whole_paths: (samples.functions.iter())
+                .any(|function| function.name == "main" && function.file.starts_with('/')),
             holders: Vec::new(),
             in_timer: Amount::default(),
         };
         for under in paths {
             split.in_timer += under.own;
             let first = split.holders.len();
-            (under.calls.iter()).for_each(|call| split.add(bare(timer), first, call));
+            (under.calls.iter()).for_each(|call| split.add(timer, samples.metric, first, call));
         }
         for place in (0..split.holders.len()).rev() {
             let Holder {
@@ -123,28 +132,38 @@ impl<'a> Split<'a> {
     }
 
     /// `first` is where the calls of its path begin.
-    fn add(&mut self, timer: &str, first: usize, call: &Call) {
+    fn add(&mut self, timer: &Timer, metric: usize, first: usize, call: &Call) {
         let function = &self.functions[call.function];
         let caller = call.caller.map(|caller| first + caller);
-        let is_inside_library = is_library(function)
-            && caller
-                .is_some_and(|caller| is_library(&self.functions[self.holders[caller].function]));
+        let is_inside_library = self.is_library(call.function)
+            && caller.is_some_and(|caller| self.is_library(self.holders[caller].function));
         let name = bare(&function.name);
-        let is_timed = name == timer || name.strip_prefix('P') == Some(timer);
+        // MPI's functions go by their names for tools.
+        let is_timed = [Some(name), name.strip_prefix('P')].contains(&Some(bare(&timer.name)));
         let mut held = Amount::default();
-        held.add(call.own, call.is_blocked);
+        // A time that is from samples has nothing of the hooks.
+        if name != PROFILER || !timer.values[metric].has(Throttling::Sampled) {
+            held.add(call.own, call.is_blocked);
+        }
         self.holders.push(Holder {
-            caller,
+            // What the timed function does is the timer's own, and not its caller's.
+            caller: caller.filter(|_| !is_timed),
             function: call.function,
             held,
             total: call.total.time,
             is_shown: function.is_listed() && !is_inside_library && !is_timed,
             is_accessor: is_slight(function),
         });
-        // What the timed function does is the timer's own, not its caller's.
-        if is_timed && let Some(timed) = self.holders.last_mut() {
-            timed.caller = None;
-        }
+    }
+
+    /// Whether it is of the C++ library, of a shared one without source, or of the system's.
+    fn is_library(&self, function: usize) -> bool {
+        let function = &self.functions[function];
+        let (path, name) = (&function.file, function.file_name());
+        is_standard(function)
+            || (name.ends_with(".so") || name.contains(".so.") || name == "vdso")
+            || path.starts_with("/usr/src/debug/")
+            || (path.starts_with('.') && self.has_whole_paths)
     }
 
     /// Gives a call's samples to its caller. One that is not shown passes them on.
@@ -193,7 +212,7 @@ impl<'a> Split<'a> {
     }
 
     /// `None` if the samples tell no more than the timer does.
-    fn into_parts(self, exclusive: f64) -> Option<Vec<Part<'a>>> {
+    fn into_parts(self, exclusive: f64, uncovered: f64) -> Option<Vec<Part<'a>>> {
         let part = |owner, samples: Amount| Part {
             owner,
             time: samples.time(),
@@ -210,11 +229,12 @@ impl<'a> Split<'a> {
         let mut all = Amount::default();
         parts.iter().for_each(|part| all += part.samples);
         (all.both().count >= LEAST_SAMPLES).then_some(())?;
-        // As in the tree: samples that by chance come to more than the timer took shrink to fit.
-        let scale = share(exclusive, all.time()).min(1.0);
+        // By chance a timer has more or less in samples than it took. No more is missing than the run lacks.
+        let unsampled = (exclusive - all.time()).clamp(0.0, uncovered);
+        let scale = share(exclusive - unsampled, all.time());
         parts.iter_mut().for_each(|part| part.time *= scale);
         parts.push(Part {
-            time: exclusive - all.time(),
+            time: unsampled,
             ..part(Owner::Unsampled, Amount::default())
         });
         parts.retain(|part| part.time > 0.0);
@@ -227,12 +247,6 @@ fn is_standard(function: &Function) -> bool {
         || ["std::", "__gnu_cxx::"]
             .iter()
             .any(|it| function.name.starts_with(it))
-}
-
-/// Whether it is of the C++ library, or of a shared one without source.
-fn is_library(function: &Function) -> bool {
-    let file = function.file_name();
-    is_standard(function) || file.ends_with(".so") || file.contains(".so.") || file == "vdso"
 }
 
 /// Whether it is from a header, and samples met no more than a line or so of it.

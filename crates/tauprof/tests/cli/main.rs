@@ -3,7 +3,9 @@
 mod deferred;
 mod diff;
 mod export;
+mod parts;
 mod pprof;
 mod report;
 mod run;
 mod samples;
+mod throttled;

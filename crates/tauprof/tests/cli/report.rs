@@ -188,31 +188,79 @@ fn crashes_checkpoints_and_missing_ranks_are_told() {
 }
 
 #[test]
-fn sampled_throttled_and_probe_bound_timers_are_marked() {
-    let rows = |name| {
-        [
-            (ROOT, 1, 880.0, 1000.0),
-            (name, 10, 100.0, 100.0),
-            ("tiny", 1000, 20.0, 20.0),
-        ]
-    };
+fn a_timer_that_is_mostly_its_probes_is_marked_if_their_cost_is_known() {
+    let run = profile(0, &[(ROOT, 1, 980.0, 1000.0), ("tiny", 1000, 20.0, 20.0)]);
     let cost = [
         ("TAU Probe Cost (ns)", "30"),
         ("TAU Probe Cost Inside Timer (ns)", "15"),
     ];
-    let ours = folder_of(&[
-        with(profile(0, &rows("hot [THROTTLED]")), &cost),
-        with(profile(1, &rows("hot")), &cost),
-    ]);
-    let out = tauprof(&ours, "report");
-    assert_has(&out, "200 µs 200 µs 20 hot (sampled)");
-    assert_has(&out, "tiny (probe)");
-    let out = tauprof(
-        &folder_of(&[profile(0, &rows("hot [THROTTLED]"))]),
-        "report",
+    let ours = folder_of(&[with(run.clone(), &cost)]);
+    assert_has(&tauprof(&ours, "report"), "tiny (probe)");
+    assert!(!tauprof(&folder_of(&[run]), "report").contains("(probe)"));
+}
+
+#[test]
+fn long_fortran_names_stay_apart_on_a_narrow_terminal() {
+    let names = ["a", "b"].map(|letter| {
+        format!("global_field_module::exchange_all_values_{letter}_with_the_neighbours [{{/s/f.f90}} {{3,0}}]")
+    });
+    let folder = folder_of(&[profile(
+        0,
+        &[
+            (ROOT, 1, 10.0, 70.0),
+            (&names[0], 1, 30.0, 30.0),
+            (&names[1], 1, 20.0, 20.0),
+            (
+                "global_field_module::get_north [{/s/f.f90} {9,0}]",
+                1,
+                10.0,
+                10.0,
+            ),
+        ],
+    )]);
+    let out = outcome(command(&folder, "report").env("COLUMNS", "80")).1;
+    for part in ["_a_with", "_b_with", "::get_north"] {
+        assert_has(&out, part);
+    }
+    assert!(out.lines().all(|line| line.chars().count() <= 80), "{out}");
+}
+
+#[test]
+fn a_path_with_time_but_no_call_stays_in_the_tree_and_the_exports() {
+    let folder = folder_of(&[profile(
+        0,
+        &[
+            ("main", 1, 10.0, 1000.0),
+            ("begin", 1, 5.0, 20.0),
+            ("solve", 1, 685.0, 985.0),
+            ("step", 3, 300.0, 300.0),
+            ("main => begin", 1, 5.0, 20.0),
+            ("main => begin => solve", 1, 15.0, 15.0),
+            ("main => solve", 0, 670.0, 970.0),
+            ("main => solve => step", 3, 300.0, 300.0),
+        ],
+    )]);
+    assert_eq!(
+        tauprof(&folder, "export --format folded"),
+        "main 10\nmain;solve 670\nmain;solve;step 300\nmain;begin 5\nmain;begin;solve 15\n"
     );
-    assert_has(&out, "hot (throttled)");
-    assert!(!out.contains("(probe)"));
+    let speedscope = json(&folder, "export --format speedscope");
+    assert_eq!(speedscope["profiles"][0]["endValue"], 1000.0);
+    assert_has(
+        &tauprof(&folder, "report --view tree"),
+        "970 µs 670 µs 0 solve",
+    );
+    assert_has(
+        &tauprof(&folder, "export --format csv"),
+        "main => solve,TAU_USER,TIME,0,0,670",
+    );
+    let by_call = json(&folder, "report --format json --sort per-call");
+    assert_eq!(by_call["timers"][7]["name"], "main => solve");
+    let listing = tauprof(&folder, "pprof").to_lowercase();
+    assert!(
+        !listing.contains("inf") && !listing.contains("nan"),
+        "{listing}"
+    );
 }
 
 #[test]

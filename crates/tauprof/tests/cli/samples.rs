@@ -9,7 +9,7 @@ use crate::run::*;
 const PERIOD: f64 = 10_000.0;
 
 /// Adds all the rows of a stack, whose frames are separated by ` > `.
-fn sample(profile: &mut Profile, timer: &str, stack: &str, count: u64) {
+pub fn sample(profile: &mut Profile, timer: &str, stack: &str, count: u64) {
     let time = count as f64 * PERIOD;
     let mut add = |name: &str, groups: &str, exclusive| {
         let inclusive = time;

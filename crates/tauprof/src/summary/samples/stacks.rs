@@ -20,7 +20,7 @@ pub struct UnderTimer {
     /// A flat timer's name or a path's, as the summary has it.
     pub timer: String,
     pub calls: Vec<Call>,
-    /// In the very function that a compiler made the timer for, which is none of the calls.
+    /// In the innermost function that a compiler made a timer for, which is none of the calls.
     pub own: Amount,
     /// Of all its samples.
     pub time: f64,
@@ -43,7 +43,9 @@ impl Stacks {
             let entry = self.by_timer.entry(names::plain(timer));
             *entry.or_insert_with_key(|timer| {
                 let last = timer.rsplit_once(PATH_SEPARATOR).map(|parts| parts.1);
-                let hooked = names::hooked_function(last.unwrap_or(timer));
+                let hooked = timer
+                    .rsplit(PATH_SEPARATOR)
+                    .find_map(names::hooked_function);
                 self.timers.push(UnderTimer {
                     timer: timer.clone(),
                     calls: Vec::new(),
