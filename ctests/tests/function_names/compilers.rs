@@ -142,3 +142,10 @@ fn fortran_has_the_names_of_its_source() {
         assert_calls(&workshop.profile_from("./a.out"), &expected);
     }
 }
+
+#[test]
+fn a_function_that_a_system_header_declares_has_its_row() {
+    let workshop = Workshop::new("function_names");
+    let profile = workshop.profile_from("tau_cc.sh own_j0.c; ./a.out");
+    assert_eq!(row(&profile, "j0", "own_j0.c} {3,0}").calls, 1);
+}

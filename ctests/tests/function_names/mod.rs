@@ -1,6 +1,7 @@
 //! What instrumented functions are called, and select files at run time.
 
 mod compilers;
+mod inlined;
 mod libraries;
 mod selecting;
 

@@ -116,6 +116,8 @@ fn the_profile_that_a_trace_implies_has_the_calls_that_were_only_counted() {
         assert_eq!(run.main().timer("step [THROTTLED]").calls, 5000);
         let [profile, trace] = [".", "trace"].map(|path| figures(run, path, 0));
         assert_agree(&profile, &trace);
+        let report = tauprof(&run.path("trace"), "report").1;
+        assert!(report.contains("step (sampled)"), "{report}");
     });
 }
 

@@ -207,6 +207,10 @@ mod reading {
             Some(())
         }
 
+        pub fn has_totals(&self) -> bool {
+            !self.totals.is_empty()
+        }
+
         /// Each with its timer's place. They are for the whole of a trace that is complete.
         pub fn totals_of(&self, thread: u32) -> &[(usize, Totals)] {
             self.totals.get(&thread.into()).map_or(&[], Vec::as_slice)

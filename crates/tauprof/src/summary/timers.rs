@@ -200,7 +200,8 @@ impl Timers {
         }
         timer.calls = timer.calls.saturating_add(row.calls);
         timer.child_calls = timer.child_calls.saturating_add(row.child_calls);
-        working.durations.add(|| row.distribution(self.wall_clock));
+        // Its first calls must not pass for all.
+        (working.durations).add(|| row.distribution(self.wall_clock).filter(|_| !is_throttled));
         if is_throttled {
             for (metric, values) in timer.values.iter_mut().enumerate() {
                 values.throttlings.insert(profile.throttling(row, metric));

@@ -96,11 +96,14 @@ struct Timer {
     inclusive: u64,
     /// Only the outermost call of a recursion adds to `inclusive`.
     running: u64,
+    /// The definitions mark a timer that any thread has throttled. This one is known not to have.
+    is_whole: bool,
 }
 
 impl Timer {
     fn take(&mut self, totals: Totals) {
-        if totals.calls != self.durations.count {
+        self.is_whole = totals.calls == self.durations.count;
+        if !self.is_whole {
             (self.durations.count, self.durations.distribution) = (totals.calls, None);
         }
         self.child_calls = totals.child_calls;
@@ -114,7 +117,10 @@ impl Timer {
             inclusive: self.inclusive as f64,
         };
         TimerRow {
-            name: timer.name.clone().into(),
+            name: match timer.name.strip_suffix(names::THROTTLED_MARK) {
+                Some(unmarked) if self.is_whole => unmarked.to_owned().into(),
+                _ => timer.name.clone().into(),
+            },
             groups: timer.groups.clone(),
             calls: self.durations.count,
             child_calls: self.child_calls,
@@ -184,6 +190,8 @@ fn profile_of(id: ThreadId, reader: &mut Reader, with_distributions: bool) -> Re
         }
     }
     if reader.flaws().ending == Some(Ending::Complete) {
+        let has_totals = reader.definitions().has_totals();
+        (timers.iter_mut()).for_each(|timer| timer.is_whole = has_totals);
         for &(defined, totals) in reader.definitions().totals_of(id.thread) {
             let row = row_of(defined, &mut rows, &mut timers);
             timers[row].take(totals);
