@@ -94,6 +94,13 @@ impl<'a> Frames<'a> {
         let symbol = self.symbol(address, &outermost)?;
         let info = self.symbols.debug_info.as_ref();
         let defined = info.and_then(|info| info.definition(address, &outermost));
+        // GCC places the program's own version of a built-in function where a system header declares it.
+        let is_systems = |file: &str| file.starts_with("/usr/include/");
+        let is_programs = outermost
+            .file
+            .as_deref()
+            .is_some_and(|file| !is_systems(file));
+        let defined = defined.filter(|place| !(is_programs && is_systems(&place.0)));
         Some(Definition {
             function: self.full_name(symbol, &outermost, address),
             symbol: source_names::split(&String::from_utf8_lossy(symbol))

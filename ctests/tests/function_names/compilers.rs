@@ -6,37 +6,35 @@ use super::build;
 use crate::function_hooks::{assert_calls, calls};
 use crate::harness::{Workshop, have};
 
-const BEFORE_INLINING: &str = "-finstrument-functions";
-const GCC_HOOKS: &str = match cfg!(target_arch = "x86_64") {
-    true => "-fprofile -mfentry -minstrument-return=call",
-    false => BEFORE_INLINING,
-};
-const CLANG_HOOKS: &str = "-finstrument-functions-after-inlining";
+fn wrap(workshop: &Workshop, compiler: &str, arguments: &str) {
+    let (setting, wrapper) = match compiler {
+        "gfortran" => ("TAU_F90", "tau_f90.sh"),
+        "g++" | "clang++" => ("TAU_CXX", "tau_cxx.sh"),
+        _ => ("TAU_CC", "tau_cc.sh"),
+    };
+    workshop.sh(&format!("{setting}={compiler} {wrapper} {arguments}"));
+}
 
 /// The profile from each compiler that is installed, with each set of flags.
 fn profiles(compilers: [&str; 2], flag_sets: &[&str], sources: &str) -> Vec<Profile> {
     let workshop = Workshop::new("function_names");
-    let installed = compilers
-        .into_iter()
-        .zip([GCC_HOOKS, CLANG_HOOKS])
-        .filter(|it| have(it.0));
-    let commands = installed.flat_map(|(compiler, hooks)| {
-        flag_sets
-            .iter()
-            .map(move |flags| format!("{compiler} {hooks} {flags} {sources}"))
-    });
-    let run = |command: String| {
-        build(&workshop, &command);
-        workshop.profile_from("./a.out")
-    };
-    commands.map(run).collect()
+    let mut profiles = Vec::new();
+    for compiler in compilers.into_iter().filter(|it| have(it)) {
+        for flags in flag_sets {
+            wrap(&workshop, compiler, &format!("{flags} {sources}"));
+            profiles.push(workshop.profile_from("./a.out"));
+        }
+    }
+    profiles
 }
 
 /// The one row of this function, whose location ends with `place`.
 #[track_caller]
 fn row<'a>(profile: &'a Profile, function: &str, place: &str) -> &'a TimerRow {
     let is_it = |row: &&TimerRow| {
-        row.name.starts_with(&format!("{function} [{{")) && row.name.contains(place)
+        !row.is_sample()
+            && row.name.starts_with(&format!("{function} [{{"))
+            && row.name.contains(place)
     };
     match Vec::from_iter(profile.timers.iter().filter(is_it))[..] {
         [only] => only,
@@ -70,10 +68,7 @@ fn copies_share_a_timer_and_static_namesakes_do_not() {
         ("", apart),
         ("", compressed),
     ] {
-        build(
-            &workshop,
-            &format!("gcc {GCC_HOOKS} {flags} copies.c namesakes.c"),
-        );
+        wrap(&workshop, "gcc", &format!("{flags} copies.c namesakes.c"));
         workshop.sh(change);
         let profile = workshop.profile_from("./a.out");
         let relax = row(&profile, "relax", "copies.c");
@@ -128,8 +123,11 @@ fn fortran_has_the_names_of_its_source() {
         return;
     }
     let workshop = Workshop::new("function_names");
-    for flags in [BEFORE_INLINING, GCC_HOOKS, &format!("{GCC_HOOKS} -flto")] {
-        build(&workshop, &format!("gfortran {flags} mesh.f90"));
+    for flags in ["-finstrument-functions", "", "-flto"] {
+        match flags {
+            "-finstrument-functions" => build(&workshop, &format!("gfortran {flags} mesh.f90")),
+            _ => wrap(&workshop, "gfortran", &format!("{flags} mesh.f90")),
+        }
         let expected = [
             ("main", 1),
             ("heat", 1),

@@ -48,11 +48,9 @@ fn a_stripped_program_has_a_row_for_each_address() {
         .launch()
         .run(Link::Shared);
     let rows = calls(run.main());
-    assert!(
-        rows.iter()
-            .all(|row| row.0.contains("/calls-") && row.0.contains("+0x")),
-        "{rows:?}"
-    );
+    let is_address = |row: &(String, u64)| row.0.contains("/calls-") && row.0.contains("+0x");
+    let (rows, others): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_address);
+    assert_eq!(others, [("by hand".into(), 100)]);
     assert_eq!((rows.len(), rows.iter().map(|row| row.1).sum()), (4, 202));
 }
 

@@ -116,12 +116,14 @@ impl Timer {
             exclusive: self.exclusive as f64,
             inclusive: self.inclusive as f64,
         };
+        let (name, groups) = match timer.name.strip_suffix(names::THROTTLED_MARK) {
+            Some(unmarked) if self.is_whole => (unmarked, timer.groups.clone()),
+            Some(_) => (&*timer.name, "TAU_DISABLE".into()),
+            None => (&*timer.name, timer.groups.clone()),
+        };
         TimerRow {
-            name: match timer.name.strip_suffix(names::THROTTLED_MARK) {
-                Some(unmarked) if self.is_whole => unmarked.to_owned().into(),
-                _ => timer.name.clone().into(),
-            },
-            groups: timer.groups.clone(),
+            name: name.to_owned().into(),
+            groups,
             calls: self.durations.count,
             child_calls: self.child_calls,
             values: [values].into(),

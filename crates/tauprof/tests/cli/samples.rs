@@ -266,7 +266,7 @@ fn stacks_hang_below_their_path_and_shrink_to_fit_it() {
     sample(&mut profile, &path, "main > solve(int) > sqrt", 2);
     assert_eq!(
         tauprof(&folder_of(&[profile]), "export"),
-        format!("{ROOT} 1000000\n{ROOT};solve [{{a.c}} {{1,0}}];solve(int);sqrt 10000\n")
+        format!("{ROOT} 1000000\n{ROOT};solve [{{a.c}} {{1,0}}];sqrt 10000\n")
     );
 }
 
