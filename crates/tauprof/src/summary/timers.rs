@@ -138,7 +138,7 @@ impl Timers {
         for row in profile
             .timers
             .iter()
-            .filter(|row| !row.is_empty() && !(role.has_sample_rows && row.is_sample()))
+            .filter(|row| !(row.is_empty() || role.has_sample_rows && row.is_sample()))
         {
             self.add_row(profile, row, cost, role.is_helper);
         }
