@@ -25,5 +25,5 @@ fn the_page_works_in_chromium() {
             .env("TAUPROF", stage().join("bin/tauprof"))
             .env("CHROMIUM", chromium.unwrap()),
     );
-    assert!(results.contains("# pass 4\n"), "{results}");
+    assert!(results.contains("# pass 5\n"), "{results}");
 }
