@@ -62,7 +62,7 @@ impl TimerRow {
         self.name.contains(THROTTLED_MARK)
     }
 
-    /// A row may have time and no call: a call counts where it starts, and can go on elsewhere.
+    /// A row may have time and no call: a call may go on under another caller, and counts once.
     pub fn is_empty(&self) -> bool {
         self.calls == 0 && self.values.iter().all(|values| values.inclusive == 0.0)
     }
