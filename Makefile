@@ -5,6 +5,8 @@ export CARGO_TARGET_DIR := target
 
 RELEASE := target/release
 PRELOAD := target/preload/libtau_preload.a
+# Preloaded only on request, each from the package tau-preload-NAME.
+ON_REQUEST := io
 STAGE := target/stage
 PAGE_TOOLS := crates/tauprof/node_modules/.package-lock.json
 SKIPPED := target/tmp/skipped
@@ -16,7 +18,7 @@ HEADERS := $(shell find include -type f)
 .DELETE_ON_ERROR:
 
 all: $(foreach name,$(LIBRARIES) tau_preload,$(addprefix $(STAGE)/lib/lib$(name),.a .so .so.0)) \
-     $(addprefix $(STAGE)/bin/,$(PROGRAMS)) \
+     $(ON_REQUEST:%=$(STAGE)/lib/libtau_%.so.0) $(addprefix $(STAGE)/bin/,$(PROGRAMS)) \
      $(addprefix $(STAGE)/,$(HEADERS)) $(STAGE)/lib/tau/module.o $(STAGE)/lib/tau/gcc_hooks.s
 
 include packaging/tree.mk
@@ -69,15 +71,23 @@ $(STAGE)/lib/%.so.0: $(RELEASE)/%.so
 $(STAGE)/lib/%.so: $(STAGE)/lib/%.so.0
 	ln -sf $(<F) $@
 
+# A cancellation or an exception passes through their frames, and older compilers leave out the tables.
 compile-preload:
-	$(CARGO) build --locked --profile preload --package tau-preload
+	RUSTFLAGS="$$RUSTFLAGS -C force-unwind-tables" $(CARGO) build --locked --profile preload \
+	    --package tau-preload $(ON_REQUEST:%=--package tau-preload-%)
 
-$(PRELOAD): compile-preload ;
+$(PRELOAD) $(ON_REQUEST:%=target/preload/libtau_preload_%.a): compile-preload ;
+
+link_preload = @mkdir -p $(@D) && rm -f $@ && $(CC) -shared \
+    -Wl,-soname,$(@F),--version-script=crates/preload/exports.map,--gc-sections,-S,-z,relro,-z,now \
+    $(1) $< -ldl -Wl,--no-as-needed -lpthread -o $@
+BOUND_WITHIN := -Wl,-Bsymbolic-functions
 
 $(STAGE)/lib/libtau_preload.so.0: $(PRELOAD) crates/preload/exports.map
-	@mkdir -p $(@D) && rm -f $@
-	$(CC) -shared -Wl,-soname,$(@F),--version-script=crates/preload/exports.map,--gc-sections,-S,-z,relro,-z,now \
-	    -Wl,-u,sigaction $< -ldl -Wl,--no-as-needed -lpthread -o $@
+	$(call link_preload,-u sigaction)
+
+$(ON_REQUEST:%=$(STAGE)/lib/libtau_%.so.0): $(STAGE)/lib/libtau_%.so.0: target/preload/libtau_preload_%.a crates/preload/exports.map
+	$(call link_preload,-u Tau_$*_attach $(BOUND_WITHIN))
 
 # Nothing can stand in for libc in a static program, and only the linker knows for sure that it
 # is making one. It then takes this archive, which is empty.

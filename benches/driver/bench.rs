@@ -11,6 +11,7 @@ mod process;
 mod reader;
 mod sampling;
 mod scale;
+mod stand_ins;
 mod startup;
 mod table;
 mod trace;
@@ -36,6 +37,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("scale", scale::run),
     ("startup", startup::run),
     ("mpi", mpi::run),
+    ("io", stand_ins::io),
     ("reader", reader::run),
 ];
 

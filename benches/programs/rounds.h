@@ -4,7 +4,10 @@
 
 #include <time.h>
 
-enum { ROUNDS = 12, PER_ROUND = 100000 };
+#ifndef ROUNDS
+#define ROUNDS 12
+#define PER_ROUND 100000
+#endif
 
 /* Nanoseconds for one probe. */
 static double best_of_rounds(void (*round)(void)) {

@@ -17,6 +17,7 @@ mod groups;
 mod headers;
 mod host;
 mod install;
+mod io;
 mod launcher;
 mod lifetime;
 mod linking;

@@ -26,5 +26,5 @@ pub use recorder::Recorder;
 pub use recorder::graph::Node;
 pub use recorder::paths::Path;
 pub use recorder::throttle::Untimed;
-pub use session::{Counted, Owner, Session, SetAside};
-pub use values::{Spread, Summary};
+pub use session::{Counted, Owner, Part, Session, SetAside};
+pub use values::{MomentsSummary, Spread, Summary, Timing};

@@ -24,6 +24,7 @@ static HAS_EVENTS: AtomicBool = AtomicBool::new(false);
 static HAS_TIMERS: AtomicBool = AtomicBool::new(false);
 /// The process's CPU time when sampling began.
 static UNSAMPLED_NANOS: AtomicU64 = AtomicU64::new(u64::MAX);
+static HAS_WORKED: AtomicBool = AtomicBool::new(false);
 static IS_FORK: AtomicBool = AtomicBool::new(false);
 
 /// First called at load time.
@@ -83,9 +84,14 @@ pub(super) fn sampled_cpu() -> Option<Duration> {
     Some(Duration::from_nanos(now.saturating_sub(before)))
 }
 
-/// Whether its samples alone are worth a profile.
+/// The process has moved or held more bytes than a script or one of its tools would.
+pub fn note_work() {
+    HAS_WORKED.store(true, Relaxed);
+}
+
+/// Whether its samples, its files or its heap alone are worth a profile.
 pub fn is_busy() -> bool {
-    sampled_cpu().is_some_and(|cpu| cpu >= Duration::from_millis(100))
+    HAS_WORKED.load(Relaxed) || sampled_cpu().is_some_and(|cpu| cpu >= Duration::from_millis(100))
 }
 
 /// Whether it is below a launch, and has so far neither measured nor computed.
@@ -95,4 +101,5 @@ pub fn seems_a_script() -> bool {
 
 pub(super) fn restart_in_child() {
     IS_FORK.store(true, Relaxed);
+    HAS_WORKED.store(false, Relaxed);
 }

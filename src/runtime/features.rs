@@ -6,7 +6,7 @@ use crate::measure::tasks;
 use crate::output::profile::{self, checkpoint};
 use crate::output::{saving, trace};
 use crate::run;
-use crate::sources::{functions, gauges, sampling};
+use crate::sources::{functions, gauges, io, sampling};
 use crate::sys::guard;
 
 pub struct Feature {
@@ -33,7 +33,7 @@ const NOTHING: Feature = Feature {
 /// The trace writer's place in the table.
 pub const TRACE: usize = 0;
 
-pub static FEATURES: [Feature; 8] = [
+pub static FEATURES: [Feature; 9] = [
     Feature {
         interval: trace::interval,
         periodic: trace::write_waiting,
@@ -77,6 +77,10 @@ pub static FEATURES: [Feature; 8] = [
     },
     Feature {
         in_child: saving::restart_in_child,
+        ..NOTHING
+    },
+    Feature {
+        in_child: io::restart_in_child,
         ..NOTHING
     },
 ];

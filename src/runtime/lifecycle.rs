@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{background, features, preload};
+use super::{background, features, on_request, preload};
 use crate::measure::threads;
 use crate::output::{crash, ending, trace};
 use crate::run::{self, copies, launch};
@@ -69,10 +69,16 @@ extern "C" fn on_load() {
             // It is timed from its start, even if it makes no call at all.
             threads::current_or_new();
             run::announce_launch();
-        } else if settings::sampling_seems_wanted() && preload::is_present() && !launch::measures()
+        } else if (settings::sampling_seems_wanted() && preload::is_present()
+            || on_request::is_any_present())
+            && !launch::measures()
         {
             IS_ON_TRIAL.store(true, Relaxed);
             message::hold_back(|| _ = threads::current_or_new());
+        }
+        if copies::is_first() && on_request::is_any_present() {
+            threads::current_or_new();
+            on_request::attach();
         }
         // Its compiler may have had no hooks, and its samples are then all that there is.
         if copies::is_first() && functions::is_program_wrapped() {

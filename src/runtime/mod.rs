@@ -3,6 +3,7 @@
 mod background;
 mod features;
 mod lifecycle;
+mod on_request;
 mod preload;
 
 pub use lifecycle::restart_in_child;

@@ -1,7 +1,7 @@
 //! What the runtime does for `libtau_preload.so`, if the process has it.
 
 use std::ffi::{c_int, c_void};
-use std::{hint, mem, ptr};
+use std::ptr;
 
 use tau_format::runs::Ending;
 use tau_preload_table::{Attach, Start, Table, VERSION, Way};
@@ -12,13 +12,29 @@ use crate::sources::sampling::{self, Inheritance, watcher};
 use crate::sys::signal::Action;
 use crate::sys::{guard, inside, masks};
 
-// Referred to through the GOT. In an executable the linker would settle a word of data as zero,
-// before the launcher has had its say.
-std::arch::global_asm!(".weak Tau_preload_attach");
+/// Defines a function that gives a library's entry, if the process has that library.
+macro_rules! weak_entry {
+    ($name:ident: $type:ty = $symbol:ident) => {
+        // Referred to through the GOT. In an executable the linker would settle a word of data as
+        // zero, before the launcher has had its say.
+        std::arch::global_asm!(concat!(".weak ", stringify!($symbol)));
 
-unsafe extern "C" {
-    static Tau_preload_attach: c_void;
+        /// Out of line, to stay in the object file that knows the reference to be weak.
+        #[inline(never)]
+        fn $name() -> Option<$type> {
+            unsafe extern "C" {
+                static $symbol: std::ffi::c_void;
+            }
+            // The compiler takes every symbol's address for other than zero.
+            let address = std::hint::black_box(&raw const $symbol);
+            // SAFETY: it is null or that function.
+            unsafe { std::mem::transmute::<*const std::ffi::c_void, Option<$type>>(address) }
+        }
+    };
 }
+pub(super) use weak_entry;
+
+weak_entry!(entry: Attach = Tau_preload_attach);
 
 static TABLE: Table = Table {
     version: VERSION,
@@ -38,15 +54,6 @@ static TABLE: Table = Table {
 };
 
 type Ticket = (Start, Inheritance);
-
-/// Out of line, to stay in the object file that knows the reference to be weak.
-#[inline(never)]
-fn entry() -> Option<Attach> {
-    // The compiler takes every symbol's address for other than zero.
-    let address = hint::black_box(&raw const Tau_preload_attach);
-    // SAFETY: it is null or that function.
-    unsafe { mem::transmute::<*const c_void, Option<Attach>>(address) }
-}
 
 pub fn is_present() -> bool {
     entry().is_some()

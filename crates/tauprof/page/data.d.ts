@@ -10,6 +10,7 @@ interface Data {
   metrics: Metric[];
   timers: Timer[];
   events: UserEvent[];
+  io: Io | null;
   matrix: Matrix;
   metadata: Pair[];
 }
@@ -106,6 +107,24 @@ interface Histogram {
   p90: number;
   p99: number;
   counts: number[];
+}
+
+interface Io {
+  headline: string | null;
+  byFile: Flow[];
+  byCaller: Flow[];
+  mpi: Flow[];
+}
+
+interface Flow {
+  name: string;
+  access: "read" | "write" | "other";
+  calls: number;
+  bytes: number;
+  time: number;
+  /** Bytes a second. */
+  rate: number | null;
+  sizes: Histogram | null;
 }
 
 interface Matrix {

@@ -156,3 +156,20 @@ test("names stay text everywhere, and snapshots show growth", async () => {
     assert.deepEqual([await page.locator("img").count(), await page.locator("script").count()], [0, 2]);
   });
 });
+
+test("I/O is shown by file and by caller, and a file's name stays text", async () => {
+  const file = "<file=&amp;<img src=x onerror=alert(1)>";
+  const events = [`Bytes Written ${file}`, `Write Time (us) ${file}`];
+  const samples = [[4, 500, 500, 500, 1e6], [4, 250, 250, 250, 25e4]];
+  const run = {
+    timers: [[".TAU application"]],
+    events: [...events, ...events.map((name) => `${name} : save => write()`)],
+    threads: [[{ rows: [[0, 1, 0, 4000, 4000]], samples: [...samples, ...samples].map((row, id) => [id, ...row]) }]],
+  };
+  await withPage(run, async (page) => {
+    const cells = (title) => page.locator(`table[aria-label="${title}"] td`).allInnerTexts();
+    const figures = ["write", "1.00 ms", "4", "2.00 kB", "2.00 MB/s"];
+    assert.deepEqual(await cells("I/O by file"), ["&amp;<img src=x onerror=alert(1)", ...figures]);
+    assert.deepEqual(await cells("I/O by caller"), ["save => write()", ...figures]);
+  });
+});

@@ -25,5 +25,8 @@ fn the_page_works_in_chromium() {
             .env("TAUPROF", stage().join("bin/tauprof"))
             .env("CHROMIUM", chromium.unwrap()),
     );
-    assert!(results.contains("# pass 5\n"), "{results}");
+    assert!(
+        results.contains("# fail 0\n") && !results.contains("# pass 0\n"),
+        "{results}"
+    );
 }

@@ -87,13 +87,18 @@ static REGISTRY: Shared<Registry> = Shared::new(Registry {
 
 /// The event of this name, made if it is new.
 pub fn register(name: &[u8]) -> &'static Event {
-    let _inside = inside::enter();
-    let name = names::event(name);
-    let key = names::identity(&name);
     static HAS_EVENTS: AtomicBool = AtomicBool::new(false);
     if !HAS_EVENTS.load(Relaxed) && !HAS_EVENTS.swap(true, Relaxed) {
         guard::call(CALLBACKS.first_event);
     }
+    register_quietly(name)
+}
+
+/// For an event that any process has, so that it is no sign of one that measures.
+pub fn register_quietly(name: &[u8]) -> &'static Event {
+    let _inside = inside::enter();
+    let name = names::event(name);
+    let key = names::identity(&name);
     REGISTRY.with(|registry| {
         if let Some(event) = registry.by_identity.get(&*key) {
             return *event;

@@ -12,6 +12,7 @@ use crate::warn;
 pub const ALL: u64 = u64::MAX;
 pub const DEFAULT: u64 = 0xffff_ffff;
 pub const MESSAGE: u64 = 0x1;
+pub const IO: u64 = 0x10;
 pub const EXCLUDE: u64 = 0x0400_0000;
 pub const USER: u64 = 0x8000_0000;
 

@@ -125,13 +125,22 @@ pub fn register(description: &Description) -> &'static Timer {
 
 /// As `register`, and tells whether the timer is new.
 pub fn find_or_add(description: &Description) -> (&'static Timer, bool) {
+    enter(description, true)
+}
+
+/// For a timer that any process has, so that it is no sign of one that measures.
+pub fn register_quietly(description: &Description) -> &'static Timer {
+    enter(description, false).0
+}
+
+fn enter(description: &Description, announces: bool) -> (&'static Timer, bool) {
     let _inside = inside::enter();
     let spelling = description.spelling();
     let text = names::timer(&spelling);
     let key = names::identity(&text);
     static HAS_TIMERS: AtomicBool = AtomicBool::new(false);
     let is_root = text == names::ROOT;
-    if !is_root && !HAS_TIMERS.load(Relaxed) && !HAS_TIMERS.swap(true, Relaxed) {
+    if announces && !is_root && !HAS_TIMERS.load(Relaxed) && !HAS_TIMERS.swap(true, Relaxed) {
         guard::call(CALLBACKS.first_timer);
     }
     let mut description = *description;

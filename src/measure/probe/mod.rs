@@ -1,6 +1,7 @@
 //! The probes: a quick path for nearly every call, and the way from there to the general one.
 
 mod dispatch;
+pub mod finished_calls;
 #[cfg(target_arch = "x86_64")]
 pub mod layout;
 pub mod overhead;

@@ -13,7 +13,7 @@ use crate::measure::recorder::slot::kind;
 use crate::measure::recorder::stack::{Mark, Quick};
 use crate::measure::table::Table;
 use crate::measure::trace_buffer::{Entry, ReservedSlot};
-use crate::measure::{Event, Owner, Recorder, Timer, clock};
+use crate::measure::{Event, Owner, Path, Recorder, Timer, clock};
 use crate::sys::arch;
 
 /// Why the quick path did not stop a timer.
@@ -225,6 +225,22 @@ impl Probe {
             );
         }
         Some(())
+    }
+
+    /// The running timers, if the quick path is open and knows them.
+    #[inline(always)]
+    pub fn context(&self) -> Option<&'static Path> {
+        let quick = self.mark.quickly(false)?;
+        quick
+            .top()
+            .context
+            .get()
+            .or_else(|| match self.recorder.rules.context_rows {
+                true => self
+                    .recall_context()
+                    .and_then(|()| quick.top().context.get()),
+                false => quick.running().first()?.context.get(),
+            })
     }
 
     /// For the first context event of a call whose stack is the same as the last time.

@@ -19,7 +19,7 @@ use crate::measure::recorder::graph::Edge;
 use crate::measure::recorder::parameter_rows::ParameterRow;
 use crate::measure::recorder::paths::Series;
 use crate::measure::{
-    Event, Node, Path, Recorder, Spread, Summary, Timer, clock, session, threads,
+    Event, MomentsSummary, Node, Path, Recorder, Spread, Summary, Timer, clock, session, threads,
 };
 use crate::settings::{self, Metric, WALL_CLOCK};
 use crate::sys::inside;
@@ -62,6 +62,8 @@ pub struct SeriesReading {
     pub event: &'static Event,
     pub context: Option<&'static Path>,
     pub summary: Summary,
+    /// The ticks of the calls that gave the values, and their rates.
+    pub timing: Option<Box<[MomentsSummary; 2]>>,
 }
 
 /// What a parameter's row is of. Its figures come from `Reading::by_parameter`.
@@ -241,6 +243,8 @@ impl Recorder {
                 event: series.event.get(),
                 context: series.context,
                 summary: series.values.summary(),
+                timing: (series.timing.get())
+                    .map(|it| Box::new([it.ticks.summary(), it.rates.summary()])),
             })
             .collect()
     }

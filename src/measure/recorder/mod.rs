@@ -9,6 +9,7 @@ pub mod known_names;
 pub mod metric_totals;
 pub mod parameter_rows;
 pub mod paths;
+pub mod recent_calls;
 pub mod slot;
 pub mod stack;
 mod state;

@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::measure::arena::Arena;
 use crate::measure::table::{Chained, Table};
-use crate::measure::values::Values;
+use crate::measure::values::{Timing, Values};
 use crate::measure::{Event, Timer};
 use crate::sys::cell::{Key, Link, Listed};
 
@@ -128,8 +128,19 @@ pub struct Series {
     pub event: Key<Event>,
     pub next_in_bucket: Link<Series>,
     pub values: Values,
+    pub timing: Link<Timing>,
     pub context: Option<&'static Path>,
     pub previous: Link<Series>,
+}
+
+impl Series {
+    pub fn forget(&self) {
+        self.values.forget();
+        if let Some(timing) = self.timing.get() {
+            timing.ticks.forget();
+            timing.rates.forget();
+        }
+    }
 }
 
 impl Chained for Series {

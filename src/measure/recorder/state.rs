@@ -15,6 +15,7 @@ use super::known_names::{NameCache, Names};
 use super::metric_totals::MetricTotals;
 use super::parameter_rows::ParameterRow;
 use super::paths::Series;
+use super::recent_calls::RecentCalls;
 use super::slot::kind;
 use super::stack::Stack;
 use super::throttle::Untimed;
@@ -62,6 +63,7 @@ pub struct Recorder {
     /// Whether its thread has yet to make a probe.
     pub(in crate::measure) is_reserved: AtomicBool,
     pub samples: SourceState,
+    pub(in crate::measure) recent_calls: RecentCalls,
     previous: Link<Recorder>,
     pub(in crate::measure) private: UnsafeCell<Private>,
 }
@@ -140,6 +142,7 @@ impl Recorder {
             ),
             is_reserved: AtomicBool::new(false),
             samples: SourceState::default(),
+            recent_calls: RecentCalls::default(),
             previous: Link::none(),
             private: UnsafeCell::new(Private {
                 arena,

@@ -5,7 +5,6 @@ use std::ptr;
 use smallvec::SmallVec;
 
 use super::Session;
-use crate::measure::arena::Arena;
 use crate::measure::recorder::Row;
 use crate::measure::recorder::frame::Frame;
 use crate::measure::recorder::paths::Series;
@@ -42,36 +41,45 @@ impl Session {
                 event.name()
             );
         }
-        let table = context.map_or(&self.recorder.plain_series, |path| &path.series);
-        let known = table.find(event.hash, |series| ptr::eq(series.event.get(), event));
-        known.inspect(|&series| self.revive(Row::Series(series)));
-        if !known.is_some_and(|series| series.values.try_record(bits)) {
-            let (_inside, recorder) = (inside::enter(), self.recorder);
-            let new = |arena: Arena| {
-                pages::claim(context.map_or(0, Path::writing_bytes));
-                let series = arena.put(Series {
-                    event: Key::new(event),
-                    next_in_bucket: Link::none(),
-                    values: Values::default(),
-                    context: context.filter(|_| recorder.rules.context_rows),
-                    previous: Link::none(),
-                });
-                table.insert(series);
-                recorder.series.push(series);
-                series
-            };
-            let recorded = self.grow(|private, _| {
-                let series = known.unwrap_or_else(|| new(private.arena));
-                series.values.record(private.arena, bits);
-                series
-            });
-            match recorded {
-                None => return,
-                Some(series) if known.is_none() => self.note_use(Row::Series(series)),
-                Some(_) => {}
-            }
+        let Some(series) = self.series(context, event) else {
+            return;
+        };
+        if series.values.try_record(bits)
+            || (self.grow(|private, _| series.values.record(private.arena, bits))).is_some()
+        {
+            self.trace_value(event, bits);
         }
-        self.trace_value(event, bits);
+    }
+
+    /// The event's values under a stack, made if they are new.
+    #[inline]
+    pub(super) fn series(
+        &mut self,
+        context: Option<&'static Path>,
+        event: &'static Event,
+    ) -> Option<&'static Series> {
+        let recorder = self.recorder;
+        let table = context.map_or(&recorder.plain_series, |path| &path.series);
+        if let Some(known) = table.find(event.hash, |series| ptr::eq(series.event.get(), event)) {
+            self.revive(Row::Series(known));
+            return Some(known);
+        }
+        let _inside = inside::enter();
+        let new = self.grow(|private, _| {
+            pages::claim(context.map_or(0, Path::writing_bytes));
+            let series = private.arena.put(Series {
+                event: Key::new(event),
+                next_in_bucket: Link::none(),
+                values: Values::default(),
+                timing: Link::none(),
+                context: context.filter(|_| recorder.rules.context_rows),
+                previous: Link::none(),
+            });
+            table.insert(series);
+            recorder.series.push(series);
+            series
+        });
+        new.inspect(|&series| self.note_use(Row::Series(series)))
     }
 
     /// The path followed by the timer.
@@ -88,7 +96,7 @@ impl Session {
     /// The running timers without the root. Each frame remembers its own, so that this usually
     /// costs one look-up for each timer started since the last context event.
     #[inline]
-    fn context(&mut self) -> Option<&'static Path> {
+    pub(super) fn context(&mut self) -> Option<&'static Path> {
         let (frames, empty) = (self.frames.running(), self.private().builder.paths.empty);
         frames[0].context.set(Some(empty));
         let known = (frames.iter().enumerate().rev().take(DEEPEST_CONTEXT))

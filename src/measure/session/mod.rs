@@ -2,6 +2,7 @@
 
 mod counting;
 mod entry_exit_memory;
+mod finished_calls;
 mod interruption;
 mod naming;
 mod owner;
@@ -12,6 +13,7 @@ mod setting_aside;
 mod timing;
 mod tracing;
 
+pub use finished_calls::{Part, bits_of};
 pub use naming::numbered;
 pub use owner::{Owner, Session};
 pub use setting_aside::{Counted, SetAside};

@@ -11,7 +11,7 @@ impl Row {
     fn forget(self) {
         match self {
             Self::Edge(edge) => edge.forget(),
-            Self::Series(series) => series.values.forget(),
+            Self::Series(series) => series.forget(),
             Self::Parameter(row) => row.forget(),
         }
         self.set_hidden(true);

@@ -71,6 +71,24 @@ impl Page {
     }
 }
 
+/// A value that can be recorded without allocating.
+pub struct Place<'a> {
+    values: &'a Values,
+    /// `None` for zero.
+    page: Option<&'static Page>,
+    bits: u64,
+}
+
+impl Place<'_> {
+    #[inline(always)]
+    pub fn record(&self) {
+        match self.page {
+            Some(page) => page.record(self.bits & FRACTION),
+            None => self.values.zeros.add(1),
+        }
+    }
+}
+
 impl Values {
     #[inline(always)]
     fn page(&self, key: u64) -> Option<&'static Page> {
@@ -84,12 +102,22 @@ impl Values {
     /// Records a float, given by its bits, if it is zero or its page is there.
     #[inline(always)]
     pub fn try_record(&self, bits: u64) -> bool {
-        match self.page(bits >> MANTISSA_BITS) {
-            Some(page) => page.record(bits & FRACTION),
-            None if bits << 1 == 0 => self.zeros.add(1),
-            None => return false,
-        }
+        let Some(place) = self.place_for(bits) else {
+            return false;
+        };
+        place.record();
         true
+    }
+
+    /// Where `try_record` would put it.
+    #[inline(always)]
+    pub fn place_for(&self, bits: u64) -> Option<Place<'_>> {
+        let page = self.page(bits >> MANTISSA_BITS);
+        (page.is_some() || bits << 1 == 0).then_some(Place {
+            values: self,
+            page,
+            bits,
+        })
     }
 
     /// Records a finite float. Call it from `inside`.

@@ -3,6 +3,8 @@
 mod buckets;
 mod durations;
 mod event_values;
+mod moments;
 
 pub use durations::{Durations, Spread};
 pub use event_values::{Summary, Values, is_finite};
+pub use moments::{MomentsSummary, Timing};

@@ -3,7 +3,7 @@
 use tau_format::{Profile, ThreadId};
 
 use super::pairs::Serial;
-use super::{Selection, event_rows, metadata, observe, offsets, sample_rows, timer_rows};
+use super::{Selection, event_rows, io_rows, metadata, observe, offsets, sample_rows, timer_rows};
 use crate::measure::{Detail, Reading, Recorder, metrics};
 use crate::sources::sampling::reading::{self as sampling, Samples};
 use crate::sources::sampling::untimed;
@@ -99,11 +99,13 @@ fn assemble(
     is_hurried: bool,
 ) -> Profile {
     let metrics = metrics::in_force();
+    let mut events = event_rows(&reading);
+    events.append(&mut io_rows::of(&reading));
     let mut profile = Profile {
         id: thread_id(recorder),
         metrics: metrics.iter().map(|metric| metric.name.clone()).collect(),
         metadata: metadata::of(recorder, &reading, since),
-        events: event_rows(&reading),
+        events,
         timers: timer_rows::timer_rows(
             reading,
             recorder.rules,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use tau_format::{Distribution, EventRow, names};
 
 use super::timer_rows::joined;
-use crate::measure::{Event, Path, Reading, Summary};
+use crate::measure::{Event, MomentsSummary, Path, Reading, Summary};
 
 /// Each event's own row, then the rows of context events.
 pub fn event_rows(reading: &Reading) -> Vec<EventRow> {
@@ -37,12 +37,34 @@ pub fn event_rows(reading: &Reading) -> Vec<EventRow> {
 fn context_name(event: &Event, stack: &Path) -> Option<String> {
     match stack.length() {
         ..2 if event.has_flag(Event::ONLY_DEEP_CONTEXTS) => None,
-        0 => Some(format!("{} : {}", event.name(), names::ROOT)),
-        _ => Some(format!("{} : {}", event.name(), joined(stack.timers()))),
+        _ => Some(under(event.name(), stack)),
     }
 }
 
-fn event_row(name: String, event: &Event, summary: &Summary) -> EventRow {
+pub(super) fn under(event: &str, stack: &Path) -> String {
+    match stack.length() {
+        0 => format!("{event} : {}", names::ROOT),
+        _ => format!("{event} : {}", joined(stack.timers())),
+    }
+}
+
+/// Each value is multiplied by `unit`.
+pub(super) fn moments_row(name: String, moments: &MomentsSummary, unit: f64) -> EventRow {
+    let (min, max) = (moments.least as f64 * unit, moments.most as f64 * unit);
+    EventRow {
+        name,
+        count: moments.count,
+        max,
+        min,
+        mean: (moments.sum as f64 / moments.count as f64 * unit)
+            .max(min)
+            .min(max),
+        sum_of_squares: moments.squares as f64 * unit * unit,
+        values: None,
+    }
+}
+
+pub(super) fn event_row(name: String, event: &Event, summary: &Summary) -> EventRow {
     const ANY_DISABLED: u8 = Event::NO_MIN | Event::NO_MAX | Event::NO_MEAN | Event::NO_DEVIATION;
     let unless = |flag, value| if event.has_flag(flag) { 0.0 } else { value };
     let (count, min, max) = (summary.count(), summary.min(), summary.max());

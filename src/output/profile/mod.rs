@@ -8,6 +8,7 @@ mod figures;
 mod final_profile;
 mod host_facts;
 pub mod interim_profile;
+mod io_rows;
 mod local_time;
 pub mod metadata;
 mod observe;

@@ -55,10 +55,11 @@ fn owner(code: Code, module: &Path, frames: &[Frame]) -> Owner {
         "__wrap_setcontext",
         "Tau_hook_",
     ];
+    const STAND_INS: [&str; 3] = ["libtau_preload", "libtau_io", "libtau_heap"];
     let is_glue = |frame: &Frame| PREFIXES.iter().any(|it| frame.function.starts_with(it));
     let name = module.file_name().unwrap_or_default().to_string_lossy();
     match code.is_ours() {
-        true if name.starts_with("libtau_preload") => Owner::Glue,
+        true if STAND_INS.iter().any(|it| name.starts_with(it)) => Owner::Glue,
         true => Owner::Runtime,
         false if frames.last().is_some_and(is_glue) => Owner::Glue,
         false if is_system_module(&name) => Owner::System,

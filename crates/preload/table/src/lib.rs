@@ -5,6 +5,8 @@
 
 #![no_std]
 
+pub mod io;
+
 use core::ffi::{c_int, c_void};
 
 /// Goes up whenever the table changes. A program may hold the archive of another release, whose
@@ -67,4 +69,4 @@ pub struct Table {
 }
 
 /// The type of `Tau_preload_attach`, which tells whether it will use the table.
-pub type Attach = unsafe extern "C" fn(*const Table) -> bool;
+pub type Attach<T = Table> = unsafe extern "C" fn(*const T) -> bool;

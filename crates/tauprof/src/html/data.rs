@@ -58,6 +58,7 @@ pub fn of(page: &Page) -> Value {
         "metrics": (0..summary.metrics.len()).map(metric).collect::<Value>(),
         "timers": timers.map(|(id, found)| timer(id, found)).collect::<Value>(),
         "events": events.collect::<Value>(),
+        "io": super::io_data::of(summary),
         "matrix": page.matrix.to_json(),
         "metadata": metadata.collect::<Value>(),
     })
@@ -165,7 +166,7 @@ fn flame(summary: &Summary, metric: usize) -> Value {
 }
 
 /// Bars of equal width: on a logarithmic scale, if the values are all positive.
-fn histogram(distribution: &Distribution) -> Value {
+pub(super) fn histogram(distribution: &Distribution) -> Value {
     const BARS: usize = 32;
     let (min, max) = (distribution.min(), distribution.max());
     let scale = |value: f64| if min > 0.0 { value.ln() } else { value };

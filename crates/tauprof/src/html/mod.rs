@@ -5,6 +5,7 @@
 
 mod by_thread;
 mod data;
+mod io_data;
 mod matrix;
 mod timeline;
 
@@ -21,7 +22,7 @@ use timeline::Snapshots;
 
 const FRAME: &str = include_str!("../../page/frame.html");
 const STYLE: &str = include_str!("../../page/style.css");
-const SCRIPTS: [&str; 9] = [
+const SCRIPTS: &[&str] = &[
     include_str!("../../page/common.js"),
     include_str!("../../page/table.js"),
     include_str!("../../page/columns.js"),
@@ -29,6 +30,7 @@ const SCRIPTS: [&str; 9] = [
     include_str!("../../page/matrix.js"),
     include_str!("../../page/timers.js"),
     include_str!("../../page/functions.js"),
+    include_str!("../../page/io.js"),
     include_str!("../../page/sections.js"),
     include_str!("../../page/main.js"),
 ];

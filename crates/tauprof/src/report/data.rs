@@ -24,6 +24,7 @@ pub fn everything(reports: &[Report]) -> Value {
         ("phases", View::Phases),
         ("threads", View::Threads),
         ("events", View::Events),
+        ("io", View::Io),
         ("metadata", View::Metadata),
     ];
     for (key, view) in views {
@@ -87,6 +88,7 @@ pub fn of_view(view: View, reports: &[Report]) -> Records {
             "name count total mean deviation min max p50 p90 p99",
             events(&reports[0]),
         ),
+        View::Io => super::io::records(&reports[0]),
         View::Metadata => {
             let pairs = reports[0].metadata();
             let rows = (reports[0].top(&pairs).iter())

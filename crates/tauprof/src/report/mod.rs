@@ -1,6 +1,7 @@
 //! Which rows a report has, and in what order.
 
 pub mod data;
+pub mod io;
 pub mod source;
 pub mod text;
 
@@ -36,6 +37,8 @@ pub enum View {
     Threads,
     /// Every event, also by context and receiver
     Events,
+    /// Bytes, time, rate and sizes of reads and writes, by file and by caller
+    Io,
     Metadata,
 }
 

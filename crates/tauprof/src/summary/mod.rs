@@ -2,6 +2,7 @@
 
 mod events;
 mod health;
+pub mod io;
 mod merged;
 mod metadata;
 pub mod parts;

@@ -60,6 +60,9 @@ pub struct Args {
     /// Write a trace as well as the profile (TAU_TRACE, TAU_PROFILE)
     #[arg(long)]
     trace: bool,
+    /// Record reads, writes and opens, by file
+    #[arg(long)]
+    io: bool,
     /// Record the messages between each pair of ranks (TAU_COMM_MATRIX)
     #[arg(long)]
     comm_matrix: bool,
@@ -117,7 +120,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
             .iter()
             .any(|tag| tag.eq_ignore_ascii_case("serial"));
     let ours = [PRELOAD_LIBRARY, library(!is_serial)].map(|name| format!("lib{name}.so.0"));
-    preload(&tree.lib, &ours, &args.preload, &mut command);
+    let on_request = [(args.io, "libtau_io.so.0")];
+    let first = Vec::from_iter(on_request.iter().filter(|it| it.0).map(|it| it.1));
+    preload(&tree.lib, &first, &ours, &args.preload, &mut command);
     if !args.no_kokkos
         && KOKKOS_VARIABLES
             .iter()
@@ -182,8 +187,15 @@ fn settings_of(args: &Args) -> Result<Vec<(&'static str, OsString)>> {
     Ok(settings)
 }
 
-/// What is there already stays first.
-fn preload(folder: &Path, ours: &[String], others: &[OsString], command: &mut Command) {
+/// What is there already stays ahead of the runtime. Only `first` goes before it, to see the calls
+/// that it would take.
+fn preload(
+    folder: &Path,
+    first: &[&str],
+    ours: &[String],
+    others: &[OsString],
+    command: &mut Command,
+) {
     let after_existing = |variable, added: &[OsString]| {
         let existing = env::var_os(variable).filter(|value| !value.is_empty());
         [existing.as_slice(), added].concat().join(":".as_ref())
@@ -203,7 +215,9 @@ fn preload(folder: &Path, ours: &[String], others: &[OsString], command: &mut Co
     }
     let mut libraries = others.to_vec();
     libraries.extend(ours.iter().map(|name| prefix.join(name).into()));
-    command.env("LD_PRELOAD", after_existing("LD_PRELOAD", &libraries));
+    let mut all = Vec::from_iter(first.iter().map(|name| prefix.join(name).into_os_string()));
+    all.push(after_existing("LD_PRELOAD", &libraries));
+    command.env("LD_PRELOAD", all.join(":".as_ref()));
 }
 
 /// What the runtime's `launch` module reads: our process, which becomes the program; an id for the

@@ -11,7 +11,7 @@ use crate::installation::{note, print_line};
 const USAGE: &str = "\
 usage: tau_exec [-T TAGS] [-v] [-s] [-disable-kokkos] [-loadlib=FILE] [-ebs] [-ebs_unwind]
                 [-ebs_period=MICROSECONDS] [-ebs_source=CLOCK] [-ebs_resolution=line|function|file]
-                [--] PROGRAM ARGUMENTS
+                [-io] [--] PROGRAM ARGUMENTS
        tau_exec [OPTIONS] -python [-tau-python-interpreter=PROGRAM] [-tau-python-args=WORDS]
                 SCRIPT|-m MODULE ARGUMENTS
 `tauprof run --help` has more options.";
@@ -102,6 +102,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             b"-v" | b"-vv" | b"-d" | b"-verbose" | b"--verbose" => run.verbose = true,
             b"-ebs" => settings.push(("TAU_SAMPLING", "1".into())),
             b"-ebs_unwind" => settings.push(("TAU_EBS_UNWIND", "1".into())),
+            b"-io" => run.io = true,
             b"-s" => run.dry_run = true,
             b"-disable-kokkos" => run.no_kokkos = true,
             other => match other.strip_prefix(b"-loadlib=") {

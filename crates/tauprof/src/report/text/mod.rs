@@ -1,6 +1,7 @@
 //! A report for people: its opening, its warnings, and what all its tables share.
 
 mod functions;
+mod io_tables;
 mod parts;
 mod tables;
 
@@ -11,6 +12,7 @@ use tau_format::{EventKind, TimerKind};
 
 use super::source::Listing;
 use super::{Report, Sort, View};
+use crate::summary::io::is_about_files;
 use crate::summary::parts::Parts;
 use crate::summary::{Summary, Timer};
 use crate::terminal::{Cell, Column, Row, Screen, Tone, cell};
@@ -38,6 +40,7 @@ pub fn write(screen: &mut Screen, report: &Report, listing: Option<&Listing>) ->
         View::Phases => page.phases(),
         View::Threads => page.threads(),
         View::Events => page.events(&report.events(), usize::MAX),
+        View::Io => page.io(),
         View::Metadata => page.metadata(),
     }?;
     for (word, meaning) in page.caveats {
@@ -146,8 +149,12 @@ impl Page<'_, '_> {
         {
             self.imbalance(5)?;
         }
+        self.io_in_brief()?;
         let mut events = self.report.events();
-        events.retain(|event| event.kind == EventKind::Event || !self.report.filters.is_empty());
+        events.retain(|event| {
+            event.kind == EventKind::Event && !is_about_files(&event.name)
+                || !self.report.filters.is_empty()
+        });
         if events.is_empty() {
             Ok(())
         } else {

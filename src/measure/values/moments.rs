@@ -1,0 +1,79 @@
+//! Whole numbers, summed without a histogram. So no store's address depends on the value.
+
+use crate::sys::cell::Counter;
+
+#[derive(Default)]
+pub struct Moments {
+    count: Counter,
+    sum: Counter,
+    /// The least significant word first.
+    squares: [Counter; 2],
+    /// Inverted, so that zero stands for none.
+    least: Counter,
+    most: Counter,
+}
+
+/// A copy of them.
+#[derive(Clone, Copy, Default)]
+pub struct MomentsSummary {
+    pub count: u64,
+    pub sum: u64,
+    pub squares: u128,
+    pub least: u64,
+    pub most: u64,
+}
+
+impl Moments {
+    #[inline(always)]
+    pub fn record(&self, value: u64) {
+        self.count.add(1);
+        self.sum.add(value);
+        let squares = self
+            .squares()
+            .wrapping_add(u128::from(value) * u128::from(value));
+        self.squares[0].set(squares as u64);
+        self.squares[1].set((squares >> 64) as u64);
+        self.least.set(self.least.get().max(!value));
+        self.most.set(self.most.get().max(value));
+    }
+
+    #[inline(always)]
+    fn squares(&self) -> u128 {
+        u128::from(self.squares[1].get()) << 64 | u128::from(self.squares[0].get())
+    }
+
+    pub fn forget(&self) {
+        let others = [&self.count, &self.sum, &self.least, &self.most];
+        (self.squares.iter().chain(others)).for_each(|counter| counter.set(0));
+    }
+
+    pub fn summary(&self) -> MomentsSummary {
+        MomentsSummary {
+            count: self.count.get(),
+            sum: self.sum.get(),
+            squares: self.squares(),
+            least: !self.least.get(),
+            most: self.most.get(),
+        }
+    }
+}
+
+/// How long the calls that gave an event its values took.
+#[derive(Default)]
+pub struct Timing {
+    pub ticks: Moments,
+    /// Each call's value for `RATE_TICKS` ticks.
+    pub rates: Moments,
+}
+
+impl Timing {
+    pub const RATE_TICKS: u64 = 1 << 24;
+
+    #[inline(always)]
+    pub fn record(&self, amount: Option<u64>, ticks: u64) {
+        self.ticks.record(ticks);
+        if let Some(amount) = amount.filter(|&amount| amount > 0) {
+            (self.rates).record(amount.saturating_mul(Self::RATE_TICKS) / ticks.max(1));
+        }
+    }
+}
