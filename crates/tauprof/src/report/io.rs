@@ -1,6 +1,7 @@
 //! The rows of the I/O view, and its records.
 
 use serde_json::Value;
+use tau_format::names::io::{Access, is_stream};
 
 use super::{Report, Sort};
 use crate::records::{Records, values};
@@ -34,6 +35,8 @@ impl Report<'_> {
             Some(Sort::P99) => flow.size(0.99),
             Some(Sort::Max) => flow.size(1.0),
             Some(Sort::Name) => Some(0.0),
+            // A wait for input is no cost of the program's.
+            _ if flow.access == Access::Read && is_stream(&flow.name) => None,
             _ => Some(flow.time),
         };
         let matching = flows.iter().filter(|flow| self.matches(&flow.name));
