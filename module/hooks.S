@@ -1,6 +1,6 @@
 /* Part of module.o, which the wrappers link into each program and library. All is weak and hidden. */
 
-#define LANDINGS 8192
+#define LANDINGS 4096
 
 	.macro	function name
 	.p2align 4
@@ -70,8 +70,8 @@
 .L__cyg_profile_func_exit:
 	.zero	8
 
-/* Where tail calls return to: see src/sources/functions/landings.rs. Each is eight bytes, and stands
-   for the address at the same place in the table. */
+/* Where tail calls return to: see src/sources/functions/landings.rs. Each is 16 bytes, and stands
+   for the address at the same place in the table. It changes no register: the caller may rely on that. */
 
 #ifdef __x86_64__
 .Ltable:
@@ -84,29 +84,25 @@
 	   word higher, and the caller's stack pointer is given apart: DW_CFA_val_offset rsp, -8. */
 	.cfi_def_cfa %rsp, 8
 	.cfi_escape 0x14, 7, 1
-	/* DW_CFA_expression for the return address. The landing is at rip & -8, and its call leads to
-	   .Lland. Before that lies the distance to the table. */
-	.cfi_escape 0x10, 16, 17
-	.cfi_escape 0x80, 0, 0x09, 0xf8, 0x1a	/* breg16 0, const1s -8, and */
-	.cfi_escape 0x12, 0x12, 0x23, 1, 0x94, 4	/* dup, dup, plus_uconst 1, deref_size 4 */
-	.cfi_escape 0x22, 0x23, 1, 0x94, 4	/* plus, plus_uconst 1, deref_size 4 */
-	.cfi_escape 0x22			/* plus */
+	/* DW_CFA_expression for the return address, in operations that Valgrind knows. The landing is at
+	   rip & -16, and the last four of its first twelve bytes lead from there to its place in the table. */
+	.cfi_escape 0x10, 16, 19
+	.cfi_escape 0x80, 0, 0x09, 0xf0, 0x1a	/* breg16 0, const1s -16, and */
+	.cfi_escape 0x23, 4, 0x06, 0x09, 32, 0x25	/* plus_uconst 4, deref, const1s 32, shr */
+	.cfi_escape 0x80, 0, 0x09, 0xf0, 0x1a, 0x22	/* breg16 0, const1s -16, and, plus */
+	.cfi_escape 0x23, 12			/* plus_uconst 12 */
 	/* An unwinder looks up the byte before a return address. */
-	.fill	8, 1, 0xcc
+	.fill	16, 1, 0xcc
 .Llandings:
+	.set	.Lplace, 0
 	.rept	LANDINGS
-	call	.Lland
-	jmp	*%r11
+	call	*Tau_hook_landing@GOTPCREL(%rip)
+	jmp	*.Ltable + .Lplace(%rip)
+	.fill	4, 1, 0xcc
+	.set	.Lplace, .Lplace + 8
 	.endr
 	.cfi_endproc
 	.long	.Ltable - .Llandings
-.Lland:
-	.cfi_startproc
-	movq	(%rsp), %r11
-	movl	.Lland - 4(%rip), %ecx
-	movq	-5(%r11, %rcx), %r11
-	jmp	*Tau_hook_landing@GOTPCREL(%rip)
-	.cfi_endproc
 	.size	__tau_landings, . - __tau_landings
 #endif
 

@@ -15,7 +15,7 @@ PACKAGE_FILES := $(addprefix $(STAGE)/, \
   lib/pkgconfig/tau.pc lib/pkgconfig/TAU.pc lib/pkgconfig/tau-mpi.pc \
   lib/cmake/TAU/TAUConfig.cmake lib/cmake/TAU/TAUConfigVersion.cmake \
   lib/Makefile.tau lib/Makefile.tau-mpi include/Makefile share/doc/tau/LICENSE \
-  lib/tau/gcc_hooks.specs lib/tau/compiler_cache.h lib/tau/mpi_link_stub.so.0)
+  lib/tau/gcc_hooks.specs lib/tau/compiler_cache.h lib/tau/mpi_link_stub.so.0 lib/tau/preload_link_stub.so.0)
 LINKS := $(addprefix $(STAGE)/, \
   $(addprefix bin/,$(WRAPPERS)) lib/libTAU.so $(TAU_ARCH)/bin $(TAU_ARCH)/lib \
   $(addprefix lib/Makefile.tau,$(CONFIGURATIONS) $(addprefix -mpi,$(CONFIGURATIONS))))
@@ -54,6 +54,10 @@ $(STAGE)/include/Makefile: packaging/Makefile.default
 
 $(STAGE)/lib/tau/gcc_hooks.specs $(STAGE)/lib/tau/compiler_cache.h: $(STAGE)/lib/tau/%: packaging/%
 	@install -D -m 644 $< $@
+
+$(STAGE)/lib/tau/preload_link_stub.so.0:
+	@mkdir -p $(@D)
+	$(CC) -shared -nostdlib -s -Wl,-soname,libtau_preload.so.0 -x c /dev/null -o $@
 
 $(STAGE)/lib/tau/mpi_link_stub.so.0: $(STAGE)/lib/libtau_mpi.so.0 packaging/link-stub
 	CC="$(CC)" packaging/link-stub $< $@

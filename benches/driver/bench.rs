@@ -6,6 +6,7 @@ mod hooks;
 mod languages;
 mod library;
 mod mpi;
+mod openmp;
 mod probes;
 mod process;
 mod reader;
@@ -37,6 +38,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("scale", scale::run),
     ("startup", startup::run),
     ("mpi", mpi::run),
+    ("openmp", openmp::run),
     ("io", stand_ins::io),
     ("reader", reader::run),
 ];

@@ -27,6 +27,7 @@ mod memory;
 mod metrics;
 mod misuse;
 mod mpi;
+mod openmp;
 mod page;
 mod paths;
 mod queries;

@@ -11,7 +11,7 @@ use crate::sys::bare_hooks::{self, LEGACY_BYTES, STATE_BYTES, STATE_MASK, WORD_K
 /// to do, `$in_full` is run too. No register changes, since GCC may know that a function leaves one
 /// alone, and does not count the hooks as part of it.
 macro_rules! hook {
-    ($(#[$attribute:meta])* $name:ident, $quick:ident, $in_full:ident) => {
+    ($(#[$attribute:meta])* $name:ident, $quick:ident, $in_full:ident $(, $line:literal)*) => {
         #[unsafe(naked)]
         $(#[$attribute])*
         pub extern "C" fn $name() {
@@ -24,6 +24,7 @@ macro_rules! hook {
             "sub rsp, 16",
             ".cfi_adjust_cfa_offset 16",
             "movups [rsp], xmm15",
+            $($line,)*
             "mov rsi, [rip + {offset}]",
             "test rsi, rsi",
             "jz 5f",
@@ -75,7 +76,15 @@ macro_rules! hook {
 
 hook!(entry, enter, enter_in_full);
 hook!(exit, leave, leave_in_full);
-hook!(exit_at, time_below, leave_in_full);
+// For a call whose end the hook in assembly has timed, but not recorded. It has left the time 104 bytes
+// below the return address.
+hook!(
+    exit_at,
+    leave,
+    leave_in_full,
+    "mov rax, [rsp + {saved_bytes} - 104]",
+    "jmp 4f"
+);
 hook!(
     #[unsafe(no_mangle)]
     Tau_hook_tail_call,

@@ -6,6 +6,7 @@
 mod bare;
 mod functions;
 mod kokkos;
+mod ompt;
 mod perfstubs;
 #[cfg(target_arch = "x86_64")]
 mod quick;

@@ -9,7 +9,7 @@ use std::arch::naked_asm;
 
 use super::{bare, functions};
 use crate::measure::probe::layout::{edge, frame, history, recorder, timer};
-use crate::sources::functions::bare::{TIME_BELOW, call_layout as call, site_layout as site};
+use crate::sources::functions::bare::{call_layout as call, site_layout as site};
 use crate::sources::functions::exit_at;
 use crate::sys::arch::WORD_OFFSET;
 
@@ -333,7 +333,7 @@ macro_rules! exit {
                 "add rsi, [rcx + {start}]",
                 "mov qword ptr [rdi], 0",
                 ".if {is_bare}",
-                "mov [rsp - {time_below}], rsi",
+                "mov [rsp - 104], rsi",
                 "mov rdi, [rsp - 40]",
                 "mov rsi, [rsp - 32]",
                 "mov rdx, [rsp - 24]",
@@ -353,7 +353,6 @@ macro_rules! exit {
                 "mov rsi, [rsp - 32]",
             ]
             at = sym $at,
-            time_below = const TIME_BELOW,
             least = const history::LEAST,
             range = const history::RANGE,
             origin = const history::ORIGIN,

@@ -25,6 +25,7 @@ pub use reading::{Detail, Reading, Totals};
 pub use recorder::Recorder;
 pub use recorder::graph::Node;
 pub use recorder::paths::Path;
+pub use recorder::team::Lead;
 pub use recorder::throttle::Untimed;
 pub use session::{Counted, Owner, Part, Session, SetAside};
 pub use values::{MomentsSummary, Spread, Summary, Timing};

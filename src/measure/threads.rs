@@ -17,8 +17,11 @@ use crate::sys::{arch, guard, host, inside, process, thread_exit};
 /// Numbered densely from zero, since pprof stops at a gap. Added to under `REGISTRY`.
 static RECORDERS: List<Recorder> = List::new();
 static RESERVED: Shared<BTreeMap<u64, &Recorder>> = Shared::new(BTreeMap::new());
+/// By seat, the recorders that wait for a pool's next thread.
+static VACANT: Shared<Vec<Vec<&Recorder>>> = Shared::new(Vec::new());
 
 thread_local! {
+    static SEAT: Cell<Option<u32>> = const { Cell::new(None) };
     /// Set while the thread registers, which may call hooks of the host's that probe in turn.
     static REGISTERING: Cell<bool> = const { Cell::new(false) };
     static IS_EXITING: Cell<bool> = const { Cell::new(false) };
@@ -34,7 +37,14 @@ pub fn current() -> Option<Owner> {
 
 #[inline(always)]
 pub fn current_or_new() -> Option<Owner> {
-    current().or_else(register)
+    current().or_else(|| register(None))
+}
+
+/// As `current_or_new`, for a thread of a pool that has this number there. A library may end such
+/// threads and make new ones without end, so each goes on with the recorder of an earlier one.
+#[inline(always)]
+pub fn current_or_seated(seat: u32) -> Option<Owner> {
+    current().or_else(|| register(Some(seat)))
 }
 
 /// For calls that only make a timer or an event. A main thread that does so before it starts others
@@ -44,12 +54,12 @@ pub fn register_if_main() {
         && !process::is_unregistered_child()
         && host::thread_id() == u64::from(std::process::id())
     {
-        register();
+        register(None);
     }
 }
 
 #[cold]
-fn register() -> Option<Owner> {
+fn register(seat: Option<u32>) -> Option<Owner> {
     let _inside = inside::enter();
     if REGISTERING.replace(true) {
         return None;
@@ -59,7 +69,9 @@ fn register() -> Option<Owner> {
             let _held = REGISTRY.hold();
             static BEGUN: Once = Once::new();
             BEGUN.call_once(begin);
-            take_reserved().unwrap_or_else(add_new)
+            let seat = seat.filter(|_| host::thread_id() != u64::from(std::process::id()));
+            SEAT.set(seat);
+            (take_reserved().or_else(|| take_seat(seat?))).unwrap_or_else(add_new)
         };
         thread_exit::watch();
         arch::set_thread_word(ptr::from_ref(recorder).cast());
@@ -91,6 +103,36 @@ fn take_reserved() -> Option<&'static Recorder> {
     (RESERVED.try_with(|reserved| reserved.remove(&host::thread_id()))?)
         .filter(|recorder| recorder.ended_at.get() == 0)
         .inspect(|recorder| recorder.is_reserved.store(false, Relaxed))
+}
+
+/// A pool's first threads are numbered in the order of their seats, whichever comes first.
+fn take_seat(seat: u32) -> Option<&'static Recorder> {
+    /// A number past this is no seat that the ones before it can be expected for.
+    const MOST_SEATS: u32 = 1 << 14;
+    let recorder = VACANT.try_with(|vacant| {
+        while seat < MOST_SEATS && vacant.len() <= seat as usize {
+            let is_expected = !vacant.is_empty();
+            let new = is_expected
+                .then(add_new)
+                .inspect(|new| new.ended_at.set(clock::now()));
+            vacant.push(Vec::from_iter(new));
+        }
+        vacant.get_mut(seat as usize)?.pop()
+    })??;
+    recorder.kernel_thread.set(host::thread_id());
+    // Its first thread.
+    if recorder.openmp.load(Relaxed).is_null() {
+        recorder.set_start(clock::now());
+    }
+    Some(recorder)
+}
+
+/// Leaves the recorder of a pool's thread, which has ended, to the next one.
+pub fn leave_seat() {
+    if let Some((seat, owner)) = SEAT.take().zip(current()) {
+        arch::set_thread_word(ptr::from_ref(&arch::UNSET).cast());
+        VACANT.try_with(|vacant| Some(vacant.get_mut(seat as usize)?.push(owner.recorder())));
+    }
 }
 
 /// Done once, before the first recorder is made.
@@ -139,6 +181,11 @@ pub fn all() -> Vec<&'static Recorder> {
     RECORDERS.oldest_first()
 }
 
+/// With no lock and no memory.
+pub fn newest_first() -> impl Iterator<Item = &'static Recorder> {
+    RECORDERS.newest_first()
+}
+
 pub fn numbered(thread: u32) -> Option<&'static Recorder> {
     let own = current().map(Owner::recorder);
     (own.into_iter().chain(RECORDERS.newest_first())).find(|recorder| recorder.thread() == thread)
@@ -160,6 +207,7 @@ pub fn read_meter() {
 pub fn restart_in_child() {
     RECORDERS.clear();
     RESERVED.try_with(BTreeMap::clear);
+    VACANT.try_with(Vec::clear);
     if let Some(recorder) = current().map(Owner::recorder) {
         add(recorder);
         recorder.kernel_thread.set(host::thread_id());

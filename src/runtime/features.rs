@@ -6,7 +6,7 @@ use crate::measure::tasks;
 use crate::output::profile::{self, checkpoint};
 use crate::output::{saving, trace};
 use crate::run;
-use crate::sources::{functions, gauges, io, sampling};
+use crate::sources::{functions, gauges, io, openmp, sampling};
 use crate::sys::guard;
 
 pub struct Feature {
@@ -33,7 +33,7 @@ const NOTHING: Feature = Feature {
 /// The trace writer's place in the table.
 pub const TRACE: usize = 0;
 
-pub static FEATURES: [Feature; 9] = [
+pub static FEATURES: [Feature; 10] = [
     Feature {
         interval: trace::interval,
         periodic: trace::write_waiting,
@@ -58,6 +58,10 @@ pub static FEATURES: [Feature; 9] = [
     Feature {
         before_reading: functions::name_pending,
         at_exit: functions::report_unmatched_entries,
+        ..NOTHING
+    },
+    Feature {
+        before_reading: openmp::name_pending,
         ..NOTHING
     },
     Feature {

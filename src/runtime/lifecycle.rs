@@ -10,7 +10,7 @@ use crate::measure::threads;
 use crate::output::{crash, ending, trace};
 use crate::run::{self, copies, launch};
 use crate::settings;
-use crate::sources::{functions, sampling, unseen_mpi};
+use crate::sources::{functions, openmp, sampling, unseen_mpi};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::{
     arch, bare_thread, descriptors, guard, host, lock, message, module, panics, process,
@@ -80,6 +80,9 @@ extern "C" fn on_load() {
             threads::current_or_new();
             on_request::attach();
         }
+        if copies::is_first() {
+            super::openmp::attach();
+        }
         // Its compiler may have had no hooks, and its samples are then all that there is.
         if copies::is_first() && functions::is_program_wrapped() {
             threads::current_or_new();
@@ -139,8 +142,10 @@ fn thread_ends() {
     if !threads::puts_off_end(sampling::is_thread_sampled()) {
         // In this order its samples cover no more than its root does.
         guard::probe(sampling::thread_ends);
+        guard::probe(openmp::teams::thread_ends);
         guard::probe(threads::end_current);
         crash::thread_ends();
+        guard::call(threads::leave_seat);
     }
 }
 

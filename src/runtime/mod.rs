@@ -4,6 +4,7 @@ mod background;
 mod features;
 mod lifecycle;
 mod on_request;
+mod openmp;
 mod preload;
 
 pub use lifecycle::restart_in_child;

@@ -4,5 +4,6 @@ pub mod functions;
 pub mod gauges;
 pub mod io;
 pub mod message_sizes;
+pub mod openmp;
 pub mod sampling;
 pub mod unseen_mpi;

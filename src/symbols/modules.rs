@@ -145,7 +145,7 @@ impl Module<'_> {
         })
     }
 
-    fn holds(&self, address: usize) -> bool {
+    pub fn holds(&self, address: usize) -> bool {
         self.segments(PT_LOAD).any(|it| it.0.contains(&address))
     }
 

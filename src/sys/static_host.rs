@@ -62,3 +62,18 @@ pub fn on_load() {
 pub fn is_inside() -> bool {
     IS_INSIDE.load(Relaxed)
 }
+
+// GCC's libraries refer weakly to these, and call all of them once a static program has any. Without
+// us it may have had none.
+std::arch::global_asm!(
+    ".pushsection .data.rel.ro.tau_threading,\"awR\"",
+    ".balign 8",
+    ".irp name, cancel, cond_broadcast, cond_destroy, cond_init, cond_signal, cond_timedwait, cond_wait, \
+        create, detach, equal, getspecific, join, key_create, key_delete, mutex_destroy, mutex_init, \
+        mutex_lock, mutex_timedlock, mutex_trylock, mutex_unlock, mutexattr_destroy, mutexattr_init, \
+        mutexattr_settype, once, rwlock_rdlock, rwlock_tryrdlock, rwlock_trywrlock, rwlock_unlock, \
+        rwlock_wrlock, self, setspecific",
+    ".8byte pthread_\\name",
+    ".endr",
+    ".popsection",
+);

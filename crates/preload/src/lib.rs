@@ -10,6 +10,7 @@
 mod endings;
 mod kokkos;
 mod next;
+mod openmp;
 mod runtime;
 mod signals;
 mod threads;
@@ -25,6 +26,7 @@ static ON_LOAD: unsafe extern "C" fn(c_int, *const *const c_char) = on_load;
 /// glibc gives constructors the arguments of `main`.
 unsafe extern "C" fn on_load(count: c_int, arguments: *const *const c_char) {
     next::find_all();
+    openmp::note_first_modules();
     // SAFETY: these are the program's arguments.
     unsafe { kokkos::note_arguments(core::slice::from_raw_parts(arguments, count as usize)) };
 }

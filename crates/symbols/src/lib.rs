@@ -27,3 +27,4 @@ pub use files::{Bytes, Files, Map};
 pub use frames::{Frames, name_by_address};
 pub use lookup::Symbols;
 pub use place::{Definition, Description, Frame, Place};
+pub use source_names::without_region;

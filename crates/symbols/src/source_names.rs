@@ -44,6 +44,12 @@ const PRIVATE: [&str; 2] = ["llvm", "__uniq"];
 /// How GCC, Flang and Clang begin the suffix of an OpenMP region.
 const REGIONS: [&str; 4] = ["._omp_", "..omp_", ".omp_", ".omp."];
 
+/// The function that an OpenMP region was taken out of, given the region's name.
+pub fn without_region(name: &str) -> &str {
+    let start = REGIONS.iter().filter_map(|start| name.find(start)).min();
+    &name[..start.filter(|&start| start > 0).unwrap_or(name.len())]
+}
+
 /// A symbol, taken apart. All copies of one function have the same parts.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Parts<'a> {

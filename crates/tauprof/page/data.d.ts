@@ -10,6 +10,7 @@ interface Data {
   metrics: Metric[];
   timers: Timer[];
   events: UserEvent[];
+  openmp: OpenMp | null;
   io: Io | null;
   matrix: Matrix;
   metadata: Pair[];
@@ -107,6 +108,23 @@ interface Histogram {
   p90: number;
   p99: number;
   counts: number[];
+}
+
+interface OpenMp {
+  headline: string;
+  regions: Region[];
+}
+
+/** Its time and calls are means over ranks. */
+interface Region {
+  name: string;
+  share: number;
+  time: number;
+  calls: number;
+  threads: number;
+  waiting: number | null;
+  imbalance: number | null;
+  slowest: string | null;
 }
 
 interface Io {

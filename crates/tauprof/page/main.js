@@ -37,6 +37,7 @@ function sectionsOf(view) {
     Phases: metric.phases.labels.length > 0 && stacksCard(view, "Phases", "In order of first entry, summed over threads; inner phases stand apart", metric.phases),
     Snapshots: metric.snapshots.labels.length > 0 && stacksCard(view, "Snapshots", "What ran since the one before, summed over threads", metric.snapshots),
     Communication: data.matrix.cells.length > 0 && matrixCard(data.matrix),
+    OpenMP: data.openmp && openMpCard(data.openmp),
     "I/O": data.io && ioSection(data.io),
     Events: data.events.length > 0 && eventsSection(data.events),
     Metadata: data.metadata.length > 0 && metadataCard(data.metadata),

@@ -5,6 +5,7 @@
 #include <execinfo.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
@@ -140,6 +141,15 @@ CASE(unwinding_handler) {
   while (handled < 4000) jumps_on(array[0] = 1);
   alarm_every(0);
   CHECK(lost == 0);
+}
+
+CASE(small_signal_stack) {
+  enum { GUARD = 1 << 16, BYTES = 8192 };
+  char *guard = mmap(NULL, GUARD + BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  stack_t stack = {.ss_sp = guard + GUARD, .ss_size = BYTES};
+  struct sigaction action = {.sa_handler = on_alarm, .sa_flags = SA_ONSTACK};
+  CHECK(mprotect(guard, GUARD, PROT_NONE) == 0 && sigaltstack(&stack, NULL) == 0);
+  CHECK(sigaction(SIGUSR1, &action, NULL) == 0 && raise(SIGUSR1) == 0 && handled == 1);
 }
 
 APART static void begin_region(void) {

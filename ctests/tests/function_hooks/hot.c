@@ -28,3 +28,13 @@ CASE(rare_work) {
   }
   burn(200);
 }
+
+APART static long leaves(int depth) {
+  if (depth == 0) return 1;
+  long count = leaves(depth - 1);
+  __asm__ volatile("");
+  count += leaves(depth - 1);
+  __asm__ volatile("" : "+r"(count));
+  return count;
+}
+CASE(recursion) { CHECK(leaves(24) == 1 << 24); }

@@ -147,6 +147,26 @@ fn a_handler_can_unwind_from_inside_any_hook() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn a_first_call_fits_on_a_small_signal_stack() {
+    check_each("flow.c", &["small_signal_stack"], |run| {
+        assert_eq!(row(run.main(), "in_handler").calls, 1);
+    });
+}
+
+#[test]
+fn valgrind_finds_nothing_in_the_hooks() {
+    for case in ["return_address", "tail_calls"]
+        .into_iter()
+        .filter(|_| have("valgrind"))
+    {
+        let launch = program("flow.c", "gcc").case(case);
+        let launch = launch.under(&["valgrind", "-q", "--error-exitcode=9"]);
+        launch.check(|run| assert_eq!(row(run.main(), "main").calls, 1));
+    }
+}
+
+#[test]
 fn a_timer_outlives_the_function_that_started_it() {
     check_each("flow.c", &["helpers"], |run| {
         let profile = run.main();
@@ -220,6 +240,18 @@ fn throttled_functions_share_the_time_as_they_used_it() {
 }
 
 #[test]
+fn a_recursion_is_throttled_while_it_runs_and_keeps_its_time() {
+    throttled(program("hot.c", "gcc").case("recursion")).check(|run| {
+        let (leaves, main) = (row(run.main(), "leaves"), row(run.main(), "main"));
+        assert!(
+            leaves.is_throttled() && leaves.calls == (1 << 25) - 1,
+            "{leaves:?}"
+        );
+        assert!(leaves.values[0].exclusive > main.values[0].inclusive / 2.0);
+    });
+}
+
+#[test]
 fn throttling_alone_adds_no_samples_to_the_profile() {
     throttled(super::instrumented("hot.c").case("rare_work")).check(|run| {
         assert!(!run.main().timers.iter().any(TimerRow::is_sample));
@@ -263,7 +295,7 @@ fn every_register_survives_gccs_hooks() {
                 2
             );
             for profile in run.profiles.values() {
-                let counts = ["idle", "integers", "variadic"].map(|it| row(profile, it).calls);
+                let counts = ["jumping", "integers", "variadic"].map(|it| row(profile, it).calls);
                 assert_eq!(counts, [300; 3]);
             }
         });

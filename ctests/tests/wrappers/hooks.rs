@@ -177,3 +177,14 @@ fn code_for_a_device_gets_no_hooks() {
     let shown = shop.sh("tau_cxx.sh -tau:show -fopenmp -foffload=default -c particles.cpp");
     assert!(shown.contains("-mfentry") && !shown.contains("-finstrument"));
 }
+
+#[test]
+fn a_static_program_keeps_its_own_malloc_and_its_fortran_runtime() {
+    let shop = workshop();
+    let profile = shop.profile_from("tau_cc.sh -O2 -static own_malloc.c; ./a.out");
+    assert!(calls(&profile).contains(&("main".into(), 1)));
+    if have("gfortran") {
+        let script = "echo 'print *, 7; end' >seven.f90; tau_f90.sh -static seven.f90; ./a.out";
+        assert_eq!(shop.sh(script).trim(), "7");
+    }
+}

@@ -6,7 +6,7 @@
 use std::ffi::{CStr, c_char};
 
 use super::{Declined, Probe};
-use crate::measure::{Event, Session, Timer, threads};
+use crate::measure::{Event, Owner, Session, Timer, threads};
 use crate::sys::guard;
 
 /// Returns if the step gives `Some`. A closure in its place would not always be inlined.
@@ -102,6 +102,42 @@ extern "C" fn stop_in_full(timer: &'static Timer) {
 #[inline(never)]
 extern "C" fn stop_innermost_at(now: u64) {
     with_session(|session| session.stop_innermost_at(now));
+}
+
+/// For a start that shares its reading of the clock with a stop. The general path reads it anew.
+#[inline(always)]
+pub fn start_at(owner: Owner, timer: &'static Timer, now: u64) {
+    let start = |probe: Probe| probe.start_by::<false>(timer, || Some(timer), Timer::runs, || now);
+    if Probe::of(owner).and_then(start).is_none() {
+        start_again(timer);
+    }
+}
+
+/// Stops a timer of ours, unless the program has stopped it with all others.
+#[inline(always)]
+pub fn stop_if_running(timer: &'static Timer) {
+    stop_or(timer, move || stop_if_running_in_full(timer, 0));
+}
+
+/// As `stop_if_running`, at a moment that has passed.
+#[inline(always)]
+pub fn stop_at(owner: Owner, timer: &'static Timer, then: u64) {
+    match Probe::of(owner).map(|probe| probe.stop_by::<false>(timer, || then)) {
+        Some(Ok(())) => {}
+        Some(Err(Declined::At(then))) => stop_innermost_at(then),
+        _ => stop_if_running_in_full(timer, then),
+    }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn stop_if_running_in_full(timer: &'static Timer, then: u64) {
+    with_session(|session| match session.innermost() {
+        _ if session.forget_start_past_limit() => {}
+        Some(innermost) if innermost.is(timer) => session.stop_top((then != 0).then_some(then)),
+        _ if session.is_running(timer) => session.stop(timer),
+        _ => {}
+    });
 }
 
 /// The timer that this thread last started by a name at about this address.

@@ -84,12 +84,24 @@ impl Probe {
         checked: impl FnOnce() -> Option<&'static Timer>,
         runs: impl Fn(&Timer) -> bool,
     ) -> Option<()> {
+        self.start_by::<TRACED>(handle, checked, runs, clock::counter)
+    }
+
+    /// As `start`, at the moment that `clock` gives.
+    #[inline(always)]
+    pub fn start_by<const TRACED: bool>(
+        &self,
+        handle: *const Timer,
+        checked: impl FnOnce() -> Option<&'static Timer>,
+        runs: impl Fn(&Timer) -> bool,
+        clock: impl Fn() -> u64,
+    ) -> Option<()> {
         let (quick, in_trace) = self.quickly::<TRACED>()?;
         let [frame, above] = quick.above();
         // SAFETY: the probe is the frame's writer. A handle that matches is the frame's timer.
         if unsafe { frame.key.is_just(handle) && runs(&*handle) } {
             // SAFETY: as above.
-            return open_timed(quick, unsafe { &*handle }, in_trace);
+            return open_timed(quick, unsafe { &*handle }, clock(), in_trace);
         }
         let timer = checked()?;
         let mut kind = frame.key.tags_if(timer);
@@ -105,7 +117,7 @@ impl Probe {
             kind = (slot.place.get() ^ frame.address()) as usize;
             if kind == kind::PLAIN {
                 frame.fill(above, timer, kind::PLAIN, edge);
-                return open_timed(quick, timer, in_trace);
+                return open_timed(quick, timer, clock(), in_trace);
             }
             if kind > kind::BITS {
                 frame::call_at(quick.running(), &slot.place, timer)
@@ -121,14 +133,10 @@ impl Probe {
             frame.edge.get().extra.get()?;
             return open_untimed(quick);
         }
-        // A timer is considered for throttling only while none of its calls is running.
-        let is_due = kind == kind::WATCHED
-            && !frame.history.get().watch.count_call()
-            && frame.edge.get().nesting == Nesting::Outermost;
-        if is_due {
+        if kind == kind::WATCHED && !frame.history.get().watch.count_call() {
             None
         } else {
-            open_timed(quick, timer, in_trace)
+            open_timed(quick, timer, clock(), in_trace)
         }
     }
 
@@ -164,6 +172,16 @@ impl Probe {
     /// Stops the innermost timer, if it is this one. The pointer is only compared.
     #[inline(always)]
     pub fn stop<const TRACED: bool>(&self, timer: *const Timer) -> Result<(), Declined> {
+        self.stop_by::<TRACED>(timer, clock::counter)
+    }
+
+    /// As `stop`, at the moment that `clock` gives.
+    #[inline(always)]
+    pub fn stop_by<const TRACED: bool>(
+        &self,
+        timer: *const Timer,
+        clock: impl Fn() -> u64,
+    ) -> Result<(), Declined> {
         let (quick, in_trace) = self.quickly::<TRACED>().ok_or(Declined::Untouched)?;
         let frame = quick.top();
         // The key is read anew for each kind, or the compiler would make a table to jump through.
@@ -172,7 +190,7 @@ impl Probe {
         // is not the root's: handles are aligned, so the pointer's low bits do not mask the tags.
         unsafe {
             if frame.key.is_just(timer) {
-                return close_timed(quick, in_trace);
+                return close_timed(quick, clock(), in_trace);
             } else if is(kind::SKIPPED) {
                 let below = quick.pop();
                 below.child_ticks.add(frame.child_ticks.get());
@@ -180,9 +198,9 @@ impl Probe {
             } else if is(kind::UNTIMED) {
                 close(quick, frame.child_ticks.get());
             } else if is(kind::WATCHED) {
-                return close_timed(quick, in_trace);
+                return close_timed(quick, clock(), in_trace);
             } else if is(kind::DETAILED) {
-                return Err(Declined::At(clock::counter()));
+                return Err(Declined::At(clock()));
             } else {
                 return Err(Declined::Untouched);
             }
@@ -259,9 +277,13 @@ impl Probe {
 }
 
 #[inline(always)]
-fn open_timed(quick: Quick, timer: &'static Timer, in_trace: Option<ReservedSlot>) -> Option<()> {
+fn open_timed(
+    quick: Quick,
+    timer: &'static Timer,
+    now: u64,
+    in_trace: Option<ReservedSlot>,
+) -> Option<()> {
     let [frame, _] = quick.above();
-    let now = clock::counter();
     frame.start.set(now);
     frame.forget_children();
     quick.push();
@@ -281,8 +303,12 @@ fn open_untimed(quick: Quick) -> Option<()> {
 /// # Safety
 /// The top frame is not the root's.
 #[inline(always)]
-unsafe fn close_timed(quick: Quick, in_trace: Option<ReservedSlot>) -> Result<(), Declined> {
-    let (frame, now) = (quick.top(), clock::counter());
+unsafe fn close_timed(
+    quick: Quick,
+    now: u64,
+    in_trace: Option<ReservedSlot>,
+) -> Result<(), Declined> {
+    let frame = quick.top();
     // SAFETY: the probe is the frame's writer.
     let ticks = now.wrapping_sub(unsafe { frame.start.get_own() });
     if !frame.history.get().durations.try_record(ticks) {

@@ -36,10 +36,12 @@ pub struct Running {
 }
 
 /// Innermost first. `measured` gives a call's amount at its start and that of its finished
-/// children, from its frame and its depth among the frames that were not skipped.
+/// children, from its frame and its depth among the frames that were not skipped. The innermost one
+/// may have ended before `now`.
 pub fn running_calls(
     frames: &[Frame],
     now: u64,
+    mut innermost_end: Option<u64>,
     measured: impl Fn(&Frame, Option<usize>) -> (u64, u64),
 ) -> Vec<Running> {
     let mut depth = frames
@@ -50,6 +52,7 @@ pub fn running_calls(
     let (mut calls_above, mut amount_above) = (0, 0);
     for frame in frames.iter().rev() {
         let place = depth.checked_sub(1).filter(|_| !frame.is(kind::SKIPPED));
+        let now = innermost_end.take().unwrap_or(now);
         let (start, finished) = measured(frame, place);
         let (child_calls, children) = (
             frame.child_calls.get() + calls_above,

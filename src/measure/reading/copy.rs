@@ -194,7 +194,7 @@ impl Recorder {
         } else {
             Vec::new()
         };
-        let running = running_calls(frames, ended, |frame, _| {
+        let running = running_calls(frames, ended, self.end_of_last_wait(), |frame, _| {
             (frame.start.get(), frame.child_ticks.get())
         });
         let mut columns = vec![Column::copy(WALL_CLOCK, &edges, &rows, &running)];
@@ -207,7 +207,7 @@ impl Recorder {
                     lane + 1,
                     &edges,
                     &rows,
-                    &running_calls(frames, now.total, measured),
+                    &running_calls(frames, now.total, None, measured),
                 ));
             }
         }

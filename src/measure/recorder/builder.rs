@@ -1,6 +1,7 @@
 //! Makes the nodes and edges of a thread's call graph.
 
 use std::hash::BuildHasher;
+use std::ptr;
 
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -28,6 +29,8 @@ pub struct Builder {
     /// By the index of the row.
     phase_nodes: FxHashMap<u32, &'static Node>,
     row_places: FxHashMap<u32, &'static Counter>,
+    /// By the caller, another thread's row and the timer. They are not among the caller's children.
+    edges_below: FxHashMap<(u32, usize, u32), &'static Edge>,
 }
 
 impl Builder {
@@ -41,6 +44,7 @@ impl Builder {
             later_nodes: FxHashMap::default(),
             phase_nodes: FxHashMap::default(),
             row_places: FxHashMap::default(),
+            edges_below: FxHashMap::default(),
         }
     }
 
@@ -82,6 +86,26 @@ impl Builder {
         let to = self.node(prefix, timer);
         let edge = self.add_edge(from.index, to, Nesting::Outermost, false);
         from.children.insert(edge);
+        edge
+    }
+
+    pub fn edge_below(&self, from: &Node, row: &Node, timer: &Timer) -> Option<&'static Edge> {
+        let key = (from.index, ptr::from_ref(row).addr(), timer.hash);
+        self.edges_below.get(&key).copied()
+    }
+
+    pub fn add_edge_below(
+        &mut self,
+        from: &Node,
+        row: &Node,
+        timer: &'static Timer,
+    ) -> &'static Edge {
+        let before = self.paths.of(row.prefix.timers());
+        let most = self.rules.call_path_depth.map_or(0, |depth| depth - 1);
+        let prefix = self.paths.slide(before, row.timer(), most);
+        let to = self.node(prefix, timer);
+        let edge = self.add_edge(from.index, to, Nesting::Outermost, false);
+        (self.edges_below).insert((from.index, ptr::from_ref(row).addr(), timer.hash), edge);
         edge
     }
 

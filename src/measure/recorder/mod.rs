@@ -13,6 +13,7 @@ pub mod recent_calls;
 pub mod slot;
 pub mod stack;
 mod state;
+pub mod team;
 pub mod throttle;
 
 pub use state::{Private, Recorder, Row};

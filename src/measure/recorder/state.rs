@@ -18,6 +18,7 @@ use super::paths::Series;
 use super::recent_calls::RecentCalls;
 use super::slot::kind;
 use super::stack::Stack;
+use super::team::Help;
 use super::throttle::Untimed;
 use crate::measure::arena::Arena;
 use crate::measure::clock;
@@ -63,6 +64,8 @@ pub struct Recorder {
     /// Whether its thread has yet to make a probe.
     pub(in crate::measure) is_reserved: AtomicBool,
     pub samples: SourceState,
+    pub openmp: SourceState,
+    pub help: Help,
     pub(in crate::measure) recent_calls: RecentCalls,
     previous: Link<Recorder>,
     pub(in crate::measure) private: UnsafeCell<Private>,
@@ -142,6 +145,8 @@ impl Recorder {
             ),
             is_reserved: AtomicBool::new(false),
             samples: SourceState::default(),
+            openmp: SourceState::default(),
+            help: Help::none(),
             recent_calls: RecentCalls::default(),
             previous: Link::none(),
             private: UnsafeCell::new(Private {
@@ -170,7 +175,11 @@ impl Recorder {
     /// The row of the innermost running timer, unless that is the root. Any thread may ask, at any
     /// moment.
     pub fn running_row(&self) -> Option<&'static Node> {
-        Some(self.stack.top().edge.get().to).filter(|node| node.index != 0)
+        let frame = match self.end_of_last_wait() {
+            Some(_) => self.stack.running().iter().nth_back(1)?,
+            None => self.stack.top(),
+        };
+        Some(frame.edge.get().to).filter(|node| node.index != 0)
     }
 
     /// The untimed calls that are running inside the innermost timed one. Any thread may ask, at any

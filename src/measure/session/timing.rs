@@ -12,8 +12,9 @@ use crate::measure::recorder::builder::Builder;
 use crate::measure::recorder::frame::{self, Frame};
 use crate::measure::recorder::graph::{Edge, Nesting};
 use crate::measure::recorder::slot::{History, kind};
+use crate::measure::recorder::throttle::Within;
 use crate::measure::trace_buffer::Entry;
-use crate::measure::{Timer, clock};
+use crate::measure::{Node, Timer, clock};
 use crate::settings::DEEPEST_STACK;
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::{guard, inside};
@@ -47,20 +48,43 @@ impl Session {
     /// A call for which there is no memory is skipped, as one whose group is off.
     #[inline]
     pub fn start_as(&mut self, timer: &'static Timer, runs: bool, phase: bool) {
+        if self.make_room_for_call(timer) {
+            match runs.then(|| self.edge_for(timer, phase)).flatten() {
+                Some(edge) => self.start_along(edge, phase),
+                None => self.push_skipped(timer),
+            }
+        }
+    }
+
+    /// With call paths, the call's path goes on from this row of another thread's.
+    pub fn start_below(&mut self, timer: &'static Timer, row: &'static Node) {
         if !self.make_room_for_call(timer) {
             return;
         }
-        let Some(edge) = runs.then(|| self.edge_for(timer, phase)).flatten() else {
-            return self.push_skipped(timer);
+        let caller = self.frames.top().edge.get().to;
+        let mut edge = || {
+            let known = self.private().builder.edge_below(caller, row, timer);
+            let plain = known.or_else(|| self.new_edge(|it| it.add_edge_below(caller, row, timer)));
+            self.variant_of(plain?, false)
         };
+        match timer.runs().then(&mut edge).flatten() {
+            Some(edge) => self.start_along(edge, true),
+            None => self.push_skipped(timer),
+        }
+    }
+
+    /// The frame of a call that `is_special` serves no later one.
+    #[inline(always)]
+    fn start_along(&mut self, edge: &'static Edge, is_special: bool) {
+        let timer = edge.to.timer();
         let (figures, arena) = (self.read_memory(), self.private().arena);
         let slot_kind = self.review_throttling(edge);
         let untimed =
-            slot_kind == kind::UNTIMED && !phase && !timer.has_flag(Timer::NEVER_THROTTLED);
+            slot_kind == kind::UNTIMED && !is_special && !timer.has_flag(Timer::NEVER_THROTTLED);
         if untimed {
             edge.extra(arena);
         }
-        let is_detailed = phase || (slot_kind == kind::UNTIMED && !untimed);
+        let is_detailed = is_special || (slot_kind == kind::UNTIMED && !untimed);
         let [frame, above] = self.frames.above();
         frame.parameter.set(None);
         frame.take_place(edge);
@@ -126,6 +150,11 @@ impl Session {
         let known = (caller.to.children).find(timer.hash, |edge| edge.timer.get().is(timer));
         let plain =
             known.or_else(|| self.new_edge(|builder| builder.add_plain_edge(caller, timer)))?;
+        self.variant_of(plain, phase)
+    }
+
+    #[inline]
+    fn variant_of(&mut self, plain: &'static Edge, phase: bool) -> Option<&'static Edge> {
         self.revive(Row::Edge(plain));
         loop {
             match frame::edge_for(self.frames.running(), plain, phase) {
@@ -150,6 +179,14 @@ impl Session {
             .inspect(|&edge| self.note_use(Row::Edge(edge)))
     }
 
+    fn within(&self, edge: &Edge) -> Within {
+        match edge.nesting {
+            Nesting::Outermost => Within::NoCall,
+            _ if self.recorder.trace.is_on() => Within::TracedRecursion,
+            _ => Within::Recursion,
+        }
+    }
+
     /// Counts a call towards throttling, and returns the kind of the timer's calls from now on.
     #[inline]
     fn review_throttling(&self, edge: &Edge) -> usize {
@@ -157,9 +194,15 @@ impl Session {
         if slot.kind() == kind::WATCHED
             && let Some(History { watch, durations }) = slot.own_history()
             && !watch.count_call()
-            && edge.nesting == Nesting::Outermost
-            && guard::call(|| watch.review(rule, slot.timer, durations))
+            && guard::call(|| watch.review(rule, slot.timer, durations, self.within(edge)))
         {
+            // Those that are running stay timed, and their frames serve no later call.
+            for frame in self.frames.running() {
+                if frame.is(kind::WATCHED) && frame.measured().is_some_and(|it| it.is(slot.timer)) {
+                    frame.parameter.set(None);
+                    frame.key.set(Some(slot.timer), kind::DETAILED);
+                }
+            }
             slot.set_kind(kind::UNTIMED);
             self.trace_throttling(slot.timer);
             guard::call(CALLBACKS.timer_throttled);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use tau_format::names::openmp::THREAD_NUMBER_KEY;
 use tau_format::runs::{Ending, keys};
 use tau_format::{Attribute, Profile, throttling};
 
@@ -10,7 +11,7 @@ use super::pairs::{self, Serial};
 use crate::measure::clock::{self, Rate};
 use crate::measure::probe::overhead;
 use crate::measure::{Reading, Recorder};
-use crate::sources::{gauges, sampling};
+use crate::sources::{gauges, openmp, sampling};
 use crate::sys::cell::Link;
 use crate::{run, settings};
 
@@ -73,6 +74,7 @@ pub(super) fn of(recorder: &Recorder, reading: &Reading, since: Serial) -> Vec<A
             &format!("{shown:.1}%"),
         );
     }
+    openmp::thread_number(recorder).map(|number| put(THREAD_NUMBER_KEY, &number));
     settings.label.as_ref().map(|label| put(keys::LABEL, label));
     run::ranks().map(|ranks| put(keys::RANKS, &ranks));
     put("pid", &std::process::id());

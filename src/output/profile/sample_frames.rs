@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tau_format::names::samples::{
-    BLOCKED_MARK, CALLER, INCOMPLETE_STACK, LEAF, OTHER_CALLERS, PROFILER, is_system_module,
+    BLOCKED_MARK, CALLER, INCOMPLETE_STACK, LEAF, OTHER_CALLERS, PROFILER, is_openmp_module,
+    is_system_module,
 };
 use tau_format::{Attribute, names};
 
@@ -25,6 +26,7 @@ enum Owner {
     Program,
     /// libc, the loader or the kernel.
     System,
+    OpenMp,
     /// It passes on the program's own calls.
     Glue,
     Runtime,
@@ -63,6 +65,7 @@ fn owner(code: Code, module: &Path, frames: &[Frame]) -> Owner {
         true => Owner::Runtime,
         false if frames.last().is_some_and(is_glue) => Owner::Glue,
         false if is_system_module(&name) => Owner::System,
+        false if is_openmp_module(&name) => Owner::OpenMp,
         false => Owner::Program,
     }
 }
@@ -146,7 +149,8 @@ impl<'a> Frames<'a> {
     /// Both lists have the outermost first. The last name is a leaf's.
     pub fn names_of(&mut self, steps: &[Step], is_blocked: bool) -> Vec<Name> {
         let mark = if is_blocked { BLOCKED_MARK } else { "" };
-        let (steps, ends_in_ours) = self.programs_part(steps);
+        let steps = self.without_openmps_calls(steps);
+        let (steps, ends_in_ours) = self.programs_part(&steps);
         let libcs_call = self
             .libcs_call(steps)
             .filter(|_| is_blocked && !ends_in_ours);
@@ -193,6 +197,26 @@ impl<'a> Frames<'a> {
         self.sites.get(&step.code()?)
     }
 
+    /// Without the OpenMP library's frames between a region or a task and the code that started it,
+    /// which may be another thread's. All threads of a team then have the same stacks.
+    fn without_openmps_calls(&self, steps: &[Step]) -> Vec<Step> {
+        let owner = |step: &Step| self.site(step).map(|site| site.owner);
+        let is_programs = |step: &Step| owner(step) == Some(Owner::Program);
+        let first = steps.iter().position(is_programs).unwrap_or(0);
+        let last = steps.iter().rposition(is_programs).unwrap_or(0);
+        let mut is_inner_dropped = false;
+        let mut is_kept = |&(place, step): &(usize, &Step)| {
+            is_inner_dropped = (first..last).contains(&place)
+                && (owner(step) == Some(Owner::OpenMp)
+                    || is_inner_dropped && owner(step) == Some(Owner::System));
+            !is_inner_dropped
+        };
+        let kept = steps.iter().enumerate().rev().filter(&mut is_kept);
+        let mut kept = Vec::from_iter(kept.map(|(_, step)| *step));
+        kept.reverse();
+        kept
+    }
+
     /// Where the stack goes into libc for the last time. For a sleep that function says most.
     fn libcs_call(&self, steps: &[Step]) -> Option<usize> {
         let is_libcs = |step: &Step| {
@@ -222,7 +246,9 @@ impl<'a> Frames<'a> {
             _ => 0,
         };
         let steps = &steps[start.min(steps.len() - 1)..];
-        let inner = steps.iter().rposition(|step| owner(step) == Owner::Program);
+        let inner = steps
+            .iter()
+            .rposition(|step| matches!(owner(step), Owner::Program | Owner::OpenMp));
         let inner = inner.map_or(0, |place| place + 1);
         let is_ours = |&place: &usize| match owner(&steps[place]) {
             Owner::Glue => place + 1 == steps.len(),

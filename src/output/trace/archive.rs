@@ -17,6 +17,7 @@ use super::timeline::{Correction, Timeline};
 use super::totals;
 use super::track::{OutOfRoom, Track, Translation};
 use crate::measure::clock::{self, Moment};
+use crate::measure::threads;
 use crate::measure::trace_buffer::pool;
 use crate::sys::message;
 use crate::{run, settings, verbose, warn};
@@ -218,7 +219,9 @@ impl Archive {
             Some(end) if translated.is_ok() => (Ending::Complete, track.time.max(to.micros(end))),
             _ => (Ending::Unfinished, track.time),
         };
-        let trailer = track.close(&mut to.encoder, ending, time);
+        let waited = end.and_then(|_| threads::numbered(thread)?.end_of_last_wait());
+        let innermost_end = waited.map_or(time, |ticks| to.micros(ticks).clamp(track.time, time));
+        let trailer = track.close(&mut to.encoder, ending, [innermost_end, time]);
 
         track.is_finished = false;
         let (finder, folder) = (self.finder, &place.destination.folder);

@@ -199,12 +199,13 @@ impl Track {
         Ok(())
     }
 
-    /// Adds the trailer, and returns its length. The root timer is left only here.
-    pub fn close(&self, encoder: &mut Encoder, ending: Ending, time: u64) -> usize {
-        for &(_, id) in self.open.iter().rev() {
-            encoder.exit(id, time);
+    /// Adds the trailer, and returns its length. The root timer is left only here. The innermost
+    /// timer is left at the first of the times, and all others at the second.
+    pub fn close(&self, encoder: &mut Encoder, ending: Ending, times: [u64; 2]) -> usize {
+        for (place, &(_, id)) in self.open.iter().rev().enumerate() {
+            encoder.exit(id, times[place.min(1)]);
         }
-        encoder.end(ending, time);
+        encoder.end(ending, times[1]);
         self.open.len() + Encoder::END
     }
 }

@@ -5,7 +5,7 @@
 //! section of their own, whose code uses no vector register and calls no other, so that `hooks` need
 //! not save those. `scripts/check-bare-code` sees to that. What they leave to do is their result.
 
-use super::calls::{Call, Calls};
+use super::calls::{Call, Calls, with_room};
 use super::entry_exit::{begin, exit_at, keep_for_later};
 use super::jumps::with_calls;
 use super::landings::Landings;
@@ -24,9 +24,6 @@ pub use super::sites::layout as site_layout;
 const WORD: usize = size_of::<usize>();
 /// So many functions in a row stay open over their tail calls. A longer row may be an endless one.
 const LONGEST_CHAIN: usize = 8;
-
-/// How far below a hook's return address `time_below` looks: past all that a hook saves.
-pub const TIME_BELOW: usize = 128;
 
 pub const DONE: u64 = 0;
 pub const UNTOUCHED: u64 = 1;
@@ -123,7 +120,7 @@ pub extern "C" fn enter_in_full(hook: Hook, left: u64) {
 fn learn(address: usize) -> Option<Site> {
     /// A nested function saves its static chain around the hook.
     const POP_R10: [u8; 2] = [0x41, 0x5a];
-    guard::call(|| {
+    let describe = || {
         (CALLBACKS.new_code_seen)();
         // SAFETY: it is code, and at least a hook's call comes after it.
         let is_nested = unsafe { *(address as *const [u8; 2]) } == POP_R10;
@@ -141,7 +138,8 @@ fn learn(address: usize) -> Option<Site> {
         };
         sites::put(site);
         Some(site)
-    })
+    };
+    guard::call(|| with_room(describe))
 }
 
 #[inline(always)]
@@ -171,13 +169,6 @@ pub extern "C" fn leave(hook: Hook, recorder: *const ()) -> u64 {
         Some((probe, calls)) => end(&probe, calls, hook.frame()),
         None => UNTOUCHED,
     }
-}
-
-/// For a call whose end the hook in assembly has timed, but not recorded.
-#[unsafe(link_section = ".text.tau_bare")]
-pub extern "C" fn time_below(hook: Hook, _: *const ()) -> u64 {
-    // SAFETY: it is in the red zone, where that hook has left it.
-    unsafe { hook.0.byte_sub(TIME_BELOW).read_volatile() as u64 }
 }
 
 pub extern "C" fn leave_in_full(hook: Hook, left: u64) {

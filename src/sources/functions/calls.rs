@@ -4,10 +4,12 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::compiler_fence;
 
+use super::sites;
 use super::stacks::Stacks;
 use crate::measure::names::registry;
-use crate::measure::{Recorder, Session, Timer, clock};
+use crate::measure::{Recorder, Session, Timer, clock, threads};
 use crate::settings::DEEPEST_STACK;
+use crate::sys::stack::Stack;
 use crate::sys::{guard, pages};
 
 /// One call of an instrumented function. If it was inlined, the frame and the return address are
@@ -187,6 +189,30 @@ impl Calls {
             });
         }
     }
+}
+
+/// Does `work`, which needs some kilobytes of stack. Far from the thread's outermost call the stack
+/// may be a signal handler's or a coroutine's, and have none to spare.
+pub fn with_room<R>(mut work: impl FnMut() -> R) -> R {
+    const NEAR: usize = 256 << 10;
+    let here = (&raw const work).addr();
+    // SAFETY: it is this thread's, and is only read.
+    let calls = threads::current().and_then(|owner| unsafe { Calls::of(owner.recorder()) });
+    let outermost = calls.and_then(|calls| calls.all().first().map(|call| call.frame));
+    let is_near = outermost.is_some_and(|frame| frame.wrapping_sub(here) < NEAR);
+    let elsewhere = (!is_near).then(|| Stack::for_work()?.run(&mut work));
+    elsewhere.flatten().unwrap_or_else(work)
+}
+
+/// For a signal that has interrupted a hook with this stack pointer: whether the hook is for a call
+/// that has yet to begin. If not, the innermost call is its own.
+///
+/// # Safety
+/// The recorder and the stack pointer are the calling thread's.
+pub unsafe fn is_before_call(recorder: &Recorder, stack_pointer: usize) -> bool {
+    // SAFETY: the caller vouches for both. The usual hooks push nothing on their return address.
+    let (site, calls) = unsafe { (*(stack_pointer as *const usize), Calls::of(recorder)) };
+    sites::find(site, 0).is_some() && calls.is_some_and(|calls| calls.top().site != site)
 }
 
 /// Has `pop` take off the timers above this one, and then this one, if it is running.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::calls::{Call, Calls};
+use super::calls::{Call, Calls, with_room};
 use super::jumps::with_calls;
 use super::sites::{self, Site};
 use super::stacks::Destination;
@@ -106,12 +106,14 @@ pub(super) fn keep_for_later(step: impl FnOnce() -> Option<Option<&'static Timer
 #[cold]
 fn learn(function: usize, stack: usize, address: usize) -> Option<Site> {
     guard::call(|| {
-        (CALLBACKS.new_code_seen)();
         let shape = machine::shape(address, stack);
         let site = Site {
             address,
             function,
-            timer: naming::timer_of(function, address),
+            timer: with_room(|| {
+                (CALLBACKS.new_code_seen)();
+                naming::timer_of(function, address)
+            }),
             frame_bytes: shape.bytes,
             detail: (shape.code == function).into(),
         };

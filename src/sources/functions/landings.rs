@@ -12,8 +12,8 @@ use super::sites::GOLDEN_RATIO;
 use crate::symbols::{Module, modules};
 
 const NOTE_TYPE: u32 = 3;
-const COUNT: usize = 8192;
-const BYTES: usize = 8;
+const COUNT: usize = 4096;
+const BYTES: usize = 16;
 
 /// Whether the compiler wrappers have linked any module that is loaded now.
 pub fn has_wrapped_module() -> bool {
@@ -35,6 +35,19 @@ pub fn is_program_wrapped() -> bool {
     found
 }
 
+/// Where a function that returns to this address goes on in the end.
+///
+/// # Safety
+/// The calling thread will return there.
+pub unsafe fn through_landing(returns_to: usize) -> usize {
+    // SAFETY: the caller vouches for the module.
+    unsafe {
+        let landings = Module::running(returns_to).as_ref().and_then(Landings::of);
+        let behind = |it: Landings| it.table().get(returns_to.checked_sub(it.0)? / BYTES);
+        (landings.and_then(behind)).map_or(returns_to, |address| address.load(Relaxed))
+    }
+}
+
 /// The address of a module's first landing. After the last comes the distance to their table.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
@@ -51,6 +64,17 @@ impl Landings {
         (u32::from_ne_bytes(*count) as usize == COUNT).then_some(Self(first))
     }
 
+    /// # Safety
+    /// The module is loaded, and stays so.
+    #[inline(always)]
+    unsafe fn table(self) -> &'static [AtomicUsize; COUNT] {
+        // SAFETY: the module has this layout.
+        unsafe {
+            let distance = *((self.0 + COUNT * BYTES) as *const u32);
+            &*((self.0 + distance as usize) as *const [AtomicUsize; COUNT])
+        }
+    }
+
     /// `None` if they are all taken.
     ///
     /// # Safety
@@ -58,11 +82,8 @@ impl Landings {
     #[inline(always)]
     pub unsafe fn for_address(self, returns_to: usize) -> Option<usize> {
         const MOST_TRIES: usize = 64;
-        // SAFETY: the caller vouches for the module, which has this layout.
-        let table = unsafe {
-            let distance = *((self.0 + COUNT * BYTES) as *const u32);
-            &*((self.0 + distance as usize) as *const [AtomicUsize; COUNT])
-        };
+        // SAFETY: the caller vouches for the module.
+        let table = unsafe { self.table() };
         let home = returns_to.wrapping_mul(GOLDEN_RATIO) >> 32;
         let is_its = |&index: &usize| match table[index % COUNT].load(Relaxed) {
             0 => (table[index % COUNT].compare_exchange(0, returns_to, Relaxed, Relaxed)).is_ok(),

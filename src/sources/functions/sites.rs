@@ -148,6 +148,23 @@ pub(super) fn find(address: usize, function: usize) -> Option<Site> {
     }
 }
 
+/// The timer that another source has for this address and a key, which is not zero.
+#[inline(always)]
+pub fn timer_at(address: usize, key: usize) -> Option<&'static Timer> {
+    find(address, key).map(|site| site.timer)
+}
+
+/// It is forgotten when the module is closed, if `file_place` has been asked about that.
+pub fn set_timer_at(address: usize, key: usize, timer: &'static Timer) {
+    put(Site {
+        address,
+        function: key,
+        timer,
+        frame_bytes: 0,
+        detail: 0,
+    });
+}
+
 /// Returns whether the site took a new slot.
 fn put_in(slots: &[Slot], site: Site) -> bool {
     place(slots, (site.address, site.function)).is_some_and(|slot| {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::ops::Range;
+use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
@@ -139,7 +140,8 @@ pub fn watch() {
 
 /// The calling thread has been given a recorder.
 pub fn note_recorder() {
-    if state::with_rows().is_some() {
+    let was_sampled = || threads::current().is_some_and(|it| Thread::of(it.recorder()).is_some());
+    if state::with_rows().is_some() || was_sampled() {
         link_recorder();
     }
 }
@@ -151,12 +153,19 @@ fn link_recorder() {
     let is_main = host::thread_id() == u64::from(std::process::id());
     let frames = if is_main { main_stack() } else { 0..0 };
     let (was_known, own) = (OWN.get().is_some(), enter(frames, false));
-    let Some(thread) = own.filter(|_| Thread::of(recorder).is_none()) else {
+    let earlier = Thread::of(recorder);
+    let Some(thread) = own.filter(|&own| earlier.is_none_or(|earlier| !ptr::eq(earlier, own)))
+    else {
         return;
     };
-    let _held = Roster::hold();
+    let held = Roster::hold();
+    if earlier.is_some_and(|earlier| earlier.end_ticks.get() == 0) {
+        return;
+    }
     thread.link(recorder);
-    if was_known || !thread.running.is_empty() || !thread.blocked.is_empty() {
+    if let Some((earlier, roster)) = earlier.zip(held.as_ref()) {
+        roster.hand_over(earlier, thread);
+    } else if was_known || !thread.running.is_empty() || !thread.blocked.is_empty() {
         recorder.set_start(thread.start_ticks.get());
     } else {
         thread

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::state::{self, SETUP, Setup};
 use super::thread::Thread;
 use super::tree::Weight;
-use super::{hiding, roster, untimed, watcher};
+use super::{hiding, openers, roster, untimed, watcher};
 use crate::symbols::walk::{self, Code, DEEPEST};
 use crate::sys::host;
 use crate::sys::signal::{Action, Details};
@@ -62,7 +62,7 @@ unsafe fn sample(
         return;
     };
     let [_, stack_pointer] = details.position();
-    let own = thread.frames[0].get() as usize..thread.frames[1].get() as usize;
+    let own = thread.own_stack();
     // A coroutine or a handler may be on another stack.
     let readable = if own.contains(&stack_pointer) {
         own
@@ -72,12 +72,14 @@ unsafe fn sample(
     let mut stack = [Code::OUTSIDE; DEEPEST];
     // SAFETY: the thread's stack is mapped from its stack pointer up.
     let walked = unsafe { walk::interrupted(context, readable, &mut stack) };
+    let walked = openers::add_to(walked, thread, true, &mut stack);
     let weight = Weight {
         nanos: cpu.saturating_sub(thread.weighed_to.get()),
         count: 1,
     };
     thread.weighed_to.set(cpu);
-    untimed::add_running(thread, weight.nanos, stack[0]);
+    // SAFETY: it is from the context.
+    unsafe { untimed::add_running(thread, weight.nanos, stack[0], stack_pointer) };
     (thread.running).add(
         thread.context(),
         &stack[..walked.depth],

@@ -13,6 +13,7 @@ mod giving_way;
 mod handler;
 pub mod hiding;
 mod obstacles;
+mod openers;
 pub mod reading;
 mod roster;
 mod state;

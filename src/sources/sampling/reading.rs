@@ -95,7 +95,7 @@ pub fn of(recorder: &Recorder) -> Option<Samples> {
     Some(Samples {
         running: places(&thread.running, thread.tail(setup).nanos),
         blocked: places(&thread.blocked, thread.blocked_tail().nanos),
-        cpu_nanos: thread.cpu_used(),
+        cpu_nanos: thread.cpu_used() + thread.cpu_inherited.get(),
         folded: is_folded.then(|| FOLDED_COUNT.get()),
     })
 }

@@ -205,6 +205,19 @@ impl Roster {
         }
         thread.running.move_into(&all.running);
         thread.blocked.move_into(&all.blocked);
+        self.free(thread);
+    }
+
+    /// For a thread that goes on with the recorder of one that has ended.
+    pub fn hand_over(&self, earlier: &'static Thread, thread: &Thread) {
+        thread.running.inherit(&earlier.running);
+        thread.blocked.inherit(&earlier.blocked);
+        (thread.cpu_inherited).set(earlier.cpu_used() + earlier.cpu_inherited.get());
+        thread.untimed.inherit(&earlier.untimed);
+        self.free(earlier);
+    }
+
+    fn free(&self, thread: &'static Thread) {
         thread.id.store(0, Relaxed);
         thread.next.set(FREE.get());
         FREE.set(Some(thread));

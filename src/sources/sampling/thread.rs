@@ -1,5 +1,6 @@
 //! What the sampler keeps for one thread. Times are nanoseconds, unless they are called ticks.
 
+use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
@@ -36,6 +37,8 @@ pub struct Thread {
     /// Its CPU time as last seen, and the part of that from before the profile began.
     pub cpu: Counter,
     pub cpu_before: Counter,
+    /// That of the earlier threads whose recorder it has.
+    pub cpu_inherited: Counter,
     pub watch: Watch,
     pub untimed: UntimedNotes,
     /// In the roster's list of living threads, or of free ones.
@@ -75,7 +78,12 @@ impl Thread {
             waited,
             looks_asleep,
         } = &self.watch;
-        let cleared = [&self.end_ticks, &self.cpu_before, &self.weighed_to];
+        let cleared = [
+            &self.end_ticks,
+            &self.cpu_before,
+            &self.cpu_inherited,
+            &self.weighed_to,
+        ];
         (cleared
             .into_iter()
             .chain([looked_at, credit, waited, looks_asleep]))
@@ -90,6 +98,10 @@ impl Thread {
     pub fn link(&'static self, recorder: &'static Recorder) {
         self.recorder.set(Some(recorder));
         (recorder.samples).store(ptr::from_ref(self).cast_mut().cast(), Relaxed);
+    }
+
+    pub fn own_stack(&self) -> Range<usize> {
+        self.frames[0].get() as usize..self.frames[1].get() as usize
     }
 
     /// The key of the timer that is running: its row's address, or zero for the root.

@@ -236,9 +236,23 @@ impl Tree {
         self.clear();
     }
 
+    /// Takes over all of another tree, in a time that follows its own size. Nobody may be writing either.
+    pub fn inherit(&self, earlier: &Self) {
+        self.move_into(earlier);
+        for (own, other) in self.links().into_iter().zip(earlier.links()) {
+            own.store(other.swap(NONE, Relaxed), Release);
+        }
+        self.add_at(NONE, earlier.unplaced());
+        earlier.forget_weights();
+    }
+
+    fn links(&self) -> [&AtomicU32; 4] {
+        [&self.contexts, &self.oldest, &self.newest, &self.last]
+    }
+
     /// Lets go of the nodes without freeing them.
     pub fn clear(&self) {
-        for field in [&self.contexts, &self.oldest, &self.newest, &self.last] {
+        for field in self.links() {
             field.store(NONE, Relaxed);
         }
         self.forget_weights();

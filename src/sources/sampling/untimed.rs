@@ -8,6 +8,7 @@ use super::state;
 use super::thread::Thread;
 use crate::measure::clock::Rate;
 use crate::measure::{Reading, Recorder, Untimed};
+use crate::sources::functions;
 use crate::symbols::walk::Code;
 use crate::sys::cell::{Counter, Link};
 use crate::sys::{cpu_timer, host};
@@ -34,6 +35,12 @@ impl UntimedNotes {
         self.is_wanted.store(true, Relaxed);
     }
 
+    pub fn inherit(&self, earlier: &Self) {
+        self.is_wanted
+            .store(earlier.is_wanted.load(Relaxed), Relaxed);
+        self.sampled_at.set(0);
+    }
+
     pub fn restart_in_child(&self) {
         self.sampled_at.set(0);
         self.last_sleep.0[0].set(None);
@@ -55,8 +62,16 @@ impl Chain {
     }
 }
 
-/// In the thread's signal handler. What a hook costs is not its function's own.
-pub(super) fn add_running(thread: &Thread, cpu_nanos: u64, place: Code) {
+/// In the thread's signal handler. What a hook costs is not its function's own, but the caller's.
+///
+/// # Safety
+/// The stack pointer is that of the code which the signal has interrupted.
+pub(super) unsafe fn add_running(
+    thread: &Thread,
+    cpu_nanos: u64,
+    place: Code,
+    stack_pointer: usize,
+) {
     let notes = &thread.untimed;
     let Some(recorder) = (thread.recorder.get()).filter(|_| notes.is_wanted.load(Relaxed)) else {
         return;
@@ -68,9 +83,11 @@ pub(super) fn add_running(thread: &Thread, cpu_nanos: u64, place: Code) {
     }
     notes.sampled_at.set(now);
     notes.sleeps.set(sleeps);
-    if !place.is_ours() && !recorder.is_in_probe() {
-        (recorder.untimed_calls()).for_each(|call| call.running_nanos.add(cpu_nanos));
-    }
+    // SAFETY: the caller vouches for it.
+    let is_in_own_hook = (place.is_ours() || recorder.is_in_probe())
+        && !unsafe { functions::is_before_call(recorder, stack_pointer) };
+    let calls = recorder.untimed_calls().skip(is_in_own_hook.into());
+    calls.for_each(|call| call.running_nanos.add(cpu_nanos));
 }
 
 pub(super) fn add_new_sleep(thread: &Thread, chain: &Chain, nanos: u64) {

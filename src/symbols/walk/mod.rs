@@ -6,6 +6,7 @@
 
 mod arch;
 mod cache;
+mod call_site;
 mod calls;
 mod frame;
 mod image;
@@ -18,6 +19,7 @@ mod tables;
 mod tests;
 mod walker;
 
+pub use call_site::{CallSite, call_site};
 pub use loaded::refresh;
 pub use records::Code;
-pub use walker::{DEEPEST, blocked, interrupted, prepare};
+pub use walker::{DEEPEST, Walked, blocked, continued, interrupted, prepare};

@@ -114,6 +114,29 @@ pub fn blocked(pc: usize, sp: usize, out: &mut [Code; DEEPEST]) -> Walked {
     Walker::new(finder, FROM_OUTSIDE, out).follow(Frame::new(pc, sp, true), 0)
 }
 
+/// Adds to a complete stack the frames of another thread, from a call that it is in: its return
+/// address, stack pointer and frame pointer.
+///
+/// # Safety
+/// `stack` is readable. Unless it is empty, that call does not return meanwhile.
+pub unsafe fn continued(
+    [pc, sp, fp]: [usize; 3],
+    stack: Range<usize>,
+    depth: usize,
+    out: &mut [Code; DEEPEST],
+) -> Walked {
+    // SAFETY: the caller vouches for the stack.
+    let memory = Memory::new(
+        unsafe { Mapped::new(stack.start, stack.end) },
+        IN_HANDLER.kernel_reads,
+    );
+    // SAFETY: it is sure only of frames that stay.
+    let finder = unsafe { Finder::new(&memory, !stack.is_empty()) };
+    let mut frame = Frame::new(pc, sp, false);
+    frame.set(FRAME_POINTER, Some(fp));
+    Walker::new(finder, IN_HANDLER, out).follow(frame, depth)
+}
+
 fn broken(depth: usize) -> Walked {
     Walked {
         depth,

@@ -2,6 +2,7 @@
 
 pub mod io;
 pub(crate) mod markers;
+pub mod openmp;
 pub mod samples;
 
 use std::borrow::Cow;

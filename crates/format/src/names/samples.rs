@@ -121,6 +121,11 @@ pub fn is_system_module(name: &str) -> bool {
     starts.iter().any(|start| name.starts_with(start))
 }
 
+pub fn is_openmp_module(name: &str) -> bool {
+    let starts = ["libgomp", "libomp.", "libomp-", "libiomp"];
+    starts.iter().any(|start| name.starts_with(start))
+}
+
 pub fn base_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |parts| parts.1)
 }

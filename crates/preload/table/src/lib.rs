@@ -6,6 +6,7 @@
 #![no_std]
 
 pub mod io;
+pub mod openmp;
 
 use core::ffi::{c_int, c_void};
 

@@ -58,6 +58,7 @@ pub fn of(page: &Page) -> Value {
         "metrics": (0..summary.metrics.len()).map(metric).collect::<Value>(),
         "timers": timers.map(|(id, found)| timer(id, found)).collect::<Value>(),
         "events": events.collect::<Value>(),
+        "openmp": summary.openmp.as_ref().map(super::openmp_data::of),
         "io": super::io_data::of(summary),
         "matrix": page.matrix.to_json(),
         "metadata": metadata.collect::<Value>(),

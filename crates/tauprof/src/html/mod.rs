@@ -7,6 +7,7 @@ mod by_thread;
 mod data;
 mod io_data;
 mod matrix;
+mod openmp_data;
 mod timeline;
 
 use std::io::{self, Write};
@@ -30,6 +31,7 @@ const SCRIPTS: &[&str] = &[
     include_str!("../../page/matrix.js"),
     include_str!("../../page/timers.js"),
     include_str!("../../page/functions.js"),
+    include_str!("../../page/openmp.js"),
     include_str!("../../page/io.js"),
     include_str!("../../page/sections.js"),
     include_str!("../../page/main.js"),

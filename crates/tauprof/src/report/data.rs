@@ -24,6 +24,7 @@ pub fn everything(reports: &[Report]) -> Value {
         ("phases", View::Phases),
         ("threads", View::Threads),
         ("events", View::Events),
+        ("openmp", View::Openmp),
         ("io", View::Io),
         ("metadata", View::Metadata),
     ];
@@ -88,6 +89,7 @@ pub fn of_view(view: View, reports: &[Report]) -> Records {
             "name count total mean deviation min max p50 p90 p99",
             events(&reports[0]),
         ),
+        View::Openmp => super::openmp::records(&reports[0]),
         View::Io => super::io::records(&reports[0]),
         View::Metadata => {
             let pairs = reports[0].metadata();

@@ -2,6 +2,7 @@
 
 pub mod data;
 pub mod io;
+pub mod openmp;
 pub mod source;
 pub mod text;
 
@@ -37,6 +38,8 @@ pub enum View {
     Threads,
     /// Every event, also by context and receiver
     Events,
+    /// Each OpenMP region's time, imbalance and slowest thread
+    Openmp,
     /// Bytes, time, rate and sizes of reads and writes, by file and by caller
     Io,
     Metadata,

@@ -5,6 +5,7 @@ mod health;
 pub mod io;
 mod merged;
 mod metadata;
+pub mod openmp;
 pub mod parts;
 pub mod phases;
 pub mod samples;
@@ -35,6 +36,7 @@ pub struct Summary {
     /// They count the timers' time again, and are in none of their sums.
     pub samples: Option<Samples>,
     pub events: Vec<Event>,
+    pub openmp: Option<openmp::OpenMp>,
     pub metadata: Vec<Pair>,
     pub notices: Vec<String>,
     pub crashes: Vec<Crash>,
@@ -66,7 +68,7 @@ impl Summary {
         let (mut metrics, mut threads) = (Vec::new(), Vec::new());
         let (mut timers, mut events) = (Timers::default(), events::Events::default());
         let (mut metadata, mut health) = (metadata::Metadata::default(), health::Health::default());
-        let mut sampling = Sampling::default();
+        let (mut sampling, mut regions) = (Sampling::default(), openmp::Collector::default());
         let mut notices = input.read(options, &mut |visit| {
             if visit.is_last {
                 let profile = visit.profile;
@@ -74,6 +76,7 @@ impl Summary {
                 let role = sampling.add(profile);
                 timers.add(profile, role);
                 events.add(profile);
+                regions.add(profile);
                 metadata.add(profile);
                 health.add(visit);
                 threads.push(Thread::new(profile, role, &timers));
@@ -103,6 +106,7 @@ impl Summary {
             crashes: health.crashes,
             samples: sampling.finish(),
             events: events.finish(),
+            openmp: regions.finish(),
             metadata: metadata.finish(),
             metrics,
             threads,

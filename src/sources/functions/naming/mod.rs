@@ -11,12 +11,15 @@ mod timers;
 
 use std::ffi::{CString, c_void};
 use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::sites;
 use crate::measure::Timer;
-use crate::symbols::{Location, MemoryMap, Module, kept};
+use crate::symbols::kept::{self, Kept};
+use crate::symbols::{Location, MemoryMap, Module};
 use crate::sys::guard;
 use crate::sys::lock::{OUTPUT, Shared};
 use image::{Image, Unnamed};
@@ -63,6 +66,33 @@ pub(super) fn timer_of(function: usize, site: usize) -> &'static Timer {
     });
     (newly_mapped.iter()).for_each(|loaded| loaded.on_unload(forget_unloaded));
     timer.unwrap_or_else(|| timers::register(&format!("{function:#x}")))
+}
+
+/// Where code is in a file. That can be read after its module is closed.
+#[derive(Clone)]
+pub struct FilePlace {
+    pub path: Arc<Path>,
+    pub file: Kept,
+    pub offset: u64,
+}
+
+/// # Safety
+/// The code is running, or will be returned to.
+pub unsafe fn file_place(address: usize) -> Option<FilePlace> {
+    // SAFETY: the caller vouches for it.
+    let loaded = unsafe { Module::running(address) }?;
+    let mut newly_mapped = Vec::new();
+    let place = MODULES.with(|modules| {
+        let modules = modules.get_or_insert_default();
+        let image = modules.image_of(&loaded, address, &mut newly_mapped)?;
+        Some(FilePlace {
+            path: modules.images[image].path.clone(),
+            file: modules.images[image].file,
+            offset: modules.locate(address)?.offset,
+        })
+    });
+    (newly_mapped.iter()).for_each(|loaded| loaded.on_unload(forget_unloaded));
+    place
 }
 
 extern "C" fn forget_unloaded(start: *mut c_void, _status: std::ffi::c_int) {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::command_line::CommandLine;
 use super::plan::Plan;
-use crate::installation::{Installation, PRELOAD_LIBRARY, library};
+use crate::installation::{Installation, library};
 
 /// `module.o` tells the runtime of these calls, which leave functions without returning.
 const WRAPPED_JUMPS: &str = "-Wl,--wrap=longjmp,--wrap=_longjmp,--wrap=siglongjmp,\
@@ -78,6 +78,13 @@ impl Linking {
         // Kept even if no call of it is in sight: under `-flto` the hooks' calls appear only later.
         let always = OsString::from("-Wl,--push-state,--no-as-needed");
         let restore = OsString::from("-Wl,--pop-state");
+        // Only a program's own libraries are searched before libc. It also has to be before libgomp,
+        // which the user may have named, so an empty library of its name holds its place.
+        if runtime != Runtime::IfCalled && !plan.is_shared() {
+            before.push(always.clone());
+            before.extend(for_linker("", &tree.support("preload_link_stub.so.0")));
+            before.push(restore.clone());
+        }
         match runtime {
             Runtime::IfCalled => {
                 after.extend(["-Wl,--push-state,--as-needed".into(), named(library(false))]);
@@ -91,10 +98,6 @@ impl Linking {
                 before.push(restore.clone());
                 after.push(always);
             }
-        }
-        // Only a program's own libraries are searched before libc.
-        if runtime != Runtime::IfCalled && !plan.is_shared() {
-            after.push(named(PRELOAD_LIBRARY));
         }
         after.push(restore);
         Self { before, after }

@@ -57,6 +57,8 @@ impl Hooks {
         let takes = |flags| !plan.is_behind_a_script || accepts(compiler, plan, flags, sample);
         let candidates: &[&str] = match plan.family {
             _ if plan.has(USERS_OWN) => return Self::UsersOwn,
+            // The runtime would overrun such a stack.
+            _ if plan.is_on("split-stack") => return Self::Unavailable,
             Family::Gcc(version) if takes(GCC_AFTER_INLINING) => {
                 return Self::best_of_gcc(version, plan);
             }

@@ -2,6 +2,7 @@
 
 mod functions;
 mod io_tables;
+mod openmp_table;
 mod parts;
 mod tables;
 
@@ -40,6 +41,7 @@ pub fn write(screen: &mut Screen, report: &Report, listing: Option<&Listing>) ->
         View::Phases => page.phases(),
         View::Threads => page.threads(),
         View::Events => page.events(&report.events(), usize::MAX),
+        View::Openmp => page.openmp(usize::MAX),
         View::Io => page.io(),
         View::Metadata => page.metadata(),
     }?;
@@ -140,6 +142,9 @@ impl Page<'_, '_> {
             true => self.timers("Timers", &timers, 10, &self.report.parts()),
             false => self.timers("Timers", &timers, 15, &Parts::default()),
         }?;
+        if self.report.summary.openmp.is_some() {
+            self.openmp(5)?;
+        }
         if self
             .report
             .summary

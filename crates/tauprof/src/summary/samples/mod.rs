@@ -7,6 +7,7 @@ mod functions;
 mod stacks;
 
 use tau_format::names::ROOT;
+use tau_format::names::openmp::THREAD_NUMBER_KEY;
 use tau_format::names::samples::{INCOMPLETE_STACK, Stack, THREAD_CPU_KEY, THREADS_FOLDED_KEY};
 use tau_format::{Profile, TimerRow};
 
@@ -163,7 +164,11 @@ impl Sampling {
         // TAU does not tell sleep from work, and may leave much of a thread unsampled.
         let knows_sleep = cpu.is_some() || found.iter().any(|stack| is_blocked(&stack.1));
         // A script's steps run in turn, so one that sleeps holds up the rest.
-        let is_idle = (is_ranks_first || !is_first) && knows_sleep && awake < IDLE_BELOW * life;
+        let is_idle = (is_ranks_first || !is_first)
+            && knows_sleep
+            && awake < IDLE_BELOW * life
+            // Its timers tell when it was idle.
+            && profile.metadata_value(THREAD_NUMBER_KEY).is_none();
         let is_helper = is_sampled && !is_first && !has_timers;
         let is_left_out = |(timer, sites, _): &(&str, Vec<Site>, Tally)| {
             let leaf = |site: &Site| &self.functions.all[site.function].name;

@@ -1,0 +1,198 @@
+//! OpenMP's regions: how long each took, and how evenly its threads worked. Times are microseconds.
+
+use rustc_hash::FxHashMap;
+use tau_format::names::openmp::{self, Construct, NESTED, THREAD_NUMBER_KEY};
+use tau_format::{Profile, ThreadId};
+
+use super::share;
+
+#[derive(Default)]
+pub struct OpenMp {
+    pub regions: Vec<Region>,
+    /// Summed over ranks: how long each ran, and how long it was in a region.
+    pub run_time: f64,
+    pub parallel_time: f64,
+    pub ranks: u32,
+}
+
+/// Its times are summed over ranks.
+#[derive(Default)]
+pub struct Region {
+    /// `function:line`, and with `location` what its rows are called.
+    pub place: String,
+    pub location: String,
+    pub calls: u64,
+    /// From the fork to the join.
+    pub time: f64,
+    /// The most threads that it had in one rank.
+    pub threads: u32,
+    /// Of all threads.
+    pub work: f64,
+    pub waiting: f64,
+    /// The work of each rank's busiest thread, and the mean of its threads.
+    most_work: f64,
+    mean_work: f64,
+    pub slowest: Option<Worker>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Worker {
+    pub id: ThreadId,
+    /// What `omp_get_thread_num` gave it.
+    pub number: Option<u32>,
+    pub work: f64,
+}
+
+impl OpenMp {
+    /// The part of the run that is outside all regions.
+    pub fn serial_share(&self) -> f64 {
+        (1.0 - share(self.parallel_time, self.run_time)).max(0.0)
+    }
+}
+
+impl Region {
+    pub fn name(&self) -> String {
+        [&*self.place, &self.location].concat()
+    }
+
+    /// The part of the busiest thread's work that an even split would save. The threads of nested
+    /// teams share their profiles, and TAU's profiles have no rows for work.
+    pub fn imbalance(&self) -> Option<f64> {
+        (self.most_work > 0.0 && !self.place.ends_with(NESTED))
+            .then(|| (1.0 - self.mean_work / self.most_work).max(0.0))
+    }
+
+    /// The part of its threads' time that they waited.
+    pub fn waiting_share(&self) -> Option<f64> {
+        (self.work > 0.0).then(|| share(self.waiting, self.work + self.waiting))
+    }
+
+    pub fn slowest(&self) -> Option<Worker> {
+        self.slowest
+            .filter(|_| self.threads > 1 && self.imbalance().is_some())
+    }
+}
+
+/// Of one region, in one rank.
+#[derive(Default)]
+struct Team {
+    threads: u32,
+    work: f64,
+    most_work: f64,
+}
+
+/// Takes one rank's profiles after another.
+#[derive(Default)]
+pub(super) struct Collector {
+    all: OpenMp,
+    by_place: FxHashMap<String, usize>,
+    rank: Option<(i32, i32)>,
+    teams: FxHashMap<usize, Team>,
+    longest_life: f64,
+    longest_in_regions: f64,
+}
+
+impl Collector {
+    pub fn add(&mut self, profile: &Profile) {
+        let Some(metric) = profile.wall_clock() else {
+            return;
+        };
+        if self.rank != Some((profile.id.node, profile.id.context)) {
+            self.end_rank();
+            self.rank = Some((profile.id.node, profile.id.context));
+        }
+        let life = profile
+            .timers
+            .first()
+            .and_then(|root| root.values.get(metric));
+        self.longest_life = self.longest_life.max(life.map_or(0.0, |it| it.inclusive));
+        // For each region, the thread's time in it, and its waits.
+        let (mut parts, mut in_regions) = (FxHashMap::<usize, (f64, f64)>::default(), 0.0);
+        let rows = (profile.timers.iter())
+            .filter(|row| row.name.starts_with("OpenMP_") && row.kind().is_flat());
+        for row in rows {
+            let parsed = openmp::parse(&row.name).zip(row.values.get(metric));
+            let Some(((construct, place, location), time)) =
+                parsed.filter(|it| it.0.0 != Construct::Task)
+            else {
+                continue;
+            };
+            let index = self.index_of(place);
+            let (region, part) = (
+                &mut self.all.regions[index],
+                parts.entry(index).or_default(),
+            );
+            match construct {
+                Construct::Region => {
+                    location.clone_into(&mut region.location);
+                    region.calls = region.calls.saturating_add(row.calls);
+                    region.time += time.inclusive;
+                    in_regions += if place.ends_with(NESTED) {
+                        0.0
+                    } else {
+                        time.inclusive
+                    };
+                }
+                Construct::Work => part.0 += time.inclusive,
+                // Tasks may run in it.
+                Construct::ClosingBarrier => {
+                    *part = (part.0 + time.inclusive, part.1 + time.exclusive)
+                }
+                Construct::Wait | Construct::Task => part.1 += time.exclusive,
+            }
+        }
+        self.longest_in_regions = self.longest_in_regions.max(in_regions);
+        for (index, (time, waiting)) in parts.into_iter().filter(|part| part.1.0 > 0.0) {
+            let (region, team) = (
+                &mut self.all.regions[index],
+                self.teams.entry(index).or_default(),
+            );
+            let work = (time - waiting).max(0.0);
+            region.waiting += waiting;
+            region.work += work;
+            team.threads += 1;
+            team.work += work;
+            team.most_work = team.most_work.max(work);
+            if region.slowest.is_none_or(|slowest| work > slowest.work) {
+                let number = profile
+                    .metadata_value(THREAD_NUMBER_KEY)
+                    .and_then(|it| it.parse().ok());
+                let id = profile.id;
+                region.slowest = Some(Worker { id, number, work });
+            }
+        }
+    }
+
+    fn index_of(&mut self, place: &str) -> usize {
+        self.by_place.get(place).copied().unwrap_or_else(|| {
+            self.by_place.insert(place.into(), self.all.regions.len());
+            self.all.regions.push(Region {
+                place: place.into(),
+                ..Region::default()
+            });
+            self.all.regions.len() - 1
+        })
+    }
+
+    fn end_rank(&mut self) {
+        for (index, team) in self.teams.drain() {
+            let region = &mut self.all.regions[index];
+            region.threads = region.threads.max(team.threads);
+            region.most_work += team.most_work;
+            region.mean_work += team.work / f64::from(team.threads);
+        }
+        self.all.ranks += u32::from(self.rank.is_some());
+        self.all.run_time += std::mem::take(&mut self.longest_life);
+        self.all.parallel_time += std::mem::take(&mut self.longest_in_regions);
+    }
+
+    /// `None` if the run has no region.
+    pub fn finish(mut self) -> Option<OpenMp> {
+        self.end_rank();
+        // A wait outside all regions has a place of its own.
+        self.all
+            .regions
+            .retain(|region| region.calls > 0 || region.work > 0.0);
+        Some(self.all).filter(|all| !all.regions.is_empty())
+    }
+}

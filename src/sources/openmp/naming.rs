@@ -1,0 +1,337 @@
+//! The timer for a construct at an address, and its name, which is found when it is first read.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use tau_format::names::openmp::{self, GROUP, NESTED};
+use tau_preload_table::openmp::Wait;
+use tau_symbols::{Frames, spelling, without_region};
+
+use crate::measure::Timer;
+use crate::measure::names::{Description, groups, registry};
+use crate::sources::functions::{self, FilePlace};
+use crate::symbols::walk::{self, CallSite};
+use crate::symbols::{self, Module};
+use crate::sys::guard;
+use crate::sys::lock::{OUTPUT, Shared};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Region,
+    Work,
+    ClosingBarrier,
+    Task,
+    Wait(Wait),
+}
+
+/// How a construct is known.
+#[derive(Clone, Copy)]
+pub enum Code {
+    /// The function that the compiler has made of it.
+    Body(usize),
+    /// Where a call of the runtime returns to, and a test for the function that it called.
+    Call(usize, IsCallee),
+}
+
+#[derive(Clone, Copy)]
+pub enum IsCallee {
+    At(usize),
+    /// It is in the module that has this address, or stands in for one that is.
+    Beside(usize),
+    /// As that, and has one of these names. A call that cannot be shown to is not measured.
+    Named(usize, &'static [&'static std::ffi::CStr]),
+}
+
+#[derive(Clone)]
+struct Place {
+    code: FilePlace,
+    is_functions_start: bool,
+}
+
+/// A region's place, and whether it is nested.
+type Region = (Place, bool);
+
+struct Unnamed {
+    timer: &'static Timer,
+    kind: Kind,
+    place: Place,
+    region: Option<Region>,
+}
+
+#[derive(Default)]
+struct State {
+    unnamed: Vec<Unnamed>,
+    /// By the hash of the timer for its work.
+    regions: FxHashMap<u32, Region>,
+}
+
+static STATE: Shared<State> = Shared::new(State {
+    unnamed: Vec::new(),
+    regions: FxHashMap::with_hasher(FxBuildHasher),
+});
+static ANY_UNNAMED: AtomicBool = AtomicBool::new(false);
+
+impl Kind {
+    fn text(self) -> &'static str {
+        match self {
+            Self::Region => openmp::REGION,
+            Self::Work => openmp::WORK,
+            Self::ClosingBarrier => openmp::CLOSING_BARRIER,
+            Self::Task => openmp::TASK,
+            Self::Wait(Wait::Barrier) => "OpenMP_Sync_Region_Barrier",
+            Self::Wait(Wait::ExplicitBarrier) => "OpenMP_Sync_Region_Barrier_Explicit",
+            Self::Wait(Wait::WorkshareBarrier) => "OpenMP_Sync_Region_Barrier_Implicit_Workshare",
+            Self::Wait(Wait::RuntimesBarrier) => "OpenMP_Sync_Region_Barrier_Implementation",
+            Self::Wait(Wait::Taskwait) => "OpenMP_Sync_Region_Taskwait",
+            Self::Wait(Wait::Taskgroup) => "OpenMP_Sync_Region_Taskgroup",
+            Self::Wait(Wait::Lock) => "OpenMP_Sync_Lock",
+            Self::Wait(Wait::Critical) => "OpenMP_Sync_Critical",
+            Self::Wait(Wait::Atomic) => "OpenMP_Sync_Atomic",
+            Self::Wait(Wait::Ordered) => "OpenMP_Sync_Ordered",
+        }
+    }
+
+    /// From 1 to 31.
+    #[inline(always)]
+    fn number(self) -> usize {
+        match self {
+            Self::Region => 1,
+            Self::Work => 2,
+            Self::ClosingBarrier => 3,
+            Self::Task => 4,
+            Self::Wait(wait) => 5 + wait as usize,
+        }
+    }
+
+    /// The figures of a region need each of its barriers timed.
+    fn may_be_throttled(self) -> bool {
+        use Wait::{Atomic, Critical, Lock, Taskgroup, Taskwait};
+        matches!(
+            self,
+            Self::Task | Self::Wait(Taskwait | Taskgroup | Lock | Critical | Atomic)
+        )
+    }
+}
+
+/// `around` stands for the region that the thread is in. The code is running on this thread.
+#[inline(always)]
+pub fn timer(kind: Kind, code: Code, around: Option<&'static Timer>) -> Option<&'static Timer> {
+    let (Code::Body(address) | Code::Call(address, _)) = code;
+    let region = match kind {
+        Kind::Wait(_) => around.map_or(0, |timer| timer.hash as usize + 1),
+        Kind::Task => 0,
+        _ => around.is_some().into(),
+    };
+    let key = region << 5 | kind.number();
+    let timer = functions::timer_at(address, key).or_else(|| learn(kind, code, around, key))?;
+    timer.has_flag(Timer::INSERTED).then_some(timer)
+}
+
+#[cold]
+#[inline(never)]
+fn learn(
+    kind: Kind,
+    code: Code,
+    around: Option<&'static Timer>,
+    key: usize,
+) -> Option<&'static Timer> {
+    guard::call(|| {
+        let (Code::Body(address) | Code::Call(address, _)) = code;
+        // SAFETY: the code is running on this thread.
+        let own = unsafe { functions::file_place(address).and_then(|_| place_of(code)) };
+        let around = around.and_then(|it| STATE.with(|state| state.regions.get(&it.hash).cloned()));
+        let timer = match (own, &around) {
+            (Some(Some(place)), _) => register(kind, place, around),
+            // The runtime has called itself, or a body has ended in a jump to it.
+            (Some(None), Some((place, _))) => register(kind, place.clone(), around),
+            // The root is no timer of ours, and so stands for none.
+            _ => registry::root(),
+        };
+        functions::set_timer_at(address, key, timer);
+        Some(timer)
+    })
+}
+
+/// `None` if it is not to be measured, and `Some(None)` if it is in the runtime's code.
+///
+/// # Safety
+/// The code is running on this thread.
+unsafe fn place_of(code: Code) -> Option<Option<Place>> {
+    let site = match code {
+        Code::Body(body) => CallSite::In(body),
+        // SAFETY: the caller vouches for it, and the runtime is running too.
+        Code::Call(returns_to, callee) => unsafe {
+            let (IsCallee::At(anchor) | IsCallee::Beside(anchor) | IsCallee::Named(anchor, _)) =
+                callee;
+            let (runtime, returns_to) = (
+                Module::running(anchor)?,
+                functions::through_landing(returns_to),
+            );
+            if runtime.holds(returns_to) {
+                return (!matches!(callee, IsCallee::Named(..))).then_some(None);
+            }
+            let is_stand_in =
+                |address| Module::containing(address).is_some_and(|it| is_preload(&it));
+            let is_callee = |address| match callee {
+                IsCallee::At(function) => address == function,
+                IsCallee::Beside(_) => runtime.holds(address) || is_stand_in(address),
+                IsCallee::Named(_, names) => {
+                    names.iter().any(|it| runtime.export(it) == Some(address))
+                }
+            };
+            match (walk::call_site(returns_to, &is_callee), callee) {
+                (CallSite::In(_) | CallSite::Unsure(_), IsCallee::Named(..)) => return None,
+                (site, _) => site,
+            }
+        },
+    };
+    let (CallSite::At(address) | CallSite::In(address) | CallSite::Unsure(address)) = site;
+    Some(Some(Place {
+        // SAFETY: it is of a function that is running, or has jumped to one that is.
+        code: unsafe { functions::file_place(address) }?,
+        is_functions_start: matches!(site, CallSite::In(_)),
+    }))
+}
+
+fn is_preload(module: &Module) -> bool {
+    module.export(c"Tau_openmp_attach").is_some()
+}
+
+fn description(name: &str) -> Description<'_> {
+    Description {
+        mask: groups::DEFAULT,
+        groups: GROUP.as_bytes(),
+        ..Description::named(name.as_bytes())
+    }
+}
+
+fn register(kind: Kind, place: Place, around: Option<Region>) -> &'static Timer {
+    let region = match kind {
+        Kind::Task => None,
+        Kind::Wait(_) => around,
+        _ => Some((place.clone(), around.is_some())),
+    };
+    let spelt = |place: &Place| Spelt::by_address(place);
+    let name = name(
+        kind,
+        &spelt(&place),
+        region.as_ref().map(|it| (spelt(&it.0), it.1)),
+    );
+    let (timer, is_new) = registry::find_or_add(&description(&name));
+    timer.set_flag(Timer::INSERTED);
+    if !kind.may_be_throttled() {
+        timer.set_flag(Timer::NEVER_THROTTLED);
+    }
+    STATE.with(|state| {
+        if kind == Kind::Work {
+            state
+                .regions
+                .extend(region.clone().map(|region| (timer.hash, region)));
+        }
+        if is_new {
+            state.unnamed.push(Unnamed {
+                timer,
+                kind,
+                place,
+                region,
+            });
+            ANY_UNNAMED.store(true, Release);
+        }
+    });
+    timer
+}
+
+#[derive(Clone)]
+struct Spelt {
+    /// `function:line`, or whatever else tells it from other places.
+    label: String,
+    file: String,
+    line: u32,
+}
+
+impl Spelt {
+    fn by_address(Place { code, .. }: &Place) -> Self {
+        let address = format!("{}+{:#x}", code.path.display(), code.offset);
+        Self {
+            label: address.clone(),
+            file: address,
+            line: 0,
+        }
+    }
+
+    fn of(place: &Place, frames: &Frames) -> Option<Self> {
+        let address = frames.address_of(place.code.offset)?;
+        let (function, file, line) = match frames.definition(address) {
+            Some(defined) if place.is_functions_start => {
+                let module = || (place.code.path.display().to_string(), 0);
+                let (file, line) = defined.place.unwrap_or_else(module);
+                (defined.function, spelling::of(file.as_ref()).into(), line)
+            }
+            _ => {
+                let frame = frames.at(address).into_iter().next()?;
+                (frame.function, frame.file, frame.line)
+            }
+        };
+        let label = match line {
+            0 if place.is_functions_start => function,
+            0 => format!("{function}:{address:#x}"),
+            _ => format!("{}:{line}", without_region(&function)),
+        };
+        Some(Self { label, file, line })
+    }
+}
+
+fn name(kind: Kind, place: &Spelt, region: Option<(Spelt, bool)>) -> String {
+    let (label, is_nested) = region
+        .as_ref()
+        .map_or((&place.label, false), |it| (&it.0.label, it.1));
+    let (kind, mark) = (kind.text(), if is_nested { NESTED } else { "" });
+    format!(
+        "{kind} {label}{mark} [{{{}}} {{{},0}}]",
+        place.file, place.line
+    )
+}
+
+/// Names the timers that have been made since the last time. Call it before reading labels.
+pub fn name_pending() {
+    if !ANY_UNNAMED.load(Acquire) {
+        return;
+    }
+    // A second reader waits here until the names are in place; probes do not.
+    let _held = OUTPUT.hold();
+    let unnamed = STATE
+        .try_with(|state| std::mem::take(&mut state.unnamed))
+        .unwrap_or_default();
+    let places =
+        (unnamed.iter()).flat_map(|it| [Some(&it.place), it.region.as_ref().map(|it| &it.0)]);
+    let mut by_file: Vec<Vec<&Place>> = Vec::new();
+    for place in places.flatten() {
+        match by_file
+            .iter_mut()
+            .find(|others| others[0].code.file == place.code.file)
+        {
+            Some(others) => others.push(place),
+            None => by_file.push(vec![place]),
+        }
+    }
+    let mut spelt = FxHashMap::default();
+    for places in by_file {
+        let FilePlace { path, file, .. } = &places[0].code;
+        symbols::with_frames(file.contents(), path, u64::MAX, |frames| {
+            let found = |place: &&Place| Some((&raw const **place, Spelt::of(place, frames?)?));
+            spelt.extend(places.iter().filter_map(found));
+        });
+    }
+    let spelt = |place: &Place| {
+        (spelt.get(&&raw const *place).cloned()).unwrap_or_else(|| Spelt::by_address(place))
+    };
+    for one in &unnamed {
+        let region = (one.region.as_ref()).map(|(place, is_nested)| (spelt(place), *is_nested));
+        registry::relabel(
+            one.timer,
+            &description(&name(one.kind, &spelt(&one.place), region)),
+        );
+    }
+    STATE.try_with(|state| ANY_UNNAMED.store(!state.unnamed.is_empty(), Release));
+}
