@@ -6,7 +6,7 @@ export CARGO_TARGET_DIR := target
 RELEASE := target/release
 PRELOAD := target/preload/libtau_preload.a
 # Preloaded only on request, each from the package tau-preload-NAME.
-ON_REQUEST := io
+ON_REQUEST := io heap
 STAGE := target/stage
 PAGE_TOOLS := crates/tauprof/node_modules/.package-lock.json
 SKIPPED := target/tmp/skipped
@@ -81,13 +81,14 @@ $(PRELOAD) $(ON_REQUEST:%=target/preload/libtau_preload_%.a): compile-preload ;
 link_preload = @mkdir -p $(@D) && rm -f $@ && $(CC) -shared \
     -Wl,-soname,$(@F),--version-script=crates/preload/exports.map,--gc-sections,-S,-z,relro,-z,now \
     $(1) $< -ldl -Wl,--no-as-needed -lpthread -o $@
-BOUND_WITHIN := -Wl,-Bsymbolic-functions
+# A variadic stand-in must reach its own form with a list, and not that of another library.
+LINK_FLAGS_io := -Wl,-Bsymbolic-functions
 
 $(STAGE)/lib/libtau_preload.so.0: $(PRELOAD) crates/preload/exports.map
 	$(call link_preload,-u sigaction)
 
 $(ON_REQUEST:%=$(STAGE)/lib/libtau_%.so.0): $(STAGE)/lib/libtau_%.so.0: target/preload/libtau_preload_%.a crates/preload/exports.map
-	$(call link_preload,-u Tau_$*_attach $(BOUND_WITHIN))
+	$(call link_preload,-u Tau_$*_attach $(LINK_FLAGS_$*))
 
 # Nothing can stand in for libc in a static program, and only the linker knows for sure that it
 # is making one. It then takes this archive, which is empty.

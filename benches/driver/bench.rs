@@ -38,6 +38,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("startup", startup::run),
     ("mpi", mpi::run),
     ("io", stand_ins::io),
+    ("heap", stand_ins::heap),
     ("reader", reader::run),
 ];
 

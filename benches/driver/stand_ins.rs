@@ -1,4 +1,4 @@
-//! What `tauprof run --io` adds to a call of libc's.
+//! What `tauprof run --io` and `--memory` add to a call of libc's.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use crate::library::{Library, finish, repository};
 use crate::process::{best_in_turns, measure};
 use crate::{Result, table};
 
-const TURNS: usize = 5;
+const TURNS: usize = 3;
 
 /// A name, and the words that start a program under it if it is there.
 type Peer = (&'static str, Option<Vec<String>>);
@@ -37,6 +37,20 @@ pub fn io(_: &[Library]) -> Result<()> {
         "Nanoseconds added to an I/O call",
         "io_calls.c",
         "--io",
+        &peers,
+        cases,
+    )
+}
+
+pub fn heap(_: &[Library]) -> Result<()> {
+    let heaptrack =
+        Some(words(&["/usr/bin/heaptrack"])).filter(|line| Path::new(&line[0]).exists());
+    let cases = [("16 to 271 B", 10.0), ("64 B", 10.0)];
+    let peers = [("heaptrack", heaptrack), tau("-memory")];
+    compare(
+        "Nanoseconds added to a malloc and a free",
+        "heap_calls.c",
+        "--memory",
         &peers,
         cases,
     )

@@ -15,6 +15,7 @@ mod function_hooks;
 mod function_names;
 mod groups;
 mod headers;
+mod heap;
 mod host;
 mod install;
 mod io;

@@ -27,7 +27,17 @@ thread_local! {
 /// The calling thread's recorder, if it has one.
 #[inline(always)]
 pub fn current() -> Option<Owner> {
-    let word = arch::thread_word();
+    owner_of(arch::thread_word())
+}
+
+/// As `current`, with no call to the loader. It finds none in a library that was loaded late.
+#[inline(always)]
+pub fn current_at_once() -> Option<Owner> {
+    owner_of(arch::known_thread_word()?)
+}
+
+#[inline(always)]
+fn owner_of(word: *const ()) -> Option<Owner> {
     // SAFETY: once it is set, the word points to the recorder that was made for this thread alone.
     (!ptr::addr_eq(word, &arch::UNSET)).then(|| unsafe { Owner::assume(&*word.cast()) })
 }
@@ -164,6 +174,7 @@ pub fn restart_in_child() {
         add(recorder);
         recorder.kernel_thread.set(host::thread_id());
         recorder.readers_waiting.store(0, Relaxed);
+        recorder.forget_heap_tallies();
         recorder.forked_at.set(clock::now());
         recorder.stack.close_quick_path();
     }

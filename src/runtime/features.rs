@@ -6,7 +6,7 @@ use crate::measure::tasks;
 use crate::output::profile::{self, checkpoint};
 use crate::output::{saving, trace};
 use crate::run;
-use crate::sources::{functions, gauges, io, sampling};
+use crate::sources::{functions, gauges, heap, io, sampling};
 use crate::sys::guard;
 
 pub struct Feature {
@@ -33,7 +33,7 @@ const NOTHING: Feature = Feature {
 /// The trace writer's place in the table.
 pub const TRACE: usize = 0;
 
-pub static FEATURES: [Feature; 9] = [
+pub static FEATURES: [Feature; 10] = [
     Feature {
         interval: trace::interval,
         periodic: trace::write_waiting,
@@ -81,6 +81,13 @@ pub static FEATURES: [Feature; 9] = [
     },
     Feature {
         in_child: io::restart_in_child,
+        ..NOTHING
+    },
+    Feature {
+        start: super::on_request::say_if_missing,
+        interval: heap::checkpoint_interval,
+        periodic: || _ = heap::has_outgrown_checkpoint().then(checkpoint::write),
+        in_child: heap::restart_in_child,
         ..NOTHING
     },
 ];

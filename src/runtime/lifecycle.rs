@@ -10,7 +10,7 @@ use crate::measure::threads;
 use crate::output::{crash, ending, trace};
 use crate::run::{self, copies, launch};
 use crate::settings;
-use crate::sources::{functions, sampling, unseen_mpi};
+use crate::sources::{functions, heap, sampling, unseen_mpi};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::{
     arch, bare_thread, descriptors, guard, host, lock, message, module, panics, process,
@@ -61,6 +61,9 @@ static ON_UNLOAD: extern "C" fn() = on_unload;
 extern "C" fn on_load() {
     arch::IS_CONSTRUCTED.store(true, Relaxed);
     guard::call(|| {
+        if copies::is_first() {
+            on_request::attach_heap();
+        }
         prepare();
         module::pin();
         static_host::on_load();
@@ -78,7 +81,7 @@ extern "C" fn on_load() {
         }
         if copies::is_first() && on_request::is_any_present() {
             threads::current_or_new();
-            on_request::attach();
+            on_request::start();
         }
         // Its compiler may have had no hooks, and its samples are then all that there is.
         if copies::is_first() && functions::is_program_wrapped() {
@@ -140,6 +143,7 @@ fn thread_ends() {
         // In this order its samples cover no more than its root does.
         guard::probe(sampling::thread_ends);
         guard::probe(threads::end_current);
+        guard::probe(heap::settle_thread);
         crash::thread_ends();
     }
 }

@@ -3,6 +3,7 @@
 mod checker;
 mod crashes;
 mod file;
+mod heap;
 pub mod metrics;
 mod rules;
 mod sampling;
@@ -29,6 +30,7 @@ use crate::sys::message::Reach;
 use crate::sys::{guard, message, process};
 use checker::CheckerSettings;
 use crashes::CrashSettings;
+use heap::HeapSettings;
 use source::Source;
 use trace::TraceSettings;
 
@@ -69,6 +71,7 @@ pub struct Settings {
     pub track_footprint: bool,
     pub track_load: bool,
     pub io_max_files: usize,
+    pub heap: HeapSettings,
     pub interrupt_interval: Duration,
     pub metadata: Vec<(String, String)>,
     pub memchecker: CheckerSettings,
@@ -143,6 +146,7 @@ impl Settings {
             track_footprint: source.switch("TAU_TRACK_MEMORY_FOOTPRINT", false),
             track_load: source.switch("TAU_TRACK_LOAD", false),
             io_max_files: source.count("TAU_IO_MAX_FILES", 1024, 1 << 20) as usize,
+            heap: HeapSettings::read(&mut source),
             interrupt_interval: Duration::from_secs_f64(interval),
             metadata: metadata_pairs(&source.text("TAU_METADATA").unwrap_or_default()),
             memchecker: CheckerSettings::read(&mut source),

@@ -2,6 +2,7 @@
 
 pub mod functions;
 pub mod gauges;
+pub mod heap;
 pub mod io;
 pub mod message_sizes;
 pub mod sampling;

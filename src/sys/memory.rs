@@ -1,7 +1,7 @@
 //! How much memory the host uses, and how much more it could get.
 
 use std::path::Path;
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 
 use rustix::process::{Resource, getrlimit};
 
@@ -29,8 +29,14 @@ pub fn status_bytes(key: &str) -> Option<u64> {
     bytes_in(&files::text("/proc/thread-self/status"), key)
 }
 
+/// Set where every block is counted. It knows any allocator's, and is quicker than glibc.
+pub static HEAP_COUNTER: OnceLock<fn() -> u64> = OnceLock::new();
+
 /// Bytes that `malloc` has handed out. `None` when an old glibc's 32-bit figures may have wrapped.
 pub fn heap_bytes() -> Option<u64> {
+    if let Some(count) = HEAP_COUNTER.get() {
+        return Some(count());
+    }
     // Beside another allocator, the first call sets glibc's up, which two threads must not do at once.
     static SET_UP: Once = Once::new();
     SET_UP.call_once(|| _ = mallinfo.map(|ask| ask()));

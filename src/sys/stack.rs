@@ -84,6 +84,12 @@ impl Stack {
         })
     }
 
+    /// As `run`, with no system call, for a thread that is `inside` and so takes no signal.
+    pub fn run_inside<R>(&mut self, work: impl FnOnce() -> R) -> Option<R> {
+        // SAFETY: the stack is borrowed exclusively, and its end is that of a page.
+        unsafe { Exit::closed().call(self.bottom.wrapping_add(self.bytes), work) }
+    }
+
     fn for_signals(&self) -> libc::stack_t {
         libc::stack_t {
             ss_sp: self.bottom.cast(),

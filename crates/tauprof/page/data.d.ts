@@ -11,6 +11,7 @@ interface Data {
   timers: Timer[];
   events: UserEvent[];
   io: Io | null;
+  heap: HeapMoment[] | null;
   matrix: Matrix;
   metadata: Pair[];
 }
@@ -114,6 +115,7 @@ interface Io {
   byFile: Flow[];
   byCaller: Flow[];
   mpi: Flow[];
+  sampled: [path: string, time: number, samples: number][];
 }
 
 interface Flow {
@@ -125,6 +127,24 @@ interface Flow {
   /** Bytes a second. */
   rate: number | null;
   sizes: Histogram | null;
+}
+
+interface HeapMoment {
+  title: string;
+  headline: string;
+  total: number;
+  holders: Holder[];
+}
+
+interface Holder {
+  name: string;
+  /** The innermost first. */
+  stack: string[];
+  timers: string;
+  bytes: number;
+  /** How far the bytes may be off by chance. */
+  margin: number;
+  blocks: number;
 }
 
 interface Matrix {

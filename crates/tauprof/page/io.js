@@ -23,11 +23,24 @@ function flowsSection(title, hint, heading, flows) {
   return box("split", card(title, hint, [table.search], table.view), panel);
 }
 
+/** @type {(callers: Io["sampled"]) => HTMLElement} */
+function sampledCallersCard(callers) {
+  /** @type {TableColumn<Io["sampled"][number]>[]} */
+  const columns = [
+    { title: "Functions", className: "text", key: ([path]) => path.toLowerCase(), show: ([path]) => path },
+    numberColumn("Time", (caller) => caller[1], showTime),
+    numberColumn("Samples", (caller) => caller[2], showWhole),
+  ];
+  const table = dataTable({ label: "I/O by function", items: callers, columns, sortedBy: 1, searchText: ([path]) => path });
+  return card("I/O by function", "The same calls, as samples found them", [table.search], table.view);
+}
+
 /** @type {(io: Io) => HTMLElement} */
-const ioSection = ({ headline, byFile, byCaller, mpi }) =>
+const ioSection = ({ headline, byFile, byCaller, sampled, mpi }) =>
   box(
     "stacked",
     flowsSection("I/O by file", headline ?? "", "File", byFile),
     flowsSection("I/O by caller", "The same calls, by the timers that were running", "Timers", byCaller),
+    sampled.length > 0 && sampledCallersCard(sampled),
     flowsSection("MPI-IO", "As the program asked for it; no part of the other sums", "Function", mpi),
   );

@@ -38,6 +38,7 @@ function sectionsOf(view) {
     Snapshots: metric.snapshots.labels.length > 0 && stacksCard(view, "Snapshots", "What ran since the one before, summed over threads", metric.snapshots),
     Communication: data.matrix.cells.length > 0 && matrixCard(data.matrix),
     "I/O": data.io && ioSection(data.io),
+    Heap: data.heap && box("stacked", ...data.heap.map(holdersSection)),
     Events: data.events.length > 0 && eventsSection(data.events),
     Metadata: data.metadata.length > 0 && metadataCard(data.metadata),
   };

@@ -173,3 +173,17 @@ test("I/O is shown by file and by caller, and a file's name stays text", async (
     assert.deepEqual(await cells("I/O by caller"), ["save => write()", ...figures]);
   });
 });
+
+test("the heap's holders are listed with their stacks", async () => {
+  const held = "Heap Held at Peak : setup => [UNWIND] main [{/a.c} {9}] => [UNWIND] grow<b> [{/a.c} {3}]";
+  const values = [[1, 4000], [1, 20], [3, 1000]];
+  const run = {
+    timers: [[".TAU application"]],
+    events: ["Heap Peak (bytes)", "Heap Peak Time (us)", held],
+    threads: [[{ rows: [[0, 1, 0, 40, 40]], samples: values.map(([count, each], id) => [id, count, each, each, each, count * each ** 2]) }]],
+  };
+  await withPage(run, async (page) => {
+    assert.deepEqual(await page.locator("#heap td").allInnerTexts(), ["grow<b> [a.c:3]", "75.0%", "3.00 kB", "", "3"]);
+    assert.deepEqual(await page.locator("#heap li").allInnerTexts(), ["grow<b> [a.c:3]", "main [a.c:9]"]);
+  });
+});

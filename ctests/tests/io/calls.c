@@ -150,3 +150,9 @@ CASE(children) {
   }
   expect_clean_exit(child);
 }
+
+__attribute__((noipa)) static void drain(int file) {
+  while (read(file, data, sizeof data) > 0) continue;
+}
+
+CASE(slow_reader) { drain(fileno(popen("sleep 0.3", "r"))); }

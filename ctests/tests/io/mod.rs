@@ -201,6 +201,19 @@ fn the_view_has_each_file_and_caller() {
 }
 
 #[test]
+fn samples_name_the_function_that_makes_the_calls() {
+    let rows = rows_of(&case("slow_reader").run(Link::Shared), "io");
+    let longest = rows.iter().find(|row| row["by"] == "sample").unwrap();
+    assert!(
+        longest["name"]
+            .as_str()
+            .unwrap()
+            .ends_with(" => drain [calls.c]"),
+        "{longest}"
+    );
+}
+
+#[test]
 fn names_stay_text_and_apart() {
     let run = case("names").run(Link::Shared);
     let mut files = Vec::from_iter(

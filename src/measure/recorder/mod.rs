@@ -4,6 +4,7 @@ pub mod accounts;
 pub mod builder;
 pub mod frame;
 pub mod graph;
+pub mod heap_tally;
 pub mod interrupting;
 pub mod known_names;
 pub mod metric_totals;

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use crate::measure::arena::Arena;
 use crate::measure::table::{Chained, Table};
 use crate::measure::values::{Timing, Values};
-use crate::measure::{Event, Timer};
+use crate::measure::{Event, HeapTally, Timer};
 use crate::sys::cell::{Key, Link, Listed};
 
 /// An instrumented function gets its name only later.
@@ -23,6 +23,7 @@ pub struct Path {
     text_bytes: u32,
     /// The context events that were recorded with this stack.
     pub series: Table<Series>,
+    pub heap: Link<HeapTally>,
 }
 
 impl Path {
@@ -72,6 +73,7 @@ impl Paths {
                 length: 0,
                 text_bytes: 0,
                 series: Table::new(),
+                heap: Link::none(),
             }),
             known: HashTable::new(),
         }
@@ -97,6 +99,7 @@ impl Paths {
                     .text_bytes
                     .saturating_add(timer.label().text().len().max(SHORTEST) as u32),
                 series: Table::new(),
+                heap: Link::none(),
             })
         };
         entry.or_insert_with(new).get()

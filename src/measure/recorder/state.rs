@@ -10,6 +10,7 @@ use hashbrown::HashTable;
 
 use super::builder::Builder;
 use super::graph::{Edge, Node};
+use super::heap_tally::HeapTally;
 use super::interrupting::InterruptingCalls;
 use super::known_names::{NameCache, Names};
 use super::metric_totals::MetricTotals;
@@ -63,6 +64,8 @@ pub struct Recorder {
     /// Whether its thread has yet to make a probe.
     pub(in crate::measure) is_reserved: AtomicBool,
     pub samples: SourceState,
+    pub heap: SourceState,
+    pub(in crate::measure) heap_tallies: List<HeapTally>,
     pub(in crate::measure) recent_calls: RecentCalls,
     previous: Link<Recorder>,
     pub(in crate::measure) private: UnsafeCell<Private>,
@@ -142,6 +145,8 @@ impl Recorder {
             ),
             is_reserved: AtomicBool::new(false),
             samples: SourceState::default(),
+            heap: SourceState::default(),
+            heap_tallies: List::new(),
             recent_calls: RecentCalls::default(),
             previous: Link::none(),
             private: UnsafeCell::new(Private {
@@ -200,6 +205,27 @@ impl Recorder {
 
     pub fn dropped_probes(&self) -> u64 {
         self.dropped.load(Relaxed)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ended_at.get() != 0
+    }
+
+    /// That of the running timers, if it is at hand. Only the owner may add to it.
+    #[inline(always)]
+    pub fn heap_tally(&self) -> Option<&'static HeapTally> {
+        self.stack.top().context.get()?.heap.get()
+    }
+
+    pub fn heap_tallies(&self) -> impl Iterator<Item = &'static HeapTally> + use<> {
+        self.heap_tallies.newest_first()
+    }
+
+    pub fn forget_heap_tallies(&self) {
+        for tally in self.heap_tallies() {
+            tally.allocated.forget();
+            tally.freed.forget();
+        }
     }
 
     /// Whether all it holds was measured by the parent of this process.

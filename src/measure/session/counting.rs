@@ -9,7 +9,7 @@ use crate::measure::recorder::Row;
 use crate::measure::recorder::frame::Frame;
 use crate::measure::recorder::paths::Series;
 use crate::measure::values::{self, Values};
-use crate::measure::{Event, Path, Timer};
+use crate::measure::{Event, HeapTally, Owner, Path, Timer};
 use crate::sys::cell::{Key, Link};
 use crate::sys::{inside, pages};
 use crate::warn;
@@ -130,6 +130,25 @@ impl Session {
         Some(path)
     }
 
+    /// That of the running timers, made if it is new.
+    fn heap_tally(&mut self) -> Option<&'static HeapTally> {
+        let (context, recorder) = (self.context()?, self.recorder);
+        context.heap.get().or_else(|| {
+            self.grow(|private, _| {
+                pages::claim(2 * context.writing_bytes());
+                let tally = private.arena.put(HeapTally {
+                    allocated: Default::default(),
+                    freed: Default::default(),
+                    context,
+                    previous: Link::none(),
+                });
+                recorder.heap_tallies.push(tally);
+                context.heap.set(Some(tally));
+                tally
+            })
+        })
+    }
+
     /// Records a value, with its stack if that is wanted and the event allows it.
     #[inline]
     pub fn record_as(&mut self, event: &'static Event, value: f64, in_context: bool) {
@@ -138,5 +157,12 @@ impl Session {
         } else {
             self.record(event, value);
         }
+    }
+}
+
+impl Owner {
+    /// It is no activity of the thread's: libc frees blocks after a thread's end, and in every child.
+    pub fn find_heap_tally(self) -> Option<&'static HeapTally> {
+        self.to_tidy(Session::heap_tally).flatten()
     }
 }

@@ -62,6 +62,10 @@ impl Session {
                 }
             }
         });
+        // A child has forgotten these at its fork.
+        if !recorder.is_inherited() {
+            recorder.forget_heap_tallies();
+        }
         if let Some(totals) = recorder.metric_totals {
             // What a child has counted since its fork is its own.
             if !recorder.is_inherited() {

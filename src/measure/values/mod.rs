@@ -7,4 +7,4 @@ mod moments;
 
 pub use durations::{Durations, Spread};
 pub use event_values::{Summary, Values, is_finite};
-pub use moments::{MomentsSummary, Timing};
+pub use moments::{Moments, MomentsSummary, Timing};

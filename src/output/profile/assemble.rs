@@ -3,8 +3,11 @@
 use tau_format::{Profile, ThreadId};
 
 use super::pairs::Serial;
-use super::{Selection, event_rows, io_rows, metadata, observe, offsets, sample_rows, timer_rows};
+use super::{
+    Selection, event_rows, heap_rows, io_rows, metadata, observe, offsets, sample_rows, timer_rows,
+};
 use crate::measure::{Detail, Reading, Recorder, metrics};
+use crate::sources::heap::{self, Snapshot};
 use crate::sources::sampling::reading::{self as sampling, Samples};
 use crate::sources::sampling::untimed;
 use crate::sys::{guard, process};
@@ -22,6 +25,8 @@ pub fn thread_id(recorder: &Recorder) -> ThreadId {
 pub struct Observation {
     samples: Option<Samples>,
     reading: Reading,
+    /// Only for a process's first thread.
+    heap: Option<Snapshot>,
 }
 
 impl Observation {
@@ -30,6 +35,9 @@ impl Observation {
         let samples = sampling::of(recorder);
         Self {
             samples,
+            heap: (recorder.thread() == 0)
+                .then(|| guard::call(heap::snapshot))
+                .flatten(),
             ..Self::without_samples(recorder)
         }
     }
@@ -37,6 +45,7 @@ impl Observation {
     fn without_samples(recorder: &Recorder) -> Self {
         Self {
             samples: None,
+            heap: None,
             reading: observe::read(recorder, Detail::Everything),
         }
     }
@@ -93,7 +102,11 @@ pub fn next_snapshot_of(recorder: &Recorder, since: Serial) -> Profile {
 
 fn assemble(
     recorder: &Recorder,
-    Observation { samples, reading }: Observation,
+    Observation {
+        samples,
+        reading,
+        heap,
+    }: Observation,
     selection: &Selection,
     since: Serial,
     is_hurried: bool,
@@ -101,6 +114,7 @@ fn assemble(
     let metrics = metrics::in_force();
     let mut events = event_rows(&reading);
     events.append(&mut io_rows::of(&reading));
+    events.append(&mut heap_rows::of_thread(recorder));
     let mut profile = Profile {
         id: thread_id(recorder),
         metrics: metrics.iter().map(|metric| metric.name.clone()).collect(),
@@ -118,6 +132,10 @@ fn assemble(
     if let Some(samples) = samples {
         // A lack of memory for them must not cost the timers.
         guard::call(|| sample_rows::add(&mut profile, &samples, is_hurried));
+    }
+    if let Some(heap) = heap {
+        heap_rows::add_totals(&mut profile, &heap, !is_hurried);
+        guard::call(|| heap_rows::add_holders(&mut profile, &heap, !is_hurried));
     }
     profile.normalize();
     profile

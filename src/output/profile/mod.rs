@@ -6,6 +6,7 @@ mod dumps;
 mod event_rows;
 mod figures;
 mod final_profile;
+mod heap_rows;
 mod host_facts;
 pub mod interim_profile;
 mod io_rows;

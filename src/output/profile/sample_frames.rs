@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tau_format::names::samples::{
     BLOCKED_MARK, CALLER, INCOMPLETE_STACK, LEAF, OTHER_CALLERS, PROFILER, is_system_module,
 };
 use tau_format::{Attribute, names};
 
-use crate::settings::{Resolution, SamplingSettings};
-use crate::sources::sampling::reading::{self, Samples, Step};
+use crate::settings::Resolution;
+use crate::sources::heap;
+use crate::sources::sampling::reading::{self, Step};
 use crate::symbols::sample_names::{Frame, Namer, Query};
 use crate::symbols::walk::Code;
 use crate::sys::lock::{OUTPUT, Shared};
@@ -27,6 +28,8 @@ enum Owner {
     System,
     /// It passes on the program's own calls.
     Glue,
+    /// As glue, for input and output.
+    Io,
     Runtime,
 }
 
@@ -55,11 +58,12 @@ fn owner(code: Code, module: &Path, frames: &[Frame]) -> Owner {
         "__wrap_setcontext",
         "Tau_hook_",
     ];
-    const STAND_INS: [&str; 3] = ["libtau_preload", "libtau_io", "libtau_heap"];
+    const STAND_INS: [&str; 2] = ["libtau_preload", "libtau_heap"];
     let is_glue = |frame: &Frame| PREFIXES.iter().any(|it| frame.function.starts_with(it));
     let name = module.file_name().unwrap_or_default().to_string_lossy();
     match code.is_ours() {
         true if STAND_INS.iter().any(|it| name.starts_with(it)) => Owner::Glue,
+        true if name.starts_with("libtau_io") => Owner::Io,
         true => Owner::Runtime,
         false if frames.last().is_some_and(is_glue) => Owner::Glue,
         false if is_system_module(&name) => Owner::System,
@@ -67,13 +71,16 @@ fn owner(code: Code, module: &Path, frames: &[Frame]) -> Owner {
     }
 }
 
-/// Names all threads' samples so far, for the profiles that follow.
+/// Names all threads' samples so far, and the heap's holders, for the profiles that follow.
 pub fn name_in_a_hurry() {
     NAMER.try_with(|namer| name_all(namer.get_or_insert_default(), true));
 }
 
 fn name_all(namer: &mut Namer, is_hurried: bool) {
-    let queries = Vec::from_iter(reading::all_code().into_iter().filter_map(query));
+    let mut code = reading::all_code();
+    let holders = heap::snapshot().into_iter().flat_map(|heap| heap.holders);
+    code.extend(holders.flat_map(|held| held.frames.unwrap_or_default()));
+    let queries = Vec::from_iter(code.into_iter().filter_map(query));
     namer.name(&queries, is_hurried);
 }
 
@@ -81,8 +88,10 @@ fn name_all(namer: &mut Namer, is_hurried: bool) {
 pub type Name = u32;
 
 /// The frames of one profile.
-pub struct Frames<'a> {
-    settings: &'a SamplingSettings,
+pub struct Frames {
+    resolution: Resolution,
+    /// How many of each stack are shown.
+    callers: usize,
     sites: FxHashMap<Code, Site>,
     /// By the frame's address, and the mark that it has if it is a leaf.
     known: FxHashMap<(*const Frame, Option<&'static str>), Name>,
@@ -91,12 +100,14 @@ pub struct Frames<'a> {
     pub metadata: Vec<Attribute>,
 }
 
-impl<'a> Frames<'a> {
-    pub fn of(samples: &Samples, settings: &'a SamplingSettings, is_hurried: bool) -> Self {
-        let asked = samples
-            .code()
-            .into_iter()
-            .filter_map(|code| Some((code, query(code)?)));
+impl Frames {
+    pub fn of(
+        code: FxHashSet<Code>,
+        resolution: Resolution,
+        callers: usize,
+        is_hurried: bool,
+    ) -> Self {
+        let asked = (code.into_iter()).filter_map(|code| Some((code, query(code)?)));
         let (codes, queries): (Vec<_>, Vec<_>) = asked.unzip();
         let named = NAMER.try_with(|namer| {
             let namer = namer.get_or_insert_default();
@@ -113,7 +124,8 @@ impl<'a> Frames<'a> {
             (code, Site { owner, frames })
         };
         Self {
-            settings,
+            resolution,
+            callers,
             sites: codes
                 .into_iter()
                 .zip(queries)
@@ -164,7 +176,10 @@ impl<'a> Frames<'a> {
                 names.push(self.without_place(text, mark));
                 continue;
             };
-            if !matches!(site.owner, Owner::Runtime | Owner::Glue) {
+            if site.owner == Owner::Io {
+                let frame = self.without_place(names::io::FRAME, None);
+                names.extend((names.last() != Some(&frame)).then_some(frame));
+            } else if !matches!(site.owner, Owner::Runtime | Owner::Glue) {
                 let frames = site.frames.clone();
                 let inlined = if libcs_call == Some(place) {
                     frames.len() - 1
@@ -185,7 +200,7 @@ impl<'a> Frames<'a> {
             (self.text(name).strip_prefix(CALLER)).is_some_and(|text| text.starts_with("main ["))
         };
         let above_main = names.iter().take(4).position(is_main).unwrap_or(0);
-        let too_many = (names.len() - 1).saturating_sub(self.settings.callers);
+        let too_many = (names.len() - 1).saturating_sub(self.callers);
         names.split_off(above_main.max(too_many))
     }
 
@@ -225,7 +240,7 @@ impl<'a> Frames<'a> {
         let inner = steps.iter().rposition(|step| owner(step) == Owner::Program);
         let inner = inner.map_or(0, |place| place + 1);
         let is_ours = |&place: &usize| match owner(&steps[place]) {
-            Owner::Glue => place + 1 == steps.len(),
+            Owner::Glue | Owner::Io => place + 1 == steps.len(),
             owner => owner == Owner::Runtime,
         };
         match (inner..steps.len()).find(is_ours) {
@@ -250,7 +265,7 @@ impl<'a> Frames<'a> {
             line,
             ..
         } = frame;
-        let text = match self.settings.resolution {
+        let text = match self.resolution {
             Resolution::Line => format!("{tag}{function}{after} [{{{file}}} {{{line}}}]"),
             Resolution::Function => format!("{tag}{function}{after} [{{{file}}} {{0}}]"),
             Resolution::File => format!("{}{after} [{{{file}}} {{0}}]", tag.trim_end()),

@@ -31,7 +31,13 @@ const FIRST_FRAME: usize = 2;
 pub fn add(profile: &mut Profile, samples: &Samples, is_hurried: bool) -> Option<()> {
     let is_time = |metric: &settings::Metric| metric.column == WALL_CLOCK;
     let metric = (profile.wall_clock()).or_else(|| metrics::in_force().iter().position(is_time))?;
-    let mut frames = Frames::of(samples, settings::get().sampling.as_ref()?, is_hurried);
+    let wanted = settings::get().sampling.as_ref()?;
+    let mut frames = Frames::of(
+        samples.code(),
+        wanted.resolution,
+        wanted.callers,
+        is_hurried,
+    );
     let mut stacks = FxHashMap::default();
     let has_paths = profile.timers.iter().any(|row| row.kind().is_path());
     collect(&samples.running, false, has_paths, &mut frames, &mut stacks);
@@ -194,7 +200,7 @@ impl Paths {
 }
 
 struct Rows<'a> {
-    frames: &'a Frames<'a>,
+    frames: &'a Frames,
     metric: usize,
     metrics: usize,
     groups: FxHashMap<&'static str, Arc<str>>,

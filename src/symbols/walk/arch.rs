@@ -33,6 +33,18 @@ mod imp {
     pub const MOST_RULES: usize = 24;
     pub const RED_ZONE: usize = 128;
 
+    /// The program counter, the stack pointer and the frame pointer; and the link register if any.
+    #[inline(always)]
+    pub fn position() -> ([usize; 3], Option<usize>) {
+        let (pc, sp, fp);
+        // SAFETY: it only copies registers.
+        unsafe {
+            std::arch::asm!("mov rdx, rbp", "mov rcx, rsp", "lea rax, [rip - 7]",
+                out("rax") pc, out("rcx") sp, out("rdx") fp, options(nomem, preserves_flags));
+        }
+        ([pc, sp, fp], None)
+    }
+
     pub const HAS_TABLES_FOR_SIGNALS: bool = true;
     /// `mov rax, 15; syscall`
     pub const SIGNAL_RETURN: [u8; 9] = [0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05];
@@ -133,6 +145,18 @@ mod imp {
     /// The most registers that one function's tables speak of.
     pub const MOST_RULES: usize = 40;
     pub const RED_ZONE: usize = 0;
+
+    #[inline(always)]
+    pub fn position() -> ([usize; 3], Option<usize>) {
+        let (pc, sp, fp, link);
+        // SAFETY: it only copies registers.
+        unsafe {
+            std::arch::asm!("mov x9, x30", "mov x10, x29", "mov x11, sp", "adr x12, .",
+                out("x12") pc, out("x11") sp, out("x10") fp, out("x9") link,
+                options(nomem, preserves_flags));
+        }
+        ([pc, sp, fp], Some(link))
+    }
 
     /// The kernel's, where it has any, leave out most registers.
     pub const HAS_TABLES_FOR_SIGNALS: bool = false;

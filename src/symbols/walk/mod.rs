@@ -20,4 +20,4 @@ mod walker;
 
 pub use loaded::refresh;
 pub use records::Code;
-pub use walker::{DEEPEST, blocked, interrupted, prepare};
+pub use walker::{DEEPEST, Position, blocked, interrupted, prepare};

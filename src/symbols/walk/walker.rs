@@ -105,6 +105,33 @@ pub unsafe fn interrupted(
     Walker::new(finder, IN_HANDLER, out).follow(frame, 0)
 }
 
+/// A place in a function of the calling thread, from which to walk while that function runs.
+pub struct Position([usize; 3], Option<usize>);
+
+impl Position {
+    #[inline(always)]
+    pub fn here() -> Self {
+        let (registers, link) = arch::position();
+        Self(registers, link)
+    }
+
+    /// # Safety
+    /// The function has not returned. If its stack pointer is in `stack`, that is readable from
+    /// there up.
+    pub unsafe fn walk(&self, stack: Range<usize>, out: &mut [Code; DEEPEST]) -> Walked {
+        let Self([pc, sp, fp], link) = *self;
+        let mut frame = Frame::new(pc, sp, true);
+        frame.set(FRAME_POINTER, Some(fp));
+        frame.set(RETURN_ADDRESS, link);
+        // SAFETY: the caller vouches for the stack.
+        let mapped = (stack.contains(&sp)).then(|| unsafe { Mapped::new(sp, stack.end) });
+        let memory = Memory::new(mapped.unwrap_or(Mapped::NOTHING), IN_HANDLER.kernel_reads);
+        // SAFETY: the frames are this thread's, and the walker doubts before it guesses.
+        let finder = unsafe { Finder::new(&memory, true) };
+        Walker::new(finder, IN_HANDLER, out).follow(frame, 0)
+    }
+}
+
 /// The stack of another thread, asleep in a system call. If it wakes or ends meanwhile, the result
 /// is wrong, but nothing worse happens.
 pub fn blocked(pc: usize, sp: usize, out: &mut [Code; DEEPEST]) -> Walked {

@@ -31,6 +31,9 @@ impl Access {
     }
 }
 
+/// The frame above each sampled call that `--io` measures.
+pub const FRAME: &str = "(I/O)";
+
 /// Past the limit on files.
 pub const OTHER_FILES: &str = "(other files)";
 /// For opens that fail, and for a flush of all streams.

@@ -51,13 +51,13 @@ stand_ins! {
         = |real| open_at(timer!(Other "mkstemp"), (AT_FDCWD, path), 0, real);
 
     close: (file: c_int) -> c_int = |real| closing(timer!(Other "close"), file, real);
-    close_range: (first: c_uint, last: c_uint, flags: c_uint) -> c_int = |real| {
+    tau_close_range: (first: c_uint, last: c_uint, flags: c_uint) -> c_int = |real| {
         if flags & libc::CLOSE_RANGE_CLOEXEC == 0 {
             forget_all(first, last);
         }
         real()
     };
-    closefrom: (first: c_int) -> () = |real| {
+    tau_closefrom: (first: c_int) -> () = |real| {
         forget_all(first.max(0) as c_uint, c_uint::MAX);
         real()
     };
@@ -90,3 +90,5 @@ stand_ins! {
 }
 
 tau_preload_common::only_as_glibcs!("creat, dup");
+// A program may ask whether its glibc has these, and must not find ours in their place.
+tau_preload_common::only_as_glibcs!("close_range, closefrom", "GLIBC_2.34");

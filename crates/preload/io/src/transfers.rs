@@ -17,12 +17,12 @@ stand_ins! {
     __pread_chk | __pread64_chk: (file: c_int, a: Word, b: Word, c: Word, d: Word) -> isize = |real| transfer(timer!(Read "pread"), file, real);
     readv: (file: c_int, a: Word, b: Word) -> isize = |real| transfer(timer!(Read "readv"), file, real);
     preadv | preadv64: (file: c_int, a: Word, b: Word, c: Word) -> isize = |real| transfer(timer!(Read "preadv"), file, real);
-    preadv2 | preadv64v2: (file: c_int, a: Word, b: Word, c: Word, d: Word) -> isize = |real| transfer(timer!(Read "preadv2"), file, real);
+    tau_preadv2 | tau_preadv64v2: (file: c_int, a: Word, b: Word, c: Word, d: Word) -> isize = |real| transfer(timer!(Read "preadv2"), file, real);
     write: (file: c_int, a: Word, b: Word) -> isize = |real| transfer(timer!(Write "write"), file, real);
     pwrite | pwrite64: (file: c_int, a: Word, b: Word, c: Word) -> isize = |real| transfer(timer!(Write "pwrite"), file, real);
     writev: (file: c_int, a: Word, b: Word) -> isize = |real| transfer(timer!(Write "writev"), file, real);
     pwritev | pwritev64: (file: c_int, a: Word, b: Word, c: Word) -> isize = |real| transfer(timer!(Write "pwritev"), file, real);
-    pwritev2 | pwritev64v2: (file: c_int, a: Word, b: Word, c: Word, d: Word) -> isize = |real| transfer(timer!(Write "pwritev2"), file, real);
+    tau_pwritev2 | tau_pwritev64v2: (file: c_int, a: Word, b: Word, c: Word, d: Word) -> isize = |real| transfer(timer!(Write "pwritev2"), file, real);
 
     tau_send: (file: c_int, a: Word, b: Word, c: Word) -> isize = |real| transfer(timer!(Write "send"), file, real);
     sendto: (file: c_int, a: Word, b: Word, c: Word, d: Word, e: Word) -> isize = |real| transfer(timer!(Write "sendto"), file, real);
@@ -40,7 +40,7 @@ stand_ins! {
 
     sendfile | sendfile64: (to: c_int, from: c_int, offset: *mut off_t, count: usize) -> isize
         = |real| copy(timer!(Write "sendfile"), from, to, real);
-    copy_file_range: (from: c_int, a: Word, to: c_int, b: Word, count: usize, flags: c_uint) -> isize
+    tau_copy_file_range: (from: c_int, a: Word, to: c_int, b: Word, count: usize, flags: c_uint) -> isize
         = |real| copy(timer!(Write "copy_file_range"), from, to, real);
     splice: (from: c_int, a: Word, to: c_int, b: Word, count: usize, flags: c_uint) -> isize
         = |real| copy(timer!(Write "splice"), from, to, real);
@@ -62,6 +62,9 @@ stand_ins! {
 }
 
 tau_preload_common::only_as_glibcs!("send, recv");
+// A program may ask whether its glibc has these, and must not find ours in their place.
+tau_preload_common::only_as_glibcs!("preadv2, preadv64v2, pwritev2, pwritev64v2", "GLIBC_2.26");
+tau_preload_common::only_as_glibcs!("copy_file_range", "GLIBC_2.27");
 
 /// What is only peeked at will be received again.
 fn receive(function: &Function, file: c_int, flags: c_int, real: impl FnOnce() -> isize) -> isize {

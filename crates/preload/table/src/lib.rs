@@ -5,6 +5,7 @@
 
 #![no_std]
 
+pub mod heap;
 pub mod io;
 
 use core::ffi::{c_int, c_void};

@@ -1,6 +1,7 @@
 //! The page's JSON.
 
 use serde_json::{Value, json};
+use tau_format::names::heap::parse_holder;
 use tau_format::{Distribution, TimerKind};
 
 use super::{Page, timeline};
@@ -31,7 +32,8 @@ pub fn of(page: &Page) -> Value {
             "snapshots": page.snapshots.to_json(&summary.metrics[metric]),
         })
     };
-    let events = summary.events.iter().map(|event| {
+    let events = (summary.events.iter()).filter(|event| parse_holder(&event.name).is_none());
+    let events = events.map(|event| {
         json!({
             "name": event.name,
             "count": event.count,
@@ -59,6 +61,7 @@ pub fn of(page: &Page) -> Value {
         "timers": timers.map(|(id, found)| timer(id, found)).collect::<Value>(),
         "events": events.collect::<Value>(),
         "io": super::io_data::of(summary),
+        "heap": super::heap_data::of(summary),
         "matrix": page.matrix.to_json(),
         "metadata": metadata.collect::<Value>(),
     })

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::data::histogram;
 use crate::report::io::headline;
 use crate::summary::Summary;
-use crate::summary::io::{Flow, Io};
+use crate::summary::io::{Flow, Io, sampled_callers};
 
 pub fn of(summary: &Summary) -> Option<Value> {
     let io = Some(Io::of(summary)).filter(|io| !io.is_empty())?;
@@ -25,6 +25,7 @@ pub fn of(summary: &Summary) -> Option<Value> {
         "headline": (!io.by_file.is_empty()).then(|| headline(summary, &io)),
         "byFile": all(&io.by_file),
         "byCaller": all(&io.by_caller),
+        "sampled": sampled_callers(summary).iter().map(|it| json!([it.path(), it.time, it.samples])).collect::<Value>(),
         "mpi": all(&io.mpi),
     }))
 }

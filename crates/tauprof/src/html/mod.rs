@@ -5,6 +5,7 @@
 
 mod by_thread;
 mod data;
+mod heap_data;
 mod io_data;
 mod matrix;
 mod timeline;
@@ -31,6 +32,7 @@ const SCRIPTS: &[&str] = &[
     include_str!("../../page/timers.js"),
     include_str!("../../page/functions.js"),
     include_str!("../../page/io.js"),
+    include_str!("../../page/heap.js"),
     include_str!("../../page/sections.js"),
     include_str!("../../page/main.js"),
 ];

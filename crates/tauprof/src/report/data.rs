@@ -25,6 +25,7 @@ pub fn everything(reports: &[Report]) -> Value {
         ("threads", View::Threads),
         ("events", View::Events),
         ("io", View::Io),
+        ("memory", View::Memory),
         ("metadata", View::Metadata),
     ];
     for (key, view) in views {
@@ -89,6 +90,7 @@ pub fn of_view(view: View, reports: &[Report]) -> Records {
             events(&reports[0]),
         ),
         View::Io => super::io::records(&reports[0]),
+        View::Memory => super::heap::records(&reports[0]),
         View::Metadata => {
             let pairs = reports[0].metadata();
             let rows = (reports[0].top(&pairs).iter())

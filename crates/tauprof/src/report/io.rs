@@ -5,7 +5,7 @@ use tau_format::names::io::{Access, is_stream};
 
 use super::{Report, Sort};
 use crate::records::{Records, values};
-use crate::summary::io::{Flow, Io};
+use crate::summary::io::{Flow, Io, SampledCaller, sampled_callers};
 use crate::summary::{Summary, share};
 use crate::units::{Unit, bytes, percent};
 
@@ -27,6 +27,12 @@ pub fn headline(summary: &Summary, io: &Io) -> String {
 }
 
 impl Report<'_> {
+    pub fn sampled_callers(&self) -> Vec<SampledCaller> {
+        let mut callers = sampled_callers(self.summary);
+        callers.retain(|caller| self.matches(&caller.path()));
+        callers
+    }
+
     pub fn flows<'f>(&self, flows: &'f [Flow]) -> Vec<&'f Flow> {
         let key = |flow: &&Flow| match self.query.sort {
             Some(Sort::Calls) => Some(flow.calls as f64),
@@ -68,6 +74,11 @@ pub fn records(report: &Report) -> Records {
             row
         }));
     }
+    rows.extend(report.top(&report.sampled_callers()).iter().map(|caller| {
+        let mut row = values!["sample", caller.path(), (), (), (), caller.time];
+        row.resize(12, Value::Null);
+        row
+    }));
     let fields = "by name access calls bytes time bytes_per_second
         size_min size_p50 size_p90 size_p99 size_max";
     Records::new(fields, rows)

@@ -1,6 +1,7 @@
 //! Which rows a report has, and in what order.
 
 pub mod data;
+pub mod heap;
 pub mod io;
 pub mod source;
 pub mod text;
@@ -39,6 +40,8 @@ pub enum View {
     Events,
     /// Bytes, time, rate and sizes of reads and writes, by file and by caller
     Io,
+    /// The heap's peak, the stacks that hold it, and what was never freed
+    Memory,
     Metadata,
 }
 

@@ -7,6 +7,7 @@ use tau_format::Distribution;
 use tau_format::names::PATH_SEPARATOR;
 use tau_format::names::io::{self as names, Access};
 
+use super::callers::{Caller, telling};
 use super::{Event, Summary};
 
 /// The calls of one kind, on one file or from one place.
@@ -196,4 +197,52 @@ fn asked_of_mpi(summary: &Summary) -> Vec<Flow> {
             .map_or(0.0, |(timer, time)| timer.values[time].inclusive.total);
     }
     functions.finish()
+}
+
+/// The functions that the samples found above the calls.
+pub struct SampledCaller {
+    /// The innermost first.
+    pub stack: Vec<Caller>,
+    pub time: f64,
+    pub samples: u64,
+}
+
+/// The longest first. Their time is the calls' time again, as the samples tell it.
+pub fn sampled_callers(summary: &Summary) -> Vec<SampledCaller> {
+    let mut sums = BTreeMap::<Vec<Caller>, (f64, u64)>::new();
+    if let Some(samples) = &summary.samples {
+        for calls in samples.stacks.timers.iter().map(|under| &under.calls) {
+            for call in calls
+                .iter()
+                .filter(|call| samples.functions[call.function].name == names::FRAME)
+            {
+                let outwards = std::iter::successors(call.caller, |&place| calls[place].caller);
+                let stack = outwards.map(|place| {
+                    let function = &samples.functions[calls[place].function];
+                    Caller {
+                        function: function.name.clone(),
+                        file: function.file.clone(),
+                        line: 0,
+                    }
+                });
+                let sum = sums.entry(telling(&Vec::from_iter(stack))).or_default();
+                *sum = (sum.0 + call.total.time, sum.1 + call.total.count);
+            }
+        }
+    }
+    let known = sums.into_iter().filter(|(stack, _)| !stack.is_empty());
+    let mut all = Vec::from_iter(known.map(|(stack, (time, samples))| SampledCaller {
+        stack,
+        time,
+        samples,
+    }));
+    all.sort_by(|a, b| b.time.total_cmp(&a.time));
+    all
+}
+
+impl SampledCaller {
+    /// Outermost first.
+    pub fn path(&self) -> String {
+        Vec::from_iter(self.stack.iter().rev().map(Caller::label)).join(PATH_SEPARATOR)
+    }
 }

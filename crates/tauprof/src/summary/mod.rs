@@ -1,7 +1,9 @@
 //! A run, added up over its threads. Memory grows with its names, and only slightly with its threads.
 
+pub mod callers;
 mod events;
 mod health;
+pub mod heap;
 pub mod io;
 mod merged;
 mod metadata;
@@ -13,6 +15,7 @@ pub mod tree;
 
 use std::path::PathBuf;
 
+use tau_format::names::heap::{PEAK, PEAK_TIME};
 use tau_format::read::{Options, Visit};
 use tau_format::{Profile, ThreadId, names};
 
@@ -50,6 +53,8 @@ pub struct Thread {
     pub totals: Vec<f64>,
     /// Its timer with the largest exclusive value, and that value, for each metric.
     pub hottest: Vec<Option<(usize, f64)>>,
+    /// The bytes and the time of its process's peak, if it is the thread that has them.
+    pub heap_peak: Option<[f64; 2]>,
 }
 
 impl Summary {
@@ -193,7 +198,9 @@ impl Thread {
                 }
             }
         }
+        let value = |name| Some(profile.events.iter().find(|row| row.name == name)?.max);
         Self {
+            heap_peak: value(PEAK).and_then(|bytes| Some([bytes, value(PEAK_TIME)?])),
             id: profile.id,
             host: profile
                 .metadata_value("Hostname")

@@ -63,6 +63,9 @@ pub struct Args {
     /// Record reads, writes and opens, by file
     #[arg(long)]
     io: bool,
+    /// Record the heap: its peak, who holds that, and what is never freed
+    #[arg(long)]
+    memory: bool,
     /// Record the messages between each pair of ranks (TAU_COMM_MATRIX)
     #[arg(long)]
     comm_matrix: bool,
@@ -120,7 +123,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
             .iter()
             .any(|tag| tag.eq_ignore_ascii_case("serial"));
     let ours = [PRELOAD_LIBRARY, library(!is_serial)].map(|name| format!("lib{name}.so.0"));
-    let on_request = [(args.io, "libtau_io.so.0")];
+    let on_request = [
+        (args.memory, "libtau_heap.so.0"),
+        (args.io, "libtau_io.so.0"),
+    ];
     let first = Vec::from_iter(on_request.iter().filter(|it| it.0).map(|it| it.1));
     preload(&tree.lib, &first, &ours, &args.preload, &mut command);
     if !args.no_kokkos

@@ -11,7 +11,7 @@ use crate::installation::{note, print_line};
 const USAGE: &str = "\
 usage: tau_exec [-T TAGS] [-v] [-s] [-disable-kokkos] [-loadlib=FILE] [-ebs] [-ebs_unwind]
                 [-ebs_period=MICROSECONDS] [-ebs_source=CLOCK] [-ebs_resolution=line|function|file]
-                [-io] [--] PROGRAM ARGUMENTS
+                [-io] [-memory] [--] PROGRAM ARGUMENTS
        tau_exec [OPTIONS] -python [-tau-python-interpreter=PROGRAM] [-tau-python-args=WORDS]
                 SCRIPT|-m MODULE ARGUMENTS
 `tauprof run --help` has more options.";
@@ -103,6 +103,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             b"-ebs" => settings.push(("TAU_SAMPLING", "1".into())),
             b"-ebs_unwind" => settings.push(("TAU_EBS_UNWIND", "1".into())),
             b"-io" => run.io = true,
+            b"-memory" => run.memory = true,
             b"-s" => run.dry_run = true,
             b"-disable-kokkos" => run.no_kokkos = true,
             other => match other.strip_prefix(b"-loadlib=") {
@@ -116,6 +117,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     if !settings.is_empty() {
         settings.push(("TAU_SAMPLING", "1".into()));
+    }
+    if run.memory && std::env::var_os("TAU_TRACK_HEAP").is_none() {
+        settings.push(("TAU_TRACK_HEAP", "1".into()));
     }
     run.tau_exec_settings = Some(settings);
     run.command = words.collect();

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use tau_format::names::heap::parse_holder;
 use tau_format::names::samples::{BLOCKED_MARK, CALLER, LEAF, base_name, is_system_module};
 use tau_format::names::{self, PATH_SEPARATOR};
-use tau_format::{Profile, TimerRow, Values};
+use tau_format::{EventRow, Profile, TimerRow, Values};
 use tau_symbols::{Deferred, Frame};
 
 use super::modules::Modules;
@@ -17,7 +18,11 @@ const STACK_GROUPS: &str = "TAU_UNWIND|TAU_SAMPLE|TAU_CALLPATH";
 /// `None` if nothing in it was deferred.
 pub fn finished(profile: &Profile, modules: &mut Modules) -> Option<Profile> {
     // Every frame is the last of some row.
-    profile.timers.iter().find_map(|row| deferred(&row.name))?;
+    let is_deferred = |name: &str| deferred(name).is_some();
+    let holders = || (profile.events.iter()).filter(|row| parse_holder(&row.name).is_some());
+    (profile.timers.iter().any(|row| is_deferred(&row.name))
+        || holders().any(|row| row.name.split(PATH_SEPARATOR).any(is_deferred)))
+    .then_some(())?;
     let mut expander = Expander {
         modules,
         resolution: profile
@@ -48,12 +53,33 @@ pub fn finished(profile: &Profile, modules: &mut Modules) -> Option<Profile> {
         }
     }
     rows.extend(callers.into_rows());
+    // The sampler's settings do not apply to the heap's stacks.
+    (expander.resolution, expander.has_callers) = ("line", true);
+    expander.known.clear();
+    let events = profile
+        .events
+        .iter()
+        .map(|row| match parse_holder(&row.name) {
+            None => row.clone(),
+            Some(_) => {
+                let parts = Vec::from_iter(
+                    row.name
+                        .split(PATH_SEPARATOR)
+                        .map(|part| expander.expand(part)),
+                );
+                let name = parts.concat().join(PATH_SEPARATOR);
+                EventRow {
+                    name,
+                    ..row.clone()
+                }
+            }
+        });
     let mut finished = Profile {
         id: profile.id,
         metrics: profile.metrics.clone(),
         metadata: profile.metadata.clone(),
         timers: rows,
-        events: profile.events.clone(),
+        events: events.collect(),
     };
     finished.normalize();
     Some(finished)

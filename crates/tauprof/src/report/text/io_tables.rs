@@ -5,6 +5,7 @@ use std::io;
 use tau_format::names::io::Access;
 
 use super::Page;
+use super::heap_tables::stack_rows;
 use crate::report::io::headline;
 use crate::summary::io::{Flow, Io};
 use crate::terminal::{Column, Row, Tone, cell};
@@ -23,6 +24,7 @@ impl Page<'_, '_> {
             self.io_by_file(&io, ROWS)?;
             self.heading_of_sums("The same calls by caller")?;
             self.flows(&io.by_caller, "Timers", ROWS)?;
+            self.sampled_callers()?;
         }
         if !io.mpi.is_empty() {
             self.heading_of_sums("MPI-IO")?;
@@ -42,6 +44,26 @@ impl Page<'_, '_> {
             true => Ok(()),
             false => self.io_by_file(&io, 5),
         }
+    }
+
+    fn sampled_callers(&mut self) -> io::Result<()> {
+        const COLUMNS: &[Column] = &[
+            Column::number("Time"),
+            Column::number("Samples"),
+            Column::text("Function, and its callers"),
+        ];
+        let callers = self.report.sampled_callers();
+        if callers.is_empty() {
+            return Ok(());
+        }
+        self.heading_of_sums("The functions that samples found making them")?;
+        self.table_of_groups(COLUMNS, &callers, 10, |_, caller| {
+            let cells = [
+                Unit::Microseconds.show(caller.time),
+                grouped(caller.samples),
+            ];
+            stack_rows(&caller.stack, &cells.map(cell))
+        })
     }
 
     fn io_by_file(&mut self, io: &Io, limit: usize) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! A report for people: its opening, its warnings, and what all its tables share.
 
 mod functions;
+mod heap_tables;
 mod io_tables;
 mod parts;
 mod tables;
@@ -12,6 +13,7 @@ use tau_format::{EventKind, TimerKind};
 
 use super::source::Listing;
 use super::{Report, Sort, View};
+use crate::summary::heap::is_about_heap;
 use crate::summary::io::is_about_files;
 use crate::summary::parts::Parts;
 use crate::summary::{Summary, Timer};
@@ -41,6 +43,7 @@ pub fn write(screen: &mut Screen, report: &Report, listing: Option<&Listing>) ->
         View::Threads => page.threads(),
         View::Events => page.events(&report.events(), usize::MAX),
         View::Io => page.io(),
+        View::Memory => page.memory(),
         View::Metadata => page.metadata(),
     }?;
     for (word, meaning) in page.caveats {
@@ -150,9 +153,12 @@ impl Page<'_, '_> {
             self.imbalance(5)?;
         }
         self.io_in_brief()?;
+        self.memory_in_brief()?;
         let mut events = self.report.events();
         events.retain(|event| {
-            event.kind == EventKind::Event && !is_about_files(&event.name)
+            event.kind == EventKind::Event
+                && !is_about_files(&event.name)
+                && !is_about_heap(&event.name)
                 || !self.report.filters.is_empty()
         });
         if events.is_empty() {

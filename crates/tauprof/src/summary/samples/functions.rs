@@ -121,7 +121,13 @@ pub struct Line {
 impl Function {
     /// Whether it is code that some sample met, and no mere note on a stack.
     pub fn is_listed(&self) -> bool {
-        self.total.time() > 0.0 && ![INCOMPLETE_STACK, OTHER_CALLERS].contains(&&*self.name)
+        self.total.time() > 0.0
+            && ![
+                INCOMPLETE_STACK,
+                OTHER_CALLERS,
+                tau_format::names::io::FRAME,
+            ]
+            .contains(&&*self.name)
     }
 
     pub fn file_name(&self) -> String {

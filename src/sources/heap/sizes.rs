@@ -1,0 +1,154 @@
+//! Each block's size, by its address. An allocator knows only what it has rounded that up to, and a
+//! header would change the program's blocks.
+//!
+//! There is a cell for every 16 bytes. Only the pages of cells that are written take memory.
+
+use std::ptr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU16};
+
+use crate::sys::pages;
+
+const ADDRESS_BITS: u32 = 48;
+const REGION_BITS: u32 = 28;
+const GRAIN_BITS: u32 = 4;
+const CELLS: usize = 1 << (REGION_BITS - GRAIN_BITS);
+/// Each has two sets of cells. The second is for blocks of 8 bytes, which start in mid-grain.
+const SETS: usize = 2 << (ADDRESS_BITS - REGION_BITS);
+
+/// A cell is zero, or a size plus one, or this: the size is then in the block's next three cells.
+const LARGE: u16 = 0x7fff;
+const SAMPLED: u16 = 0x8000;
+/// Smaller sizes fit into a cell.
+pub const LEAST_LARGE: usize = LARGE as usize - 1;
+
+static TOP: AtomicPtr<AtomicPtr<AtomicU16>> = AtomicPtr::new(ptr::null_mut());
+
+#[derive(Clone, Copy)]
+pub struct Block {
+    pub size: u64,
+    pub is_sampled: bool,
+}
+
+/// `false` if there is no address space.
+pub fn prepare() -> bool {
+    // SAFETY: zeros are null pointers.
+    let top = unsafe { pages::zeroed_table::<AtomicPtr<AtomicU16>>(SETS) };
+    top.inspect(|top| TOP.store(top.as_ptr().cast_mut(), Release))
+        .is_some()
+}
+
+#[inline(always)]
+pub fn is_prepared() -> bool {
+    !TOP.load(Acquire).is_null()
+}
+
+#[inline(always)]
+fn set_of(address: usize) -> Option<&'static AtomicPtr<AtomicU16>> {
+    // Higher bits are tags.
+    let index = ((address >> REGION_BITS) * 2 + (address >> 3 & 1)) % SETS;
+    let top = TOP.load(Acquire);
+    // SAFETY: it is null, or a table of that many that lasts.
+    (!top.is_null()).then(|| unsafe { &*top.add(index) })
+}
+
+/// `None` if no block has been near the address.
+#[inline(always)]
+pub fn cell(address: usize) -> Option<Cell> {
+    let cells = set_of(address)?.load(Acquire);
+    // SAFETY: it is null, or a table of that many that lasts.
+    (!cells.is_null()).then(|| Cell(unsafe { &*cells.add((address >> GRAIN_BITS) % CELLS) }))
+}
+
+fn cell_or_new(address: usize) -> Option<Cell> {
+    cell(address).or_else(|| {
+        // SAFETY: zeros are empty cells.
+        let new = unsafe { pages::zeroed_table::<AtomicU16>(CELLS) }?
+            .as_ptr()
+            .cast_mut();
+        if (set_of(address)?.compare_exchange(ptr::null_mut(), new, AcqRel, Acquire)).is_err() {
+            // SAFETY: no other thread has seen them.
+            unsafe { pages::give_back(new.cast(), CELLS * size_of::<u16>()) };
+        }
+        cell(address)
+    })
+}
+
+/// Only the thread that has the block uses it.
+#[derive(Clone, Copy)]
+pub struct Cell(&'static AtomicU16);
+
+impl Cell {
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.0.load(Relaxed) == 0
+    }
+
+    #[inline(always)]
+    pub fn set_small(self, size: usize) {
+        self.0.store(size as u16 + 1, Relaxed);
+    }
+
+    /// The size of a block that is neither large nor sampled.
+    #[inline(always)]
+    pub fn small(self) -> Option<usize> {
+        Some(usize::from(self.0.load(Relaxed)).wrapping_sub(1)).filter(|&size| size < LEAST_LARGE)
+    }
+
+    #[inline(always)]
+    pub fn clear(self) {
+        self.0.store(0, Relaxed);
+    }
+}
+
+/// The cells that hold a large block's size, each with the place of its bits.
+fn further(address: usize) -> impl Iterator<Item = (usize, u32)> {
+    (0..3).map(move |index| {
+        (
+            address + ((index + 1) << GRAIN_BITS),
+            index as u32 * u16::BITS,
+        )
+    })
+}
+
+/// `None` if there is no address space for it.
+pub fn enter(address: usize, size: usize) -> Option<()> {
+    let first = cell_or_new(address)?;
+    if size < LEAST_LARGE {
+        first.set_small(size);
+        return Some(());
+    }
+    further(address).try_for_each(|(address, _)| cell_or_new(address).map(drop))?;
+    for (address, shift) in further(address) {
+        cell(address)?.0.store((size >> shift) as u16, Relaxed);
+    }
+    first.0.store(LARGE, Relaxed);
+    Some(())
+}
+
+pub fn mark_sampled(address: usize) {
+    cell(address).inspect(|cell| cell.0.store(cell.0.load(Relaxed) | SAMPLED, Relaxed));
+}
+
+pub fn find(address: usize) -> Option<Block> {
+    let value = cell(address)?.0.load(Relaxed);
+    let part = |(address, shift)| Some(u64::from(cell(address)?.0.load(Relaxed)) << shift);
+    Some(Block {
+        size: match value & !SAMPLED {
+            LARGE => further(address).filter_map(part).sum(),
+            small => small.checked_sub(1)?.into(),
+        },
+        is_sampled: value & SAMPLED != 0,
+    })
+}
+
+pub fn remove(address: usize) -> Option<Block> {
+    let block = find(address)?;
+    if block.size >= LEAST_LARGE as u64 {
+        further(address)
+            .filter_map(|further| cell(further.0))
+            .for_each(Cell::clear);
+    }
+    cell(address)?.clear();
+    Some(block)
+}
