@@ -43,8 +43,8 @@ pub fn io(_: &[Library]) -> Result<()> {
 }
 
 pub fn heap(_: &[Library]) -> Result<()> {
-    let heaptrack =
-        Some(words(&["/usr/bin/heaptrack"])).filter(|line| Path::new(&line[0]).exists());
+    let heaptrack = Some(words(&["/bin/sh", "-c", "heaptrack $0 2>/dev/null"]))
+        .filter(|_| Path::new("/usr/bin/heaptrack").exists());
     let cases = [("16 to 271 B", 10.0), ("64 B", 10.0)];
     let peers = [("heaptrack", heaptrack), tau("-memory")];
     compare(

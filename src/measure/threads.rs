@@ -39,7 +39,10 @@ pub fn current_at_once() -> Option<Owner> {
 #[inline(always)]
 fn owner_of(word: *const ()) -> Option<Owner> {
     // SAFETY: once it is set, the word points to the recorder that was made for this thread alone.
-    (!ptr::addr_eq(word, &arch::UNSET)).then(|| unsafe { Owner::assume(&*word.cast()) })
+    (!ptr::addr_eq(word, &arch::UNSET)).then(|| unsafe {
+        std::hint::assert_unchecked(!word.is_null());
+        Owner::assume(&*word.cast())
+    })
 }
 
 #[inline(always)]

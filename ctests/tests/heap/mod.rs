@@ -82,7 +82,7 @@ fn new_and_delete_count_once_and_still_throw() {
             let launch = under_launcher(launch, "--memory").env("LD_PRELOAD", &allocator);
             let run = launch.any_stderr().run(Link::Without);
             assert_eq!(
-                held(&run, "at_end", "operate [operators.cpp"),
+                held(&run, "at_end", "keep [operators.cpp"),
                 [1_000_000, 0, 4]
             );
             let [allocated, freed] = ["Heap Allocate", "Heap Free"].map(|event| total(&run, event));

@@ -17,7 +17,7 @@ template <typename T> static T *opaque(T *block) {
 }
 
 // It keeps 1,000,000 bytes in four blocks, and frees as many more.
-extern "C" __attribute__((noipa)) int operate() {
+extern "C" __attribute__((noipa)) int keep() {
   for (bool frees : {true, false}) {
     auto *one = opaque(new long), *many = opaque(new long[100000]);
     char *quiet = opaque(new (std::nothrow) char[199480]);
@@ -25,6 +25,11 @@ extern "C" __attribute__((noipa)) int operate() {
     if (std::uintptr_t(wide) % 256 != 0) return 1;
     if (frees) delete one, delete[] many, delete[] quiet, delete wide;
   }
+  return 0;
+}
+
+extern "C" int operate() {
+  if (keep()) return 1;
   if (opaque(new (std::nothrow) char[too_much])) return 2;
   std::set_new_handler([] { handler_calls++, std::set_new_handler(nullptr); });
   try {

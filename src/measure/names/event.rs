@@ -137,6 +137,7 @@ pub fn all() -> Vec<&'static Event> {
 pub struct BuiltIn {
     name: &'static str,
     event: Link<Event>,
+    is_quiet: bool,
 }
 
 impl BuiltIn {
@@ -144,6 +145,15 @@ impl BuiltIn {
         Self {
             name,
             event: Link::none(),
+            is_quiet: false,
+        }
+    }
+
+    /// For one that only comes with a timer, which says for itself whether the process measures.
+    pub const fn quiet(name: &'static str) -> Self {
+        Self {
+            is_quiet: true,
+            ..Self::new(name)
         }
     }
 
@@ -154,7 +164,10 @@ impl BuiltIn {
 
     #[cold]
     fn register(&self) -> &'static Event {
-        let event = register(self.name.as_bytes());
+        let event = match self.is_quiet {
+            true => register_quietly(self.name.as_bytes()),
+            false => register(self.name.as_bytes()),
+        };
         self.event.set(Some(event));
         event
     }

@@ -6,12 +6,12 @@ use crate::measure::names::event::BuiltIn;
 use crate::sys::{guard, memory};
 use crate::warn_once;
 
-static HEAP_AT_ENTRY: BuiltIn = BuiltIn::new("Heap Memory Used (KB) at Entry");
-static HEAP_AT_EXIT: BuiltIn = BuiltIn::new("Heap Memory Used (KB) at Exit");
-static INCREASE: BuiltIn = BuiltIn::new("Increase in Heap Memory (KB)");
-static DECREASE: BuiltIn = BuiltIn::new("Decrease in Heap Memory (KB)");
-static HEADROOM_AT_ENTRY: BuiltIn = BuiltIn::new("Memory Headroom Available (MB) at Entry");
-static HEADROOM_AT_EXIT: BuiltIn = BuiltIn::new("Memory Headroom Available (MB) at Exit");
+static HEAP_AT_ENTRY: BuiltIn = BuiltIn::quiet("Heap Memory Used (KB) at Entry");
+static HEAP_AT_EXIT: BuiltIn = BuiltIn::quiet("Heap Memory Used (KB) at Exit");
+static INCREASE: BuiltIn = BuiltIn::quiet("Increase in Heap Memory (KB)");
+static DECREASE: BuiltIn = BuiltIn::quiet("Decrease in Heap Memory (KB)");
+static HEADROOM_AT_ENTRY: BuiltIn = BuiltIn::quiet("Memory Headroom Available (MB) at Entry");
+static HEADROOM_AT_EXIT: BuiltIn = BuiltIn::quiet("Memory Headroom Available (MB) at Exit");
 
 #[derive(Default)]
 pub struct Figures {

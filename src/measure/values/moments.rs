@@ -26,18 +26,40 @@ pub struct MomentsSummary {
 impl Moments {
     #[inline(always)]
     pub fn record(&self, value: u64) {
-        self.count.add(1);
-        self.sum.add(value);
-        let squares = self
-            .squares()
-            .wrapping_add(u128::from(value) * u128::from(value));
-        self.squares[0].set(squares as u64);
-        self.squares[1].set((squares >> 64) as u64);
+        self.add(value, u128::from(value) * u128::from(value));
         self.least.set(self.least.get().max(!value));
         self.most.set(self.most.get().max(value));
     }
 
+    /// Whether `record_usual` may have the value: it is between the extremes so far.
     #[inline(always)]
+    pub fn is_usual(&self, value: u32) -> bool {
+        // SAFETY: only the writer asks.
+        unsafe {
+            u64::from(value) <= self.most.get_own() && !u64::from(value) <= self.least.get_own()
+        }
+    }
+
+    #[inline(always)]
+    pub fn record_usual(&self, value: u32) {
+        self.add(
+            value.into(),
+            u128::from(u64::from(value) * u64::from(value)),
+        );
+    }
+
+    #[inline(always)]
+    fn add(&self, value: u64, square: u128) {
+        self.count.add(1);
+        self.sum.add(value);
+        // SAFETY: only the writer adds.
+        let (low, carry) = unsafe { self.squares[0].get_own() }.overflowing_add(square as u64);
+        self.squares[0].set(low);
+        if carry || square >> 64 != 0 {
+            self.squares[1].add((square >> 64) as u64 + u64::from(carry));
+        }
+    }
+
     fn squares(&self) -> u128 {
         u128::from(self.squares[1].get()) << 64 | u128::from(self.squares[0].get())
     }

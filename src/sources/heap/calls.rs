@@ -90,12 +90,14 @@ fn own() -> Option<(Owner, &'static Thread)> {
 extern "C" fn allocated(block: usize, size: usize) {
     if let Some((owner, thread)) = own()
         && let Some(tally) = owner.recorder().heap_tally()
-        && let Some(cell) = sizes::cell(block)
+        // SAFETY: it is this thread's.
+        && let Some(cell) = unsafe { thread.last_set.cell(block) }
         && cell.is_empty()
+        && tally.allocated.is_usual(size as u32)
         && thread.choice.passes(size as u64)
     {
         cell.set_small(size);
-        tally.allocated.record(size as u64);
+        tally.allocated.record_usual(size as u32);
         if thread.grow(size as u64) {
             settle(0);
         }
@@ -115,11 +117,13 @@ extern "C" fn handed_on(block: usize, size: usize) {
 extern "C" fn freeing(block: usize) -> usize {
     if let Some((owner, thread)) = own()
         && let Some(tally) = owner.recorder().heap_tally()
-        && let Some(cell) = sizes::cell(block)
+        // SAFETY: it is this thread's.
+        && let Some(cell) = unsafe { thread.last_set.cell(block) }
         && let Some(size) = cell.small()
+        && tally.freed.is_usual(size as u32)
     {
         cell.clear();
-        tally.freed.record(size as u64);
+        tally.freed.record_usual(size as u32);
         match thread.shrink(size as u64) {
             true => settle(size),
             false => size,

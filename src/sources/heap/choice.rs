@@ -61,9 +61,11 @@ impl Choice {
     /// Lets a small block pass, unless it is to be taken.
     #[inline(always)]
     pub fn passes(&self, size: u64) -> bool {
-        let passes = size < self.quick_below.get() && size < self.to_pick.get();
+        // SAFETY: only its own thread changes it.
+        let (below, to_pick) = unsafe { (self.quick_below.get_own(), self.to_pick.get_own()) };
+        let passes = size < below && size < to_pick;
         if passes {
-            self.to_pick.sub(size);
+            self.to_pick.set(to_pick - size);
         }
         passes
     }

@@ -4,9 +4,10 @@
 //! There is a cell for every 16 bytes. Only the pages of cells that are written take memory.
 
 use std::ptr;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU16};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU16, compiler_fence};
 
+use crate::sys::cell::Counter;
 use crate::sys::pages;
 
 const ADDRESS_BITS: u32 = 48;
@@ -58,6 +59,56 @@ pub fn cell(address: usize) -> Option<Cell> {
     let cells = set_of(address)?.load(Acquire);
     // SAFETY: it is null, or a table of that many that lasts.
     (!cells.is_null()).then(|| Cell(unsafe { &*cells.add((address >> GRAIN_BITS) % CELLS) }))
+}
+
+/// The set of cells that a thread has last used.
+pub struct LastSet {
+    /// The bits of an address that choose the set.
+    key: Counter,
+    /// Where the cell of address zero would be.
+    origin: AtomicPtr<AtomicU16>,
+}
+
+impl LastSet {
+    const KEY_BITS: usize = usize::MAX << REGION_BITS | 8;
+
+    pub fn none() -> Self {
+        Self {
+            key: Counter::new(1),
+            origin: AtomicPtr::default(),
+        }
+    }
+
+    /// As `cell`, in a third of the instructions.
+    ///
+    /// # Safety
+    /// Only one thread uses it.
+    #[inline(always)]
+    pub unsafe fn cell(&self, address: usize) -> Option<Cell> {
+        // SAFETY: the caller is the writer. `origin` is that of the key's set, which lasts.
+        unsafe {
+            if (address & Self::KEY_BITS) as u64 == self.key.get_own() {
+                return Some(Cell(
+                    &*self
+                        .origin
+                        .load(Relaxed)
+                        .wrapping_add(address >> GRAIN_BITS),
+                ));
+            }
+        }
+        let cell = cell(address)?;
+        self.key.set(1);
+        compiler_fence(SeqCst);
+        self.origin.store(
+            ptr::from_ref(cell.0)
+                .cast_mut()
+                .wrapping_sub(address >> GRAIN_BITS),
+            Relaxed,
+        );
+        compiler_fence(SeqCst);
+        self.key.set((address & Self::KEY_BITS) as u64);
+        Some(cell)
+    }
 }
 
 fn cell_or_new(address: usize) -> Option<Cell> {

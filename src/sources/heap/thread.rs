@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crossbeam_utils::CachePadded;
 
 use super::choice::Choice;
+use super::sizes::LastSet;
 use super::total;
 use crate::measure::{Moments, Recorder, clock};
 use crate::sys::cell::{Counter, Link, List, Listed};
@@ -17,6 +18,7 @@ static THREADS: List<Thread> = List::new();
 
 pub struct Thread {
     pub choice: Choice,
+    pub last_set: LastSet,
     /// What it has not yet added to the total, with a sign; and how large that may get.
     held_back: Counter,
     step: Counter,
@@ -54,6 +56,7 @@ impl Thread {
             pages::has_room().then_some(())?;
             let thread: &Self = Box::leak(Box::new(CachePadded::new(Self {
                 choice: Choice::seeded(clock::now()),
+                last_set: LastSet::none(),
                 held_back: Counter::new(0),
                 step: Counter::new(0),
                 totals: Moments::default(),
@@ -73,16 +76,18 @@ impl Thread {
     /// Returns whether it is time to `settle`.
     #[inline(always)]
     pub fn grow(&self, bytes: u64) -> bool {
-        let held_back = self.held_back.get().wrapping_add(bytes);
-        self.held_back.set(held_back);
-        held_back as i64 > self.step.get() as i64
+        // SAFETY: only its own thread changes it.
+        let (before, step) = unsafe { (self.held_back.get_own(), self.step.get_own()) };
+        self.held_back.set(before.wrapping_add(bytes));
+        before.wrapping_add(bytes) as i64 > step as i64
     }
 
     #[inline(always)]
     pub fn shrink(&self, bytes: u64) -> bool {
-        let held_back = self.held_back.get().wrapping_sub(bytes);
-        self.held_back.set(held_back);
-        (held_back.wrapping_add(self.step.get()) as i64) < 0
+        // SAFETY: only its own thread changes it.
+        let (before, step) = unsafe { (self.held_back.get_own(), self.step.get_own()) };
+        self.held_back.set(before.wrapping_sub(bytes));
+        (before.wrapping_sub(bytes).wrapping_add(step) as i64) < 0
     }
 
     /// Adds what it has held back to the total. A thread that has ended holds back nothing more.

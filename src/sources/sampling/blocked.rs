@@ -10,6 +10,7 @@ use super::untimed;
 use crate::symbols::walk::{self, Code, DEEPEST};
 use crate::sys::bare_thread::OwnFiles;
 use crate::sys::cpu_timer::Clock;
+use crate::sys::host;
 
 /// Of blocked time that no look has met. A virtual machine's stolen time passes for that too.
 const MOST_CARRIED_NANOS: u64 = 40_000_000;
@@ -36,7 +37,12 @@ pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
     };
     let watch = &thread.watch;
     let (before, used) = (watch.looked_at.get(), cpu.saturating_sub(thread.cpu.get()));
-    watch.looked_at.set(now);
+    // The round may have begun before the thread did.
+    watch.looked_at.set(if before == 0 {
+        host::bare_clock_nanos()
+    } else {
+        now
+    });
     thread.cpu.set(cpu);
     if before == 0 || thread.is_suspended.load(Relaxed) {
         return Seen::Changing;
