@@ -1,4 +1,5 @@
 #include <mpi.h>
+#include <stddef.h>
 
 int main(void) {
   static char data[100000];

@@ -1,5 +1,6 @@
 //! The few frames of a stack that tell a reader whose work it is.
 
+use tau_format::names::io;
 use tau_format::names::samples::{INCOMPLETE_STACK, OTHER_CALLERS, base_name, is_system_module};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +37,7 @@ impl Caller {
                 .iter()
                 .any(|start| self.function.starts_with(start))
             || self.file.contains("/include/c++/")
-            || [INCOMPLETE_STACK, OTHER_CALLERS].contains(&&*self.function)
+            || [INCOMPLETE_STACK, OTHER_CALLERS, io::FRAME].contains(&&*self.function)
     }
 }
 
