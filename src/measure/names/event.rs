@@ -86,6 +86,7 @@ static REGISTRY: Shared<Registry> = Shared::new(Registry {
 });
 
 /// The event of this name, made if it is new.
+#[inline(never)]
 pub fn register(name: &[u8]) -> &'static Event {
     static HAS_EVENTS: AtomicBool = AtomicBool::new(false);
     if !HAS_EVENTS.load(Relaxed) && !HAS_EVENTS.swap(true, Relaxed) {
