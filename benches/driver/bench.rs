@@ -40,6 +40,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("mpi", mpi::run),
     ("openmp", openmp::run),
     ("io", stand_ins::io),
+    ("heap", stand_ins::heap),
     ("reader", reader::run),
 ];
 

@@ -30,9 +30,22 @@ thread_local! {
 /// The calling thread's recorder, if it has one.
 #[inline(always)]
 pub fn current() -> Option<Owner> {
-    let word = arch::thread_word();
+    owner_of(arch::thread_word())
+}
+
+/// As `current`, with no call to the loader. It finds none in a library that was loaded late.
+#[inline(always)]
+pub fn current_at_once() -> Option<Owner> {
+    owner_of(arch::known_thread_word()?)
+}
+
+#[inline(always)]
+fn owner_of(word: *const ()) -> Option<Owner> {
     // SAFETY: once it is set, the word points to the recorder that was made for this thread alone.
-    (!ptr::addr_eq(word, &arch::UNSET)).then(|| unsafe { Owner::assume(&*word.cast()) })
+    (!ptr::addr_eq(word, &arch::UNSET)).then(|| unsafe {
+        std::hint::assert_unchecked(!word.is_null());
+        Owner::assume(&*word.cast())
+    })
 }
 
 #[inline(always)]
@@ -131,7 +144,8 @@ fn take_seat(seat: u32) -> Option<&'static Recorder> {
 pub fn leave_seat() {
     if let Some((seat, owner)) = SEAT.take().zip(current()) {
         arch::set_thread_word(ptr::from_ref(&arch::UNSET).cast());
-        VACANT.try_with(|vacant| Some(vacant.get_mut(seat as usize)?.push(owner.recorder())));
+        let leave = |waiting: &mut Vec<_>| waiting.push(owner.recorder());
+        VACANT.try_with(|vacant| vacant.get_mut(seat as usize).map(leave));
     }
 }
 
@@ -212,6 +226,7 @@ pub fn restart_in_child() {
         add(recorder);
         recorder.kernel_thread.set(host::thread_id());
         recorder.readers_waiting.store(0, Relaxed);
+        recorder.forget_heap_tallies();
         recorder.forked_at.set(clock::now());
         recorder.stack.close_quick_path();
     }

@@ -10,7 +10,7 @@ use crate::measure::threads;
 use crate::output::{crash, ending, trace};
 use crate::run::{self, copies, launch};
 use crate::settings;
-use crate::sources::{functions, openmp, sampling, unseen_mpi};
+use crate::sources::{functions, heap, openmp, sampling, unseen_mpi};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::{
     arch, bare_thread, descriptors, guard, host, lock, message, module, panics, process,
@@ -61,6 +61,9 @@ static ON_UNLOAD: extern "C" fn() = on_unload;
 extern "C" fn on_load() {
     arch::IS_CONSTRUCTED.store(true, Relaxed);
     guard::call(|| {
+        if copies::is_first() {
+            on_request::attach_heap();
+        }
         prepare();
         module::pin();
         static_host::on_load();
@@ -78,7 +81,7 @@ extern "C" fn on_load() {
         }
         if copies::is_first() && on_request::is_any_present() {
             threads::current_or_new();
-            on_request::attach();
+            on_request::start();
         }
         if copies::is_first() {
             super::openmp::attach();
@@ -144,6 +147,7 @@ fn thread_ends() {
         guard::probe(sampling::thread_ends);
         guard::probe(openmp::teams::thread_ends);
         guard::probe(threads::end_current);
+        guard::probe(heap::settle_thread);
         crash::thread_ends();
         guard::call(threads::leave_seat);
     }

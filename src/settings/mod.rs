@@ -3,6 +3,7 @@
 mod checker;
 mod crashes;
 mod file;
+mod heap;
 pub mod metrics;
 mod rules;
 mod sampling;
@@ -29,6 +30,7 @@ use crate::sys::message::Reach;
 use crate::sys::{guard, message, process};
 use checker::CheckerSettings;
 use crashes::CrashSettings;
+use heap::HeapSettings;
 use source::Source;
 use trace::TraceSettings;
 
@@ -70,6 +72,7 @@ pub struct Settings {
     pub track_load: bool,
     pub track_openmp: bool,
     pub io_max_files: usize,
+    pub heap: HeapSettings,
     pub interrupt_interval: Duration,
     pub metadata: Vec<(String, String)>,
     pub memchecker: CheckerSettings,
@@ -145,6 +148,7 @@ impl Settings {
             track_load: source.switch("TAU_TRACK_LOAD", false),
             io_max_files: source.count("TAU_IO_MAX_FILES", 1024, 1 << 20) as usize,
             track_openmp: source.switch("TAU_TRACK_OPENMP", true),
+            heap: HeapSettings::read(&mut source),
             interrupt_interval: Duration::from_secs_f64(interval),
             metadata: metadata_pairs(&source.text("TAU_METADATA").unwrap_or_default()),
             memchecker: CheckerSettings::read(&mut source),

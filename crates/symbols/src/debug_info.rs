@@ -132,7 +132,10 @@ impl<'a> DebugInfo<'a> {
 
     /// The file and the line that define the function of a scope at this address.
     pub fn definition(&self, address: u64, scope: &Scope) -> Option<(String, u32)> {
-        self.units.definition(self.entry(address, scope)?)
+        let entry = self.entry(address, scope)?;
+        // GCC gives an OpenMP region no place, but begins its code with the line of the pragma.
+        (self.units.definition(entry.clone()))
+            .or_else(|| self.units.first_line(&entry.unit, address))
     }
 
     /// What goes before the name of a scope at this address, if that is inside another function.

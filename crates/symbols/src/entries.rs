@@ -117,6 +117,18 @@ impl<'a> Units<'a> {
         Some((file, line.try_into().ok().filter(|&line| line > 0)?))
     }
 
+    /// The file and the line of the first row for an address. `addr2line` gives the last one's.
+    pub fn first_line(&self, unit: &Unit<Reader<'a>>, address: u64) -> Option<(String, u32)> {
+        let mut rows = unit.line_program.clone()?.rows();
+        while let Some((_, row)) = rows.next_row().ok()? {
+            if row.address() == address && !row.end_sequence() {
+                let line = row.line()?.get().try_into().ok()?;
+                return Some((self.file(unit, row.file_index())?, line));
+            }
+        }
+        None
+    }
+
     /// Spelt as `addr2line` spells it.
     fn file(&self, unit: &Unit<Reader<'a>>, index: u64) -> Option<String> {
         let header = unit.line_program.as_ref()?.header();

@@ -78,7 +78,7 @@ pub(crate) fn outline<'a>(units: &Units<'a>, any: &Entry<'a>) -> Outline {
         }
     }
     let is_region = |offset: &UnitOffset| {
-        (units.name(any.at(*offset))).is_some_and(|name| name.starts_with(b".omp"))
+        (units.symbol(any.at(*offset))).is_some_and(|name| name.starts_with(b".omp"))
     };
     if defined.iter().any(is_region) {
         let functions = defined.into_iter().filter(|offset| !is_region(offset));

@@ -12,6 +12,7 @@ interface Data {
   events: UserEvent[];
   openmp: OpenMp | null;
   io: Io | null;
+  heap: HeapMoment[] | null;
   matrix: Matrix;
   metadata: Pair[];
 }
@@ -132,6 +133,7 @@ interface Io {
   byFile: Flow[];
   byCaller: Flow[];
   mpi: Flow[];
+  sampled: [path: string, time: number, samples: number][];
 }
 
 interface Flow {
@@ -143,6 +145,24 @@ interface Flow {
   /** Bytes a second. */
   rate: number | null;
   sizes: Histogram | null;
+}
+
+interface HeapMoment {
+  title: string;
+  headline: string;
+  total: number;
+  holders: Holder[];
+}
+
+interface Holder {
+  name: string;
+  /** The innermost first. */
+  stack: string[];
+  timers: string;
+  bytes: number;
+  /** How far the bytes may be off by chance. */
+  margin: number;
+  blocks: number;
 }
 
 interface Matrix {

@@ -39,6 +39,7 @@ function sectionsOf(view) {
     Communication: data.matrix.cells.length > 0 && matrixCard(data.matrix),
     OpenMP: data.openmp && openMpCard(data.openmp),
     "I/O": data.io && ioSection(data.io),
+    Heap: data.heap && box("stacked", ...data.heap.map(holdersSection)),
     Events: data.events.length > 0 && eventsSection(data.events),
     Metadata: data.metadata.length > 0 && metadataCard(data.metadata),
   };

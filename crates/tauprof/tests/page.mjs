@@ -173,3 +173,33 @@ test("I/O is shown by file and by caller, and a file's name stays text", async (
     assert.deepEqual(await cells("I/O by caller"), ["save => write()", ...figures]);
   });
 });
+
+test("the heap's holders are listed with their stacks", async () => {
+  const held = "Heap Held at Peak : setup => [UNWIND] main [{/a.c} {9}] => [UNWIND] grow<b> [{/a.c} {3}]";
+  const values = [[1, 4000], [1, 20], [3, 1000]];
+  const run = {
+    timers: [[".TAU application"]],
+    events: ["Heap Peak (bytes)", "Heap Peak Time (us)", held],
+    threads: [[{ rows: [[0, 1, 0, 40, 40]], samples: values.map(([count, each], id) => [id, count, each, each, each, count * each ** 2]) }]],
+  };
+  await withPage(run, async (page) => {
+    assert.deepEqual(await page.locator("#heap td").allInnerTexts(), ["grow<b> [a.c:3]", "75.0%", "3.00 kB", "", "3"]);
+    assert.deepEqual(await page.locator("#heap li").allInnerTexts(), ["grow<b> [a.c:3]", "main [a.c:9]"]);
+  });
+});
+
+test("OpenMP's regions are shown with their imbalance and slowest thread", async () => {
+  const place = "solve:4 [{a.c} {4,0}]";
+  const kinds = ["Parallel_Region", "Implicit_Task", "Sync_Region_Barrier_Implicit"];
+  const run = {
+    timers: [[".TAU application"], ...kinds.map((kind) => [`OpenMP_${kind} ${place}`])],
+    threads: [
+      [{ rows: [[0, 1, 1, 1000, 5000], [1, 1, 2, 0, 4000], [2, 1, 0, 1000, 1000], [3, 1, 0, 3000, 3000]] }],
+      [{ rows: [[0, 1, 2, 0, 4000], [2, 1, 0, 4000, 4000]] }],
+    ],
+  };
+  await withPage(run, async (page) => {
+    const cells = await page.locator('table[aria-label="OpenMP regions"] td').allInnerTexts();
+    assert.deepEqual(cells, [place, "80.0%", "4.00 ms", "1", "2", "37.5%", "37.5%", "0.1"]);
+  });
+});

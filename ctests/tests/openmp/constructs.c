@@ -65,7 +65,10 @@ APART static void split(int depth) {
   }
   for (int half = 0; half < 2; half++) {
 #pragma omp task /* task */
-    split(depth - 1);
+    {
+      split(depth - 1);
+      __asm__ volatile("");
+    }
   }
 #pragma omp taskwait /* taskwait */
 }
@@ -131,9 +134,12 @@ static void nested(void) {
   omp_set_max_active_levels(2);
   for (int i = 0; i < 200; i++) {
 #pragma omp parallel num_threads(2) /* outer */
+    {
 #pragma omp parallel num_threads(2) /* inner */
 #pragma omp atomic
-    total++;
+      total++;
+      __asm__ volatile("");
+    }
   }
 }
 

@@ -3,15 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tau_format::names::samples::{
     BLOCKED_MARK, CALLER, INCOMPLETE_STACK, LEAF, OTHER_CALLERS, PROFILER, is_openmp_module,
     is_system_module,
 };
 use tau_format::{Attribute, names};
 
-use crate::settings::{Resolution, SamplingSettings};
-use crate::sources::sampling::reading::{self, Samples, Step};
+use crate::settings::Resolution;
+use crate::sources::heap;
+use crate::sources::sampling::reading::{self, Step};
 use crate::symbols::sample_names::{Frame, Namer, Query};
 use crate::symbols::walk::Code;
 use crate::sys::lock::{OUTPUT, Shared};
@@ -29,6 +30,8 @@ enum Owner {
     OpenMp,
     /// It passes on the program's own calls.
     Glue,
+    /// As glue, for input and output.
+    Io,
     Runtime,
 }
 
@@ -57,11 +60,12 @@ fn owner(code: Code, module: &Path, frames: &[Frame]) -> Owner {
         "__wrap_setcontext",
         "Tau_hook_",
     ];
-    const STAND_INS: [&str; 3] = ["libtau_preload", "libtau_io", "libtau_heap"];
+    const STAND_INS: [&str; 2] = ["libtau_preload", "libtau_heap"];
     let is_glue = |frame: &Frame| PREFIXES.iter().any(|it| frame.function.starts_with(it));
     let name = module.file_name().unwrap_or_default().to_string_lossy();
     match code.is_ours() {
         true if STAND_INS.iter().any(|it| name.starts_with(it)) => Owner::Glue,
+        true if name.starts_with("libtau_io") => Owner::Io,
         true => Owner::Runtime,
         false if frames.last().is_some_and(is_glue) => Owner::Glue,
         false if is_system_module(&name) => Owner::System,
@@ -70,13 +74,16 @@ fn owner(code: Code, module: &Path, frames: &[Frame]) -> Owner {
     }
 }
 
-/// Names all threads' samples so far, for the profiles that follow.
+/// Names all threads' samples so far, and the heap's holders, for the profiles that follow.
 pub fn name_in_a_hurry() {
     NAMER.try_with(|namer| name_all(namer.get_or_insert_default(), true));
 }
 
 fn name_all(namer: &mut Namer, is_hurried: bool) {
-    let queries = Vec::from_iter(reading::all_code().into_iter().filter_map(query));
+    let mut code = reading::all_code();
+    let holders = heap::snapshot().into_iter().flat_map(|heap| heap.holders);
+    code.extend(holders.flat_map(|held| held.frames.unwrap_or_default()));
+    let queries = Vec::from_iter(code.into_iter().filter_map(query));
     namer.name(&queries, is_hurried);
 }
 
@@ -84,8 +91,10 @@ fn name_all(namer: &mut Namer, is_hurried: bool) {
 pub type Name = u32;
 
 /// The frames of one profile.
-pub struct Frames<'a> {
-    settings: &'a SamplingSettings,
+pub struct Frames {
+    resolution: Resolution,
+    /// How many of each stack are shown.
+    callers: usize,
     sites: FxHashMap<Code, Site>,
     /// By the frame's address, and the mark that it has if it is a leaf.
     known: FxHashMap<(*const Frame, Option<&'static str>), Name>,
@@ -94,12 +103,14 @@ pub struct Frames<'a> {
     pub metadata: Vec<Attribute>,
 }
 
-impl<'a> Frames<'a> {
-    pub fn of(samples: &Samples, settings: &'a SamplingSettings, is_hurried: bool) -> Self {
-        let asked = samples
-            .code()
-            .into_iter()
-            .filter_map(|code| Some((code, query(code)?)));
+impl Frames {
+    pub fn of(
+        code: FxHashSet<Code>,
+        resolution: Resolution,
+        callers: usize,
+        is_hurried: bool,
+    ) -> Self {
+        let asked = (code.into_iter()).filter_map(|code| Some((code, query(code)?)));
         let (codes, queries): (Vec<_>, Vec<_>) = asked.unzip();
         let named = NAMER.try_with(|namer| {
             let namer = namer.get_or_insert_default();
@@ -116,7 +127,8 @@ impl<'a> Frames<'a> {
             (code, Site { owner, frames })
         };
         Self {
-            settings,
+            resolution,
+            callers,
             sites: codes
                 .into_iter()
                 .zip(queries)
@@ -168,7 +180,10 @@ impl<'a> Frames<'a> {
                 names.push(self.without_place(text, mark));
                 continue;
             };
-            if !matches!(site.owner, Owner::Runtime | Owner::Glue) {
+            if site.owner == Owner::Io {
+                let frame = self.without_place(names::io::FRAME, None);
+                names.extend((names.last() != Some(&frame)).then_some(frame));
+            } else if !matches!(site.owner, Owner::Runtime | Owner::Glue) {
                 let frames = site.frames.clone();
                 let inlined = if libcs_call == Some(place) {
                     frames.len() - 1
@@ -189,7 +204,7 @@ impl<'a> Frames<'a> {
             (self.text(name).strip_prefix(CALLER)).is_some_and(|text| text.starts_with("main ["))
         };
         let above_main = names.iter().take(4).position(is_main).unwrap_or(0);
-        let too_many = (names.len() - 1).saturating_sub(self.settings.callers);
+        let too_many = (names.len() - 1).saturating_sub(self.callers);
         names.split_off(above_main.max(too_many))
     }
 
@@ -201,15 +216,19 @@ impl<'a> Frames<'a> {
     /// which may be another thread's. All threads of a team then have the same stacks.
     fn without_openmps_calls(&self, steps: &[Step]) -> Vec<Step> {
         let owner = |step: &Step| self.site(step).map(|site| site.owner);
-        let is_programs = |step: &Step| owner(step) == Some(Owner::Program);
-        let first = steps.iter().position(is_programs).unwrap_or(0);
-        let last = steps.iter().rposition(is_programs).unwrap_or(0);
-        let mut is_inner_dropped = false;
+        let first = steps
+            .iter()
+            .position(|step| owner(step) == Some(Owner::Program));
+        // A body that has ended in a jump has left only our frame below it.
+        let last = steps
+            .iter()
+            .rposition(|step| matches!(owner(step), Some(Owner::Program | Owner::Glue)));
+        let mut leads_to_openmp = false;
         let mut is_kept = |&(place, step): &(usize, &Step)| {
-            is_inner_dropped = (first..last).contains(&place)
-                && (owner(step) == Some(Owner::OpenMp)
-                    || is_inner_dropped && owner(step) == Some(Owner::System));
-            !is_inner_dropped
+            let starts_thread = leads_to_openmp && owner(step) == Some(Owner::System);
+            leads_to_openmp = starts_thread || owner(step) == Some(Owner::OpenMp);
+            let is_between = starts_thread || leads_to_openmp && Some(place) < last;
+            !is_between || first.is_none_or(|first| place < first)
         };
         let kept = steps.iter().enumerate().rev().filter(&mut is_kept);
         let mut kept = Vec::from_iter(kept.map(|(_, step)| *step));
@@ -251,7 +270,7 @@ impl<'a> Frames<'a> {
             .rposition(|step| matches!(owner(step), Owner::Program | Owner::OpenMp));
         let inner = inner.map_or(0, |place| place + 1);
         let is_ours = |&place: &usize| match owner(&steps[place]) {
-            Owner::Glue => place + 1 == steps.len(),
+            Owner::Glue | Owner::Io => place + 1 == steps.len(),
             owner => owner == Owner::Runtime,
         };
         match (inner..steps.len()).find(is_ours) {
@@ -276,7 +295,7 @@ impl<'a> Frames<'a> {
             line,
             ..
         } = frame;
-        let text = match self.settings.resolution {
+        let text = match self.resolution {
             Resolution::Line => format!("{tag}{function}{after} [{{{file}}} {{{line}}}]"),
             Resolution::Function => format!("{tag}{function}{after} [{{{file}}} {{0}}]"),
             Resolution::File => format!("{}{after} [{{{file}}} {{0}}]", tag.trim_end()),

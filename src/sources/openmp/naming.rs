@@ -266,7 +266,7 @@ impl Spelt {
             Some(defined) if place.is_functions_start => {
                 let module = || (place.code.path.display().to_string(), 0);
                 let (file, line) = defined.place.unwrap_or_else(module);
-                (defined.function, spelling::of(file.as_ref()).into(), line)
+                (defined.function, spelling::of(file.as_ref()), line)
             }
             _ => {
                 let frame = frames.at(address).into_iter().next()?;

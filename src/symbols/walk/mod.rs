@@ -22,4 +22,4 @@ mod walker;
 pub use call_site::{CallSite, call_site};
 pub use loaded::refresh;
 pub use records::Code;
-pub use walker::{DEEPEST, Walked, blocked, continued, interrupted, prepare};
+pub use walker::{DEEPEST, Position, Walked, blocked, continued, interrupted, prepare};

@@ -1,5 +1,6 @@
 //! Names that no reader misreads. The files have no escapes, so the name itself must be safe.
 
+pub mod heap;
 pub mod io;
 pub(crate) mod markers;
 pub mod openmp;
@@ -86,7 +87,7 @@ pub fn plain(name: &str) -> String {
 /// The function in `function [{file} {line,0}]`, as the timers of a compiler's hooks are named.
 pub fn hooked_function(timer: &str) -> Option<&str> {
     let (function, place) = timer.strip_suffix(",0}]")?.rsplit_once(" [{")?;
-    (!place.contains("}-{")).then_some(function)
+    (!place.contains("}-{") && openmp::parse(timer).is_none()).then_some(function)
 }
 
 /// The groups in a spelling such as `TAU_USER | TAU_IO`, joined by bare bars.

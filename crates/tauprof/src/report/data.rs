@@ -26,6 +26,7 @@ pub fn everything(reports: &[Report]) -> Value {
         ("events", View::Events),
         ("openmp", View::Openmp),
         ("io", View::Io),
+        ("memory", View::Memory),
         ("metadata", View::Metadata),
     ];
     for (key, view) in views {
@@ -91,6 +92,7 @@ pub fn of_view(view: View, reports: &[Report]) -> Records {
         ),
         View::Openmp => super::openmp::records(&reports[0]),
         View::Io => super::io::records(&reports[0]),
+        View::Memory => super::heap::records(&reports[0]),
         View::Metadata => {
             let pairs = reports[0].metadata();
             let rows = (reports[0].top(&pairs).iter())
