@@ -19,7 +19,7 @@ after(async () => {
 const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
 /** A merged file. A thread is a list of profiles, each with rows of numbers as the format has them. */
-function merged({ timers, events = [], metadata = {}, threads }) {
+function merged({ timers, events = [], metadata = {}, threads, isOneRank = false }) {
   const pairs = Object.entries(metadata).map(([name, value]) => `<attribute><name>${escaped(name)}</name><value>${escaped(value)}</value></attribute>`);
   const lines = (rows = []) => rows.map((row) => `${row.join(" ")}\n`).join("");
   const profile = (rank) => ({ label = "", time = 0, rows, samples }) =>
@@ -32,7 +32,7 @@ function merged({ timers, events = [], metadata = {}, threads }) {
     "</definitions>",
     ...threads.map(
       (profiles, rank) =>
-        `<thread id="${rank}" node="${rank}" context="0" thread="0"><metadata>${pairs.join("")}</metadata></thread>${profiles.map(profile(rank)).join("")}`,
+        `<thread id="${rank}" node="${isOneRank ? 0 : rank}" context="0" thread="${isOneRank ? rank : 0}"><metadata>${pairs.join("")}</metadata></thread>${profiles.map(profile(rank)).join("")}`,
     ),
     "</profile_xml>",
   ].join("\n");
@@ -192,6 +192,7 @@ test("OpenMP's regions are shown with their imbalance and slowest thread", async
   const place = "solve:4 [{a.c} {4,0}]";
   const kinds = ["Parallel_Region", "Implicit_Task", "Sync_Region_Barrier_Implicit"];
   const run = {
+    isOneRank: true,
     timers: [[".TAU application"], ...kinds.map((kind) => [`OpenMP_${kind} ${place}`])],
     threads: [
       [{ rows: [[0, 1, 1, 1000, 5000], [1, 1, 2, 0, 4000], [2, 1, 0, 1000, 1000], [3, 1, 0, 3000, 3000]] }],

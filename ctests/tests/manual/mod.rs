@@ -91,7 +91,7 @@ fn every_example_compiles_without_a_warning() {
                 program.build(Link::Shared);
             }
         } else {
-            let program = Program::new(source).flags(&["-O2"]);
+            let program = Program::new(source).flags(&["-O2", "-fopenmp"]);
             program.build(Link::Shared);
             program.flags(&["-UPROFILING_ON"]).build(Link::Without);
         }
