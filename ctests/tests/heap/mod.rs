@@ -165,6 +165,15 @@ fn the_holders_are_the_same_with_other_settings() {
 }
 
 #[test]
+fn stacks_are_whole_where_the_kernel_reads_no_memory_for_us() {
+    assert_peak(
+        &case("peak_in_a_sandbox")
+            .env("TAU_SAMPLING", "0")
+            .run(Link::Shared),
+    );
+}
+
+#[test]
 fn a_crash_keeps_the_peaks_holders_and_claims_no_leak() {
     let run = case("peak_then_crash")
         .dies_by(libc::SIGABRT)

@@ -18,6 +18,8 @@ use crate::{warn, warn_once};
 
 /// Until then a thread's stack is read through the kernel, which is cheaper than finding its ends.
 const STACKS_WORTH_THE_MAP: u64 = 64;
+/// A sandbox may forbid that way, so the first thread and blocks of this size never depend on it.
+const BYTES_WORTH_THE_MAP: u64 = 1 << 20;
 
 pub static TABLE: Table = Table {
     version: VERSION,
@@ -183,8 +185,10 @@ fn count_allocation(address: usize, size: usize, has_caller: bool) -> Option<()>
     let timers = tally.map(|tally| tally.context);
     let is_added = guard::call(|| {
         thread.stacks_taken.add(has_caller.into());
-        let is_frequent = thread.stacks_taken.get() > STACKS_WORTH_THE_MAP;
-        let readable = if is_frequent {
+        let is_worth_the_map = owner.recorder().thread() == 0
+            || size >= BYTES_WORTH_THE_MAP
+            || thread.stacks_taken.get() > STACKS_WORTH_THE_MAP;
+        let readable = if is_worth_the_map {
             memory_map::own_stack()
         } else {
             0..0
