@@ -10,8 +10,7 @@ use tau_preload_table::openmp::{Caller, Wait};
 use crate::measure::{Timer, probe};
 use crate::run::copies;
 use crate::settings;
-use crate::sources::openmp::teams::Level;
-use crate::sources::openmp::{Code, IsCallee, Member, Open, constructs};
+use crate::sources::openmp::{Code, IsCallee, Level, Member, Open, constructs, teams};
 use crate::symbols::{Module, modules};
 use crate::sys::guard;
 
@@ -125,8 +124,9 @@ unsafe extern "C" fn initialize(lookup: Lookup, _device: c_int, _: *mut c_void) 
     }
 }
 
-/// The profile is written at exit.
-extern "C" fn finalize(_: *mut c_void) {}
+extern "C" fn finalize(_: *mut c_void) {
+    guard::call(teams::note_silence);
+}
 
 /// The runtime's own calls have no address.
 #[inline(always)]

@@ -24,7 +24,7 @@ pub use names::{Event, Timer};
 pub use reading::{Detail, Reading, Totals};
 pub use recorder::Recorder;
 pub use recorder::graph::Node;
-pub use recorder::heap_tally::HeapTally;
+pub use recorder::paths::HeapTally;
 pub use recorder::paths::Path;
 pub use recorder::team::Lead;
 pub use recorder::throttle::Untimed;

@@ -62,6 +62,7 @@ pub static FEATURES: [Feature; 11] = [
     },
     Feature {
         before_reading: openmp::name_pending,
+        at_exit: openmp::teams::say_if_silenced,
         ..NOTHING
     },
     Feature {

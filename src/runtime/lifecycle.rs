@@ -32,7 +32,7 @@ static TABLE: Callbacks = Callbacks {
     first_timer,
     first_event,
     new_code_seen: crash::notice_new_runtime,
-    timer_throttled: || sampling::start_for_throttling(crash::hiding::is_hidden()),
+    timer_throttled,
     jobs_changed: background::wake,
     trace_buffer_full: || background::hurry(features::TRACE),
     flush_trace: trace::lend_a_hand,
@@ -133,6 +133,12 @@ fn thread_starts(thread: u32) {
         start_features();
     } else if thread == 0 {
         background::wake();
+    }
+}
+
+fn timer_throttled() {
+    if !cfg!(test) {
+        sampling::start_for_throttling(crash::hiding::is_hidden());
     }
 }
 

@@ -6,8 +6,7 @@ use tau_preload_table::openmp::{Attach, Caller, Started, Table, Team, VERSION, W
 
 use super::preload::weak_entry;
 use crate::measure::{Timer, probe};
-use crate::sources::openmp::teams::Level;
-use crate::sources::openmp::{Code, IsCallee, Member, constructs};
+use crate::sources::openmp::{Code, IsCallee, Level, Member, constructs};
 
 weak_entry!(entry: Attach = Tau_openmp_attach);
 

@@ -119,7 +119,7 @@ interface OpenMp {
 /** Its time and calls are means over ranks. */
 interface Region {
   name: string;
-  share: number;
+  share: number | null;
   time: number;
   calls: number;
   threads: number;

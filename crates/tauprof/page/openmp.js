@@ -5,7 +5,7 @@ function openMpCard({ headline, regions }) {
   /** @type {TableColumn<Region>[]} */
   const columns = [
     { title: "Region", className: "name", key: ({ name }) => name.toLowerCase(), show: ({ name }) => box("named", element("span", { title: name }, name)) },
-    numberColumn("Share", (region) => region.share, showPercent),
+    numberColumn("Share", (region) => region.share ?? undefined, showPercent),
     numberColumn("Time", (region) => region.time, showTime),
     numberColumn("Calls", (region) => region.calls, showWhole),
     numberColumn("Threads", (region) => region.threads || undefined, showWhole),

@@ -108,7 +108,8 @@ fn cpp_has_one_row_for_each_definition() {
 #[test]
 fn an_openmp_region_has_a_row_beside_its_function() {
     for profile in profiles(["gcc", "clang"], &["-O2 -fopenmp"], "regions.c") {
-        let rows = calls(&profile);
+        let mut rows = calls(&profile);
+        rows.retain(|row| !row.0.starts_with("OpenMP_"));
         assert!(
             matches!(&rows[..], [_, (function, 4), (region, 4)] if function == "sweep" && region.starts_with("sweep.")),
             "{rows:?}"

@@ -95,6 +95,29 @@ fn new_and_delete_count_once_and_still_throw() {
 }
 
 #[test]
+fn a_module_keeps_the_operators_that_it_has_brought() {
+    let module = Program::new("heap/own_new.cpp").flags(&["-shared", "-fPIC", "-fno-inline"]);
+    let module = module.build(Link::Without);
+    let host = Program::new("heap/host.c")
+        .launch()
+        .args(&[module.to_str().unwrap()]);
+    assert!(
+        total(
+            &under_launcher(host, "--memory").run(Link::Without),
+            "Heap Allocate"
+        ) >= 8
+    );
+}
+
+#[test]
+fn a_leak_checker_keeps_its_verdict() {
+    let script = "echo 'int main(void) { return 0; }' | gcc -fsanitize=address -x c -
+                  tauprof run --memory ./a.out; ls profile.*";
+    let said = Workshop::new("launcher").sh(script);
+    assert!(said.contains("the heap is not measured") && said.ends_with("profile.0.0.0\n"));
+}
+
+#[test]
 fn fortrans_arrays_are_held_by_their_line() {
     if have("gfortran") {
         let program = Program::new("heap/arrays.f90").compiler("gfortran");

@@ -25,6 +25,12 @@ CASE(rows) {
   close(file);
 }
 
+CASE(partial_item) {
+  char items[1200];
+  put(create("in"), 1000);
+  CHECK(fread(items, 600, 2, fopen("in", "r")) == 1);
+}
+
 CASE(names) {
   put(create("a : b => \"c\"\n<&>"), 1);
   put(create("stdout"), 2);

@@ -181,6 +181,11 @@ fn the_rows_are_the_same_with_other_settings() {
 }
 
 #[test]
+fn the_bytes_of_a_partial_item_count() {
+    case("partial_item").check(|run| assert_eq!(moved(run, "in"), [1000; 2]));
+}
+
+#[test]
 fn the_view_has_each_file_and_caller() {
     let run = case("rows").run(Link::Shared);
     let rows = rows_of(&run, "io");

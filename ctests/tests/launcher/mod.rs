@@ -219,12 +219,15 @@ fn flags_become_settings() {
 #[test]
 fn the_preload_library_needs_only_libc_and_defines_only_its_stand_ins() {
     let defined = defined_symbols("libtau_preload.so", "--dynamic");
-    let is_version = |name: &str| name.starts_with("GLIBC_") || name.starts_with("TAU_");
-    let names =
-        (defined.iter().filter_map(|name| name.split('@').next())).filter(|name| !is_version(name));
+    let is_version = |name: &str| name.starts_with("TAU_") || name.contains('.');
+    // Only a reference to libgomp's version finds these.
+    let is_libgomps = |name: &&String| name.contains("OMP_") && name.matches('@').count() == 1;
+    let names = (defined.iter().filter(|name| !is_libgomps(name)))
+        .filter_map(|name| name.split('@').next())
+        .filter(|name| !is_version(name));
     assert_eq!(
         Vec::from_iter(names).join(" "),
-        "Tau_preload_attach _Exit __sysv_signal _exit bsd_signal daemon execl execle execlp execv \
+        "Tau_openmp_attach Tau_preload_attach _Exit __sysv_signal _exit bsd_signal daemon execl execle execlp execv \
          execve execveat execvp execvpe fexecve getenv prctl pthread_create pthread_sigmask setns sigaction \
          sigaltstack signal sigprocmask sigset ssignal sysv_signal unshare"
     );

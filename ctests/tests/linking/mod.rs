@@ -18,6 +18,8 @@ const PREFIXES: &[&str] = &[
     "TAU_",
     "__cyg_profile_func_",
     "__wrap___cyg_profile_func_",
+    "__pat_tp_func_",
+    "ompt_start_tool",
     "ps_tool_",
     "kokkosp_",
 ];

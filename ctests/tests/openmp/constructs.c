@@ -1,5 +1,7 @@
 /* constructs CASE: each prints what it has computed. A comment names each line that a test looks for. */
 #include <omp.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -189,6 +191,20 @@ static void forked(void) {
   total = waitpid(child, &status, 0) == child ? status : -1;
 }
 
+static void *open_region(void *unused) {
+  sweep();
+  return unused;
+}
+static void two_openers(void) {
+  pthread_t other;
+  if (pthread_create(&other, NULL, open_region, NULL) == 0) pthread_join(other, open_region(NULL));
+}
+
+static void terminated(void) {
+  sweep();
+  raise(SIGTERM);
+}
+
 int main(int argc, char **argv) {
 #define CASE(name) \
   if (argc == 2 && strcmp(argv[1], #name) == 0) name()
@@ -202,5 +218,7 @@ int main(int argc, char **argv) {
   CASE(shrinking);
   CASE(paths);
   CASE(forked);
+  CASE(two_openers);
+  CASE(terminated);
   printf("%ld\n", total);
 }

@@ -114,3 +114,13 @@ fn a_helpers_timers_are_on_the_path_that_opened_the_region_and_may_outlast_it() 
         }
     }
 }
+
+#[test]
+fn a_call_that_is_a_jump_goes_to_the_library_of_the_code_that_jumped() {
+    if have("clang") {
+        Workshop::new("openmp").profile_from(
+            "clang -O2 -fopenmp -shared -fPIC package.c -o llvm.so; cc interpreter.c -ldl
+             gcc -O2 -fopenmp -shared -fPIC locking.c -o gnu.so; tauprof run ./a.out ./llvm.so ./gnu.so",
+        );
+    }
+}

@@ -121,6 +121,7 @@ fn each_thread_has_its_work_and_its_wait_and_the_report_names_the_slowest() {
                 "{field}: {region}"
             );
         }
+        assert!(report(run, "--view functions").contains("(waiting in OpenMP)"));
         let name = format!("  0.3      sweep:{} [", line_of("sweep"));
         assert!(report(run, "--view summary").contains(&name));
     });
@@ -266,6 +267,25 @@ fn a_child_of_a_fork_has_its_own_regions() {
         let children = run.profiles_from("child_");
         assert_eq!((children.len(), sum(children[0], REGION, None).0), (1, 1));
     });
+}
+
+#[test]
+fn no_share_is_given_for_regions_that_may_have_run_side_by_side() {
+    under_launcher(plain("gcc", "two_openers"), "--no-sampling").check(|run| {
+        let region = &rows_of(run, "openmp")[0];
+        assert!(region["share"].is_null() && region["serial_share"].is_null());
+        assert!(
+            region["threads"] == 4 && region["slowest_openmp_thread"] == 3,
+            "{region}"
+        );
+    });
+}
+
+#[test]
+fn a_terminated_program_has_its_regions_named() {
+    let launch = under_launcher(plain("gcc", "terminated"), "--no-kokkos");
+    (launch.dies_by(libc::SIGTERM).any_stderr())
+        .check(|run| assert_eq!(sum_over_threads(run, WORK, Some("sweep")).0, 4));
 }
 
 #[test]

@@ -247,8 +247,9 @@ fn intel_fortrans_handlers_run_after_ours_and_still_grow_the_stack() {
         "'{0}/libifcore.so.5' -Wl,-rpath,'{0}',--disable-new-dtags",
         libraries.display()
     );
+    // Intel's runtime does not grow the stack for a `push` or a `call`, which hooks would add.
     shop.sh(&format!(
-        "cc -I$TAU/include intel.c {link} -o plain; tau_cc.sh intel.c {link} -o measured"
+        "cc -I$TAU/include intel.c {link} -o plain; tau_cc.sh -optLinkOnly intel.c {link} -o measured"
     ));
     for (how, ending) in [
         ("null", "signal SIGSEGV"),

@@ -159,7 +159,11 @@ impl Reading {
     pub fn add_untimed(&mut self, ticks_of: impl Fn(&Untimed) -> u64) {
         const MOST_ROUNDS: usize = 200;
         let found = |(index, edge): (usize, &&'static Edge)| {
-            Some((index, *edge, ticks_of(&edge.extra.get()?.untimed_calls))).filter(|it| it.2 > 0)
+            let extra = edge
+                .extra
+                .get()
+                .filter(|_| edge.to.was_throttled() && self.calls[index] > 0)?;
+            Some((index, *edge, ticks_of(&extra.untimed_calls))).filter(|it| it.2 > 0)
         };
         let mut sampled = Vec::from_iter(self.edges.iter().enumerate().filter_map(found));
         if sampled.is_empty() {

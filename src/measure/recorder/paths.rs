@@ -8,8 +8,8 @@ use rustc_hash::FxBuildHasher;
 
 use crate::measure::arena::Arena;
 use crate::measure::table::{Chained, Table};
-use crate::measure::values::{Timing, Values};
-use crate::measure::{Event, HeapTally, Timer};
+use crate::measure::values::{Moments, Timing, Values};
+use crate::measure::{Event, Timer};
 use crate::sys::cell::{Key, Link, Listed};
 
 /// An instrumented function gets its name only later.
@@ -166,4 +166,19 @@ impl Listed for Series {
 #[inline(always)]
 pub fn known_series(table: &Table<Series>, event: &Event) -> Option<&'static Series> {
     table.find(event.hash, |series| series.event.matches(event))
+}
+
+/// The sizes of the blocks that a thread has allocated and freed under one stack of timers. An
+/// event's series would cost several times as much as `malloc` itself.
+pub struct HeapTally {
+    pub allocated: Moments,
+    pub freed: Moments,
+    pub context: &'static Path,
+    pub previous: Link<HeapTally>,
+}
+
+impl Listed for HeapTally {
+    fn previous(&self) -> &Link<Self> {
+        &self.previous
+    }
 }

@@ -122,6 +122,13 @@ impl Stack {
         unsafe { &*self.top.load(Acquire) }
     }
 
+    /// How many calls are running. Another thread may get any number while the block is replaced.
+    #[inline(always)]
+    pub fn depth(&self) -> u64 {
+        let bottom = self.block.get().as_ptr().addr() as u64;
+        self.top().address().wrapping_sub(bottom) / size_of::<Frame>() as u64
+    }
+
     /// The root's first. Another thread may find them changing.
     #[inline]
     pub fn running(&self) -> &'static [Frame] {
@@ -163,7 +170,7 @@ impl Mark {
 
     #[inline]
     pub fn depth(&self) -> usize {
-        (self.top().address() - self.0.block.get()[0].address()) as usize / size_of::<Frame>()
+        self.0.depth() as usize
     }
 
     #[inline]

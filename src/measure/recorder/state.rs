@@ -10,11 +10,11 @@ use hashbrown::HashTable;
 
 use super::builder::Builder;
 use super::graph::{Edge, Node};
-use super::heap_tally::HeapTally;
 use super::interrupting::InterruptingCalls;
 use super::known_names::{NameCache, Names};
 use super::metric_totals::MetricTotals;
 use super::parameter_rows::ParameterRow;
+use super::paths::HeapTally;
 use super::paths::Series;
 use super::recent_calls::RecentCalls;
 use super::slot::kind;
@@ -185,6 +185,12 @@ impl Recorder {
             None => self.stack.top(),
         };
         Some(frame.edge.get().to).filter(|node| node.index != 0)
+    }
+
+    /// For its own thread, which has just started a timer.
+    #[inline]
+    pub fn started_row(&self) -> &'static Node {
+        self.stack.top().edge.get().to
     }
 
     /// The untimed calls that are running inside the innermost timed one. Any thread may ask, at any

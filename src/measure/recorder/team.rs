@@ -6,9 +6,8 @@
 
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64, fence};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, fence};
 
-use super::Recorder;
 use crate::sys::cell::{Counter, Link};
 
 /// The ends of so many regions are kept.
@@ -16,7 +15,8 @@ const TURNS: usize = 256;
 
 /// What helpers see of the regions that one thread opens at one depth, one turn after another.
 pub struct Lead {
-    pub opener: &'static Recorder,
+    /// What the sampler keeps for the opener.
+    pub samples: &'static AtomicPtr<()>,
     /// The return address, stack pointer and frame pointer of the call that opened it, or zeros.
     pub caller: [Counter; 3],
     /// The region that the opener is helping with itself.
@@ -26,9 +26,9 @@ pub struct Lead {
 }
 
 impl Lead {
-    pub fn of(opener: &'static Recorder) -> Self {
+    pub fn of(samples: &'static AtomicPtr<()>) -> Self {
         Self {
-            opener,
+            samples,
             caller: [const { Counter::new(0) }; 3],
             outer: Link::none(),
             has_had_help: AtomicBool::new(false),
@@ -39,7 +39,7 @@ impl Lead {
     /// `threads` are asked for now and then: a helper that has not come back is given its end,
     /// before that is overwritten.
     #[inline]
-    pub fn end<T: Iterator<Item = &'static Recorder>>(
+    pub fn end<T: Iterator<Item = &'static Help>>(
         &self,
         turn: u64,
         now: u64,
@@ -47,7 +47,7 @@ impl Lead {
     ) {
         self.ends[turn as usize % TURNS].set(now);
         if turn.is_multiple_of(TURNS as u64 / 2) && self.has_had_help.load(Relaxed) {
-            for help in threads().map(|thread| &thread.help) {
+            for help in threads() {
                 let its_turn = help.turn.get();
                 if help.is_for(self)
                     && (1..=TURNS as u64 / 2).contains(&turn.wrapping_sub(its_turn))
@@ -64,11 +64,11 @@ impl Lead {
 
 /// The region that a thread helps with, or last did.
 pub struct Help {
-    lead: Link<Lead>,
+    pub(super) lead: Link<Lead>,
     turn: Counter,
     began: Counter,
     /// How many timers are running while it waits for the end, or zero.
-    waits_at: Counter,
+    pub(super) waits_at: Counter,
     given_end: AtomicU64,
 }
 
@@ -116,33 +116,5 @@ impl Help {
         fence(Acquire);
         let ends = [self.given_end.load(Acquire), noted];
         ends.into_iter().find(|&end| end > self.began.get())
-    }
-}
-
-impl Recorder {
-    /// The innermost timer is for the wait at the region's end.
-    #[inline]
-    pub fn begin_last_wait(&self) {
-        self.help.waits_at.set(self.stack.running().len() as u64);
-    }
-
-    #[inline]
-    fn is_in_last_wait(&self) -> bool {
-        let depth = self.help.waits_at.get();
-        depth != 0 && depth == self.stack.running().len() as u64
-    }
-
-    /// When the innermost timer has stopped, if that is still to be recorded.
-    pub fn end_of_last_wait(&self) -> Option<u64> {
-        self.is_in_last_wait().then(|| self.help.regions_end())?
-    }
-
-    /// The region whose work or tasks it is doing. The opener cannot leave that meanwhile.
-    #[inline]
-    pub fn works_for(&self) -> Option<&'static Lead> {
-        let lead = self.help.lead.get()?;
-        (self.help.waits_at.get() == 0
-            || !self.is_in_last_wait() && self.help.regions_end().is_none())
-        .then_some(lead)
     }
 }

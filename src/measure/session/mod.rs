@@ -8,6 +8,7 @@ mod naming;
 mod owner;
 mod parameters;
 mod purging;
+mod replaying;
 mod running;
 mod setting_aside;
 mod timing;

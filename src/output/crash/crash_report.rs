@@ -10,7 +10,7 @@ use crate::output::profile::{self, Observation, interim_profile, metadata};
 use crate::output::{ending, trace};
 use crate::run::{self, launch};
 use crate::settings;
-use crate::sources::functions;
+use crate::sources::{functions, openmp};
 use crate::symbols::backtrace::{Backtrace, Frame, Start};
 use crate::sys::lock::OUTPUT;
 use crate::sys::message;
@@ -42,6 +42,7 @@ pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
         return;
     }
     _ = supervisor.attempt(functions::name_pending);
+    _ = supervisor.attempt(openmp::name_pending);
     let is_heard = is_told && supervisor.attempt(|| death.announce(details)).is_ok();
     let frames = (supervisor.attempt(|| backtrace.described())).unwrap_or(located);
     if is_heard {

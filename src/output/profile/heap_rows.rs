@@ -187,7 +187,7 @@ pub fn add_holders(profile: &mut Profile, heap: &Snapshot, is_last: bool) {
                 let steps = cut
                     .into_iter()
                     .chain(innermost_first.iter().rev().map(|&code| Step::Frame(code)));
-                for frame in frames.names_of(&Vec::from_iter(steps), false) {
+                for frame in frames.names_of(&Vec::from_iter(steps), false, false) {
                     let text = frames.text(frame);
                     add((text.strip_prefix(CALLER).or(text.strip_prefix(LEAF))).unwrap_or(text));
                 }

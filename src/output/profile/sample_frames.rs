@@ -17,6 +17,7 @@ use crate::symbols::sample_names::{Frame, Namer, Query};
 use crate::symbols::walk::Code;
 use crate::sys::lock::{OUTPUT, Shared};
 
+const OPENMP_WAIT: &str = "(waiting in OpenMP)";
 const UNKNOWN_CODE: &str = "(unknown code)";
 const OTHER_PLACES: &str = "(other places)";
 
@@ -158,18 +159,28 @@ impl Frames {
         self.without_place(OTHER_CALLERS, None)
     }
 
-    /// Both lists have the outermost first. The last name is a leaf's.
-    pub fn names_of(&mut self, steps: &[Step], is_blocked: bool) -> Vec<Name> {
+    /// Both lists have the outermost first. The last name is a leaf's. `is_waiting` tells that the
+    /// timer is for a wait in OpenMP.
+    pub fn names_of(&mut self, steps: &[Step], is_blocked: bool, is_waiting: bool) -> Vec<Name> {
         let mark = if is_blocked { BLOCKED_MARK } else { "" };
         let steps = self.without_openmps_calls(steps);
         let (steps, ends_in_ours) = self.programs_part(&steps);
+        let is_openmps = |step: &Step| {
+            self.site(step)
+                .is_some_and(|site| site.owner == Owner::OpenMp)
+        };
+        let (steps, other_leaf) = match steps.iter().position(is_openmps).filter(|_| is_waiting) {
+            _ if ends_in_ours => (steps, Some(PROFILER)),
+            Some(place) => (&steps[..place], Some(OPENMP_WAIT)),
+            None => (steps, None),
+        };
         let libcs_call = self
             .libcs_call(steps)
-            .filter(|_| is_blocked && !ends_in_ours);
+            .filter(|_| is_blocked && other_leaf.is_none());
         let steps = &steps[..libcs_call.map_or(steps.len(), |place| place + 1)];
         let mut names = Vec::with_capacity(steps.len() + 1);
         for (place, step) in steps.iter().enumerate() {
-            let mark = (place + 1 == steps.len() && !ends_in_ours).then_some(mark);
+            let mark = (place + 1 == steps.len() && other_leaf.is_none()).then_some(mark);
             let text = match step {
                 Step::IncompleteStack => INCOMPLETE_STACK,
                 Step::OtherCallers => OTHER_CALLERS,
@@ -196,9 +207,7 @@ impl Frames {
                 }
             }
         }
-        if ends_in_ours {
-            names.push(self.without_place(PROFILER, Some(mark)));
-        }
+        names.extend(other_leaf.map(|text| self.without_place(text, Some(mark))));
         // A program that holds libc has no other sign of where that ends.
         let is_main = |&name: &Name| {
             (self.text(name).strip_prefix(CALLER)).is_some_and(|text| text.starts_with("main ["))

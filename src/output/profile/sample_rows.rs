@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tau_format::names::samples::{CONTEXT, THREAD_CPU_KEY, THREADS_FOLDED_KEY};
-use tau_format::names::{PATH_SEPARATOR, ROOT};
+use tau_format::names::{PATH_SEPARATOR, ROOT, openmp};
 use tau_format::{Attribute, Profile, TimerRow, Values};
 
 use super::sample_frames::{Frames, Name};
@@ -90,7 +90,13 @@ fn collect(
         steps.reverse();
         let context = contexts.entry(row.map(std::ptr::from_ref));
         let context = *context.or_insert_with(|| context_of(row, has_paths, frames));
-        let stack = [&context[..], &frames.names_of(&steps, is_blocked)].concat();
+        let is_waiting =
+            row.is_some_and(|row| row.timer().label().text().starts_with(openmp::WAIT));
+        let stack = [
+            &context[..],
+            &frames.names_of(&steps, is_blocked, is_waiting),
+        ]
+        .concat();
         *stacks.entry(stack).or_default() += place.weight;
     }
 }

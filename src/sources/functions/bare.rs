@@ -11,7 +11,7 @@ use super::jumps::with_calls;
 use super::landings::Landings;
 use super::naming;
 use super::sites::{self, Site};
-use super::stacks::Destination;
+use super::switching::Destination;
 use crate::measure::probe::{Declined, Probe};
 use crate::measure::{Session, Timer};
 use crate::symbols::Module;
@@ -208,7 +208,7 @@ fn pass_on(hook: Hook, calls: &mut Calls) -> Option<()> {
         LONGEST_CHAIN => return None,
         // SAFETY: the function's return address lies above the hook's, and its module is running.
         0 => unsafe {
-            let landings = sites::find(calls.top().site, 0)?.landings()?;
+            let landings = Landings::beside(sites::find(calls.top().site, 0)?)?;
             *hook.0.add(1) = landings.for_address(*hook.0.add(1))?;
         },
         _ => {}

@@ -4,6 +4,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::compiler_fence;
 
+pub use super::call::Call;
 use super::sites;
 use super::stacks::Stacks;
 use crate::measure::names::registry;
@@ -11,21 +12,6 @@ use crate::measure::{Recorder, Session, Timer, clock, threads};
 use crate::settings::DEEPEST_STACK;
 use crate::sys::stack::Stack;
 use crate::sys::{guard, pages};
-
-/// One call of an instrumented function. If it was inlined, the frame and the return address are
-/// those of the function that it is part of.
-#[derive(Clone, Copy)]
-pub struct Call {
-    pub timer: &'static Timer,
-    /// The top of its frame: the stack pointer before it was called. It is one more once the
-    /// function has passed its frame on by a tail call.
-    pub frame: usize,
-    /// Where the entry hook returns to: one place for each inlined copy of the function.
-    pub site: usize,
-    /// Zero for a bare hook, which is not told. `returns_to` then means nothing.
-    pub function: usize,
-    pub returns_to: usize,
-}
 
 /// A thread's calls, the innermost last. Its recorder's mark guards them too.
 ///

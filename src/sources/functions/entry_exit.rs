@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::calls::{Call, Calls, with_room};
 use super::jumps::with_calls;
 use super::sites::{self, Site};
-use super::stacks::Destination;
+use super::switching::Destination;
 use super::{machine, naming};
 use crate::measure::probe::{self, Declined, Probe};
 use crate::measure::{Session, Timer, threads};

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::calls::Calls;
-use super::stacks::Destination;
+use super::switching::Destination;
 use crate::measure::{Session, threads};
 use crate::sys::guard;
 

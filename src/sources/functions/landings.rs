@@ -8,7 +8,7 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::sites::GOLDEN_RATIO;
+use super::sites::{GOLDEN_RATIO, Site};
 use crate::symbols::{Module, modules};
 
 const NOTE_TYPE: u32 = 3;
@@ -62,6 +62,12 @@ impl Landings {
         let first =
             (note.as_ptr().addr()).wrapping_add_signed(i32::from_ne_bytes(*distance) as isize);
         (u32::from_ne_bytes(*count) as usize == COUNT).then_some(Self(first))
+    }
+
+    /// Those of the module that has a bare hook's site.
+    #[inline(always)]
+    pub(super) fn beside(site: Site) -> Option<Self> {
+        (site.detail != 0).then(|| Self(site.address.wrapping_add_signed(site.detail as isize)))
     }
 
     /// # Safety

@@ -6,6 +6,7 @@
 
 #[cfg(target_arch = "x86_64")]
 pub mod bare;
+mod call;
 mod calls;
 mod entry_exit;
 mod jumps;
@@ -14,6 +15,7 @@ mod machine;
 mod naming;
 mod sites;
 mod stacks;
+mod switching;
 
 pub use calls::is_before_call;
 #[cfg(target_arch = "x86_64")]

@@ -4,8 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU32, AtomicUsize};
 
-use super::calls::Call;
-use super::landings::Landings;
+use super::call::Call;
 use crate::measure::Timer;
 use crate::sys::cell::Link;
 use crate::sys::lock::Shared;
@@ -31,12 +30,6 @@ impl Site {
     #[inline(always)]
     pub fn is_outermost(&self) -> bool {
         self.detail != 0
-    }
-
-    #[inline(always)]
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-    pub fn landings(&self) -> Option<Landings> {
-        (self.detail != 0).then(|| Landings(self.address.wrapping_add_signed(self.detail as isize)))
     }
 
     #[inline(always)]

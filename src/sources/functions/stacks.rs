@@ -6,53 +6,31 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::calls::{Call, Calls, down_to};
-use crate::measure::{Counted, Session, SetAside, clock};
-use crate::symbols::memory_map;
-use crate::sys::{pages, stack};
+use super::call::Call;
+use crate::measure::SetAside;
 
 /// Of a coroutine's stack whose ends nobody has told.
 const LARGEST_STACK: usize = 8 << 20;
-/// How far below its innermost known frame such a stack is known again.
-const MARGIN: usize = 4096;
-/// The calls of a coroutine that is destroyed are never asked for again.
-const MOST_WAITING: usize = 1 << 18;
 
 #[derive(Default)]
 pub struct Stacks {
     /// The coroutine's that was last seen running.
-    current: Option<Stack>,
+    pub current: Option<Stack>,
     /// By the stack's end.
-    waiting: BTreeMap<usize, Waiting>,
+    pub waiting: BTreeMap<usize, Waiting>,
 }
 
 #[derive(Clone, PartialEq)]
-struct Stack {
-    addresses: Range<usize>,
-    is_guess: bool,
+pub struct Stack {
+    pub addresses: Range<usize>,
+    pub is_guess: bool,
 }
 
 /// Both lists have the innermost first.
-struct Waiting {
-    stack: Stack,
-    calls: Vec<Call>,
-    timers: Vec<SetAside>,
-}
-
-/// Where a thread goes on.
-pub struct Destination {
-    pub stack_pointer: usize,
-    /// Its stack, if that is known to be a coroutine's.
-    pub stack: Option<Range<usize>>,
-}
-
-impl Destination {
-    pub fn at(stack_pointer: usize) -> Self {
-        Self {
-            stack_pointer,
-            stack: None,
-        }
-    }
+pub struct Waiting {
+    pub stack: Stack,
+    pub calls: Vec<Call>,
+    pub timers: Vec<SetAside>,
 }
 
 impl Stacks {
@@ -63,13 +41,13 @@ impl Stacks {
         })
     }
 
-    fn waiting_at(&self, address: usize) -> Option<usize> {
+    pub fn waiting_at(&self, address: usize) -> Option<usize> {
         let (&end, waiting) = self.waiting.range(address + 1..).next()?;
         (waiting.stack.addresses.start <= address).then_some(end)
     }
 
     /// It reaches down to the next stack that is known.
-    fn guess(&self, end: usize, own: &Range<usize>) -> Stack {
+    pub fn guess(&self, end: usize, own: &Range<usize>) -> Stack {
         let below = self.waiting.range(..end).next_back().map(|it| *it.0);
         let ends = [below, Some(own.end).filter(|&own| own < end)].into_iter();
         Stack {
@@ -78,96 +56,5 @@ impl Stacks {
                 .fold(end.saturating_sub(LARGEST_STACK), usize::max)..end,
             is_guess: true,
         }
-    }
-}
-
-impl Calls {
-    /// Makes the innermost calls those of the destination's stack, if it has any, and returns the
-    /// addresses of that stack. Call it from `inside`.
-    pub fn move_to(&mut self, session: &mut Session, to: Destination) -> Range<usize> {
-        let (address, signal_stack) = (to.stack_pointer, stack::signal_stack());
-        if signal_stack.contains(&address) {
-            self.floor = signal_stack.start;
-            return signal_stack;
-        }
-        self.abandon_while(session, |_, call| signal_stack.contains(&call.frame));
-        let own = memory_map::own_stack();
-        if self.stacks.current.is_none() {
-            let foreign = self
-                .all()
-                .iter()
-                .rev()
-                .take_while(|call| !own.contains(&call.frame));
-            let end = foreign.last().map(|outermost| outermost.frame + 2);
-            self.stacks.current = end.map(|end| self.stacks.guess(end, &own));
-        }
-        let told = (to.stack).map(|addresses| Stack {
-            addresses,
-            is_guess: false,
-        });
-        let stays = match (&self.stacks.current, &told) {
-            (Some(current), Some(told)) => current == told,
-            (Some(current), None) => current.addresses.contains(&address),
-            (None, _) => false,
-        };
-        if !stays {
-            self.leave_coroutine(session);
-            let waiting =
-                (self.stacks.waiting_at(address)).and_then(|end| self.stacks.waiting.remove(&end));
-            let known = waiting.map(|waiting| self.resume(session, waiting));
-            self.stacks.current = match told.or(known) {
-                Some(stack) if stack.is_guess => Some(self.stacks.guess(stack.addresses.end, &own)),
-                None if !own.contains(&address) => Some(self.stacks.guess(address + MARGIN, &own)),
-                stack => stack,
-            };
-        }
-        let addresses = (self.stacks.current.as_ref()).map_or(own, |it| it.addresses.clone());
-        self.floor = addresses.start;
-        addresses
-    }
-
-    fn leave_coroutine(&mut self, session: &mut Session) {
-        let Some(mut stack) = self.stacks.current.take() else {
-            return;
-        };
-        let (now, mut calls, mut timers) = (clock::now(), Vec::new(), Vec::new());
-        while stack.addresses.contains(&self.top().frame) {
-            calls.push(*self.top());
-            let set_aside = |session: &mut Session| timers.extend(session.set_aside(now));
-            self.pop_after(|timer| down_to(session, timer, set_aside));
-        }
-        let Some(innermost) = calls.first().filter(|_| pages::has_room()) else {
-            return;
-        };
-        if stack.is_guess {
-            stack.addresses.start = innermost.frame.saturating_sub(MARGIN);
-        }
-        let waiting = &mut self.stacks.waiting;
-        // A stack that was there before has been freed.
-        let Range { start, end } = stack.addresses;
-        while let Some((&other, _)) = waiting.range(start + 1..=end).next() {
-            waiting.remove(&other);
-        }
-        if waiting.len() == MOST_WAITING {
-            waiting.pop_first();
-        }
-        waiting.insert(
-            end,
-            Waiting {
-                stack,
-                calls,
-                timers,
-            },
-        );
-    }
-
-    fn resume(&mut self, session: &mut Session, waiting: Waiting) -> Stack {
-        for call in waiting.calls.into_iter().rev() {
-            self.make_room().and_then(|()| self.push(call));
-        }
-        for call in waiting.timers.into_iter().rev() {
-            session.take_up(call, Counted::WhereItBegan);
-        }
-        waiting.stack
     }
 }

@@ -51,7 +51,7 @@ pub fn start() {
     if !IS_REACHED.load(Relaxed) {
         return warn!(
             "the heap is not measured: the program has a malloc of its own, which no preloaded \
-             library can reach; link its allocator as a shared library"
+             library can reach, or a sanitizer's; link its allocator as a shared library"
         );
     }
     if !(holders::prepare() && sizes::prepare()) {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use super::teams::Level;
+use super::level::Level;
 use crate::measure::{Node, Owner, Recorder, Timer, threads};
 use crate::settings;
 use crate::sys::cell::{Counter, Link};

@@ -4,9 +4,11 @@
 //! Both lead to `teams` for regions, and to `constructs` for the rest. `naming` gives the timers.
 
 pub mod constructs;
+mod level;
 mod member;
 mod naming;
 pub mod teams;
 
+pub use level::Level;
 pub use member::{Member, Open, thread_number};
 pub use naming::{Code, IsCallee, name_pending};

@@ -10,6 +10,7 @@ use tau_symbols::{Frames, spelling, without_region};
 
 use crate::measure::Timer;
 use crate::measure::names::{Description, groups, registry};
+use crate::settings;
 use crate::sources::functions::{self, FilePlace};
 use crate::symbols::walk::{self, CallSite};
 use crate::symbols::{self, Module};
@@ -157,6 +158,7 @@ fn learn(
 ///
 /// # Safety
 /// The code is running on this thread.
+#[inline(never)]
 unsafe fn place_of(code: Code) -> Option<Option<Place>> {
     let site = match code {
         Code::Body(body) => CallSite::In(body),
@@ -220,7 +222,8 @@ fn register(kind: Kind, place: Place, around: Option<Region>) -> &'static Timer 
     );
     let (timer, is_new) = registry::find_or_add(&description(&name));
     timer.set_flag(Timer::INSERTED);
-    if !kind.may_be_throttled() {
+    // Without samples, a task's time would pass for a wait, and a lock's for work.
+    if !kind.may_be_throttled() || settings::get().sampling.is_none() {
         timer.set_flag(Timer::NEVER_THROTTLED);
     }
     STATE.with(|state| {

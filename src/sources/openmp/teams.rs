@@ -4,87 +4,17 @@
 //! The opener has a third around both.
 
 use std::ptr;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
-use tau_preload_table::openmp::{Caller, Team};
+use tau_preload_table::openmp::Caller;
 
+use super::level::Level;
 use super::member::Member;
 use super::naming::{self, Code, Kind};
-use crate::measure::{Lead, Node, Owner, Timer, clock, probe, threads};
-use crate::sys::cell::{Counter, Link};
-use crate::sys::{guard, pages};
-
-/// The region that a thread has open at one depth. What a helper reads of it, and what changes from
-/// one region to the next, is in the first cache line.
-#[repr(C, align(64))]
-pub struct Level {
-    pub team: Team,
-    work: Link<Timer>,
-    closing: Link<Timer>,
-    turn: Counter,
-    /// Of the turn before.
-    last_end: Counter,
-    /// With call paths, the opener's row for the region.
-    row: Link<Node>,
-    lead: Lead,
-    own: Own,
-}
-
-/// What only the opener uses.
-#[repr(align(64))]
-struct Own {
-    whole: Link<Timer>,
-    /// The timer for its work or for its wait, whichever is running.
-    running: Link<Timer>,
-    caller: Counter,
-    outer: Option<&'static Level>,
-    inner: Link<Level>,
-}
-
-impl Level {
-    #[cold]
-    fn new(owner: Owner, outer: Option<&'static Self>) -> Option<&'static Self> {
-        guard::call(|| {
-            pages::has_room().then_some(())?;
-            Some(&*Box::leak(Box::new(Self {
-                team: Team::default(),
-                work: Link::none(),
-                closing: Link::none(),
-                turn: Counter::new(0),
-                last_end: Counter::new(0),
-                row: Link::none(),
-                lead: Lead::of(owner.recorder()),
-                own: Own {
-                    whole: Link::none(),
-                    running: Link::none(),
-                    caller: Counter::new(0),
-                    outer,
-                    inner: Link::none(),
-                },
-            })))
-        })
-    }
-
-    /// # Safety
-    /// The team is that of a level.
-    pub unsafe fn of(team: &'static Team) -> &'static Self {
-        // SAFETY: it is the first field.
-        unsafe { &*ptr::from_ref(team).cast() }
-    }
-
-    #[inline(always)]
-    pub(super) fn work(&self) -> Option<&'static Timer> {
-        self.work.get()
-    }
-
-    /// Where the call that opened it returns to, and its stack pointer, which may be unknown.
-    #[inline(always)]
-    pub fn caller(&self) -> (usize, usize) {
-        (
-            self.own.caller.get() as usize,
-            self.lead.caller[1].get() as usize,
-        )
-    }
-}
+use crate::measure::{Owner, Timer, clock, probe, threads};
+use crate::sys::cell::Link;
+use crate::warn;
 
 /// A store would take the cache line from the helpers.
 #[inline(always)]
@@ -135,7 +65,7 @@ impl Member {
         self.note_number(0);
         probe::start(whole);
         if recorder.rules.call_path_depth.is_some() {
-            set_if_changed(&level.row, recorder.running_row());
+            set_if_changed(&level.row, Some(recorder.started_row()));
         }
         level.work.set(Some(work));
         level.closing.set(Some(closing));
@@ -156,7 +86,9 @@ impl Member {
         }
         level.own.running.set(None);
         level.last_end.set(now);
-        level.lead.end(level.turn.get(), now, threads::newest_first);
+        level.lead.end(level.turn.get(), now, || {
+            threads::newest_first().map(|thread| &thread.help)
+        });
         self.open_level.set(level.own.outer);
     }
 
@@ -244,5 +176,26 @@ pub fn thread_ends() {
             .try_borrow_mut()
             .iter_mut()
             .for_each(|open| open.clear());
+    }
+}
+
+static SILENT_SINCE: OnceLock<Instant> = OnceLock::new();
+
+/// The runtime will tell of nothing more. That is at exit, or at a hard `omp_pause_resource`.
+pub fn note_silence() {
+    SILENT_SINCE.get_or_init(Instant::now);
+}
+
+pub fn say_if_silenced() {
+    const ANY_EXIT: Duration = Duration::from_millis(250);
+    if let Some(since) = SILENT_SINCE
+        .get()
+        .map(Instant::elapsed)
+        .filter(|&it| it > ANY_EXIT)
+    {
+        warn!(
+            "OpenMP's runtime was shut down {since:.1?} before the end, as by omp_pause_resource; any \
+             later regions were not measured, and count as serial"
+        );
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::thread::Thread;
 use super::tree::Weight;
+use super::untimed_notes::Chain;
 use super::{openers, untimed};
 use crate::symbols::walk::{self, Code, DEEPEST};
 use crate::sys::bare_thread::OwnFiles;
@@ -63,7 +64,7 @@ pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
         let mut stack = [Code::OUTSIDE; DEEPEST];
         let walked = registers(files, thread).map(|[sp, pc]| walk::blocked(pc, sp, &mut stack));
         let walked = walked.map(|walked| openers::add_to(walked, thread, false, &mut stack));
-        let (context, untimed_calls) = (thread.context(), untimed::Chain::of(thread));
+        let (context, untimed_calls) = (thread.context(), Chain::of(thread.recorder.get()));
         let walked = walked.filter(|_| Clock::Whole.read(thread.id()) == Some(cpu));
         if walked.is_some() || looks_asleep > 0 {
             let blocked = take_credit(files, thread, elapsed).min(off + MOST_CARRIED_NANOS);

@@ -20,6 +20,7 @@ mod state;
 mod thread;
 mod tree;
 pub mod untimed;
+mod untimed_notes;
 pub mod watcher;
 
 pub use control::*;

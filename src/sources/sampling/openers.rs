@@ -17,7 +17,7 @@ pub fn add_to(
         if !walked.is_complete || caller[0] == 0 {
             break;
         }
-        let frames = Thread::of(lead.opener).map(Thread::own_stack);
+        let frames = Thread::kept_in(lead.samples).map(Thread::own_stack);
         let frames = frames.filter(|frames| is_own && frames.contains(&caller[1]));
         let readable = frames.map_or(0..0, |frames| caller[1]..frames.end);
         // SAFETY: the opener's stack is mapped from that call up, and it is in the call.

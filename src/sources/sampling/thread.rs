@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 
 use super::state::{IS_PAUSED, LONGEST_WATCH_INTERVAL, Setup};
 use super::tree::{Tree, Weight};
-use super::untimed::UntimedNotes;
+use super::untimed_notes::UntimedNotes;
 use crate::measure::Recorder;
 use crate::sys::cell::{Counter, Link};
 use crate::sys::cpu_timer::{Clock, CpuTimer};
@@ -91,8 +91,13 @@ impl Thread {
     }
 
     pub fn of(recorder: &Recorder) -> Option<&'static Self> {
-        // SAFETY: only `link` sets it, and a thread with a recorder is never used for another.
-        unsafe { recorder.samples.load(Relaxed).cast::<Self>().as_ref() }
+        Self::kept_in(&recorder.samples)
+    }
+
+    /// The place is a recorder's `samples`.
+    pub fn kept_in(place: &AtomicPtr<()>) -> Option<&'static Self> {
+        // SAFETY: only `link` sets it, to one of the roster's, which last.
+        unsafe { place.load(Relaxed).cast::<Self>().as_ref() }
     }
 
     pub fn link(&'static self, recorder: &'static Recorder) {

@@ -1,66 +1,17 @@
 //! The time of throttled calls, which read no clock. A sample counts for each such call that it falls
 //! in, so long and short ones get their shares, and nothing is multiplied by a count.
 
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::state;
 use super::thread::Thread;
+use super::untimed_notes::Chain;
 use crate::measure::clock::Rate;
-use crate::measure::{Reading, Recorder, Untimed};
+use crate::measure::{Reading, Recorder};
 use crate::sources::functions;
 use crate::symbols::walk::Code;
-use crate::sys::cell::{Counter, Link};
+use crate::sys::cell::Link;
 use crate::sys::{cpu_timer, host};
-
-/// A sleep below more untimed calls than this stays with the timed call around them.
-const LONGEST_CHAIN: usize = 64;
-
-/// For one thread. All zeros is one with no throttled timer.
-pub struct UntimedNotes {
-    is_wanted: AtomicBool,
-    /// At the last sample.
-    sampled_at: Counter,
-    sleeps: Counter,
-    /// Summed over the stretches between samples in which it did not sleep. They differ by its waits
-    /// for a processor, which its calls share as they share its CPU time.
-    awake_nanos: Counter,
-    awake_cpu_nanos: Counter,
-    /// Where the watcher last found it asleep.
-    last_sleep: Chain,
-}
-
-impl UntimedNotes {
-    pub fn begin(&self) {
-        self.is_wanted.store(true, Relaxed);
-    }
-
-    pub fn inherit(&self, earlier: &Self) {
-        self.is_wanted
-            .store(earlier.is_wanted.load(Relaxed), Relaxed);
-        self.sampled_at.set(0);
-    }
-
-    pub fn restart_in_child(&self) {
-        self.sampled_at.set(0);
-        self.last_sleep.0[0].set(None);
-    }
-}
-
-/// The untimed calls that a thread is in, up to the first empty link.
-pub struct Chain([Link<Untimed>; LONGEST_CHAIN]);
-
-impl Chain {
-    pub fn of(thread: &Thread) -> Self {
-        let mut calls = (thread.recorder.get().into_iter()).flat_map(Recorder::untimed_calls);
-        let chain = Self(std::array::from_fn(|_| Link::none()));
-        (chain.0.iter().zip(&mut calls)).for_each(|(link, call)| link.set(Some(call)));
-        if calls.next().is_some() {
-            chain.0[0].set(None);
-        }
-        chain
-    }
-}
 
 /// In the thread's signal handler. What a hook costs is not its function's own, but the caller's.
 ///

@@ -26,6 +26,24 @@ functions! {
     PVALLOC: unsafe extern "C" fn(usize) -> Block = c"pvalloc";
 }
 
+core::arch::global_asm!(
+    ".pushsection .data.rel.ro.tau_leak_checker, \"aw\"",
+    ".balign 8; .weak __lsan_do_leak_check; .globl tau_leak_checker; .hidden tau_leak_checker",
+    "tau_leak_checker: .8byte __lsan_do_leak_check",
+    ".popsection",
+);
+
+/// LeakSanitizer forgives the loader's blocks by their caller. So calls go on to it by a jump, and the
+/// runtime finds that it is out of reach.
+#[inline(always)]
+fn has_leak_checker() -> bool {
+    // SAFETY: it is the word above.
+    unsafe extern "C" {
+        safe static tau_leak_checker: usize;
+    }
+    tau_leak_checker != 0
+}
+
 /// Before glibc 2.34 `dlsym` allocates, but does without if it gets nothing. That is while there is
 /// one thread, since making a second allocates.
 #[inline(always)]
@@ -44,6 +62,10 @@ fn unless_looking<F: Copy>(next: &Next<F>) -> Option<F> {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn malloc(size: usize) -> Block {
+    if let Some(next) = MALLOC.if_found().filter(|_| has_leak_checker()) {
+        // SAFETY: the call is the program's own.
+        return unsafe { next(size) };
+    }
     // SAFETY: the call is the program's own.
     let block = unless_looking(&MALLOC).map_or(ptr::null_mut(), |next| unsafe { next(size) });
     allocated(block, size)
@@ -51,6 +73,10 @@ unsafe extern "C" fn malloc(size: usize) -> Block {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn calloc(count: usize, size: usize) -> Block {
+    if let Some(next) = CALLOC.if_found().filter(|_| has_leak_checker()) {
+        // SAFETY: the call is the program's own.
+        return unsafe { next(count, size) };
+    }
     // SAFETY: the call is the program's own.
     let block =
         unless_looking(&CALLOC).map_or(ptr::null_mut(), |next| unsafe { next(count, size) });

@@ -17,7 +17,8 @@ type Block = *mut c_void;
 const UNKNOWN: u8 = 0;
 const ALLOCATOR: u8 = 1;
 const LIBRARY: u8 = 2;
-/// The program is not in C++. A module that it opens for itself may be, as in Python.
+/// The program is not in C++. Ours are then reached only by a module that was opened before they
+/// were withdrawn.
 const NOBODY: u8 = 3;
 
 static PROVIDER: AtomicU8 = AtomicU8::new(UNKNOWN);
@@ -78,6 +79,34 @@ fn of_private_library(name: &CStr) -> *mut c_void {
         }
     };
     (find(c"libstdc++.so.6").or_else(|| find(c"libc++.so.1"))).unwrap_or(ptr::null_mut())
+}
+
+/// Takes a function out of our table of symbols. A module that is opened later then gets the operators
+/// that it would without us, which may be its own.
+fn withdraw(function: *const c_void) {
+    const SYMBOL_ENTRY: i32 = 1;
+    // SAFETY: the loader gives an entry of our own table, whose page is writable meanwhile. Some
+    // linkers put code in that page too.
+    unsafe {
+        let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        let (mut info, mut entry) = (
+            mem::zeroed::<libc::Dl_info>(),
+            ptr::null_mut::<libc::Elf64_Sym>(),
+        );
+        // Functions with the same code share an address.
+        while libc::dladdr1(function, &mut info, (&raw mut entry).cast(), SYMBOL_ENTRY) != 0
+            && info.dli_saddr.cast_const() == function
+        {
+            let start = entry.map_addr(|at| at & !(page - 1)).cast::<c_void>();
+            let protect =
+                move |access| libc::mprotect(start, entry.add(1).addr() - start.addr(), access);
+            if protect(libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) != 0 {
+                return;
+            }
+            ((*entry).st_shndx, (*entry).st_value) = (0, 0);
+            protect(libc::PROT_READ | libc::PROT_EXEC);
+        }
+    }
 }
 
 macro_rules! next {
@@ -147,6 +176,9 @@ macro_rules! operators {
             if provider() != NOBODY {
                 $($new::NEXT.find();)*
                 $($delete::NEXT.find();)*
+            } else {
+                $(withdraw($new as *const c_void);)*
+                $(withdraw($delete as *const c_void);)*
             }
         }
     };

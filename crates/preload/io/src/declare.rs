@@ -23,10 +23,12 @@ macro_rules! stand_ins {
 
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($($argument: $type),*) -> $result {
+            // For a body that changes the arguments.
+            use $name::NEXT;
             type Real = unsafe extern "C" fn($($type),*) -> $result;
             // SAFETY: the call is the program's own, and the body reads only what that call does.
             unsafe {
-                let $real = || core::mem::transmute::<usize, Real>($name::NEXT.get())($($argument),*);
+                let $real = || core::mem::transmute::<usize, Real>(NEXT.get())($($argument),*);
                 $body
             }
         }

@@ -2,6 +2,7 @@
 //! of `read` and `write` do not come to this library.
 
 use core::ffi::{c_char, c_int, c_long};
+use core::mem;
 use core::ptr;
 
 use libc::{AT_FDCWD, EOF, strlen};
@@ -77,6 +78,24 @@ unsafe fn line(stream: Stream, real: impl FnOnce() -> Text) -> Text {
     }
 }
 
+/// It asks for bytes, as glibc does within, so that those of a last, partial item count too.
+#[inline(always)]
+unsafe fn read_items(
+    stream: Stream,
+    size: usize,
+    count: usize,
+    read: impl Fn(usize, usize) -> usize,
+) -> usize {
+    let Some(wanted) = size.checked_mul(count).filter(|&bytes| bytes > 0) else {
+        return read(size, count);
+    };
+    // SAFETY: the stream is the call's.
+    match unsafe { of_items(timer!(Read "fread"), stream, 1, || read(1, wanted)) } {
+        bytes if bytes == wanted => count,
+        bytes => bytes / size,
+    }
+}
+
 stand_ins! {
     fopen: (path: Text, mode: Text) -> Stream = |real| open_stream(timer!(Other "fopen"), path, real);
     fopen64: (path: Text, mode: Text) -> Stream
@@ -109,10 +128,14 @@ stand_ins! {
     rewind: (stream: Stream) -> () = |real| moving_nothing(timer!(Other "rewind"), stream, real);
 
     fread | fread_unlocked: (to: *mut u8, size: usize, count: usize, stream: Stream) -> usize
-        = |real| of_items(timer!(Read "fread"), stream, size, real);
+        = |_real| read_items(stream, size, count, |size, count| {
+            mem::transmute::<usize, Real>(NEXT.get())(to, size, count, stream)
+        });
     __fread_chk | __fread_unlocked_chk: (
         to: *mut u8, room: usize, size: usize, count: usize, stream: Stream
-    ) -> usize = |real| of_items(timer!(Read "fread"), stream, size, real);
+    ) -> usize = |_real| read_items(stream, size, count, |size, count| {
+        mem::transmute::<usize, Real>(NEXT.get())(to, room, size, count, stream)
+    });
     fgets | fgets_unlocked: (to: *mut u8, most: c_int, stream: Stream) -> Text
         = |real| line(stream, real);
     __fgets_chk | __fgets_unlocked_chk: (to: *mut u8, room: usize, most: c_int, stream: Stream) -> Text

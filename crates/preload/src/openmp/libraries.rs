@@ -49,6 +49,14 @@ static CALLERS: [Caller; MOST_CALLERS] = [const {
         library: AtomicPtr::new(ptr::null_mut()),
     }
 }; MOST_CALLERS];
+/// For each function: how often modules had come and gone when its callers were last looked for, and
+/// their libraries.
+static JUMPERS: [(AtomicU64, [AtomicPtr<Library>; 8]); COUNT] = [const {
+    (
+        AtomicU64::new(0),
+        [const { AtomicPtr::new(ptr::null_mut()) }; 8],
+    )
+}; COUNT];
 static CALLER_COUNT: AtomicUsize = AtomicUsize::new(0);
 /// How many modules had been unloaded when the callers were last known to be there.
 static UNLOADED: AtomicU64 = AtomicU64::new(0);
@@ -60,11 +68,12 @@ pub fn note_first_modules() {
     });
 }
 
-/// For the code at this address. With `checks`, what is known of closed modules is forgotten first.
+/// For a call of one of `FUNCTIONS` from this address. With `checks`, what is known of closed modules is forgotten first.
 #[inline]
-pub fn of(address: usize, checks: bool) -> &'static Library {
+pub fn of(address: usize, function: usize, checks: bool) -> &'static Library {
     // SAFETY: libraries are never freed.
-    unsafe { EVERYONES.load(Acquire).as_ref() }.unwrap_or_else(|| of_caller(address, checks))
+    unsafe { EVERYONES.load(Acquire).as_ref() }
+        .unwrap_or_else(|| of_caller(address, checks).unwrap_or_else(|| of_jumper(function)))
 }
 
 fn callers() -> impl Iterator<Item = &'static Caller> {
@@ -72,7 +81,7 @@ fn callers() -> impl Iterator<Item = &'static Caller> {
 }
 
 #[inline(never)]
-fn of_caller(address: usize, checks: bool) -> &'static Library {
+fn of_caller(address: usize, checks: bool) -> Option<&'static Library> {
     let unloaded = checks
         .then(|| find_map(|first| Some(first.unloaded)))
         .flatten();
@@ -84,12 +93,11 @@ fn of_caller(address: usize, checks: bool) -> &'static Library {
         let length = caller.length.load(Acquire);
         address.wrapping_sub(caller.start.load(Relaxed)) < length
     };
-    let library = match callers().find(holds) {
+    match callers().find(holds) {
         // SAFETY: libraries are never freed.
         Some(caller) => unsafe { caller.library.load(Relaxed).as_ref() },
         None => learn(address),
-    };
-    library.unwrap_or_else(at_work)
+    }
 }
 
 #[cold]
@@ -143,21 +151,57 @@ fn library_of(caller: &Module) -> Option<Library> {
         .or_else(|| find_map(read))
 }
 
-/// The library in whose region the thread is. Outside all regions, any will do.
-#[cold]
-fn at_work() -> &'static Library {
-    let is_at_work = |library: &Library| {
+/// The call has come by a jump, from one of the modules that the loader sends to this function. If
+/// they have several libraries, it is the one in whose region the thread is.
+#[inline(never)]
+fn of_jumper(function: usize) -> &'static Library {
+    let is_at_work = |library: &&Library| {
         // SAFETY: the library is loaded, and the function has that type.
         unsafe { mem::transmute::<usize, extern "C" fn() -> i32>(library.level)() > 0 }
     };
-    let is_loaded = |module: &Module| {
-        let level = module.export(LEVEL)?;
-        known().find(|library| library.level == level && is_at_work(library))
+    // The loader's lock is held meanwhile, and guards the table too.
+    let choose = |first: &Module| {
+        let (changes, kept) = &JUMPERS[function];
+        if changes.swap(first.loaded + first.unloaded, Relaxed) != first.loaded + first.unloaded {
+            list_jumpers(function, kept);
+        }
+        // SAFETY: libraries are never freed.
+        let mut all = kept
+            .iter()
+            .map_while(|it| unsafe { it.load(Relaxed).as_ref() });
+        let first = all.next();
+        Some(all.find(is_at_work).or(first))
     };
-    // The loader would have ended the program, had the caller found no library at all.
-    // SAFETY: it has no preconditions.
-    (find_map(is_loaded).or_else(|| find_map(read).map(keep)))
-        .unwrap_or_else(|| unsafe { libc::abort() })
+    // SAFETY: it has no preconditions. The loader would have ended the program, had there been none.
+    (find_map(choose).flatten()).unwrap_or_else(|| unsafe { libc::abort() })
+}
+
+#[cold]
+fn list_jumpers(function: usize, kept: &[AtomicPtr<Library>]) {
+    kept.iter()
+        .for_each(|place| place.store(ptr::null_mut(), Relaxed));
+    let list = |library: Library| {
+        let library = ptr::from_ref(keep(library)).cast_mut();
+        let is_its =
+            |place: &&AtomicPtr<_>| [library, ptr::null_mut()].contains(&place.load(Relaxed));
+        kept.iter()
+            .find(is_its)
+            .inspect(|place| place.store(library, Relaxed));
+    };
+    let wanted = &FUNCTIONS[function];
+    find_map(|module| {
+        let slot = module.imports().find(|import| import.0 == wanted.name)?.1;
+        // One that is still to be bound leads back into its module.
+        let may_come =
+            |library: &Library| slot == wanted.address() || module.holds(slot) && library.is_gnus;
+        library_of(module)
+            .filter(may_come)
+            .inspect(|library| list(*library));
+        None::<()>
+    });
+    if kept[0].load(Relaxed).is_null() {
+        find_map(read).map(list);
+    }
 }
 
 fn read(module: &Module) -> Option<Library> {

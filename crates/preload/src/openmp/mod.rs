@@ -45,8 +45,8 @@ unsafe extern "C" fn route(call: &mut Call, index: usize) -> Outcome {
     );
     // A call may have been a jump, but a body is always the caller's.
     let library = match role {
-        Role::Wait(_) | Role::RegionEnd => libraries::of(call.caller.returns_to, false),
-        _ => libraries::of(body, opens_region),
+        Role::Wait(_) | Role::RegionEnd => libraries::of(call.caller.returns_to, index, false),
+        _ => libraries::of(body, index, opens_region),
     };
     let real = library.functions[index];
     let Some(table) = TABLE.get().filter(|_| library.is_gnus) else {

@@ -9,6 +9,7 @@ use libc::{Elf64_Phdr, Elf64_Sym, PT_DYNAMIC, PT_LOAD, dl_phdr_info};
 
 const NEEDED: usize = 1;
 const SONAME: usize = 14;
+const HASH: usize = 4;
 const NAMES: usize = 5;
 const SYMBOLS: usize = 6;
 const GNU_HASH: usize = 0x6fff_fef5;
@@ -20,7 +21,8 @@ const NOT_DEFAULT: u16 = 0x8000;
 pub struct Module<'a> {
     /// Its place in the order of loading.
     pub index: usize,
-    /// How many modules the process has unloaded.
+    /// How many modules the process has loaded, and unloaded.
+    pub loaded: u64,
     pub unloaded: u64,
     base: usize,
     segments: &'a [Elf64_Phdr],
@@ -38,6 +40,7 @@ pub fn find_map<T>(mut visit: impl FnMut(&Module) -> Option<T>) -> Option<T> {
     let mut each: Visit = &mut |info| {
         found = visit(&Module {
             index,
+            loaded: info.dlpi_adds,
             unloaded: info.dlpi_subs,
             base: info.dlpi_addr as usize,
             // SAFETY: the loader has so many headers there.
@@ -100,30 +103,37 @@ impl Module<'_> {
 
     /// The address of the default version of a function that it defines.
     pub fn export(&self, name: &CStr) -> Option<usize> {
-        let step = |hash: u32, byte: &u8| hash.wrapping_mul(33).wrapping_add((*byte).into());
-        let hash = name.to_bytes().iter().fold(5381, step);
         let (symbols, versions) = (
             self.table(SYMBOLS)? as *const Elf64_Sym,
             self.table(VERSIONS),
         );
-        let header = self.table(GNU_HASH)? as *const u32;
-        // SAFETY: the loader follows the same bucket and chain, to the same symbols.
+        // SAFETY: the numbers are those of symbols, each of which has a version if any has.
+        self.candidates(name)?.find_map(|index| unsafe {
+            let symbol = &*symbols.add(index);
+            let version = versions.map_or(0, |all| *(all as *const u16).add(index));
+            let is_it = symbol.st_shndx != 0
+                && version & NOT_DEFAULT == 0
+                && self.name(symbol.st_name as usize) == Some(name);
+            is_it.then(|| self.base + symbol.st_value as usize)
+        })
+    }
+
+    /// The numbers of the symbols that may have this name.
+    fn candidates(&self, name: &CStr) -> Option<Range<usize>> {
+        let step = |hash: u32, byte: &u8| hash.wrapping_mul(33).wrapping_add((*byte).into());
+        let hash = name.to_bytes().iter().fold(5381, step);
+        // SAFETY: the loader follows the same bucket and chain. The older table's second word is the
+        // number of symbols.
         unsafe {
+            let Some(header) = self.table(GNU_HASH).map(|at| at as *const u32) else {
+                return Some(0..*(self.table(HASH)? as *const u32).add(1) as usize);
+            };
             let [bucket_count, first, filter_words] = *header.cast::<[u32; 3]>();
             let buckets = header.add(4 + 2 * filter_words as usize);
-            let mut index = *buckets.add(hash.checked_rem(bucket_count)? as usize);
-            loop {
-                let link = *buckets.add((bucket_count + index.checked_sub(first)?) as usize);
-                let symbol = &*symbols.add(index as usize);
-                let version = versions.map_or(0, |all| *(all as *const u16).add(index as usize));
-                if symbol.st_shndx != 0
-                    && version & NOT_DEFAULT == 0
-                    && self.name(symbol.st_name as usize) == Some(name)
-                {
-                    return Some(self.base + symbol.st_value as usize);
-                }
-                index = (link & 1 == 0).then_some(index + 1)?;
-            }
+            let start = *buckets.add(hash.checked_rem(bucket_count)? as usize);
+            let chain = buckets.add((bucket_count + start.checked_sub(first)?) as usize);
+            let length = (0..).find(|&link| *chain.add(link) & 1 != 0)? + 1;
+            Some(start as usize..start as usize + length)
         }
     }
 

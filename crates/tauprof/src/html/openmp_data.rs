@@ -4,13 +4,12 @@ use serde_json::{Value, json};
 
 use crate::report::openmp::{headline, worker_label};
 use crate::summary::openmp::{OpenMp, Region};
-use crate::summary::share;
 
 pub fn of(all: &OpenMp) -> Value {
     let region = |region: &Region| {
         json!({
             "name": region.name(),
-            "share": share(region.time, all.run_time),
+            "share": all.share_of(region.time),
             "time": region.time / f64::from(all.ranks),
             "calls": region.calls.div_ceil(all.ranks.into()),
             "threads": region.threads,

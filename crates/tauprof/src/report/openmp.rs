@@ -8,12 +8,15 @@ use crate::units::{Unit, percent};
 
 /// The totals, in sentences.
 pub fn headline(all: &OpenMp) -> String {
-    let serial = all.serial_share() * all.run_time / f64::from(all.ranks);
-    let mut text = format!(
-        "Serial: {} of the run ({}) is outside all regions.",
-        percent(all.serial_share()),
-        Unit::Microseconds.show(serial)
-    );
+    let serial = |part: f64| {
+        let time = Unit::Microseconds.show(part * all.run_time / f64::from(all.ranks));
+        format!(
+            "Serial: {} of the run ({time}) is outside all regions.",
+            percent(part)
+        )
+    };
+    let unknown = || "Several threads open regions, so their share of the run is not known.".into();
+    let mut text = all.serial_share().map_or_else(unknown, serial);
     let sum = |part: fn(&Region) -> f64| all.regions.iter().map(part).sum::<f64>();
     let (work, waiting) = (sum(|region| region.work), sum(|region| region.waiting));
     if work > 0.0 {
@@ -55,14 +58,14 @@ pub fn records(report: &Report) -> Records {
             region.calls,
             region.threads,
             region.time,
-            all.map(|all| share(region.time, all.run_time)),
+            all.and_then(|all| all.share_of(region.time)),
             region.work,
             region.waiting,
             region.imbalance(),
             slowest.map(|it| it.id.node),
             slowest.map(|it| it.id.thread),
             slowest.and_then(|it| it.number),
-            all.map(OpenMp::serial_share)
+            all.and_then(OpenMp::serial_share)
         ]
     });
     let fields = "name calls threads time share work waiting imbalance

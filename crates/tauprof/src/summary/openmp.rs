@@ -11,7 +11,9 @@ pub struct OpenMp {
     pub regions: Vec<Region>,
     /// Summed over ranks: how long each ran, and how long it was in a region.
     pub run_time: f64,
-    pub parallel_time: f64,
+    parallel_time: f64,
+    /// In some rank. The profiles do not tell whether their regions ran side by side.
+    has_several_openers: bool,
     pub ranks: u32,
 }
 
@@ -45,8 +47,13 @@ pub struct Worker {
 
 impl OpenMp {
     /// The part of the run that is outside all regions.
-    pub fn serial_share(&self) -> f64 {
-        (1.0 - share(self.parallel_time, self.run_time)).max(0.0)
+    pub fn serial_share(&self) -> Option<f64> {
+        self.share_of(self.parallel_time)
+            .map(|part| (1.0 - part).max(0.0))
+    }
+
+    pub fn share_of(&self, time: f64) -> Option<f64> {
+        (!self.has_several_openers).then(|| share(time, self.run_time))
     }
 }
 
@@ -73,13 +80,8 @@ impl Region {
     }
 }
 
-/// Of one region, in one rank.
-#[derive(Default)]
-struct Team {
-    threads: u32,
-    work: f64,
-    most_work: f64,
-}
+/// Of one region in one rank, by OpenMP's number: threads that follow each other have the same.
+type Team = FxHashMap<u32, Worker>;
 
 /// Takes one rank's profiles after another.
 #[derive(Default)]
@@ -89,7 +91,7 @@ pub(super) struct Collector {
     rank: Option<(i32, i32)>,
     teams: FxHashMap<usize, Team>,
     longest_life: f64,
-    longest_in_regions: f64,
+    openers: u32,
 }
 
 impl Collector {
@@ -141,7 +143,11 @@ impl Collector {
                 Construct::Wait | Construct::Task => part.1 += time.exclusive,
             }
         }
-        self.longest_in_regions = self.longest_in_regions.max(in_regions);
+        self.all.parallel_time += in_regions;
+        self.openers += u32::from(in_regions > 0.0);
+        let number =
+            (!parts.is_empty()).then(|| profile.metadata_value(THREAD_NUMBER_KEY)?.parse().ok());
+        let (id, number) = (profile.id, number.flatten());
         for (index, (time, waiting)) in parts.into_iter().filter(|part| part.1.0 > 0.0) {
             let (region, team) = (
                 &mut self.all.regions[index],
@@ -150,16 +156,12 @@ impl Collector {
             let work = (time - waiting).max(0.0);
             region.waiting += waiting;
             region.work += work;
-            team.threads += 1;
-            team.work += work;
-            team.most_work = team.most_work.max(work);
-            if region.slowest.is_none_or(|slowest| work > slowest.work) {
-                let number = profile
-                    .metadata_value(THREAD_NUMBER_KEY)
-                    .and_then(|it| it.parse().ok());
-                let id = profile.id;
-                region.slowest = Some(Worker { id, number, work });
-            }
+            let new = Worker {
+                id,
+                number,
+                work: 0.0,
+            };
+            team.entry(number.unwrap_or(id.thread)).or_insert(new).work += work;
         }
     }
 
@@ -177,13 +179,16 @@ impl Collector {
     fn end_rank(&mut self) {
         for (index, team) in self.teams.drain() {
             let region = &mut self.all.regions[index];
-            region.threads = region.threads.max(team.threads);
-            region.most_work += team.most_work;
-            region.mean_work += team.work / f64::from(team.threads);
+            let works = team.values().map(|worker| worker.work);
+            region.threads = region.threads.max(team.len() as u32);
+            region.most_work += works.clone().fold(0.0, f64::max);
+            region.mean_work += works.sum::<f64>() / team.len() as f64;
+            let all = team.into_values().chain(region.slowest);
+            region.slowest = all.max_by(|a, b| a.work.total_cmp(&b.work));
         }
         self.all.ranks += u32::from(self.rank.is_some());
         self.all.run_time += std::mem::take(&mut self.longest_life);
-        self.all.parallel_time += std::mem::take(&mut self.longest_in_regions);
+        self.all.has_several_openers |= std::mem::take(&mut self.openers) > 1;
     }
 
     /// `None` if the run has no region.

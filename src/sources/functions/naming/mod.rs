@@ -17,7 +17,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::sites;
-use crate::measure::Timer;
+use crate::measure::{Timer, threads};
 use crate::symbols::kept::{self, Kept};
 use crate::symbols::{Location, MemoryMap, Module};
 use crate::sys::guard;
@@ -165,6 +165,10 @@ pub fn name_pending() {
 
 /// Says which entries of the select files have matched nothing. Call it at the end.
 pub fn report_unmatched_entries() {
+    // A copy of the runtime that was never called has not read the settings.
+    if threads::count() == 0 {
+        return;
+    }
     let found = MODULES.try_with(|modules| {
         let modules = modules.get_or_insert_default();
         let files = modules.images.iter().map(|it| (it.path.clone(), it.file));

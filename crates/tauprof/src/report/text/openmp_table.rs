@@ -4,14 +4,13 @@ use std::io;
 
 use super::Page;
 use crate::report::openmp::{headline, worker_label};
-use crate::summary::share;
 use crate::terminal::{Column, Row, Tone, cell};
 use crate::units::{Unit, grouped, percent};
 
 impl Page<'_, '_> {
     pub(super) fn openmp(&mut self, limit: usize) -> io::Result<()> {
         let Some(all) = &self.report.summary.openmp else {
-            let advice = "This profile has no OpenMP regions; run the program with `tauprof run`.";
+            let advice = "This profile has no OpenMP regions. They are measured under `tauprof run`, unless OpenMP is linked statically.";
             return self.screen.line(Tone::Faint, advice);
         };
         self.screen.heading(match all.ranks {
@@ -31,7 +30,7 @@ impl Page<'_, '_> {
         ];
         self.table(&columns, &self.report.regions(), limit, |_, region| {
             let cells = [
-                Some(percent(share(region.time, all.run_time))),
+                all.share_of(region.time).map(percent),
                 Some(Unit::Microseconds.show(region.time / f64::from(all.ranks))),
                 Some(grouped(region.calls.div_ceil(all.ranks.into()))),
                 (region.threads > 0).then(|| grouped(region.threads)),
