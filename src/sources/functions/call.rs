@@ -4,6 +4,8 @@ use crate::measure::Timer;
 
 /// If it was inlined, the frame and the return address are those of the function that it is part of.
 #[derive(Clone, Copy)]
+// No cache line is shared with another thread's.
+#[repr(align(64))]
 pub struct Call {
     pub timer: &'static Timer,
     /// The top of its frame: the stack pointer before it was called. It is one more once the

@@ -17,6 +17,7 @@ use crate::sys::{guard, pages};
 ///
 /// A call is listed before its timer starts and until it has stopped, so that a jump out of a hook
 /// leaves no timer running that a later hook does not know of.
+#[repr(align(128))]
 pub struct Calls {
     /// Both point into the block, whose first call is none and has the highest frame there is.
     top: *mut Call,
@@ -151,6 +152,7 @@ impl Calls {
 
     /// The innermost call, which there is, has jumped to another function.
     #[inline(always)]
+    #[cfg(target_arch = "x86_64")]
     pub fn pass_frame_on(&mut self) {
         // SAFETY: it is in the block.
         unsafe { (*self.top).frame |= 1 };

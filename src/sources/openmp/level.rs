@@ -10,7 +10,7 @@ use crate::sys::{guard, pages};
 
 /// The region that a thread has open at one depth. What a helper reads of it, and what changes from
 /// one region to the next, is in the first cache line.
-#[repr(C, align(64))]
+#[repr(C, align(128))]
 pub struct Level {
     pub team: Team,
     pub(super) work: Link<Timer>,
@@ -25,7 +25,7 @@ pub struct Level {
 }
 
 /// What only the opener uses.
-#[repr(align(64))]
+#[repr(align(128))]
 pub(super) struct Own {
     pub(super) whole: Link<Timer>,
     /// The timer for its work or for its wait, whichever is running.

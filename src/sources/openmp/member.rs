@@ -12,6 +12,8 @@ use crate::sys::{guard, pages};
 
 const NO_NUMBER: u64 = u64::MAX;
 
+/// It shares no cache line with another thread's.
+#[repr(align(128))]
 pub struct Member {
     /// Of the regions that it opens: the outermost, and the innermost that is open now.
     pub(super) first_level: Link<Level>,
@@ -28,6 +30,7 @@ pub struct Member {
 
 /// A task or a wait that is running.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub struct Open {
     pub timer: Option<&'static Timer>,
     /// The runtime's record of the task, and of the one that it has displaced. Zeros for a wait.
