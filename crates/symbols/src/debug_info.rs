@@ -134,8 +134,7 @@ impl<'a> DebugInfo<'a> {
     pub fn definition(&self, address: u64, scope: &Scope) -> Option<(String, u32)> {
         let entry = self.entry(address, scope)?;
         // GCC gives an OpenMP region no place, but begins its code with the line of the pragma.
-        (self.units.definition(entry.clone()))
-            .or_else(|| self.units.first_line(&entry.unit, address))
+        (self.units.definition(entry.clone())).or_else(|| self.units.first_line(&entry, address))
     }
 
     /// What goes before the name of a scope at this address, if that is inside another function.

@@ -39,7 +39,12 @@ pub(crate) struct Units<'a> {
     /// In order.
     headers: OnceCell<Vec<UnitHeader<Reader<'a>>>>,
     read: RefCell<BTreeMap<usize, Arc<Unit<Reader<'a>>>>>,
+    /// By the unit's place in its section.
+    first_lines: RefCell<BTreeMap<usize, Lines>>,
 }
+
+/// Addresses in order, each with the number of a file, and a line.
+type Lines = Vec<(u64, u64, u64)>;
 
 impl<'a> Units<'a> {
     pub fn new(dwarf: Arc<Dwarf<Reader<'a>>>) -> Self {
@@ -47,6 +52,7 @@ impl<'a> Units<'a> {
             dwarf,
             headers: OnceCell::new(),
             read: RefCell::default(),
+            first_lines: RefCell::default(),
         }
     }
 
@@ -118,15 +124,23 @@ impl<'a> Units<'a> {
     }
 
     /// The file and the line of the first row for an address. `addr2line` gives the last one's.
-    pub fn first_line(&self, unit: &Unit<Reader<'a>>, address: u64) -> Option<(String, u32)> {
-        let mut rows = unit.line_program.clone()?.rows();
-        while let Some((_, row)) = rows.next_row().ok()? {
-            if row.address() == address && !row.end_sequence() {
-                let line = row.line()?.get().try_into().ok()?;
-                return Some((self.file(unit, row.file_index())?, line));
+    pub fn first_line(&self, entry: &Entry<'a>, address: u64) -> Option<(String, u32)> {
+        let mut all = self.first_lines.borrow_mut();
+        let lines = all.entry(entry.unit_offset()).or_insert_with(|| {
+            let (mut lines, mut rows) = (
+                Lines::new(),
+                entry.unit.line_program.clone().map(|it| it.rows()),
+            );
+            while let Some((_, row)) = rows.as_mut().and_then(|rows| rows.next_row().ok()?) {
+                let line = row.line().filter(|_| !row.end_sequence());
+                lines.extend(line.map(|line| (row.address(), row.file_index(), line.get())));
             }
-        }
-        None
+            lines.sort_by_key(|line| line.0);
+            lines.dedup_by_key(|line| line.0);
+            lines
+        });
+        let (_, file, line) = lines[lines.binary_search_by_key(&address, |line| line.0).ok()?];
+        Some((self.file(&entry.unit, file)?, line.try_into().ok()?))
     }
 
     /// Spelt as `addr2line` spells it.
