@@ -5,7 +5,7 @@ use std::arch::asm;
 use std::arch::x86_64::__cpuid_count;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 use super::{arch, guard, host, inside};
 
@@ -17,11 +17,18 @@ pub const STATE_MASK: u32 = 0xe7;
 /// What `xsave` needs for them, `LEGACY_BYTES` if there is only `fxsave`, or zero if nobody has asked.
 pub static STATE_BYTES: AtomicUsize = AtomicUsize::new(0);
 pub const LEGACY_BYTES: usize = 512;
+/// The parts without AVX-512, whose state takes twice as much again.
+pub const NARROW_MASK: u32 = 7;
+pub const NARROW_BYTES: usize = 832;
+/// Whether the processor has AVX-512, and tells whether that is in use. In a signal handler, whose
+/// stack may be small, it seldom is.
+pub static MAY_BE_NARROW: AtomicBool = AtomicBool::new(false);
 
 /// It uses no vector register, since none has been saved yet.
 #[unsafe(link_section = ".text.tau_bare")]
 pub extern "C" fn measure_state() {
     const HAS_XSAVE: u32 = 1 << 27;
+    const TELLS_OF_USE: u32 = 1 << 2;
     const WITH_HEADER: usize = LEGACY_BYTES + 64;
     #[allow(unused_unsafe)]
     // SAFETY: every x86-64 processor has the instruction.
@@ -35,6 +42,10 @@ pub extern "C" fn measure_state() {
             bytes = bytes.max(part.ebx as usize + part.eax as usize);
             parts &= parts - 1;
         }
+        MAY_BE_NARROW.store(
+            bytes > NARROW_BYTES && ask(0xd, 1).eax & TELLS_OF_USE != 0,
+            Relaxed,
+        );
     }
     STATE_BYTES.store(bytes, Relaxed);
 }
