@@ -31,10 +31,7 @@ static long total;
 
 APART static void in_turn(void) {
 #pragma omp critical /* critical */
-  {
-    SLEEP(40);
-    total++;
-  }
+  SLEEP(80);
 }
 
 static void waits(void) {
@@ -51,7 +48,7 @@ static void waits(void) {
       total = total * 3 + i;
     }
     omp_set_lock(&lock); /* lock */
-    SLEEP(30);
+    SLEEP(80);
     if (omp_test_lock(&lock)) abort();
     omp_unset_lock(&lock);
     for (int i = 0; i < 2; i++) omp_set_nest_lock(&nest_lock);

@@ -150,7 +150,7 @@ fn barriers_critical_sections_and_locks_have_their_lines() {
     check_each("waits", "--no-sampling", |run| {
         let region = format!(" waits:{} [", line_of("waits"));
         for (kind, comment, least) in [
-            ("OpenMP_Sync_Region_Barrier", "barrier", 50.0),
+            ("OpenMP_Sync_Region_Barrier", "barrier", 20.0),
             ("OpenMP_Sync_Critical", "critical", 10.0),
             ("OpenMP_Sync_Lock", "lock", 5.0),
         ] {

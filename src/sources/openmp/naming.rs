@@ -46,7 +46,9 @@ pub enum IsCallee {
 
 #[derive(Clone)]
 struct Place {
-    code: FilePlace,
+    address: usize,
+    /// `None` where the kernel does not tell what is mapped, as without `/proc`.
+    code: Option<FilePlace>,
     is_functions_start: bool,
 }
 
@@ -140,7 +142,11 @@ fn learn(
     guard::call(|| {
         let (Code::Body(address) | Code::Call(address, _)) = code;
         // SAFETY: the code is running on this thread.
-        let own = unsafe { functions::file_place(address).and_then(|_| place_of(code)) };
+        let own = unsafe {
+            // So the timer is forgotten when the module is closed.
+            functions::file_place(address);
+            place_of(code)
+        };
         let around = around.and_then(|it| STATE.with(|state| state.regions.get(&it.hash).cloned()));
         let timer = match (own, &around) {
             (Some(Some(place)), _) => register(kind, place, around),
@@ -191,7 +197,8 @@ unsafe fn place_of(code: Code) -> Option<Option<Place>> {
     let (CallSite::At(address) | CallSite::In(address) | CallSite::Unsure(address)) = site;
     Some(Some(Place {
         // SAFETY: it is of a function that is running, or has jumped to one that is.
-        code: unsafe { functions::file_place(address) }?,
+        code: unsafe { functions::file_place(address) },
+        address,
         is_functions_start: matches!(site, CallSite::In(_)),
     }))
 }
@@ -254,8 +261,11 @@ struct Spelt {
 }
 
 impl Spelt {
-    fn by_address(Place { code, .. }: &Place) -> Self {
-        let address = format!("{}+{:#x}", code.path.display(), code.offset);
+    fn by_address(place: &Place) -> Self {
+        let address = match &place.code {
+            Some(code) => format!("{}+{:#x}", code.path.display(), code.offset),
+            None => format!("{:#x}", place.address),
+        };
         Self {
             label: address.clone(),
             file: address,
@@ -264,10 +274,11 @@ impl Spelt {
     }
 
     fn of(place: &Place, frames: &Frames) -> Option<Self> {
-        let address = frames.address_of(place.code.offset)?;
+        let code = place.code.as_ref()?;
+        let address = frames.address_of(code.offset)?;
         let (function, file, line) = match frames.definition(address) {
             Some(defined) if place.is_functions_start => {
-                let module = || (place.code.path.display().to_string(), 0);
+                let module = || (code.path.display().to_string(), 0);
                 let (file, line) = defined.place.unwrap_or_else(module);
                 (defined.function, spelling::of(file.as_ref()), line)
             }
@@ -308,19 +319,18 @@ pub fn name_pending() {
         .unwrap_or_default();
     let places =
         (unnamed.iter()).flat_map(|it| [Some(&it.place), it.region.as_ref().map(|it| &it.0)]);
-    let mut by_file: Vec<Vec<&Place>> = Vec::new();
-    for place in places.flatten() {
-        match by_file
-            .iter_mut()
-            .find(|others| others[0].code.file == place.code.file)
-        {
-            Some(others) => others.push(place),
-            None => by_file.push(vec![place]),
+    let mut by_file: Vec<(&FilePlace, Vec<&Place>)> = Vec::new();
+    for (code, place) in places
+        .flatten()
+        .filter_map(|place| Some((place.code.as_ref()?, place)))
+    {
+        match by_file.iter_mut().find(|others| others.0.file == code.file) {
+            Some(others) => others.1.push(place),
+            None => by_file.push((code, vec![place])),
         }
     }
     let mut spelt = FxHashMap::default();
-    for places in by_file {
-        let FilePlace { path, file, .. } = &places[0].code;
+    for (FilePlace { path, file, .. }, places) in by_file {
         symbols::with_frames(file.contents(), path, u64::MAX, |frames| {
             let found = |place: &&Place| Some((&raw const **place, Spelt::of(place, frames?)?));
             spelt.extend(places.iter().filter_map(found));
