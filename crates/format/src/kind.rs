@@ -1,5 +1,6 @@
 //! What a row stands for. TAU's files tell it only by the row's name and groups.
 
+use crate::names::mpi::{self, SiteEvent};
 use crate::names::{PATH_SEPARATOR, THROTTLED_MARK};
 use crate::{EventRow, TimerRow};
 
@@ -37,7 +38,7 @@ impl TimerRow {
     pub fn kind(&self) -> TimerKind {
         const DETAILS: [(&str, TimerKind); 2] = [
             ("TAU_PARAM", TimerKind::Parameter),
-            ("TAU_CALLSITE", TimerKind::CallSite),
+            (mpi::SITE_GROUP, TimerKind::CallSite),
         ];
         let detail = |group: &str| DETAILS.iter().find(|detail| group.starts_with(detail.0));
         match self.groups().find_map(detail) {
@@ -89,16 +90,22 @@ pub enum EventKind {
     InContext,
     /// The sizes of the messages to one rank: a cell of the communication matrix.
     SentTo(u32),
+    /// The sizes of the one-sided reads from one rank: they belong in that rank's row of the matrix.
+    FetchedFrom(u32),
+    /// The bytes or the times of a call site's calls.
+    OfSite(SiteEvent),
 }
 
 impl EventRow {
     pub fn kind(&self) -> EventKind {
-        let receiver = self.name.strip_prefix("Message size sent to node ");
-        match receiver.and_then(|receiver| receiver.trim().parse().ok()) {
-            Some(receiver) => EventKind::SentTo(receiver),
-            None if self.name.contains(" : ") => EventKind::InContext,
-            None => EventKind::Event,
-        }
+        let rank_after = |start| self.name.strip_prefix(start)?.trim().parse().ok();
+        (rank_after(mpi::SENT_TO).map(EventKind::SentTo))
+            .or_else(|| rank_after(mpi::FETCHED_FROM).map(EventKind::FetchedFrom))
+            .or_else(|| Some(EventKind::OfSite(SiteEvent::parse(&self.name)?.0)))
+            .unwrap_or(match self.name.contains(" : ") {
+                true => EventKind::InContext,
+                false => EventKind::Event,
+            })
     }
 }
 
@@ -138,6 +145,14 @@ mod tests {
         for (name, kind) in [
             ("Message size sent to all nodes", EventKind::Event),
             ("Message size sent to node 12", EventKind::SentTo(12)),
+            (
+                "Message size fetched from node 3",
+                EventKind::FetchedFrom(3),
+            ),
+            (
+                "Call site bytes : [CALLSITE] f",
+                EventKind::OfSite(SiteEvent::Bytes),
+            ),
             (
                 "Message size sent to node 12 : a => b",
                 EventKind::InContext,

@@ -3,6 +3,7 @@
 pub mod heap;
 pub mod io;
 pub(crate) mod markers;
+pub mod mpi;
 pub mod openmp;
 pub mod samples;
 

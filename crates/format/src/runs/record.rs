@@ -71,14 +71,17 @@ pub enum Ending {
     /// With its name.
     Signal(String),
     MpiAbort,
+    /// One whose handler ends the job.
+    MpiError,
 }
 
-const WORDS: [(Ending, &str); 5] = [
+const WORDS: [(Ending, &str); 6] = [
     (Ending::Withdrawn, "none"),
     (Ending::Announced, "TAU_PROFILE_EXIT"),
     (Ending::Exec, "exec"),
     (Ending::Daemon, "daemon"),
     (Ending::MpiAbort, "MPI_Abort"),
+    (Ending::MpiError, "MPI error"),
 ];
 
 impl Ending {

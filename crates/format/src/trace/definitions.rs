@@ -13,7 +13,7 @@ const TOTALS: &str = "#+ ";
 /// `tau_convert` copies the group into 80 bytes.
 const LONGEST_GROUP: usize = 79;
 
-const BUILT_IN: [(i32, &str, &str, &str); 8] = [
+const BUILT_IN: [(i32, &str, &str, &str); 9] = [
     (record::INIT, "TRACER 0", "EV_INIT", "none"),
     (record::FLUSH, "TRACER 0", "FLUSH", "EntryExit"),
     (record::CLOSE, "TRACER 0", "FLUSH_CLOSE", "none"),
@@ -22,6 +22,7 @@ const BUILT_IN: [(i32, &str, &str, &str); 8] = [
     (record::EXTRA, "TRACER 0", "CONT_EVENT", "none"),
     (record::SEND, "TAU_MESSAGE -7", "MESSAGE_SEND", "par"),
     (record::RECEIVE, "TAU_MESSAGE -8", "MESSAGE_RECV", "par"),
+    (record::COLLECTIVE, "TRACER 0", "COLLECTIVE", "none"),
 ];
 
 /// The number for the timer or event that is defined after `earlier` others. It passes over the

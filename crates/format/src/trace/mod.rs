@@ -13,7 +13,7 @@ mod write;
 pub use discover::{Source, discover, discover_among};
 #[cfg(feature = "read")]
 pub use read::{Flaws, Reader, Step, What};
-pub use record::{Ending, Message};
+pub use record::{Collective, Ending, Message};
 pub use write::Encoder;
 
 use crate::ThreadId;

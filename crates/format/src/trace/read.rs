@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::Source;
 use super::definitions::{Definitions, Kind};
-use super::record::{self, BYTES, Ending, Message, Record};
+use super::record::{self, BYTES, Collective, Ending, Message, Record};
 use crate::ReadError;
 
 /// Read at a time. The file is closed in between, so that any number can be merged.
@@ -26,6 +26,8 @@ pub enum What {
     Metadata(usize),
     Send(Message),
     Receive(Message),
+    /// The running call is this operation, or starts it.
+    Collective(Collective),
     /// The thread waited for the disk for this many microseconds.
     Wait(u64),
 }
@@ -180,6 +182,8 @@ impl Reader {
             record::FLUSH => return Ok(self.wait(record)),
             record::SEND => Some(What::Send(message())),
             record::RECEIVE => Some(What::Receive(message())),
+            record::COLLECTIVE if self.is_ours => (extras.last())
+                .map(|&extra| What::Collective(Collective::unpack([extra, record.parameter]))),
             id => match self.definitions.place(id) {
                 Some(place) => self.defined(place, record, extras.last().copied())?,
                 None => {

@@ -15,6 +15,8 @@ pub const WALL_CLOCK: i32 = 60_005;
 pub const EXTRA: i32 = 60_006;
 pub const SEND: i32 = 60_007;
 pub const RECEIVE: i32 = 60_008;
+/// Ours. TAU's tools pass over it, as over `EXTRA`.
+pub const COLLECTIVE: i32 = 60_100;
 
 /// Readers tell the byte order by it.
 pub const INIT_PARAMETER: i64 = 3;
@@ -146,9 +148,43 @@ impl Message {
     }
 }
 
+/// A rank's entry into a collective operation. All but `root` are the same for all who take part,
+/// and together tell their communicator from any other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Collective {
+    /// As a message has it. The parts of one split share it.
+    pub communicator: u32,
+    /// The node of its rank 0; of an inter-communicator's two, the lower.
+    pub leader: u32,
+    /// How many take part.
+    pub ranks: u32,
+    /// Its node, if there is one and this rank knows it.
+    pub root: Option<u32>,
+}
+
+impl Collective {
+    /// An `EXTRA`'s parameter and then the record's own, in even numbers. Nodes have 31 bits.
+    pub fn pack(self) -> [i64; 2] {
+        let join = |high: u32, low: u32| (u64::from(high) << 32 | u64::from(low << 1)) as i64;
+        [
+            join(self.root.unwrap_or(u32::MAX), self.leader),
+            join(self.communicator, self.ranks),
+        ]
+    }
+
+    pub fn unpack([extra, own]: [i64; 2]) -> Self {
+        Self {
+            communicator: (own >> 32) as u32,
+            leader: extra as u32 >> 1,
+            ranks: own as u32 >> 1,
+            root: u32::try_from(extra >> 32).ok(),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::Message;
+    use super::{Collective, Message};
 
     #[test]
     fn a_message_is_packed_as_tau_packs_it() {
@@ -162,6 +198,12 @@ mod tests {
     }
 
     proptest::proptest! {
+        #[test]
+        fn any_collective_comes_back(communicator: u32, leader in 0..1u32 << 31, ranks in 0..1u32 << 31, root in proptest::option::of(0..1u32 << 31)) {
+            let collective = Collective { communicator, leader, ranks, root };
+            assert_eq!(Collective::unpack(collective.pack()), collective);
+        }
+
         #[test]
         fn any_message_comes_back_with_its_extras(peer in 0..=i32::MAX, tag: i32, communicator: u32, bytes in 0..1u64 << 57) {
             let message = Message { peer, tag, communicator, bytes };

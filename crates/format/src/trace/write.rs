@@ -1,6 +1,6 @@
 //! Turns what a thread did into records.
 
-use super::record::{self, BYTES, Ending, Message, Record};
+use super::record::{self, BYTES, Collective, Ending, Message, Record};
 use crate::ThreadId;
 use crate::runs::RunId;
 
@@ -92,6 +92,12 @@ impl<'a> Encoder<'a> {
             }
         }
         self.put(id, packed, time);
+    }
+
+    pub fn collective(&mut self, collective: Collective, time: u64) {
+        let [extra, own] = collective.pack();
+        self.put(record::EXTRA, extra, time);
+        self.put(record::COLLECTIVE, own, time);
     }
 
     pub fn end(&mut self, ending: Ending, time: u64) {

@@ -203,7 +203,7 @@ impl Timeline<'_> {
             What::Enter(timer) => self.begin(thread, time, timer),
             What::Exit(_) => self.end(thread, time),
             What::Value(event, value) => self.counter(thread, time, event, value),
-            What::Metadata(_) => Ok(()),
+            What::Metadata(_) | What::Collective(_) => Ok(()),
             What::Wait(length) => {
                 self.head('X', thread, time)?;
                 let length = length.min(self.window.to - time);

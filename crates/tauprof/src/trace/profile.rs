@@ -188,7 +188,7 @@ fn profile_of(id: ThreadId, reader: &mut Reader, with_distributions: bool) -> Re
                 metadata
                     .extend(pair.map(|(name, value)| (name.to_owned(), value.trim().to_owned())));
             }
-            What::Send(_) | What::Receive(_) | What::Wait(_) => {}
+            What::Send(_) | What::Receive(_) | What::Collective(_) | What::Wait(_) => {}
         }
     }
     if reader.flaws().ending == Some(Ending::Complete) {
