@@ -1,7 +1,8 @@
 //! All that the MPI wrappers in `crates/mpi` may use of the runtime.
 
-pub use crate::symbols::Module;
+pub use crate::symbols::modules::search;
 use crate::symbols::{self, MemoryMap};
+pub use crate::symbols::{Closings, Module, unwind};
 pub use crate::sys::message::{Kind, say};
 pub use crate::{verbose, warn, warn_once};
 
@@ -27,8 +28,8 @@ pub mod measure {
     pub use crate::measure::names::event::BuiltIn;
     pub use crate::measure::names::groups::any_enabled;
     use crate::measure::names::{Description, groups, registry};
-    pub use crate::measure::probe::{record, record_in_context, start, stop};
-    use crate::measure::threads;
+    pub use crate::measure::probe::{record, record_in_context, start, stop_if_running};
+    use crate::measure::{probe, threads};
 
     /// A timer in TAU's group for MPI.
     pub fn mpi_timer(name: &str) -> &'static Timer {
@@ -39,6 +40,11 @@ pub mod measure {
         })
     }
 
+    /// For a call that a jump has left.
+    pub fn abandon(timer: &Timer) {
+        probe::with_session(|session| session.abandon(timer));
+    }
+
     /// The names of this thread's, outermost first and without the application's.
     pub fn running_timers() -> Vec<String> {
         let running = threads::current().map(|owner| owner.recorder().running_now());
@@ -47,8 +53,18 @@ pub mod measure {
     }
 }
 
+pub mod call_sites {
+    pub use crate::measure::CallSite;
+    pub use crate::measure::probe::call_sites::{start, stop};
+    pub use crate::sources::call_sites::{Callee, find};
+    pub use crate::symbols::walk::Waiting;
+}
+
 pub mod message_sizes {
-    pub use crate::sources::message_sizes::{Message, collective, is_tracked, received, sent};
+    pub use crate::sources::message_sizes::{
+        Message, collective, fetched, is_tracked, needs_peers, put, received, sent,
+        trace_collective,
+    };
 }
 
 /// This process's place in the job.
@@ -58,6 +74,12 @@ pub mod job {
     pub use crate::output::trace::{Correction, correct_clock, local_nanos};
     use crate::run;
     use crate::sys::{guard, process};
+
+    /// The rank and the job's size, if a launcher has told them.
+    pub fn launched_as() -> Option<(i32, i32)> {
+        let launcher = crate::sys::launcher::found()?;
+        Some((launcher.rank, launcher.size?))
+    }
 
     pub fn join(rank: i32, ranks: i32, is_spawned: bool, processor: String) {
         crate::sources::unseen_mpi::dismiss();
@@ -70,10 +92,6 @@ pub mod job {
         guard::call(run::update_for_mpi);
         pairs::set(0, "MPI Processor Name".into(), processor);
     }
-
-    pub fn host_name() -> String {
-        rustix::system::uname().nodename().to_string_lossy().into()
-    }
 }
 
 /// The final profiles, for a rank that aborts and for the job's merged file.
@@ -81,10 +99,12 @@ pub mod profiles {
     use tau_format::Profile;
     use tau_format::runs::Ending;
 
+    pub use crate::output::mpi_error::write as write_before_error;
     pub use crate::output::profile::note_merged;
     use crate::output::profile::{final_profiles_of, recorders_to_write};
     use crate::output::{ending, saving};
     use crate::run::file_names;
+    use crate::sys::files;
 
     pub fn of_all_threads() -> Vec<Profile> {
         final_profiles_of(&recorders_to_write())
@@ -92,6 +112,11 @@ pub mod profiles {
 
     pub fn save_merged(write: saving::Contents) -> bool {
         saving::save(file_names::merged().as_ref(), write).is_some()
+    }
+
+    /// Into the file that another rank is saving.
+    pub fn write_part(file: &std::path::Path, offset: u64, bytes: &[u8]) -> std::io::Result<()> {
+        files::write(file, files::Target::Existing, offset, bytes)
     }
 
     pub fn write_before_abort() {

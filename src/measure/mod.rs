@@ -20,12 +20,13 @@ mod values;
 #[cfg(test)]
 mod model_test;
 
-pub use names::{Event, Timer};
+pub use names::{CallSite, Event, Timer};
 pub use reading::{Detail, Reading, Totals};
 pub use recorder::Recorder;
 pub use recorder::graph::Node;
 pub use recorder::paths::HeapTally;
 pub use recorder::paths::Path;
+pub use recorder::site_tallies::SiteReading;
 pub use recorder::team::Lead;
 pub use recorder::throttle::Untimed;
 pub use session::{Counted, Owner, Part, Session, SetAside};

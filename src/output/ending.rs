@@ -55,7 +55,7 @@ pub(super) fn record(ending: Ending) {
     if run::id().is_some() && !matches!(ending, Ending::Announced | Ending::Withdrawn) {
         saving::lift_prefixed_merged();
     }
-    if !HAS_ABORTED.fetch_or(ending == Ending::MpiAbort, Relaxed) {
+    if !HAS_ABORTED.fetch_or(ending >= Ending::MpiAbort, Relaxed) {
         run::note_ending(ending);
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod crash;
 pub mod ending;
+pub mod mpi_error;
 pub mod profile;
 pub mod saved_file;
 pub mod saving;

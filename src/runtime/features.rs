@@ -6,7 +6,7 @@ use crate::measure::tasks;
 use crate::output::profile::{self, checkpoint};
 use crate::output::{saving, trace};
 use crate::run;
-use crate::sources::{functions, gauges, heap, io, openmp, sampling};
+use crate::sources::{call_sites, functions, gauges, heap, io, openmp, sampling};
 use crate::sys::guard;
 
 pub struct Feature {
@@ -33,7 +33,7 @@ const NOTHING: Feature = Feature {
 /// The trace writer's place in the table.
 pub const TRACE: usize = 0;
 
-pub static FEATURES: [Feature; 11] = [
+pub static FEATURES: [Feature; 12] = [
     Feature {
         interval: trace::interval,
         periodic: trace::write_waiting,
@@ -63,6 +63,10 @@ pub static FEATURES: [Feature; 11] = [
     Feature {
         before_reading: openmp::name_pending,
         at_exit: openmp::teams::say_if_silenced,
+        ..NOTHING
+    },
+    Feature {
+        before_reading: call_sites::name_pending,
         ..NOTHING
     },
     Feature {

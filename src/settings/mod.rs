@@ -67,6 +67,8 @@ pub struct Settings {
     pub monotonic_clock: bool,
     pub track_message: bool,
     pub comm_matrix: bool,
+    /// How many frames tell one call site from another, if sites are recorded.
+    pub call_site_depth: Option<usize>,
     pub collective_sync: bool,
     pub track_footprint: bool,
     pub track_load: bool,
@@ -87,11 +89,17 @@ pub struct Settings {
 
 /// These are looked for only together with another setting, or in its absence.
 const SELDOM_READ: &[&str] = &[
+    "TAU_CALLSITE_DEPTH",
     "TAU_SYNCHRONIZE_CLOCKS",
     "TAU_TRACE_FORMAT",
     "TAU_TRACE_MAX_MB",
     "TRACEDIR",
 ];
+
+/// Under `tauprof run`, samples, call sites and sizes are on unless a setting says otherwise.
+fn has_launchers_defaults() -> bool {
+    std::env::var_os("TAUPROF_DEFAULTS").is_some()
+}
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
@@ -121,6 +129,10 @@ impl Settings {
         let is_refused = source.text("TAU_PROFILE").as_deref().and_then(boolean) == Some(false);
         let profiling = source.switch("TAU_PROFILE", trace.profiles_by_default);
         let comm_matrix = source.switch("TAU_COMM_MATRIX", false);
+        let has_sites = source.switch("TAU_CALLSITE", has_launchers_defaults());
+        let call_site_depth =
+            has_sites.then(|| source.count("TAU_CALLSITE_DEPTH", 1, 64).max(1) as usize);
+        let wants_sizes = comm_matrix || trace.is_on || has_sites || has_launchers_defaults();
         let interval = source.amount("TAU_INTERRUPT_INTERVAL", 10.0, 0.001, "seconds");
         if source.raw("TAU_SET_NODE").is_some() {
             let node = source.count("TAU_SET_NODE", process::node() as u64, i32::MAX as u64);
@@ -140,9 +152,9 @@ impl Settings {
             metrics,
             start_disabled: source.switch("TAU_DISABLE_INSTRUMENTATION", false),
             monotonic_clock: source.choice("TAU_CLOCK", &[("auto", false), ("monotonic", true)]),
-            track_message: source.switch("TAU_TRACK_MESSAGE", comm_matrix || trace.is_on)
-                || comm_matrix,
+            track_message: source.switch("TAU_TRACK_MESSAGE", wants_sizes) || comm_matrix,
             comm_matrix,
+            call_site_depth,
             collective_sync: source.switch("TAU_COLLECTIVE_SYNC", false),
             track_footprint: source.switch("TAU_TRACK_MEMORY_FOOTPRINT", false),
             track_load: source.switch("TAU_TRACK_LOAD", false),

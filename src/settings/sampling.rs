@@ -7,9 +7,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::source::{Source, boolean};
 use crate::sys::cpu_timer::Clock;
 
-/// Set by `tauprof run`, under which sampling is on unless a setting says otherwise.
-const BY_DEFAULT: &str = "TAUPROF_SAMPLES";
-
 const DEFAULT_MICROS: u64 = 10_000;
 
 static IS_WRAPPED: AtomicBool = AtomicBool::new(false);
@@ -60,7 +57,7 @@ pub struct SamplingSettings {
 impl SamplingSettings {
     /// `None` if the user has refused it.
     pub(super) fn read(source: &mut Source) -> Option<Self> {
-        let is_launched = std::env::var_os(BY_DEFAULT).is_some();
+        let is_launched = super::has_launchers_defaults();
         let given = source.text("TAU_SAMPLING").as_deref().and_then(boolean);
         if !source.switch("TAU_SAMPLING", is_launched || IS_WRAPPED.load(Relaxed)) {
             return given.is_none().then(Self::for_throttling);
@@ -126,5 +123,5 @@ impl SamplingSettings {
 /// By the environment alone, for a process that has not read its settings.
 pub fn sampling_seems_wanted() -> bool {
     let given = std::env::var("TAU_SAMPLING").ok();
-    (given.and_then(|text| boolean(text.trim()))).unwrap_or(std::env::var_os(BY_DEFAULT).is_some())
+    (given.and_then(|text| boolean(text.trim()))).unwrap_or(super::has_launchers_defaults())
 }

@@ -6,7 +6,6 @@ use crate::sys::message::Reach;
 
 const UNSUPPORTED: &[&str] = &[
     "TAU_ANONYMIZE",
-    "TAU_CALLSITE",
     "TAU_CHILD_FORKDIRS",
     "TAU_COMPENSATE",
     "TAU_DEPTH_LIMIT",

@@ -1,5 +1,6 @@
 //! What is measured without the program's own timers: one folder for each source.
 
+pub mod call_sites;
 pub mod functions;
 pub mod gauges;
 pub mod heap;

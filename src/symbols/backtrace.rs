@@ -64,6 +64,16 @@ impl Backtrace {
         });
     }
 
+    /// Leaves out the outermost such call, and all that it has led to.
+    pub fn start_after(&mut self, is_such: impl Fn(usize) -> bool) {
+        let last = self.addresses[..self.length]
+            .iter()
+            .rposition(|&address| is_such(address));
+        let dropped = last.map_or(0, |last| last + 1);
+        self.addresses.copy_within(dropped..self.length, 0);
+        self.length -= dropped;
+    }
+
     /// Modules and offsets, which need no file to be read.
     pub fn located(&self) -> Vec<Frame> {
         let map = MemoryMap::read();
@@ -107,6 +117,13 @@ pub struct Frame {
     module: Option<Arc<Path>>,
     /// Within the module, if there is one.
     address: u64,
+}
+
+impl Frame {
+    /// What TAU calls the metadata for a backtrace's frame, the first being 1.
+    pub fn key(number: u32) -> String {
+        format!("BACKTRACE(    1) {number:3}")
+    }
 }
 
 impl fmt::Display for Frame {

@@ -7,6 +7,7 @@
 
 pub mod backtrace;
 pub mod callees;
+mod closings;
 pub mod kept;
 mod location;
 mod lookup;
@@ -17,6 +18,7 @@ pub mod unwind;
 mod vdso;
 pub mod walk;
 
+pub use closings::Closings;
 pub use location::Location;
 pub use lookup::{describe, frames_for_good, path_apart, symbol_at, with_frames};
 pub use memory_map::MemoryMap;

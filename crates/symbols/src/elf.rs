@@ -1,11 +1,12 @@
 //! What is needed of an ELF file: its segments, its imports, its sections and its identity.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{
     CompressedData, CompressionFormat, NativeEndian, Object, ObjectSection, ObjectSymbol,
-    ObjectSymbolTable, RelocationTarget,
+    ObjectSymbolTable, RelocationTarget, SymbolKind,
 };
 
 pub struct Elf<'a>(pub(crate) ElfFile64<'a, NativeEndian>);
@@ -61,6 +62,22 @@ impl<'a> Elf<'a> {
             let symbol = self.0.dynamic_symbol_table()?.symbol_by_index(index).ok()?;
             Some((address, symbol.name_bytes().ok()?))
         })
+    }
+
+    /// The link-time extents of the functions whose symbols begin in one of these ways.
+    pub fn functions_starting(&self, starts: &[&str]) -> Vec<Range<u64>> {
+        let is_wanted = |name: &[u8]| {
+            starts
+                .iter()
+                .any(|start| name.starts_with(start.as_bytes()))
+        };
+        let symbols = match self.has_all_symbols() {
+            true => self.0.symbols(),
+            false => self.0.dynamic_symbols(),
+        };
+        (symbols.filter(|it| it.kind() == SymbolKind::Text && it.name_bytes().is_ok_and(is_wanted)))
+            .map(|it| it.address()..it.address() + it.size())
+            .collect()
     }
 
     pub(crate) fn stored(&self, section: &str) -> Option<CompressedData<'a>> {

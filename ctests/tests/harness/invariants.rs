@@ -70,6 +70,6 @@ pub fn check_times(file: &str, profile: &Profile, elapsed: Duration) {
 }
 
 fn is_flat(timer: &TimerRow) -> bool {
-    !timer.is_sample()
-        && !(timer.groups.split('|')).any(|group| matches!(group, "TAU_CALLPATH" | "TAU_PARAM"))
+    let is_view = |group| matches!(group, "TAU_CALLPATH" | "TAU_PARAM" | "TAU_CALLSITE");
+    !timer.is_sample() && !timer.groups.split('|').any(is_view)
 }

@@ -6,7 +6,9 @@
 //! }
 //! ```
 
-use super::{Launch, Link, Program, have, stage};
+use std::process::Command;
+
+use super::{Launch, Link, Program, have, output_of, stage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mpi {
@@ -71,6 +73,28 @@ impl Mpi {
     pub fn start_preloaded(self, launch: Launch, ranks: u32) -> Launch {
         let preload = format!("LD_PRELOAD={}/lib/libtau_mpi.so", stage().display());
         self.start_under(launch, ranks, &["env", &preload])
+    }
+
+    /// Starts each rank of a program that lacks the library under `tauprof run`.
+    pub fn start_launched(self, launch: Launch, ranks: u32, flags: &[&str]) -> Launch {
+        let tool = format!("{}/bin/tauprof", stage().display());
+        self.start_under(launch, ranks, &[&[&*tool, "run"], flags, &["--"]].concat())
+    }
+
+    /// Built without the library, and so without probes.
+    pub fn plain(self, source: &str) -> Program {
+        (self.program(source).flags(&["-UPROFILING_ON"])).links(&[Link::Without])
+    }
+
+    /// The number that a macro of its header stands for.
+    pub fn defines(self, name: &str) -> Option<u32> {
+        let mut command = Command::new(self.tool("mpicc"));
+        let macros =
+            output_of(command.args(["-E", "-dM", "-include", "mpi.h", "-xc", "/dev/null"]));
+        let start = format!("#define {name} ");
+        macros
+            .lines()
+            .find_map(|line| line.strip_prefix(&start)?.trim().parse().ok())
     }
 
     /// One `CASE` of a C file that includes `case.h`.

@@ -1,12 +1,13 @@
 //! What we assume of each MPI, against its `mpi.h`.
 
+use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::harness::{Mpi, output_of, scratch_folder};
+use crate::harness::{Link, Mpi, output_of, scratch_folder};
 
 #[path = "../../../crates/mpi/src/library/abi.rs"]
 mod abi;
@@ -16,9 +17,10 @@ use abi::{Abi, Outcome, Predefined};
 /// C expressions, and our values for them.
 fn numbers(abi: &Abi) -> Vec<(&'static str, i64)> {
     let (status, combiners) = (&abi.status, &abi.combiners);
-    let (packed, apart) = match status.outcome {
-        Outcome::Packed => (1, 0),
-        Outcome::Apart => (0, 1),
+    let outcome = match status.outcome {
+        Outcome::Packed => "word(0) == 7 && word(1) == (5 << 1 | 1)",
+        Outcome::Apart => "word(3) != 0 && word(4) == 7 && word(5) == 5",
+        Outcome::Hidden => "(word(0), MPI_ABI_VERSION)",
     };
     let sizes = [
         ("sizeof(MPI_Comm)", abi.handle_bytes),
@@ -33,8 +35,15 @@ fn numbers(abi: &Abi) -> Vec<(&'static str, i64)> {
         ("offsetof(MPI_Status, MPI_SOURCE)", status.source),
         ("offsetof(MPI_Status, MPI_TAG)", status.tag),
         ("offsetof(MPI_Status, MPI_ERROR)", status.error),
-        ("word(0) == 7 && word(1) == (5 << 1 | 1)", packed),
-        ("word(3) != 0 && word(4) == 7 && word(5) == 5", apart),
+        (outcome, 1),
+        ("sizeof(MPI_Win)", abi.handle_bytes),
+        ("sizeof(MPI_Info)", abi.handle_bytes),
+        ("sizeof(MPI_Op)", abi.handle_bytes),
+        ("sizeof(MPI_Errhandler)", abi.handle_bytes),
+        ("sizeof(MPI_File)", 8),
+        ("MPI_ARGV_NULL", 0),
+        ("MPI_ARGVS_NULL", 0),
+        ("MPI_MAX_ERROR_STRING <= 1024", 1),
         ("MPI_IN_PLACE", abi.in_place),
         ("MPI_STATUS_IGNORE", abi.status_ignore),
         ("MPI_STATUSES_IGNORE", abi.status_ignore),
@@ -45,8 +54,8 @@ fn numbers(abi: &Abi) -> Vec<(&'static str, i64)> {
     let ints = [
         ("MPI_SUCCESS", abi::SUCCESS),
         ("MPI_UNDEFINED", abi::UNDEFINED),
-        ("MPI_ANY_TAG", abi::ANY_TAG),
-        ("MPI_THREAD_MULTIPLE", abi::THREAD_MULTIPLE),
+        ("MPI_THREAD_MULTIPLE", abi.thread_multiple),
+        ("MPI_COMM_TYPE_SHARED", abi.comm_type_shared),
         ("MPI_PROC_NULL", abi.proc_null),
         ("MPI_ANY_SOURCE", abi.any_source),
         ("MPI_ROOT", abi.root),
@@ -84,17 +93,25 @@ fn numbers(abi: &Abi) -> Vec<(&'static str, i64)> {
         .collect()
 }
 
-fn handles(abi: &Abi) -> [(&'static str, String); 6] {
+fn handles(abi: &Abi, has_abort: bool) -> impl Iterator<Item = (&'static str, String)> {
     let address = |name: &CStr| format!("(intptr_t)dlsym(RTLD_DEFAULT, {name:?})");
+    let abort = abi.errors_abort.filter(|_| has_abort);
     [
         ("MPI_COMM_WORLD", abi.comm_world),
+        ("MPI_COMM_SELF", abi.comm_self),
         ("MPI_COMM_NULL", abi.comm_null),
         ("MPI_BYTE", abi.byte),
         ("MPI_DATATYPE_NULL", abi.datatype_null),
         ("MPI_REQUEST_NULL", abi.request_null),
+        ("MPI_MESSAGE_NO_PROC", abi.message_no_proc),
+        ("MPI_INFO_NULL", abi.info_null),
+        ("MPI_NO_OP", abi.no_op),
         ("MPI_ERRORS_RETURN", abi.errors_return),
+        ("MPI_ERRORS_ARE_FATAL", abi.errors_are_fatal),
     ]
-    .map(|(name, handle)| match handle {
+    .into_iter()
+    .chain(abort.map(|handle| ("MPI_ERRORS_ABORT", handle)))
+    .map(move |(name, handle)| match handle {
         Predefined::Value(value) => (name, value.to_string()),
         Predefined::AddressOf(symbol) => (name, address(symbol)),
     })
@@ -103,13 +120,17 @@ fn handles(abi: &Abi) -> [(&'static str, String); 6] {
 #[test]
 fn every_constant_is_the_real_one() {
     for mpi in Mpi::each() {
-        let abi = match mpi {
+        let family = match mpi {
             Mpi::OpenMpi => &abi::OPEN_MPI,
             Mpi::Mpich => &abi::MPICH,
         };
+        let abi = mpi
+            .defines("MPI_ABI_VERSION")
+            .map_or(family, |_| &abi::STANDARD);
+        let has_abort = mpi.defines("OMPI_MAJOR_VERSION") != Some(4);
         let numbers = (numbers(abi).into_iter()).map(|(name, value)| (name, value.to_string()));
         let mut claims = String::new();
-        for (expression, ours) in numbers.chain(handles(abi)) {
+        for (expression, ours) in numbers.chain(handles(abi, has_abort)) {
             writeln!(claims, "CHECK((intptr_t)({expression}) == {ours});").unwrap();
         }
         let header = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("claims-{mpi:?}.h"));
@@ -117,35 +138,119 @@ fn every_constant_is_the_real_one() {
         let header = format!("-DCLAIMS=<{}>", header.file_name().unwrap().display());
         let program = mpi.program("mpi/constants.c").flags(&["-I.", &header]);
         mpi.start(program.case("constants"), 1).check(|run| {
-            assert!(std::ptr::eq(abi::of_version(&run.stdout).unwrap(), abi));
+            assert!(std::ptr::eq(abi::of_version(&run.stdout).unwrap(), family));
         });
     }
 }
 
-/// The rows of the table of wrapped functions: each name and number of arguments.
-pub fn wrapped() -> impl Iterator<Item = (&'static str, usize)> {
+/// Each wrapped function's name and number of arguments, by the rows of the table.
+pub fn wrapped() -> Vec<(String, usize)> {
     let table = include_str!("../../../crates/mpi/src/exports/table.rs");
-    let rows = table.split_once("\nwrap! {").unwrap().1.lines();
-    rows.filter_map(|row| {
-        let (name, rest) = row.trim().split_once('/')?;
-        Some((name, rest.split([' ', ';']).next()?.parse().ok()?))
-    })
+    let mut all = Vec::new();
+    for row in table.split_once("\nwrap! {").unwrap().1.lines() {
+        let Some((name, rest)) = row
+            .trim()
+            .split_once('/')
+            .filter(|parts| !parts.0.is_empty())
+        else {
+            continue;
+        };
+        let arity = rest.split([' ', ';']).next().unwrap().parse().unwrap();
+        let marks = rest.split_once(']').map_or("", |parts| parts.0);
+        all.push((format!("MPI_{name}"), arity));
+        all.extend(
+            marks
+                .contains("large")
+                .then(|| (format!("MPI_{name}_c"), arity)),
+        );
+        all.extend(
+            marks
+                .contains("extension")
+                .then(|| (format!("MPIX_{name}"), arity)),
+        );
+    }
+    all
+}
+
+/// The C functions of the libraries that its `mpicc` links.
+fn functions_of(mpi: Mpi) -> BTreeSet<String> {
+    let program = mpi
+        .plain("mpi/constants.c")
+        .flags(&["-DCLAIMS=</dev/null>", "-Wno-unused"]);
+    let libraries = output_of(Command::new("ldd").arg(program.build(Link::Without)));
+    let paths = libraries
+        .split_whitespace()
+        .filter(|word| word.contains("/libmpi"));
+    let symbols = output_of(
+        Command::new("nm")
+            .args(["--dynamic", "--defined-only"])
+            .args(paths),
+    );
+    let is_function = |name: &&str| {
+        let rest = name.strip_prefix("MPI_").or(name.strip_prefix("MPIX_"));
+        rest.is_some_and(|rest| rest.contains(|letter: char| letter.is_ascii_lowercase()))
+    };
+    symbols
+        .split_whitespace()
+        .filter(is_function)
+        .map(String::from)
+        .collect()
+}
+
+#[test]
+fn every_function_of_each_mpi_is_wrapped_or_known_to_be_local() {
+    let wrapped = BTreeSet::from_iter(wrapped().into_iter().map(|row| row.0));
+    let local = include_str!("local_functions.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'));
+    let local = Vec::from_iter(local.flat_map(str::split_whitespace));
+    let is_local = |name: &str| {
+        let name = name.strip_suffix("_c").unwrap_or(name);
+        local.iter().any(|pattern| match pattern.split_once('*') {
+            Some((start, end)) => name.starts_with(start) && name.ends_with(end),
+            None => name == *pattern,
+        })
+    };
+    for mpi in Mpi::each() {
+        let functions = functions_of(mpi);
+        assert!(functions.len() > 350);
+        let standard = functions
+            .difference(&wrapped)
+            .filter_map(|name| name.strip_prefix("MPI_"));
+        assert_eq!(
+            Vec::from_iter(standard.filter(|name| !is_local(name))),
+            [""; 0],
+            "{mpi:?}"
+        );
+    }
 }
 
 #[test]
 fn every_wrapped_function_has_the_real_number_of_arguments() {
-    assert!(wrapped().count() > 200);
-    let mut source = String::from("#include <mpi.h>\nvoid calls(void) {\n");
-    for (name, arity) in wrapped() {
-        let arguments = vec!["0"; arity].join(", ");
-        writeln!(source, "MPI_{name}({arguments}); PMPI_{name}({arguments});").unwrap();
-    }
-    let folder = scratch_folder();
-    fs::write(folder.path().join("calls.c"), source + "}\n").unwrap();
     for mpi in Mpi::each() {
+        let (folder, functions) = (scratch_folder(), functions_of(mpi));
+        let mut source = String::from(
+            "#include <mpi.h>\n#ifdef OPEN_MPI\n#include <mpi-ext.h>\n#endif\nvoid calls(void) {\n",
+        );
+        let shared = Vec::from_iter(
+            wrapped()
+                .into_iter()
+                .filter(|row| functions.contains(&row.0)),
+        );
+        assert!(shared.len() > 240);
+        for (name, arity) in shared {
+            let arguments = vec!["0"; arity].join(", ");
+            writeln!(source, "{name}({arguments}); P{name}({arguments});").unwrap();
+        }
+        fs::write(folder.path().join("calls.c"), source + "}\n").unwrap();
         output_of(
             Command::new(mpi.tool("mpicc"))
-                .args(["-c", "-Werror=implicit-function-declaration", "calls.c"])
+                .args([
+                    "-c",
+                    "-Werror=implicit-function-declaration",
+                    "-DOMPI_OMIT_MPI1_COMPAT_DECLS=0",
+                    "calls.c",
+                ])
                 .current_dir(&folder),
         );
     }

@@ -1,27 +1,50 @@
-/* Three ranks. With the argument "nonblocking", each operation is its I form and a wait. */
+/* Three ranks. With the argument "nonblocking", each operation is its I form and a wait; with
+ * "persistent", one start of its persistent form. LARGE makes them all take large counts. */
 #include "mpi_case.h"
 
+#ifdef LARGE
+#define FORM(name) MPI_##name##_c
+#define PERSISTENT(name) MPI_##name##_init_c
+typedef MPI_Count count_t;
+typedef MPI_Aint place_t;
+#else
+#define FORM(name) MPI_##name
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+#include <mpi-ext.h>
+#define PERSISTENT(name) MPIX_##name##_init
+#else
+#define PERSISTENT(name) MPI_##name##_init
+#endif
+typedef int count_t;
+typedef int place_t;
+#endif
+
 static int out[100], in[100];
-static const int counts[] = {1, 2, 3}, places[] = {0, 10, 20};
-static const int byte_places[] = {0, 40, 80};
+static const count_t counts[] = {1, 2, 3};
+static const place_t places[] = {0, 10, 20}, byte_places[] = {0, 40, 80};
 static const MPI_Aint wide_places[] = {0, 40, 80};
 
-#define RUN(Blocking, Nonblocking, ...)            \
-  do {                                             \
-    MPI_Request request;                           \
-    if (case_argc == 1) {                          \
-      MPI_##Blocking(__VA_ARGS__);                 \
-    } else {                                       \
-      MPI_##Nonblocking(__VA_ARGS__, &request);    \
-      MPI_Wait(&request, MPI_STATUS_IGNORE);       \
-    }                                              \
+#define RUN(Blocking, Nonblocking, ...)                           \
+  do {                                                            \
+    MPI_Request request;                                          \
+    if (case_argc == 1) {                                         \
+      FORM(Blocking)(__VA_ARGS__);                                \
+    } else if (strcmp(case_argv[1], "persistent") == 0) {         \
+      PERSISTENT(Blocking)(__VA_ARGS__, MPI_INFO_NULL, &request); \
+      MPI_Start(&request);                                        \
+      MPI_Wait(&request, MPI_STATUS_IGNORE);                      \
+      MPI_Request_free(&request);                                 \
+    } else {                                                      \
+      FORM(Nonblocking)(__VA_ARGS__, &request);                   \
+      MPI_Wait(&request, MPI_STATUS_IGNORE);                      \
+    }                                                             \
   } while (0)
 
 /* Arguments that MPI must not look at. */
 #define UNUSED -5, MPI_DATATYPE_NULL
 
 static void in_the_world(void) {
-  const int own[] = {rank + 1, rank + 1, rank + 1};
+  const count_t own[] = {rank + 1, rank + 1, rank + 1};
   const MPI_Datatype types[] = {MPI_CHAR, MPI_SHORT, MPI_INT};
   const MPI_Datatype own_types[] = {types[rank], types[rank], types[rank]};
   RUN(Bcast, Ibcast, out, 5, MPI_INT, 1, WORLD);
@@ -53,15 +76,16 @@ static void in_the_world(void) {
 static void among_neighbours(void) {
   const int others[] = {1, 2}, first = 0, weights[] = {1, 1};
   const MPI_Datatype types[] = {MPI_SHORT, MPI_SHORT};
+  const count_t own[2] = {rank}; /* MPICH reads one for each target too. */
   MPI_Comm star;
   MPI_Dist_graph_create_adjacent(WORLD, rank ? 1 : 0, &first, weights, rank ? 0 : 2, others, weights,
                                  MPI_INFO_NULL, 0, &star);
   RUN(Neighbor_allgather, Ineighbor_allgather, out, 2, MPI_INT, in, 2, MPI_INT, star);
   RUN(Neighbor_allgatherv, Ineighbor_allgatherv, out, 1, MPI_INT, in, counts, places, MPI_INT, star);
   RUN(Neighbor_alltoall, Ineighbor_alltoall, out, 3, MPI_INT, in, 3, MPI_INT, star);
-  RUN(Neighbor_alltoallv, Ineighbor_alltoallv, out, counts, places, MPI_INT, in, &rank, places,
+  RUN(Neighbor_alltoallv, Ineighbor_alltoallv, out, counts, places, MPI_INT, in, own, places,
       MPI_INT, star);
-  RUN(Neighbor_alltoallw, Ineighbor_alltoallw, out, counts, wide_places, types, in, &rank,
+  RUN(Neighbor_alltoallw, Ineighbor_alltoallw, out, counts, wide_places, types, in, own,
       wide_places, types, star);
   MPI_Comm_free(&star);
 }
@@ -71,6 +95,17 @@ MPI_CASE(every_operation) {
   among_neighbours();
 }
 
+/* In a line, in which three of the four neighbours of each end are MPI_PROC_NULL. */
+MPI_CASE(on_a_grid) {
+  const int each[] = {1, 2, 4, 8}, facing[] = {2, 1, 8, 4}, at[] = {0, 10, 20, 30};
+  MPI_Comm grid;
+  MPI_Cart_create(WORLD, 2, (int[]){3, 1}, (int[]){0, 0}, 0, &grid);
+  MPI_Neighbor_allgatherv(out, 5, MPI_INT, in, (int[]){5, 5, 5, 5}, at, MPI_INT, grid);
+  MPI_Neighbor_alltoallv(out, each, at, MPI_INT, in, facing, at, MPI_INT, grid);
+  MPI_Comm_free(&grid);
+}
+
+#ifndef LARGE
 /* Ranks 0 and 1 face rank 2. The root is rank 0. */
 MPI_CASE(across_groups) {
   const int roots[] = {MPI_ROOT, MPI_PROC_NULL, 0}, root = roots[rank];
@@ -85,3 +120,4 @@ MPI_CASE(across_groups) {
   MPI_Comm_free(&across);
   MPI_Comm_free(&side);
 }
+#endif

@@ -72,20 +72,58 @@ fn blocking_operations_sync_only_on_request() {
     }
 }
 
+/// Those that have an event of their own only where they do not block.
+const LATER: [Row; 4] = [
+    ("exscan", [36; 3]),
+    ("all-gatherv", ALLGATHERV),
+    ("all-to-allv", ALLTOALLV),
+    ("all-to-allw", [17 + 3, 17 + 12, 17 + 36]),
+];
+
 #[test]
-fn nonblocking_operations() {
-    let more = [
-        ("exscan", [36; 3]),
-        ("all-gatherv", ALLGATHERV),
-        ("all-to-allv", ALLTOALLV),
-        ("all-to-allw", [17 + 3, 17 + 12, 17 + 36]),
-    ];
+fn nonblocking_and_persistent_operations() {
     for mpi in Mpi::each() {
         let launch = case(mpi, "every_operation").args(&["nonblocking"]);
         launch.check(|run| {
-            has_sizes(run, "i", &[&COMMON[..], &more].concat());
+            has_sizes(run, "i", &[&COMMON[..], &LATER].concat());
             assert_eq!(run.main().timer("MPI_Ibcast()").name, "MPI_Ibcast()");
         });
+        case(mpi, "every_operation")
+            .args(&["persistent"])
+            .check(|run| {
+                has_sizes(run, "persistent ", &[&COMMON[..], &LATER].concat());
+                assert_eq!(run.main().timer("MPI_Bcast_init()").calls, 1);
+            });
+    }
+}
+
+#[test]
+fn large_counts_give_the_same_rows() {
+    let blocking = [("all-gather", ALLGATHERV), ("all-to-all", ALLTOALLV)];
+    for mpi in Mpi::each().filter(|mpi| mpi.defines("MPI_VERSION") >= Some(4)) {
+        let program = mpi.program("mpi/collectives.c").flags(&["-DLARGE"]);
+        for (form, prefix, more, timer) in [
+            (&[][..], "", &blocking[..], "MPI_Bcast()"),
+            (&["nonblocking"], "i", &LATER, "MPI_Ibcast()"),
+            (&["persistent"], "persistent ", &LATER, "MPI_Bcast_init()"),
+        ] {
+            mpi.start(program.clone().case("every_operation").args(form), 3)
+                .check(|run| {
+                    has_sizes(run, prefix, &[&COMMON[..], more].concat());
+                    assert_eq!(run.main().timer(timer).calls, 1);
+                });
+        }
+    }
+}
+
+#[test]
+fn nothing_goes_to_a_neighbour_that_is_not_there() {
+    let rows = [
+        ("neighbor-all-gatherv", [20, 40, 20]),
+        ("neighbor-all-to-allv", [12, 24, 12]),
+    ];
+    for mpi in Mpi::each() {
+        case(mpi, "on_a_grid").check(|run| has_sizes(run, "", &rows));
     }
 }
 

@@ -1,9 +1,24 @@
-/* Another library that wraps MPI. */
+/* Another library that wraps MPI. With BOTH_NAMES it does so as Darshan does. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
+
+#ifdef BOTH_NAMES
+#define NEXT(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+extern __typeof__(MPI_Init) PMPI_Init __attribute__((alias("MPI_Init")));
+extern __typeof__(MPI_Allreduce) PMPI_Allreduce __attribute__((alias("MPI_Allreduce")));
+#else
+#define NEXT(name) name
+#endif
+
+int MPI_Init(int *count, char ***arguments) {
+  puts("the other tool");
+  return NEXT(PMPI_Init)(count, arguments);
+}
 
 int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op,
                   MPI_Comm comm) {
   puts("the other tool");
-  return PMPI_Allreduce(in, out, count, type, op, comm);
+  return NEXT(PMPI_Allreduce)(in, out, count, type, op, comm);
 }

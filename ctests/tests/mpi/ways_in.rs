@@ -13,7 +13,7 @@ const RING: [(&str, u64, u64); 5] = [
     ("MPI_Finalize()", 1, 0),
 ];
 
-fn is_ring(run: &Run) {
+pub fn is_ring(run: &Run) {
     assert_eq!(run.files, ["profile.0.0.0", "profile.1.0.0"]);
     for profile in run.profiles.values() {
         profile.has_timers(&RING);
@@ -37,7 +37,7 @@ fn linked_or_preloaded() {
     }
 }
 
-fn library(name: &str) -> String {
+pub fn library(name: &str) -> String {
     format!("{}/lib/{name}", stage().display())
 }
 
@@ -70,21 +70,6 @@ fn preloading_over_the_plain_archive_says_so_and_keeps_both_profiles() {
                 run.main().has_timers(&RING);
                 let second = run.profile("tau-copy-2/profile.0.0.0");
                 second.has_timers(&[(ROOT, 1, 1), ("own", 1, 0)]);
-            });
-    }
-}
-
-#[test]
-fn another_tool_still_sees_the_calls() {
-    for mpi in Mpi::each() {
-        let tool = mpi.program("mpi/other_tool.c").flags(&["-shared", "-fPIC"]);
-        let (ours, tool) = (library("libtau_mpi.so"), tool.build(Link::Without));
-        let preload = format!("LD_PRELOAD={ours}:{}", tool.display());
-        let bare = mpi.program("mpi/ring.c").links(&[Link::Without]);
-        mpi.start_under(bare.launch(), 2, &["env", &preload])
-            .check(|run| {
-                is_ring(run);
-                assert_eq!(run.stdout.matches("the other tool").count(), 2);
             });
     }
 }
@@ -192,7 +177,7 @@ fn the_libraries_add_only_the_wrappers() {
     let symbols = crate::linking::defined_symbols;
     let mut expected = symbols("libtau.so", "--dynamic");
     for (name, _) in super::binary_interface::wrapped() {
-        expected.extend([format!("MPI_{name}"), format!("PMPI_{name}")]);
+        expected.extend([format!("P{name}"), name]);
     }
     let mut exported = symbols("libtau_mpi.so", "--dynamic");
     assert_eq!(symbols("libtau_mpi.a", "--extern-only"), exported);

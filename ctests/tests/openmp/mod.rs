@@ -51,12 +51,11 @@ fn flat_rows<'a>(profile: &'a Profile, start: &str) -> impl Iterator<Item = &'a 
 /// The calls and exclusive milliseconds of the rows that start so, and have the line with this comment.
 fn sum(profile: &Profile, start: &str, comment: Option<&str>) -> (u64, f64) {
     let end = comment.map_or(String::new(), |it| {
-        format!("constructs.c}} {{{},0}}]", line_of(it))
+        format!("constructs.c}} {{{},", line_of(it))
     });
-    (flat_rows(profile, start).filter(|row| row.name.trim_end().ends_with(&end)))
-        .fold((0, 0.0), |sum, row| {
-            (sum.0 + row.calls, sum.1 + row.values[0].exclusive / 1e3)
-        })
+    (flat_rows(profile, start).filter(|row| row.name.contains(&end))).fold((0, 0.0), |sum, row| {
+        (sum.0 + row.calls, sum.1 + row.values[0].exclusive / 1e3)
+    })
 }
 
 fn sum_over_threads(run: &Run, start: &str, comment: Option<&str>) -> (u64, f64) {
@@ -174,6 +173,14 @@ fn each_task_is_counted_and_so_is_a_wait_that_was_a_jump() {
             255
         );
         assert!(sum_over_threads(run, "OpenMP_Sync_Region_Taskwait", Some("taskwait")).0 > 0);
+        // Clang unrolls the loop, and each copy of the task runs inside the other.
+        for profile in run.profiles.values() {
+            let whole =
+                inclusive_millis(profile, WORK) + inclusive_millis(profile, CLOSING_BARRIER);
+            for row in flat_rows(profile, TASK) {
+                assert!(row.values[0].inclusive / 1e3 <= whole + 0.01, "{row:?}");
+            }
+        }
     });
 }
 

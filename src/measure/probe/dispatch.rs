@@ -132,12 +132,7 @@ pub fn stop_at(owner: Owner, timer: &'static Timer, then: u64) {
 #[cold]
 #[inline(never)]
 extern "C" fn stop_if_running_in_full(timer: &'static Timer, then: u64) {
-    with_session(|session| match session.innermost() {
-        _ if session.forget_start_past_limit() => {}
-        Some(innermost) if innermost.is(timer) => session.stop_top((then != 0).then_some(then)),
-        _ if session.is_running(timer) => session.stop(timer),
-        _ => {}
-    });
+    with_session(|session| session.stop_if_running(timer, (then != 0).then_some(then)));
 }
 
 /// The timer that this thread last started by a name at about this address.

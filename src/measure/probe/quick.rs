@@ -66,7 +66,7 @@ impl Probe {
     }
 
     #[inline(always)]
-    fn quickly<const TRACED: bool>(&self) -> Option<(Quick<'_>, Option<ReservedSlot>)> {
+    pub(super) fn quickly<const TRACED: bool>(&self) -> Option<(Quick<'_>, Option<ReservedSlot>)> {
         let quick = self.mark.quickly(TRACED)?;
         let in_trace = match TRACED {
             true => Some(self.recorder.trace.reserve()?),
@@ -303,7 +303,7 @@ fn open_untimed(quick: Quick) -> Option<()> {
 /// # Safety
 /// The top frame is not the root's.
 #[inline(always)]
-unsafe fn close_timed(
+pub(super) unsafe fn close_timed(
     quick: Quick,
     now: u64,
     in_trace: Option<ReservedSlot>,

@@ -19,7 +19,8 @@ use crate::measure::recorder::graph::Edge;
 use crate::measure::recorder::parameter_rows::ParameterRow;
 use crate::measure::recorder::paths::Series;
 use crate::measure::{
-    Event, MomentsSummary, Node, Path, Recorder, Spread, Summary, Timer, clock, session, threads,
+    Event, MomentsSummary, Node, Path, Recorder, SiteReading, Spread, Summary, Timer, clock,
+    session, threads,
 };
 use crate::settings::{self, Metric, WALL_CLOCK};
 use crate::sys::inside;
@@ -72,6 +73,8 @@ pub struct Parameter {
     pub timer: &'static Timer,
     pub name: &'static [u8],
     pub value: i64,
+    /// In place of those two.
+    pub site: Option<Box<SiteReading>>,
 }
 
 /// Asks a recorder's owner to wait at its next probe, for as long as this lasts or a second at most.
@@ -216,6 +219,13 @@ impl Recorder {
             timer: row.timer.get(),
             name: row.name,
             value: row.value,
+            site: row.site.map(|tally| {
+                let mut site = Box::new(tally.read());
+                let is_own = |call: &&Running| call.parameter.is_some_and(|it| ptr::eq(it, *row));
+                (running.iter().filter(is_own))
+                    .for_each(|it| site.durations.add(it.totals.inclusive));
+                site
+            }),
         };
         Reading {
             started: frames[0].start.get(),

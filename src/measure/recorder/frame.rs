@@ -90,6 +90,14 @@ impl Frame {
         (self.parameter.get()).filter(|_| self.key.get().1 >= kind::DETAILED)
     }
 
+    /// Its call, which is of this timer and plain, counts in the row too.
+    #[inline(always)]
+    pub fn count_under(&self, timer: &'static Timer, row: &'static ParameterRow) {
+        row.running.add(1);
+        self.parameter.set(Some(row));
+        self.key.set(Some(timer), kind::DETAILED);
+    }
+
     #[inline(always)]
     pub fn address(&self) -> u64 {
         ptr::from_ref(self).addr() as u64

@@ -11,6 +11,7 @@ pub mod metric_totals;
 pub mod parameter_rows;
 pub mod paths;
 pub mod recent_calls;
+pub mod site_tallies;
 pub mod slot;
 pub mod stack;
 mod state;

@@ -1,6 +1,7 @@
-//! The row of a timer under one value of a parameter.
+//! The row of a timer under one value of a parameter, or from one call site.
 
 use super::accounts::{Account, Accounts};
+use super::site_tallies::SiteTally;
 use crate::measure::Timer;
 use crate::sys::cell::{Counter, Key, Link, Listed};
 
@@ -9,6 +10,8 @@ pub struct ParameterRow {
     pub timer: Key<Timer>,
     pub name: &'static [u8],
     pub value: i64,
+    /// In place of those two.
+    pub site: Option<&'static SiteTally>,
     pub calls: Counter,
     pub child_calls: Counter,
     pub ticks: Account,
@@ -18,6 +21,25 @@ pub struct ParameterRow {
 }
 
 impl ParameterRow {
+    /// It starts out hidden, so that its first use lists it, as after a purge.
+    pub fn new(timer: &'static Timer) -> Self {
+        let timer = Key::new(timer);
+        timer.set_hidden(true);
+        Self {
+            timer,
+            name: b"",
+            value: 0,
+            site: None,
+            calls: Counter::new(0),
+            child_calls: Counter::new(0),
+            ticks: Account::default(),
+            accounts: Accounts::default(),
+            running: Counter::new(0),
+            previous: Link::none(),
+        }
+    }
+
+    #[inline(always)]
     pub fn finish(&self, ticks: u64, child_calls: u64, child_ticks: u64) {
         self.calls.add(1);
         self.child_calls.add(child_calls);
@@ -29,6 +51,7 @@ impl ParameterRow {
     }
 
     /// Whether its one running call is no recursive one.
+    #[inline(always)]
     pub fn is_outermost(&self) -> bool {
         self.running.get() == 1
     }
@@ -38,6 +61,7 @@ impl ParameterRow {
         self.child_calls.set(0);
         self.ticks.forget();
         self.accounts.forget();
+        self.site.inspect(|tally| tally.forget());
     }
 
     pub fn key(&self) -> (u32, &[u8], i64) {

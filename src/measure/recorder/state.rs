@@ -17,15 +17,16 @@ use super::parameter_rows::ParameterRow;
 use super::paths::HeapTally;
 use super::paths::Series;
 use super::recent_calls::RecentCalls;
+use super::site_tallies::SiteTally;
 use super::slot::kind;
 use super::stack::Stack;
 use super::team::Help;
 use super::throttle::Untimed;
 use crate::measure::arena::Arena;
-use crate::measure::clock;
 use crate::measure::names::registry;
 use crate::measure::table::Table;
 use crate::measure::trace_buffer::TraceBuffer;
+use crate::measure::{CallSite, clock};
 use crate::settings::Rules;
 use crate::sys::cell::{Counter, Link, List, Listed};
 use crate::sys::{host, pages};
@@ -70,6 +71,7 @@ pub struct Recorder {
     pub heap: SourceState,
     pub(in crate::measure) heap_tallies: List<HeapTally>,
     pub(in crate::measure) recent_calls: RecentCalls,
+    pub(in crate::measure) site_tallies: Table<SiteTally>,
     previous: Link<Recorder>,
     pub(in crate::measure) private: UnsafeCell<Private>,
 }
@@ -153,6 +155,7 @@ impl Recorder {
             heap: SourceState::default(),
             heap_tallies: List::new(),
             recent_calls: RecentCalls::default(),
+            site_tallies: Table::new(),
             previous: Link::none(),
             private: UnsafeCell::new(Private {
                 arena,
@@ -200,6 +203,13 @@ impl Recorder {
             .filter(|frame| !frame.is(kind::SKIPPED))
             .take_while(|frame| frame.is(kind::UNTIMED))
             .filter_map(|frame| Some(&frame.edge.get().extra.get()?.untimed_calls))
+    }
+
+    /// For its own thread.
+    #[inline(always)]
+    pub(in crate::measure) fn row_of(&self, site: &CallSite) -> Option<&'static ParameterRow> {
+        let is_it = |tally: &SiteTally| std::ptr::eq(tally.site, site);
+        self.site_tallies.find(site.hash, is_it)?.row.get()
     }
 
     pub fn is_in_probe(&self) -> bool {

@@ -1,5 +1,6 @@
 //! The general path: everything that can be done to a recorder, by the thread that holds it.
 
+mod call_sites;
 mod counting;
 mod entry_exit_memory;
 mod finished_calls;

@@ -6,11 +6,9 @@ use rustc_hash::FxBuildHasher;
 
 use super::Session;
 use crate::measure::recorder::Row;
-use crate::measure::recorder::accounts::{Account, Accounts};
 use crate::measure::recorder::parameter_rows::ParameterRow;
 use crate::measure::recorder::slot::kind;
 use crate::measure::{Timer, clock, table};
-use crate::sys::cell::{Counter, Key, Link};
 use crate::sys::pages;
 use crate::warn;
 
@@ -60,18 +58,10 @@ impl Session {
             self.grow(|private, _| {
                 pages::claim(2 * timer.label().text().len());
                 let row = private.arena.put(ParameterRow {
-                    timer: Key::new(timer),
                     name: private.arena.slice(name.len(), |at| name[at]),
                     value,
-                    calls: Counter::new(0),
-                    child_calls: Counter::new(0),
-                    ticks: Account::default(),
-                    accounts: Accounts::default(),
-                    running: Counter::new(0),
-                    previous: Link::none(),
+                    ..ParameterRow::new(timer)
                 });
-                // So that it is listed below, as after a purge.
-                row.timer.set_hidden(true);
                 recorder.parameter_rows.push(row);
                 table::insert_new(&mut private.parameters, row, |row| {
                     FxBuildHasher.hash_one(row.key())

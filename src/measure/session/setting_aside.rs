@@ -2,11 +2,11 @@
 //! timer that outlives the function that started it. It stays one call, with one duration.
 
 use super::Session;
-use crate::measure::Timer;
 use crate::measure::recorder::Row;
 use crate::measure::recorder::graph::Edge;
 use crate::measure::recorder::parameter_rows::ParameterRow;
 use crate::measure::recorder::slot::kind;
+use crate::measure::{Timer, clock};
 use crate::sys::inside;
 
 /// It has been counted, in case it is never taken up.
@@ -63,6 +63,21 @@ impl Session {
                 row.running.add(1);
                 frame.parameter.set(Some(row));
             }
+        }
+    }
+
+    /// For a call that a jump has left, at a moment that nobody knows. Its own time goes to its
+    /// caller, and the calls that have begun since go on there.
+    pub fn abandon(&mut self, timer: &Timer) {
+        let Some(place) = self.place_of(timer).filter(|&place| place > 0) else {
+            return;
+        };
+        let (_inside, now) = (inside::enter(), clock::now());
+        let later =
+            Vec::from_iter((place..self.frames.depth()).filter_map(|_| self.set_aside(now)));
+        self.stop_top(Some(self.frames.top().start.get()));
+        for call in later.into_iter().rev() {
+            self.take_up(call, Counted::Here);
         }
     }
 

@@ -223,6 +223,16 @@ impl Session {
         }
     }
 
+    /// Stops a timer of ours, unless the program has stopped it with all others.
+    pub fn stop_if_running(&mut self, timer: &'static Timer, now: Option<u64>) {
+        match self.innermost() {
+            _ if self.forget_start_past_limit() => {}
+            Some(innermost) if innermost.is(timer) => self.stop_top(now),
+            _ if self.is_running(timer) => self.stop(timer),
+            _ => {}
+        }
+    }
+
     /// Whether there was one, for a stop to pair with.
     #[inline]
     pub fn forget_start_past_limit(&mut self) -> bool {
@@ -326,6 +336,7 @@ impl Session {
         self.frames.top().add_children(1, ticks);
         if let Some(row) = frame.parameter() {
             row.finish(ticks, frame.child_calls.get(), children);
+            (row.site.filter(|_| ends)).inspect(|tally| tally.durations.record(arena, duration));
         }
         self.make_room_in_trace();
         duration

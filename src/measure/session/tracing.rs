@@ -3,7 +3,7 @@
 //! A call is traced unless its timer is throttled. That changes only while no call of the timer is
 //! running, so every entry gets its exit.
 
-use tau_format::trace::Message;
+use tau_format::trace::{Collective, Message};
 
 use super::Session;
 use crate::measure::recorder::frame::Frame;
@@ -84,6 +84,14 @@ impl Session {
 
     pub fn trace_receive(&self, message: Message) {
         self.trace(clock::now(), Entry::Receive(message));
+        self.make_room_in_trace();
+    }
+
+    pub fn trace_collective(&self, collective: Collective) {
+        self.trace(
+            self.recorder.trace.ticks_or(clock::now),
+            Entry::Collective(collective),
+        );
         self.make_room_in_trace();
     }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crossbeam_utils::CachePadded;
-use tau_format::trace::Message;
+use tau_format::trace::{Collective, Message};
 
 use crate::measure::{Event, Timer};
 use crate::sys::cell::Counter;
@@ -27,6 +27,7 @@ pub enum Entry {
     Value(&'static Event, u64),
     Send(Message),
     Receive(Message),
+    Collective(Collective),
     /// The thread waited this many ticks for room.
     Wait(u64),
     /// Later calls of the timer are left out.
@@ -46,6 +47,8 @@ const RECEIVE: u64 = 4;
 const WAIT: u64 = 5;
 const THROTTLED: u64 = 6;
 const THREAD_END: u64 = 7;
+/// It shares that kind, whose word has no other use.
+const COLLECTIVE: u64 = THREAD_END | 1 << KIND_BITS;
 
 /// Positions only grow. All zeros is an empty ring.
 #[repr(C)]
@@ -168,6 +171,7 @@ impl ReservedSlot {
             Entry::Value(event, bits) => (address(event) | VALUE, Some([bits, 0])),
             Entry::Send(sent) => message(SEND, sent),
             Entry::Receive(received) => message(RECEIVE, received),
+            Entry::Collective(it) => (COLLECTIVE, Some(it.pack().map(|word| word as u64))),
             Entry::Wait(ticks) => (ticks << KIND_BITS | WAIT, None),
             Entry::Throttled(timer) => (address(timer) | THROTTLED, None),
             Entry::ThreadEnd => (THREAD_END, None),
@@ -247,6 +251,9 @@ impl Iterator for Taken {
             RECEIVE => Entry::Receive(self.message(word)),
             WAIT => Entry::Wait(word >> KIND_BITS),
             THROTTLED => Entry::Throttled(target(word)),
+            _ if word == COLLECTIVE => {
+                Entry::Collective(Collective::unpack(self.slot().map(|word| word as i64)))
+            }
             _ => Entry::ThreadEnd,
         };
         Some((ticks, entry))

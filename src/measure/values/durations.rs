@@ -60,21 +60,27 @@ impl Durations {
         }
     }
 
-    /// Counts a duration if it is no new extreme, which one comparison tells. A clock that went
+    /// Whether a duration is no new extreme, which one comparison tells. A clock that went
     /// backwards gives a huge number, and so `false` too.
     #[inline(always)]
+    pub fn is_usual(&self, ticks: u64) -> bool {
+        // SAFETY: only the owner asks.
+        unsafe { ticks.wrapping_sub(self.least.get_own()) <= self.range.get_own() }
+    }
+
+    /// Counts a duration if it is usual.
+    #[inline(always)]
     pub fn try_record(&self, ticks: u64) -> bool {
-        // SAFETY: only the owner records, and `record` makes the window hold the bucket of every
-        // duration in range before it widens the range. While it is empty the only value in
-        // range is 2^63, which no difference of two clock readings is near.
-        unsafe {
-            let within = ticks.wrapping_sub(self.least.get_own()) <= self.range.get_own();
-            if within {
-                (*(self.origin.load(Relaxed)).wrapping_add(self.latest.get() as usize)).add(1);
-                self.latest.set(bucket_of(ticks) as u64);
-            }
-            within
+        let within = self.is_usual(ticks);
+        if within {
+            let latest = (self.origin.load(Relaxed)).wrapping_add(self.latest.get() as usize);
+            // SAFETY: only the owner records, and `record` makes the window hold the bucket of every
+            // duration in range before it widens the range. While it is empty the only value in
+            // range is 2^63, which no difference of two clock readings is near.
+            unsafe { (*latest).add(1) };
+            self.latest.set(bucket_of(ticks) as u64);
         }
+        within
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use crate::output::profile::{self, Observation, interim_profile, metadata};
 use crate::output::{ending, trace};
 use crate::run::{self, launch};
 use crate::settings;
-use crate::sources::{functions, openmp};
+use crate::sources::{call_sites, functions, openmp};
 use crate::symbols::backtrace::{Backtrace, Frame, Start};
 use crate::sys::lock::OUTPUT;
 use crate::sys::message;
@@ -43,6 +43,7 @@ pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
     }
     _ = supervisor.attempt(functions::name_pending);
     _ = supervisor.attempt(openmp::name_pending);
+    _ = supervisor.attempt(call_sites::name_pending);
     let is_heard = is_told && supervisor.attempt(|| death.announce(details)).is_ok();
     let frames = (supervisor.attempt(|| backtrace.described())).unwrap_or(located);
     if is_heard {
@@ -147,7 +148,7 @@ impl<'a> Death<'a> {
             Attribute::new("SIGNAL", self.kind.text),
             Attribute::new("TAU Signal Thread", thread),
         ]);
-        let pair = |(number, frame)| Attribute::new(format!("BACKTRACE(    1) {number:3}"), frame);
+        let pair = |(number, frame)| Attribute::new(Frame::key(number), frame);
         profile.metadata.extend((1u32..).zip(frames).map(pair));
         if index == 0 {
             let event = format!("TAU_SIGNAL ({})", self.kind.text);

@@ -4,7 +4,8 @@ use tau_format::{Profile, ThreadId};
 
 use super::pairs::Serial;
 use super::{
-    Selection, event_rows, heap_rows, io_rows, metadata, observe, offsets, sample_rows, timer_rows,
+    Selection, event_rows, heap_rows, io_rows, metadata, observe, offsets, sample_rows, site_rows,
+    timer_rows,
 };
 use crate::measure::{Detail, Reading, Recorder, metrics};
 use crate::sources::heap::{self, Snapshot};
@@ -114,6 +115,7 @@ fn assemble(
     let metrics = metrics::in_force();
     let mut events = event_rows(&reading);
     events.append(&mut io_rows::of(&reading));
+    events.append(&mut site_rows::of(&reading));
     events.append(&mut heap_rows::of_thread(recorder));
     let mut profile = Profile {
         id: thread_id(recorder),

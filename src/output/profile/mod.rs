@@ -19,6 +19,7 @@ pub mod report;
 mod sample_frames;
 mod sample_rows;
 mod selection;
+mod site_rows;
 mod snapshots;
 mod timer_rows;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use tau_format::names::mpi;
 use tau_format::{Distribution, TimerRow, Values, names};
 
 use super::Selection;
@@ -96,7 +97,8 @@ pub(super) fn joined(timers: impl IntoIterator<Item = &'static Timer>) -> String
     texts.join(names::PATH_SEPARATOR)
 }
 
-/// The flat rows, the root's first; then those for call paths or phases; then those for parameters.
+/// The flat rows, the root's first; then those for call paths or phases; then those for parameters
+/// and call sites.
 /// `is_sampled` tells whether throttled calls have their time.
 pub fn timer_rows(
     mut reading: Reading,
@@ -145,12 +147,19 @@ pub fn timer_rows(
     }
     for (index, parameter) in reading.parameters.iter().enumerate().filter(|_| everything) {
         let (text, key) = (parameter.timer.label().text(), names::timer(parameter.name));
-        let name = format!("{text}  [ <{key}> = <{}> ]  ", parameter.value);
-        let groups = rows.groups("TAU_PARAM", parameter.timer, "");
+        let (name, group) = match &parameter.site {
+            Some(site) => (mpi::site(text, site.site.frames()), mpi::SITE_GROUP),
+            None => (
+                format!("{text}  [ <{key}> = <{}> ]  ", parameter.value),
+                "TAU_PARAM",
+            ),
+        };
+        let groups = rows.groups(group, parameter.timer, "");
         let figures = metrics
             .iter()
             .map(|metric| reading.by_parameter(metric.column)[index]);
-        rows.push(name, groups, &figures.collect(), None);
+        let durations = parameter.site.as_ref().map(|site| &site.durations);
+        rows.push(name, groups, &figures.collect(), durations);
     }
     rows.rows
 }

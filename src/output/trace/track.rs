@@ -188,6 +188,7 @@ impl Track {
             }
             Entry::Send(message) => to.encoder.send(message, time),
             Entry::Receive(message) => to.encoder.receive(message, time),
+            Entry::Collective(collective) => to.encoder.collective(collective, time),
             Entry::Wait(length) => {
                 self.time = time.max(to.micros(ticks + length));
                 to.encoder.enter(FLUSH, time);

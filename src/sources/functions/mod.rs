@@ -23,5 +23,5 @@ pub use entry_exit::exit_at;
 pub use entry_exit::{enter, exit};
 pub use jumps::go_on_at;
 pub use landings::{has_wrapped_module, is_program_wrapped, through_landing};
-pub use naming::{FilePlace, file_place, name_pending, report_unmatched_entries};
+pub use naming::{CodePlace, FilePlace, file_place, name_pending, report_unmatched_entries};
 pub use sites::{set_timer_at, timer_at};

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use tau_format::trace;
+use tau_format::names::mpi;
+use tau_format::trace::{self, Collective};
 
 use crate::measure::names::event::{self, BuiltIn};
 use crate::measure::{Event, probe, threads};
@@ -55,6 +56,16 @@ pub fn is_tracked() -> bool {
     settings::get().track_message
 }
 
+/// Whether a message's peer and communicator are of any use.
+#[inline]
+pub fn needs_peers() -> bool {
+    settings::get().comm_matrix || settings::get().trace.is_on
+}
+
+pub fn trace_collective(collective: Collective) {
+    probe::with_session(|session| session.trace_collective(collective));
+}
+
 /// Records the size of a collective operation.
 #[inline(always)]
 pub fn collective(event: &BuiltIn, bytes: u64) {
@@ -71,13 +82,7 @@ pub fn sent(message: Message) {
         if let Some(traced) = traced {
             probe::with_session(|session| session.trace_send(traced, message.is_late));
         }
-        probe::record(SENT.get(), message.bytes as f64);
-        if settings::get().comm_matrix
-            && message.peer >= 0
-            && let Some(event) = sent_to(message.peer)
-        {
-            probe::record_in_context(event, message.bytes as f64);
-        }
+        put(message.peer, message.bytes);
         if let Some(owner) = traced.and_then(|_| threads::current()) {
             owner.stop_backdating();
         }
@@ -94,25 +99,54 @@ pub fn received(message: Message) {
     });
 }
 
-/// A cell of the communication matrix. Only the peers that a thread sends to take memory.
-fn sent_to(peer: i32) -> Option<&'static Event> {
+/// Bytes that leave for a node, which is negative if it is not known.
+#[inline]
+pub fn put(peer: i32, bytes: u64) {
+    probe::record(SENT.get(), bytes as f64);
+    record_in_matrix(false, peer, bytes);
+}
+
+/// Bytes that this rank reads from the memory of another.
+pub fn fetched(peer: i32, bytes: u64) {
+    probe::record(RECEIVED.get(), bytes as f64);
+    record_in_matrix(true, peer, bytes);
+}
+
+#[inline(always)]
+fn record_in_matrix(is_fetched: bool, peer: i32, bytes: u64) {
+    if peer >= 0
+        && settings::get().comm_matrix
+        && let Some(event) = cell(is_fetched, peer)
+    {
+        probe::record_in_context(event, bytes as f64);
+    }
+}
+
+/// Only the peers that a thread deals with take memory.
+fn cell(is_fetched: bool, peer: i32) -> Option<&'static Event> {
+    type Cells = FxHashMap<(bool, i32), &'static Event>;
     thread_local! {
         /// With no destructor, so that it still works in the host's.
-        static EVENTS: RefCell<ManuallyDrop<FxHashMap<i32, &'static Event>>> =
+        static CELLS: RefCell<ManuallyDrop<Cells>> =
             const { RefCell::new(ManuallyDrop::new(FxHashMap::with_hasher(FxBuildHasher))) };
     }
-    EVENTS.with(|events| {
+    let new = || {
+        let way = if is_fetched {
+            mpi::FETCHED_FROM
+        } else {
+            mpi::SENT_TO
+        };
+        let event = event::register(format!("{way}{peer}").as_bytes());
+        event.set_flag(Event::ONLY_DEEP_CONTEXTS);
+        event
+    };
+    CELLS.with(|cells| {
         Some(
-            *events
+            *cells
                 .try_borrow_mut()
                 .ok()?
-                .entry(peer)
-                .or_insert_with(|| {
-                    let event =
-                        event::register(format!("Message size sent to node {peer}").as_bytes());
-                    event.set_flag(Event::ONLY_DEEP_CONTEXTS);
-                    event
-                }),
+                .entry((is_fetched, peer))
+                .or_insert_with(new),
         )
     })
 }

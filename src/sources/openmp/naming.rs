@@ -11,9 +11,9 @@ use tau_symbols::{Frames, spelling, without_region};
 use crate::measure::Timer;
 use crate::measure::names::{Description, groups, registry};
 use crate::settings;
-use crate::sources::functions::{self, FilePlace};
+use crate::sources::functions::{self, CodePlace as Place};
+use crate::symbols::Module;
 use crate::symbols::walk::{self, CallSite};
-use crate::symbols::{self, Module};
 use crate::sys::guard;
 use crate::sys::lock::{OUTPUT, Shared};
 
@@ -44,14 +44,6 @@ pub enum IsCallee {
     Named(usize, &'static [&'static std::ffi::CStr]),
 }
 
-#[derive(Clone)]
-struct Place {
-    address: usize,
-    /// `None` where the kernel does not tell what is mapped, as without `/proc`.
-    code: Option<FilePlace>,
-    is_functions_start: bool,
-}
-
 /// A region's place, and whether it is nested.
 type Region = (Place, bool);
 
@@ -67,11 +59,14 @@ struct State {
     unnamed: Vec<Unnamed>,
     /// By the hash of the timer for its work.
     regions: FxHashMap<u32, Region>,
+    /// How many timers that may nest have been given each name.
+    copies: FxHashMap<String, u32>,
 }
 
 static STATE: Shared<State> = Shared::new(State {
     unnamed: Vec::new(),
     regions: FxHashMap::with_hasher(FxBuildHasher),
+    copies: FxHashMap::with_hasher(FxBuildHasher),
 });
 static ANY_UNNAMED: AtomicBool = AtomicBool::new(false);
 
@@ -105,6 +100,14 @@ impl Kind {
             Self::Task => 4,
             Self::Wait(wait) => 5 + wait as usize,
         }
+    }
+
+    /// Whether a call may run inside another of its kind and name.
+    fn may_nest(self) -> bool {
+        matches!(
+            self,
+            Self::Task | Self::Wait(Wait::Taskwait | Wait::Taskgroup)
+        )
     }
 
     /// The figures of a region need each of its barriers timed.
@@ -194,13 +197,8 @@ unsafe fn place_of(code: Code) -> Option<Option<Place>> {
             }
         },
     };
-    let (CallSite::At(address) | CallSite::In(address) | CallSite::Unsure(address)) = site;
-    Some(Some(Place {
-        // SAFETY: it is of a function that is running, or has jumped to one that is.
-        code: unsafe { functions::file_place(address) },
-        address,
-        is_functions_start: matches!(site, CallSite::In(_)),
-    }))
+    // SAFETY: it is of a function that is running, or has jumped to one that is.
+    Some(Some(unsafe { Place::of(site) }))
 }
 
 fn is_preload(module: &Module) -> bool {
@@ -307,6 +305,16 @@ fn name(kind: Kind, place: &Spelt, region: Option<(Spelt, bool)>) -> String {
     )
 }
 
+impl State {
+    /// A compiler may copy a pragma's code. Rows of one name are added up, which would count a copy
+    /// that runs inside another twice. So the later copies get a number, in place of the column.
+    fn tell_apart(&mut self, name: &mut String) {
+        let earlier = self.copies.entry(name.clone()).or_default();
+        name.replace_range(name.len() - "0}]".len().., &format!("{earlier}}}]"));
+        *earlier += 1;
+    }
+}
+
 /// Names the timers that have been made since the last time. Call it before reading labels.
 pub fn name_pending() {
     if !ANY_UNNAMED.load(Acquire) {
@@ -319,32 +327,19 @@ pub fn name_pending() {
         .unwrap_or_default();
     let places =
         (unnamed.iter()).flat_map(|it| [Some(&it.place), it.region.as_ref().map(|it| &it.0)]);
-    let mut by_file: Vec<(&FilePlace, Vec<&Place>)> = Vec::new();
-    for (code, place) in places
-        .flatten()
-        .filter_map(|place| Some((place.code.as_ref()?, place)))
-    {
-        match by_file.iter_mut().find(|others| others.0.file == code.file) {
-            Some(others) => others.1.push(place),
-            None => by_file.push((code, vec![place])),
-        }
-    }
-    let mut spelt = FxHashMap::default();
-    for (FilePlace { path, file, .. }, places) in by_file {
-        symbols::with_frames(file.contents(), path, u64::MAX, |frames| {
-            let found = |place: &&Place| Some((&raw const **place, Spelt::of(place, frames?)?));
-            spelt.extend(places.iter().filter_map(found));
-        });
-    }
-    let spelt = |place: &Place| {
-        (spelt.get(&&raw const *place).cloned()).unwrap_or_else(|| Spelt::by_address(place))
-    };
+    let places = Vec::from_iter(places.flatten());
+    let found = Place::describe_all(&places, Spelt::of)
+        .into_iter()
+        .zip(&places);
+    let mut spelt = found.map(|(spelt, place)| spelt.unwrap_or_else(|| Spelt::by_address(place)));
     for one in &unnamed {
-        let region = (one.region.as_ref()).map(|(place, is_nested)| (spelt(place), *is_nested));
-        registry::relabel(
-            one.timer,
-            &description(&name(one.kind, &spelt(&one.place), region)),
-        );
+        let Some(own) = spelt.next() else { break };
+        let region = (one.region.as_ref()).and_then(|region| Some((spelt.next()?, region.1)));
+        let mut name = name(one.kind, &own, region);
+        if one.kind.may_nest() {
+            STATE.try_with(|state| state.tell_apart(&mut name));
+        }
+        registry::relabel(one.timer, &description(&name));
     }
     STATE.try_with(|state| ANY_UNNAMED.store(!state.unnamed.is_empty(), Release));
 }

@@ -14,6 +14,7 @@ mod loaded;
 mod memory;
 mod records;
 mod rule;
+mod step;
 mod tables;
 #[cfg(all(test, target_arch = "x86_64"))]
 mod tests;
@@ -22,4 +23,5 @@ mod walker;
 pub use call_site::{CallSite, call_site};
 pub use loaded::refresh;
 pub use records::Code;
+pub use step::{Step, Waiting};
 pub use walker::{DEEPEST, Position, Walked, blocked, continued, interrupted, prepare};

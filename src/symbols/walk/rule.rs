@@ -56,8 +56,14 @@ impl Rule {
         self.0[1] as usize
     }
 
+    /// The register and the constant of a simple rule.
     #[inline]
-    fn distance(&self, index: usize) -> Option<isize> {
+    pub fn base(&self) -> (u16, isize) {
+        ((self.0[0] >> 16) as u16, (self.0[0] as i64 >> 32) as isize)
+    }
+
+    #[inline]
+    pub fn distance(&self, index: usize) -> Option<isize> {
         let words = (self.0[2 + index / 4] >> (index % 4 * 16)) as i16;
         (words != 0).then_some(isize::from(words) * 8)
     }
@@ -70,9 +76,9 @@ impl Rule {
     /// For a simple rule. An unknown register leaves the frame as it is.
     #[inline]
     pub fn step(&self, frame: &mut Frame, memory: &Memory) -> Result<(), Obstacle> {
-        let base = (frame.get((self.0[0] >> 16) as u16)).ok_or(Obstacle::UnknownRegister)?;
-        let callers_sp = base.wrapping_add_signed((self.0[0] as i64 >> 32) as isize);
-        self.step_to(callers_sp, frame, memory)
+        let (register, offset) = self.base();
+        let base = frame.get(register).ok_or(Obstacle::UnknownRegister)?;
+        self.step_to(base.wrapping_add_signed(offset), frame, memory)
     }
 
     #[inline]

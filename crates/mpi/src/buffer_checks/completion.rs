@@ -25,10 +25,28 @@ pub fn complete(checked: &Checked, form: Form) -> c_int {
             };
             let claim = |&request| Some((request, pending::take(request)?));
             let claimed = requests.iter().filter_map(claim).collect();
-            (vec![[0; 3]; requests.len()], requests, claimed)
+            (vec![[0; 4]; requests.len()], requests, claimed)
         });
     if claimed.is_empty() {
         return checked.forward(None);
+    }
+    // Given statuses, Open MPI keeps a persistent request's error to itself.
+    if form == Form::WaitAll
+        && call.last_argument().0 == call.mpi.abi.status_ignore
+        && call.mpi.is_open_mpi
+        && guard::call(|| {
+            requests
+                .iter()
+                .any(|&request| pending::plan(request).is_some())
+        })
+    {
+        let code = checked.forward(None);
+        let end = |transfer: Pending| match code {
+            SUCCESS => transfer.complete(checked.origin, || Arrival::All),
+            _ => transfer.abandon(),
+        };
+        guard::call(|| claimed.into_values().flatten().for_each(end));
+        return code;
     }
     let statuses = Statuses::new(call.mpi, call.last_argument(), || &mut room);
     let code = checked.forward(Some(statuses.address));

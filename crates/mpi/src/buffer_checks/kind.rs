@@ -84,18 +84,19 @@ const SHAPES: [(&str, Shape); 30] = [
 
 impl Kind {
     pub fn of(function: &str) -> Self {
-        match function.strip_prefix("MPI_").unwrap_or(function) {
+        let name = function.split_once('_').map_or(function, |parts| parts.1);
+        match name.strip_suffix("_c").unwrap_or(name) {
             "Wait" => Self::Complete(Form::Wait),
             "Test" => Self::Complete(Form::Test),
             "Request_get_status" => Self::Complete(Form::GetStatus),
             "Waitall" => Self::Complete(Form::WaitAll),
-            "Testall" => Self::Complete(Form::TestAll),
-            "Waitany" | "Testany" => Self::Complete(Form::Any),
-            "Waitsome" | "Testsome" => Self::Complete(Form::Some),
+            "Testall" | "Request_get_status_all" => Self::Complete(Form::TestAll),
+            "Waitany" | "Testany" | "Request_get_status_any" => Self::Complete(Form::Any),
+            "Waitsome" | "Testsome" | "Request_get_status_some" => Self::Complete(Form::Some),
             "Start" => Self::Start,
             "Startall" => Self::StartAll,
             "Request_free" => Self::FreeRequest,
-            "Init" | "Init_thread" => Self::Init,
+            "Init" | "Init_thread" | "Session_init" => Self::Init,
             "Finalize" => Self::Finalize,
             name => Self::of_transfer(name).unwrap_or(Self::Other),
         }

@@ -22,7 +22,7 @@ use tau::facade::guard;
 
 use self::checked_call::Checked;
 use self::checker::IS_CONCURRENT;
-pub use self::checker::{may_be_on, turn_off};
+pub use self::checker::is_on;
 use self::kind::{Kind, Mode, Shape};
 use self::report::Origin;
 use self::transfer::{Arrival, Transfer};
@@ -71,14 +71,23 @@ pub fn around(
 }
 
 fn check_transfer(checked: &Checked, shape: Shape, mode: Mode) -> c_int {
-    let Some(transfer) = guard::call(|| Transfer::of(checked, shape)) else {
-        return checked.forward(None);
+    let Some(mut transfer) = guard::call(|| Transfer::of(checked, shape)) else {
+        // Even one that touches no memory may fail.
+        return match mode {
+            Mode::Persistent => checked.forward_then(|| {
+                pending::keep_plan(checked.new_request(), Transfer::empty(checked, shape))
+            }),
+            _ => checked.forward(None),
+        };
     };
     if mode == Mode::Persistent {
         return checked.forward_then(|| pending::keep_plan(checked.new_request(), transfer));
     }
     let verdict = guard::call(|| transfer.check(checked.origin));
     if mode == Mode::Nonblocking {
+        // The MPICH family does not fill in the status of `MPI_Isendrecv`.
+        let is_exchange = matches!(shape, Shape::SendAndReceive | Shape::SendAndReplace);
+        transfer.has_no_status |= is_exchange && !checked.call.mpi.is_open_mpi;
         return checked.forward_then(|| {
             pending::watch(
                 checked.new_request(),
@@ -91,7 +100,7 @@ fn check_transfer(checked: &Checked, shape: Shape, mode: Mode) -> c_int {
     if !transfer.is_sized_by_status() {
         return checked.forward_then(|| transfer.define(Arrival::All));
     }
-    let room = &mut [[0; 3]];
+    let room = &mut [[0; 4]];
     let status = Statuses::new(checked.call.mpi, checked.call.last_argument(), || room);
     let code = checked.forward(Some(status.address));
     if code == SUCCESS {
@@ -103,19 +112,19 @@ fn check_transfer(checked: &Checked, shape: Shape, mode: Mode) -> c_int {
 
 fn start(checked: &Checked, count: c_int, requests: Word) -> c_int {
     let started: Vec<_> = guard::call(|| {
-        let check = |request| {
+        let check = |(index, request)| {
             let plan = pending::plan(request)?;
-            Some((request, plan.check(checked.origin), plan))
+            Some((index, request, plan.check(checked.origin), plan))
         };
-        checked
-            .handles(count, requests)
-            .into_iter()
-            .filter_map(check)
-            .collect()
+        let handles = checked.handles(count, requests).into_iter();
+        handles.enumerate().filter_map(check).collect()
     });
     checked.forward_then(|| {
-        for (request, verdict, plan) in started {
-            pending::watch(request, checked.origin, plan, verdict);
+        // Open MPI may replace a request that it starts.
+        let handles = checked.handles(count, requests);
+        for (index, old, verdict, plan) in started {
+            pending::move_plan(old, handles[index]);
+            pending::watch(handles[index], checked.origin, plan, verdict);
         }
     })
 }

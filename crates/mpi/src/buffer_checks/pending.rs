@@ -36,6 +36,10 @@ pub fn keep_plan(request: Handle, transfer: Transfer) {
     PLANS.with(|plans| plans.insert(request, Arc::new(transfer)));
 }
 
+pub fn move_plan(from: Handle, to: Handle) {
+    PLANS.with(|plans| plans.remove(&from).and_then(|plan| plans.insert(to, plan)));
+}
+
 pub fn plan(request: Handle) -> Option<Arc<Transfer>> {
     PLANS.with(|plans| plans.get(&request).cloned())
 }

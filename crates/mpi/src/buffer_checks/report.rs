@@ -12,7 +12,7 @@ use tau::facade::sync::Shared;
 use tau::facade::{self, say, settings, warn_once};
 
 use super::buffer::Place;
-use crate::library::{fortran_binding_at, mpi};
+use crate::library::{is_fortran_binding, mpi};
 
 const MOST_REPORTS: usize = 200;
 
@@ -49,13 +49,15 @@ impl Origin {
     /// An address within the program's call, beyond any Fortran binding.
     fn address(self) -> usize {
         let mut stack = [0usize; 64];
-        if fortran_binding_at(self.return_address).is_some() {
+        let is_binding =
+            |address| facade::Module::containing(address).is_some_and(|it| is_fortran_binding(&it));
+        if is_binding(self.return_address) {
             // SAFETY: the array has room for so many addresses.
             unsafe { libc::backtrace(stack.as_mut_ptr().cast(), stack.len() as _) };
         }
         let beyond = (stack.into_iter())
             .skip_while(|&address| address != self.return_address)
-            .find(|&address| address != 0 && fortran_binding_at(address).is_none());
+            .find(|&address| address != 0 && !is_binding(address));
         beyond.unwrap_or(self.return_address) - 1
     }
 }

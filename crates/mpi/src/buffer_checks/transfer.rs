@@ -1,7 +1,5 @@
 //! What one call reads and writes: checked before it, and marked when the data has arrived.
 
-use std::sync::OnceLock;
-
 use tau::facade::memchecker::{Error, Outcome, Region, State};
 
 use super::buffer::Buffer;
@@ -12,7 +10,7 @@ use super::kind::Shape;
 use super::report::{Fault, Origin};
 use crate::call::Data;
 use crate::handles::datatypes::View;
-use crate::library::{self, Handle, Status};
+use crate::library::Status;
 
 pub struct Transfer {
     /// The call that named the buffers.
@@ -20,7 +18,8 @@ pub struct Transfer {
     pub checker: Checker,
     pub sends: Vec<Buffer>,
     pub receives: Vec<Buffer>,
-    pub is_collective: bool,
+    /// Whether nothing tells how much has arrived.
+    pub has_no_status: bool,
     /// Whether MPI may overwrite what is sent.
     pub is_in_place: bool,
 }
@@ -50,17 +49,22 @@ impl Arrival {
 }
 
 impl Transfer {
-    /// `None` if the call touches no memory.
-    pub fn of(checked: &Checked, shape: Shape) -> Option<Self> {
-        let (call, mpi) = (checked.call, checked.call.mpi);
-        let mut transfer = Self {
+    pub fn empty(checked: &Checked, shape: Shape) -> Self {
+        Self {
             function: checked.origin.function,
             checker: checked.checker,
             sends: Vec::new(),
             receives: Vec::new(),
-            is_collective: matches!(shape, Shape::Collective(_)),
-            is_in_place: call.arguments::<1>(0)[0].0 == mpi.abi.in_place,
-        };
+            has_no_status: matches!(shape, Shape::Collective(_)),
+            is_in_place: checked.call.arguments::<1>(0)[0].0 == checked.call.mpi.abi.in_place
+                || matches!(shape, Shape::SendAndReplace),
+        }
+    }
+
+    /// `None` if the call touches no memory.
+    pub fn of(checked: &Checked, shape: Shape) -> Option<Self> {
+        let (call, mpi) = (checked.call, checked.call.mpi);
+        let mut transfer = Self::empty(checked, shape);
         // The data at one position, unless the rank at another is `MPI_PROC_NULL`.
         let with_peer = |data, rank| {
             let is_nobody = call.arguments::<1>(rank)[0].int() == mpi.abi.proc_null;
@@ -96,7 +100,7 @@ impl Transfer {
     }
 
     pub fn is_sized_by_status(&self) -> bool {
-        !self.is_collective && !self.receives.is_empty()
+        !self.has_no_status && !self.receives.is_empty()
     }
 
     /// Reports the first bad byte of each side, as found by the call at `origin`.
@@ -155,9 +159,6 @@ pub fn first_fault<'a>(
 
 /// Whether the message of a matched receive is other than `MPI_MESSAGE_NO_PROC`.
 fn has_sender(checked: &Checked) -> bool {
-    const MPICH_NO_PROC: usize = 0x6c00_0000;
-    static NO_PROC: OnceLock<Handle> = OnceLock::new();
-    let find = || Handle(library::variable(c"ompi_message_no_proc").unwrap_or(MPICH_NO_PROC));
     let [message] = checked.call.arguments(3);
-    checked.handles(1, message) != [*NO_PROC.get_or_init(find)]
+    checked.handles(1, message) != [checked.call.mpi.message_no_proc]
 }

@@ -3,10 +3,13 @@
 use std::ffi::c_int;
 use std::mem::transmute;
 
+use tau::facade::call_sites::Waiting;
+
 use crate::library::Word;
 
 /// A frame is an array of words. It starts with the arguments that came in registers.
 const IN_REGISTERS: usize = if cfg!(target_arch = "x86_64") { 6 } else { 8 };
+const FRAME_POINTER: usize = IN_REGISTERS;
 const RETURN_ADDRESS: usize = IN_REGISTERS + 1;
 /// Where the caller put the other arguments.
 const ON_STACK: usize = IN_REGISTERS + 2;
@@ -45,6 +48,22 @@ impl Arguments {
         unsafe { self.frame.add(RETURN_ADDRESS).read().0 }
     }
 
+    /// The stack pointer of the entry point.
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.frame.addr()
+    }
+
+    #[inline(always)]
+    pub fn caller(self) -> Waiting {
+        Waiting {
+            returns_to: self.return_address(),
+            sp: self.frame.wrapping_add(ON_STACK).expose_provenance(),
+            // SAFETY: every frame has one.
+            fp: unsafe { self.frame.add(FRAME_POINTER).read().0 },
+        }
+    }
+
     #[inline(always)]
     fn place(self, index: usize) -> Option<*mut Word> {
         match index.checked_sub(IN_REGISTERS) {
@@ -68,7 +87,12 @@ impl Arguments {
 
     #[inline(always)]
     pub fn set_last(self, word: Word) {
-        if let Some(place) = self.place(self.count.wrapping_sub(1)) {
+        self.set(self.count.wrapping_sub(1), word);
+    }
+
+    #[inline(always)]
+    pub fn set(self, index: usize, word: Word) {
+        if let Some(place) = self.place(index) {
             // SAFETY: the place is in the frame.
             unsafe { place.write(word) };
         }

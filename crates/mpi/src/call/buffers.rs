@@ -15,18 +15,18 @@ pub struct Data {
 
 impl Data {
     #[inline(always)]
-    pub fn new(mpi: &Mpi, [address, count, datatype]: [Word; 3]) -> Self {
+    pub fn new(call: &Call, [address, count, datatype]: [Word; 3]) -> Self {
         Self {
             address: address.0,
-            count: count.int().into(),
-            datatype: mpi.handle(datatype),
+            count: call.count(count),
+            datatype: call.mpi.handle(datatype),
         }
     }
 
     /// The call's three arguments from `first` on: buffer, count and datatype.
     #[inline(always)]
     pub fn at(call: &Call, first: usize) -> Self {
-        Self::new(call.mpi, call.arguments(first))
+        Self::new(call, call.arguments(first))
     }
 
     #[inline(always)]
@@ -74,6 +74,8 @@ pub struct Blocks {
     first: Data,
     layout: Layout,
     count: usize,
+    /// Whether the arrays of counts and displacements are of 64 bits.
+    is_large: bool,
 }
 
 impl Blocks {
@@ -86,6 +88,7 @@ impl Blocks {
         },
         layout: Layout::Equal,
         count: 0,
+        is_large: false,
     };
 
     pub fn one(data: Data) -> Self {
@@ -97,12 +100,13 @@ impl Blocks {
             first,
             layout: Layout::Equal,
             count: peers.max(0) as usize,
+            is_large: false,
         }
     }
 
     /// # Safety
     /// Each array is null or has an element for every peer.
-    pub unsafe fn varying(mpi: &Mpi, arguments: [Word; 4], peers: c_int) -> Self {
+    pub unsafe fn varying(call: &Call, arguments: [Word; 4], peers: c_int) -> Self {
         let [address, counts, displacements, datatype] = arguments;
         if counts.is_null() || displacements.is_null() {
             return Self::NONE;
@@ -112,13 +116,14 @@ impl Blocks {
                 counts,
                 displacements,
             },
-            ..Self::equal(Data::new(mpi, [address, Word(0), datatype]), peers)
+            is_large: call.is_large,
+            ..Self::equal(Data::new(call, [address, Word(0), datatype]), peers)
         }
     }
 
     /// # Safety
     /// Each array is null or has an element for every peer.
-    pub unsafe fn typed(mpi: &Mpi, arguments: [Word; 4], are_wide: bool, peers: c_int) -> Self {
+    pub unsafe fn typed(call: &Call, arguments: [Word; 4], are_wide: bool, peers: c_int) -> Self {
         let [address, counts, displacements, datatypes] = arguments;
         if counts.is_null() || displacements.is_null() || datatypes.is_null() {
             return Self::NONE;
@@ -127,10 +132,11 @@ impl Blocks {
             layout: Layout::Typed {
                 counts,
                 displacements,
-                are_wide,
+                are_wide: are_wide || call.is_large,
                 datatypes,
             },
-            ..Self::equal(Data::new(mpi, [address, Word(0), Word(0)]), peers)
+            is_large: call.is_large,
+            ..Self::equal(Data::new(call, [address, Word(0), Word(0)]), peers)
         }
     }
 
@@ -143,16 +149,13 @@ impl Blocks {
                 Layout::Equal if index == 0 => data,
                 Layout::Equal => data.after(mpi, index as i64 * data.count),
                 Layout::Varying { displacements, .. } => {
-                    data.after(mpi, displacements.read::<c_int>(index).into())
+                    data.after(mpi, displacements.number(index, self.is_large))
                 }
                 Layout::Typed {
                     displacements,
-                    are_wide: true,
+                    are_wide,
                     ..
-                } => data.shifted(displacements.read(index)),
-                Layout::Typed { displacements, .. } => {
-                    data.shifted(displacements.read::<c_int>(index).into())
-                }
+                } => data.shifted(displacements.number(index, are_wide)),
             }
         })
     }
@@ -164,13 +167,13 @@ impl Blocks {
             match self.layout {
                 Layout::Equal => self.first,
                 Layout::Varying { counts, .. } => Data {
-                    count: counts.read::<c_int>(index).into(),
+                    count: counts.number(index, self.is_large),
                     ..self.first
                 },
                 Layout::Typed {
                     counts, datatypes, ..
                 } => Data {
-                    count: counts.read::<c_int>(index).into(),
+                    count: counts.number(index, self.is_large),
                     datatype: mpi.handle_at(datatypes, index),
                     ..self.first
                 },
@@ -183,17 +186,25 @@ impl Blocks {
         (0..self.count).filter_map(|index| self.get(mpi, index))
     }
 
+    /// Without their addresses, and without the blocks of the `peers` that are `MPI_PROC_NULL`.
+    fn real(&self, mpi: &Mpi, peers: &[c_int]) -> impl Iterator<Item = Data> {
+        (0..self.count)
+            .filter(move |&index| peers.get(index) != Some(&mpi.abi.proc_null))
+            .filter_map(|index| self.unplaced(mpi, index))
+    }
+
     /// The bytes for the first peer, if there is one.
-    pub fn first_bytes(&self, mpi: &Mpi) -> Option<u64> {
-        Some(self.unplaced(mpi, 0)?.bytes(mpi))
+    pub fn first_bytes(&self, mpi: &Mpi, peers: &[c_int]) -> Option<u64> {
+        Some(self.real(mpi, peers).next()?.bytes(mpi))
     }
 
     /// The bytes for all peers, if there are any.
-    pub fn total_bytes(&self, mpi: &Mpi) -> Option<u64> {
-        let blocks = (0..self.count).filter_map(|index| self.unplaced(mpi, index));
-        (self.count > 0).then(|| match self.layout {
-            Layout::Typed { .. } => blocks.map(|block| block.bytes(mpi)).sum(),
-            _ => mpi.bytes(blocks.map(|block| block.count).sum(), self.first.datatype),
-        })
+    pub fn total_bytes(&self, mpi: &Mpi, peers: &[c_int]) -> Option<u64> {
+        let blocks = self.real(mpi, peers);
+        match self.layout {
+            Layout::Typed { .. } => blocks.map(|it| it.bytes(mpi)).reduce(u64::saturating_add),
+            _ => (blocks.map(|it| it.count).reduce(i64::saturating_add))
+                .map(|count| mpi.bytes(count, self.first.datatype)),
+        }
     }
 }

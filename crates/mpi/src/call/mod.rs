@@ -2,9 +2,11 @@
 
 mod arguments;
 mod buffers;
+pub mod current;
 mod operation;
 mod timer;
 
+use std::cell::Cell;
 use std::ffi::c_int;
 
 pub use arguments::Arguments;
@@ -24,6 +26,10 @@ pub struct Call {
     /// The function that the program called.
     pub target: usize,
     pub arguments: Arguments,
+    /// Whether it is a `_c` form, whose counts and displacements have 64 bits.
+    pub is_large: bool,
+    /// What it has moved, for its call site.
+    pub bytes: Cell<Option<u64>>,
 }
 
 impl Call {
@@ -31,6 +37,21 @@ impl Call {
     #[inline(always)]
     pub fn arguments<const N: usize>(&self, first: usize) -> [Word; N] {
         std::array::from_fn(|index| self.arguments.get(first + index))
+    }
+
+    #[inline(always)]
+    pub fn count(&self, word: Word) -> i64 {
+        if self.is_large {
+            word.0 as i64
+        } else {
+            word.int().into()
+        }
+    }
+
+    #[inline(always)]
+    pub fn add_bytes(&self, bytes: u64) {
+        self.bytes
+            .set(Some(self.bytes.get().unwrap_or(0).saturating_add(bytes)));
     }
 
     #[inline(always)]
@@ -74,10 +95,11 @@ impl Call {
         code
     }
 
-    /// Forwards a call that ends in a status, and has `record` look at that if the call succeeded.
+    /// Forwards a call that ends in one status, and has `record` look at that if the call succeeded.
+    /// Nothing else tells what has arrived, and such a call's error is never in its status.
     #[inline(always)]
     pub fn forward_for_status(&mut self, record: impl FnOnce(&Self, Status)) -> c_int {
-        let room = &mut [[0; 3]];
+        let room = &mut [[0; 4]];
         let status = Statuses::new(self.mpi, self.last_argument(), || room);
         let code = self.forward_with_last(status.address);
         if code == SUCCESS {

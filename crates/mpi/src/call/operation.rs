@@ -5,10 +5,12 @@ use std::ffi::c_int;
 
 use super::Call;
 use super::buffers::{Blocks, Data};
+use crate::library::mpi::Ranks;
 use crate::library::{Handle, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operation {
+    Barrier,
     Bcast,
     Reduce,
     Allreduce,
@@ -52,6 +54,7 @@ impl Operation {
     #[inline(always)]
     const fn comm_position(self) -> usize {
         match self {
+            Barrier => 0,
             Bcast => 4,
             Allreduce | Scan | Exscan | ReduceScatter | ReduceScatterBlock => 5,
             Reduce | Allgather | Alltoall | NeighborAllgather | NeighborAlltoall => 6,
@@ -64,6 +67,12 @@ impl Operation {
     pub fn comm(self, call: &Call) -> Handle {
         let [comm] = call.arguments(self.comm_position());
         call.mpi.handle(comm)
+    }
+
+    /// As the program gives it.
+    pub fn root_if_any(self, call: &Call) -> Option<c_int> {
+        matches!(self, Bcast | Reduce | Gather | Gatherv | Scatter | Scatterv)
+            .then(|| self.root(call))
     }
 
     #[inline(always)]
@@ -106,6 +115,7 @@ impl Operation {
         let mpi = call.mpi;
         // These need no question about the communicator.
         match self {
+            Barrier => return None,
             Bcast | Reduce if self.root(call) == mpi.abi.proc_null => return None,
             Bcast => return Some(Data::at(call, 0).bytes(mpi)),
             Reduce | Allreduce | Scan | Exscan | ReduceScatterBlock => {
@@ -114,19 +124,43 @@ impl Operation {
             _ => {}
         }
         // SAFETY: the caller vouches for the call.
-        let Buffers { send, receive } = unsafe { self.buffers(call) };
+        unsafe { self.size_of_blocks(call) }
+    }
+
+    /// # Safety
+    /// `call` is a call of this operation.
+    unsafe fn size_of_blocks(self, call: &Call) -> Option<u64> {
+        // SAFETY: the caller vouches for the call.
+        let (mpi, Buffers { send, receive }) = (call.mpi, unsafe { self.buffers(call) });
+        let [sources, targets] = self.neighbours(call);
         let both = |one: Option<u64>, other: Option<u64>| {
             one.into_iter().chain(other).reduce(u64::saturating_add)
         };
+        let (first_sent, first_received) = (
+            || send.first_bytes(mpi, &targets),
+            || receive.first_bytes(mpi, &sources),
+        );
+        let (all_sent, all_received) = (
+            || send.total_bytes(mpi, &targets),
+            || receive.total_bytes(mpi, &sources),
+        );
         match self {
-            Scatter => send.first_bytes(mpi).or_else(|| receive.first_bytes(mpi)),
-            Scatterv => send.total_bytes(mpi),
-            Gatherv | Allgatherv | NeighborAllgatherv => receive.total_bytes(mpi),
-            Alltoall | NeighborAlltoall => both(send.first_bytes(mpi), receive.first_bytes(mpi)),
+            Scatter => first_sent().or_else(first_received),
+            Scatterv => all_sent(),
+            Gatherv | Allgatherv | NeighborAllgatherv => all_received(),
+            Alltoall | NeighborAlltoall => both(first_sent(), first_received()),
             Alltoallv | Alltoallw | NeighborAlltoallv | NeighborAlltoallw => {
-                both(send.total_bytes(mpi), receive.total_bytes(mpi))
+                both(all_sent(), all_received())
             }
-            _ => receive.first_bytes(mpi),
+            _ => first_received(),
+        }
+    }
+
+    /// The incoming and the outgoing ones, or none if all ranks take part.
+    pub fn neighbours(self, call: &Call) -> [Ranks; 2] {
+        match self.is_among_neighbours() {
+            true => call.mpi.neighbours(self.comm(call)),
+            false => Default::default(),
         }
     }
 
@@ -149,10 +183,13 @@ impl Operation {
             unsafe {
                 match self {
                     Gatherv | Scatterv | Allgatherv | Alltoallv | NeighborAllgatherv
-                    | NeighborAlltoallv => Blocks::varying(mpi, call.arguments(first), peers),
-                    Alltoallw | NeighborAlltoallw => {
-                        Blocks::typed(mpi, call.arguments(first), self == NeighborAlltoallw, peers)
-                    }
+                    | NeighborAlltoallv => Blocks::varying(call, call.arguments(first), peers),
+                    Alltoallw | NeighborAlltoallw => Blocks::typed(
+                        call,
+                        call.arguments(first),
+                        self == NeighborAlltoallw,
+                        peers,
+                    ),
                     _ => Blocks::equal(data(first), peers),
                 }
             }
@@ -171,6 +208,7 @@ impl Operation {
             |used: bool, blocks: &dyn Fn() -> Blocks| if used { blocks() } else { Blocks::NONE };
 
         let (send, receive) = match self {
+            Barrier => (Blocks::NONE, Blocks::NONE),
             Bcast => match self.role(call) {
                 Role { is_root: true, .. } => (one(0), Blocks::NONE),
                 Role { is_leaf, .. } => (Blocks::NONE, only_if(is_leaf, &|| one(0))),
@@ -192,7 +230,7 @@ impl Operation {
                 [counts] if counts.is_null() => (Blocks::NONE, Blocks::NONE),
                 [counts] => {
                     // SAFETY: the array has a count for each rank of the local group.
-                    let count = |rank| i64::from(unsafe { counts.read::<c_int>(rank as usize) });
+                    let count = |rank| unsafe { counts.number(rank as usize, call.is_large) };
                     let result = Data {
                         count: count(mpi.rank(comm)),
                         ..data(1)

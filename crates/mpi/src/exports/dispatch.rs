@@ -2,108 +2,27 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::ops::Range;
+use std::ptr;
 
 use tau::facade::measure::Timer;
-use tau::facade::sync::Link;
-use tau::facade::{guard, message_sizes, warn};
+use tau::facade::{guard, warn};
 
+use super::function::{Function, Handler, Handling, Route};
 use crate::buffer_checks;
-use crate::call::{Arguments, Call, MpiTimer, Running};
-use crate::library::{self, Mpi, Symbol, Word, mpi};
+use crate::call::current::{Called, Slot};
+use crate::call::{Arguments, Call, Running};
+use crate::handles::requests;
+use crate::library::{Mpi, SUCCESS, Word};
 
 /// An error class in every MPI.
 const ERR_UNAVAILABLE: c_int = 15;
 
-/// Forwards a call exactly once, and records what it did.
-pub type Handler = fn(&mut Call) -> c_int;
-
-/// What is done besides timing.
+/// A call, with the way that it takes.
 #[derive(Clone, Copy)]
-pub enum Handling {
-    TimeOnly,
-    /// For the program's own calls.
-    Counts(Handler),
-    /// For the program's own calls, if messages are tracked.
-    Tracks(Handler),
-    /// For every call, whoever makes it: it uses up or starts a handle that we may know.
-    Follows(Handler),
-    /// For every call, and with an unknown MPI too.
-    Always(fn(&mut dyn FnMut() -> c_int) -> c_int),
-}
-
-/// A row of the table.
-pub struct Function {
-    symbol: Symbol,
-    timer: MpiTimer,
-    arity: usize,
-    handling: Handling,
-    /// For calls by the `MPI_` name, and by the `PMPI_` name.
-    routes: [Link<Route>; 2],
-}
-
-/// What the first of the program's own calls found out, which holds for the later ones.
-struct Route {
-    /// The code that calls on the program's behalf.
-    callers: Range<usize>,
-    target: usize,
-    timer: &'static Timer,
-    handler: Option<Handler>,
-    mpi: &'static Mpi,
-}
-
-impl Function {
-    pub const fn new(symbol: Symbol, timer: MpiTimer, arity: usize, handling: Handling) -> Self {
-        Self {
-            symbol,
-            timer,
-            arity,
-            handling,
-            routes: [Link::none(), Link::none()],
-        }
-    }
-
-    fn handler(&self, is_recorded: bool) -> Option<Handler> {
-        match self.handling {
-            Handling::Counts(handler) if is_recorded => Some(handler),
-            Handling::Tracks(handler) if is_recorded && guard::probe(message_sizes::is_tracked) => {
-                Some(handler)
-            }
-            Handling::Follows(handler) => Some(handler),
-            _ => None,
-        }
-    }
-}
-
-thread_local! {
-    /// Whether the thread is in a wrapped call. MPI calls its own functions, under both names.
-    static INSIDE: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Marks the thread as inside MPI until it is dropped.
-struct Inside<'a> {
-    flag: &'a Cell<bool>,
-    was: bool,
-}
-
-impl<'a> Inside<'a> {
-    #[inline(always)]
-    fn enter(flag: &'a Cell<bool>) -> Self {
-        let was = flag.replace(true);
-        Self { flag, was }
-    }
-}
-
-impl Drop for Inside<'_> {
-    fn drop(&mut self) {
-        self.flag.set(self.was);
-    }
-}
-
-#[inline(always)]
-fn inside_flag<'a>() -> &'a Cell<bool> {
-    // SAFETY: the flag has no destructor and lasts as long as the thread, which a `Cell` cannot leave.
-    unsafe { &*INSIDE.with(std::ptr::from_ref) }
+struct Routed {
+    function: &'static Function,
+    route: &'static Route,
+    arguments: Arguments,
 }
 
 /// # Safety
@@ -116,64 +35,29 @@ pub unsafe extern "C-unwind" fn dispatch(entry: *const Function, frame: *mut Wor
         let function = &*entry.map_addr(|address| address & !1);
         (function, Arguments::new(frame, function.arity))
     };
-    let flag = inside_flag();
-    let route = function.routes[usize::from(by_profiling_name)].get();
-    let Some(route) =
-        route.filter(|route| !flag.get() && route.callers.contains(&arguments.return_address()))
-    else {
-        return match buffer_checks::may_be_on() {
-            true => dispatch_checked(function, by_profiling_name, arguments),
-            false => dispatch_in_full(function, by_profiling_name, arguments),
-        };
-    };
-    let _inside = Inside::enter(flag);
-    let running = Running::start(route.timer);
-    let code = match route.handler {
-        // SAFETY: the target is the function that the program called.
-        None => unsafe { arguments.pass_to(route.target) },
-        Some(handler) => handler(&mut Call {
-            mpi: route.mpi,
-            is_recorded: true,
-            target: route.target,
-            arguments,
-        }),
-    };
-    running.stop();
-    code
-}
-
-/// The way of a call while buffers are checked: through the checks, and then as ever.
-#[cold]
-#[inline(never)]
-fn dispatch_checked(
-    function: &'static Function,
-    by_profiling_name: bool,
-    arguments: Arguments,
-) -> c_int {
-    let with_last = |last: Option<Word>| {
-        let given = arguments.last();
-        arguments.set_last(last.unwrap_or(given));
-        let code = dispatch_in_full(function, by_profiling_name, arguments);
-        arguments.set_last(given);
-        code
-    };
-    let Some(mpi) = mpi::get() else {
-        buffer_checks::turn_off();
-        return with_last(None);
-    };
-    // Only read: the checks go on through `with_last`.
-    let call = Call {
-        mpi,
-        is_recorded: false,
-        target: 0,
-        arguments,
-    };
-    buffer_checks::around(
-        &call,
-        function.symbol.public_name(),
-        INSIDE.get(),
-        &with_last,
-    )
+    let slot = Slot::own();
+    match function.known_route(by_profiling_name, arguments.return_address()) {
+        Some(
+            route @ &Route {
+                is_plain: true,
+                timer: Some(timer),
+                ..
+            },
+        ) if slot.last_entered().is_none() => {
+            let routed = Routed {
+                function,
+                route,
+                arguments,
+            };
+            let _inside = slot.enter(function, arguments);
+            routed.timed(
+                timer,
+                #[inline(always)]
+                || routed.handled(route.handlers[0], true),
+            )
+        }
+        route => dispatch_in_full(function, by_profiling_name, route, arguments),
+    }
 }
 
 /// For a first call, and for any that is not plainly the program's.
@@ -181,52 +65,121 @@ fn dispatch_checked(
 fn dispatch_in_full(
     function: &'static Function,
     by_profiling_name: bool,
+    route: Option<&'static Route>,
     arguments: Arguments,
 ) -> c_int {
-    let target = match by_profiling_name {
-        true => function.symbol.own(),
-        false => function.symbol.onward(),
-    };
-    let Some(target) = target else {
+    let find =
+        || guard::call(|| function.find_route(by_profiling_name, arguments.return_address()));
+    let Some(route) = route.or_else(find) else {
         return report_missing(function);
     };
-    let inside = Inside::enter(inside_flag());
-    let callers = match by_profiling_name {
-        _ if inside.was => None,
-        true => library::fortran_binding_at(arguments.return_address()),
-        false => Some(0..usize::MAX),
+    let (routed, slot) = (
+        Routed {
+            function,
+            route,
+            arguments,
+        },
+        Slot::own(),
+    );
+    let outer = match route.timer {
+        Some(_) if !route.is_from_mpi => slot.running(Some(arguments)),
+        _ => slot.last_entered(),
     };
-    let (is_recorded, mpi) = (callers.is_some(), mpi::get());
-    let handler = function.handler(is_recorded);
-    let timer = is_recorded.then(|| function.timer.get()).flatten();
+    // Another tool has led the call back here.
+    let is_again = by_profiling_name && outer.is_some_and(|it| ptr::addr_eq(it.function, function));
+    if !route.leads_to_mpi || is_again {
+        return routed.forward();
+    }
+    let timer = route.timer.filter(|_| outer.is_none());
+    let _inside = outer.is_none().then(|| slot.enter(function, arguments));
+    let Some(mpi) = route.mpi.filter(|_| buffer_checks::is_on()) else {
+        return routed.in_full(timer);
+    };
+    let with_last = |last: Option<Word>| {
+        let given = arguments.last();
+        arguments.set_last(last.unwrap_or(given));
+        let code = routed.in_full(timer);
+        arguments.set_last(given);
+        code
+    };
+    // Only read: the checks go on through `with_last`.
+    let call = routed.call(mpi, false);
+    buffer_checks::around(
+        &call,
+        function.symbol.public_name(),
+        outer.is_some(),
+        &with_last,
+    )
+}
 
-    let route = &function.routes[usize::from(by_profiling_name)];
-    let is_plain = !buffer_checks::may_be_on() && !matches!(function.handling, Handling::Always(_));
-    if let (true, None, Some(callers), Some(timer), Some(mpi)) =
-        (is_plain, route.get(), callers, timer, mpi)
-    {
-        let found = Route {
-            callers,
-            target,
-            timer,
-            handler,
-            mpi,
-        };
-        guard::probe(|| route.set(Some(Box::leak(Box::new(found)))));
+impl Routed {
+    #[inline(always)]
+    fn forward(self) -> c_int {
+        // SAFETY: the target is the function that the program called.
+        unsafe { self.arguments.pass_to(self.route.target) }
     }
 
-    let _running = timer.map(Running::start);
-    // SAFETY: the target is the function that the program called.
-    let mut forward = || unsafe { arguments.pass_to(target) };
-    match (function.handling, handler, mpi) {
-        (Handling::Always(around), ..) => around(&mut forward),
-        (_, Some(handler), Some(mpi)) => handler(&mut Call {
+    #[inline(always)]
+    fn call(self, mpi: &'static Mpi, is_recorded: bool) -> Call {
+        Call {
             mpi,
             is_recorded,
-            target,
-            arguments,
-        }),
-        _ => forward(),
+            target: self.route.target,
+            arguments: self.arguments,
+            is_large: self.function.is_large,
+            bytes: Cell::new(None),
+        }
+    }
+
+    /// With what the call has moved.
+    #[inline(always)]
+    fn handled(self, handler: Option<Handler>, is_recorded: bool) -> (c_int, Option<u64>) {
+        let Some((handler, mpi)) = handler.zip(self.route.mpi) else {
+            return (self.forward(), None);
+        };
+        let mut call = self.call(mpi, is_recorded);
+        (handler(&mut call), call.bytes.get())
+    }
+
+    #[inline(always)]
+    fn timed(self, timer: &'static Timer, call: impl FnOnce() -> (c_int, Option<u64>)) -> c_int {
+        let site = match self.route.has_sites {
+            // SAFETY: the arguments are those of a call that is running.
+            true => unsafe { self.function.site(self.arguments.caller()) },
+            false => None,
+        };
+        let running = Running::start(timer, site);
+        let (code, bytes) = call();
+        running.stop(bytes);
+        code
+    }
+
+    fn in_full(self, timer: Option<&'static Timer>) -> c_int {
+        let call = || {
+            if let Handling::Always(around) = self.function.handling {
+                return (around(&mut || self.forward()), None);
+            }
+            let then = requests::now();
+            let result = self.handled(
+                self.route.handlers[usize::from(timer.is_none())],
+                timer.is_some(),
+            );
+            if let Some(mpi) = self.route.mpi
+                && self.route.may_reuse_request
+                && result.0 == SUCCESS
+                && requests::any()
+            {
+                guard::probe(|| {
+                    // SAFETY: MPI has stored a request there.
+                    requests::note_new(unsafe { mpi.handle_at(self.arguments.last(), 0) }, then)
+                });
+            }
+            result
+        };
+        match timer {
+            Some(timer) => self.timed(timer, call),
+            None => call().0,
+        }
     }
 }
 

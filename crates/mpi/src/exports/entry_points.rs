@@ -6,7 +6,10 @@
 
 use std::arch::naked_asm;
 
+use tau::facade::guard;
+
 use super::dispatch::dispatch;
+use crate::library::Loaded;
 
 /// Defines a symbol that dispatches to a static `Function`, by its `MPI_` or its `PMPI_` name.
 macro_rules! export {
@@ -55,6 +58,7 @@ pub unsafe extern "C" fn gather() {
         "mov [rsp + 24], rcx",
         "mov [rsp + 32], r8",
         "mov [rsp + 40], r9",
+        "mov [rsp + 48], rbp",
         "mov rdi, r11",
         "mov rsi, rsp",
         "call {dispatch}",
@@ -92,4 +96,13 @@ pub unsafe extern "C" fn gather() {
         ".cfi_endproc",
         dispatch = sym dispatch,
     );
+}
+
+/// The modules that came with the program have been bound to these symbols by now.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = on_load;
+
+extern "C" fn on_load() {
+    guard::call(|| Loaded::now().hide_what_mpi_lacks());
 }

@@ -1,19 +1,20 @@
-//! What a message needs to know of its communicator: who a rank is in the world, and a number for
-//! the communicator that both sides arrive at without talking.
+//! What the matrix and the trace need to know of a communicator or a window: who a rank is in the
+//! world, and a number that all members arrive at without talking. Nothing else asks.
 
 use std::ffi::c_int;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
-use tau::facade::guard;
+use tau::facade::{guard, message_sizes};
+use tau_format::trace::Collective;
 
 use super::SharedMap;
 use crate::call::Call;
 use crate::library::{Group, Handle, Mpi};
 
 /// It stays good after MPI has freed the communicator, as a pending receive may need it to.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Communicator {
     /// Zero for the world.
     pub id: u32,
@@ -27,7 +28,7 @@ struct Peers {
     world_ranks: SharedMap<c_int, c_int>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Known {
     id: u32,
     /// How many communicators have been made from it, which all its ranks do in the same order.
@@ -35,37 +36,51 @@ struct Known {
     is_like_world: bool,
     /// Asked for at the first message.
     peers: Option<Arc<Peers>>,
+    /// Asked for at the first collective operation.
+    sides: Option<Sides>,
 }
 
-static KNOWN: SharedMap<Handle, Known> = SharedMap::new();
+/// The size, the first and the last world rank of both groups, in order. They may be one.
+type Sides = [[c_int; 3]; 2];
+
+static KNOWN: SharedMap<Handle, Known> = SharedMap::empty();
+/// How many communicators have been made from groups like these.
+static NAMESAKES: SharedMap<Sides, u32> = SharedMap::empty();
 
 impl Communicator {
     #[inline]
     pub fn of(mpi: &'static Mpi, comm: Handle) -> Self {
-        match comm == mpi.comm_world {
-            true => Self { id: 0, peers: None },
-            false => Self::other_than_world(mpi, comm),
+        match comm != mpi.comm_world && message_sizes::needs_peers() {
+            true => Self::with_peers(comm, known(mpi, comm), || Group::of_peers(mpi, comm)),
+            false => Self::default(),
         }
     }
 
-    fn other_than_world(mpi: &'static Mpi, comm: Handle) -> Self {
-        let Known {
-            id,
-            is_like_world,
-            mut peers,
-            ..
-        } = known(mpi, comm);
-        if !is_like_world && peers.is_none() {
+    pub fn of_window(mpi: &'static Mpi, window: Handle) -> Self {
+        if !message_sizes::needs_peers() {
+            return Self::default();
+        }
+        let known = KNOWN.lock().entry(window).or_default().clone();
+        Self::with_peers(window, known, || Group::of_window(mpi, window))
+    }
+
+    #[inline(never)]
+    fn with_peers(handle: Handle, known: Known, group: impl FnOnce() -> Group) -> Self {
+        let mut peers = known.peers;
+        if !known.is_like_world && peers.is_none() {
             let new = Arc::new(Peers {
-                group: mpi.peer_group(comm),
-                world_ranks: SharedMap::new(),
+                group: group(),
+                world_ranks: SharedMap::empty(),
             });
-            if let Some(known) = KNOWN.lock().get_mut(&comm) {
+            if let Some(known) = KNOWN.lock().get_mut(&handle) {
                 known.peers.get_or_insert_with(|| new.clone());
             }
             peers = Some(new);
         }
-        Self { id, peers }
+        Self {
+            id: known.id,
+            peers,
+        }
     }
 
     /// Negative for a rank of another job.
@@ -83,11 +98,35 @@ impl Peers {
     fn world_rank(&self, rank: c_int) -> c_int {
         let known = self.world_ranks.lock().get(&rank).copied();
         known.unwrap_or_else(|| {
-            let world_rank = self.group.world_ranks(&[rank])[0];
+            let world_rank = self.group.world_rank(rank);
             self.world_ranks.lock().insert(rank, world_rank);
             world_rank
         })
     }
+}
+
+/// An operation on it, with the root as the program gives it. `None` if it spans two jobs.
+pub fn collective(mpi: &'static Mpi, comm: Handle, root: Option<c_int>) -> Option<Collective> {
+    let known = known(mpi, comm);
+    let [one, other] = known.sides.unwrap_or_else(|| {
+        let sides = sides_of(mpi, comm);
+        KNOWN
+            .lock()
+            .entry(comm)
+            .and_modify(|known| known.sides = Some(sides));
+        sides
+    });
+    let world_rank = |root| match root {
+        0.. => Communicator::of(mpi, comm).world_rank(root),
+        _ if root == mpi.abi.root => Group::local(mpi, comm).world_rank(mpi.rank(comm)),
+        _ => root,
+    };
+    (one.iter().chain(&other).all(|&number| number >= 0)).then(|| Collective {
+        communicator: known.id,
+        leader: one[1].min(other[1]) as u32,
+        ranks: (one[0] + if one == other { 0 } else { other[0] }) as u32,
+        root: root.and_then(|root| world_rank(root).try_into().ok()),
+    })
 }
 
 fn known(mpi: &'static Mpi, comm: Handle) -> Known {
@@ -97,25 +136,27 @@ fn known(mpi: &'static Mpi, comm: Handle) -> Known {
         let id = if is_like_world {
             0
         } else {
-            id_from_members(mpi, comm)
+            id_from(sides_of(mpi, comm))
         };
         let new = Known {
             id,
-            children: 0,
             is_like_world,
-            peers: None,
+            ..Known::default()
         };
         KNOWN.lock().entry(comm).or_insert(new).clone()
     })
 }
 
-/// For a communicator that not all ranks of one parent made together. Others with the same size
-/// and the same first and last members get the same number.
-fn id_from_members(mpi: &'static Mpi, comm: Handle) -> u32 {
-    let mut sides = [mpi.local_group(comm), mpi.peer_group(comm)]
-        .map(|group| (group.size(), group.world_ranks(&[0, group.size() - 1])));
-    sides.sort();
-    id_from(sides)
+fn sides_of(mpi: &'static Mpi, comm: Handle) -> Sides {
+    let mut sides = [Group::local(mpi, comm), Group::of_peers(mpi, comm)].map(|group| {
+        [
+            group.size(),
+            group.world_rank(0),
+            group.world_rank(group.size() - 1),
+        ]
+    });
+    sides.sort_unstable();
+    sides
 }
 
 fn id_from(facts: impl Hash) -> u32 {
@@ -134,6 +175,9 @@ pub fn duplicate<const RESULT: usize>(call: &mut Call) -> c_int {
 
 fn make_child(call: &mut Call, result: usize, has_same_ranks: bool) -> c_int {
     call.forward_then(|call| {
+        if !message_sizes::needs_peers() {
+            return;
+        }
         let (mpi, [parent], [result]) = (call.mpi, call.arguments(0), call.arguments(result));
         // SAFETY: MPI has stored the new handle there, even if the call is nonblocking.
         let (parent, child) = (mpi.handle(parent), unsafe { mpi.handle_at(result, 0) });
@@ -153,16 +197,48 @@ fn make_child(call: &mut Call, result: usize, has_same_ranks: bool) -> c_int {
                 child,
                 Known {
                     id: id_from((id, children)),
-                    children: 0,
                     is_like_world,
-                    peers: None,
+                    ..Known::default()
                 },
             );
         }
     })
 }
 
-/// Forgets first, since another thread may get the same handle as soon as it is free.
+/// For a communicator that not all ranks of one parent make together. The call's last argument
+/// points to it.
+pub fn note_made_from_groups(call: &Call) {
+    // SAFETY: MPI has stored the new handle there.
+    let (mpi, comm) = (call.mpi, unsafe {
+        call.mpi.handle_at(call.last_argument(), 0)
+    });
+    if message_sizes::needs_peers() && comm != mpi.comm_null {
+        let sides = sides_of(mpi, comm);
+        // Groups with these few facts alike may differ, and their members would count differently.
+        let is_whole = |side: &[c_int; 3]| {
+            side[0] <= 2 || Group::of_job(mpi).is_some_and(|job| job.size() == side[0])
+        };
+        let earlier = match sides.iter().all(is_whole) {
+            true => *NAMESAKES
+                .lock()
+                .entry(sides)
+                .and_modify(|count| *count += 1)
+                .or_default(),
+            false => 0,
+        };
+        KNOWN.replace(
+            comm,
+            Known {
+                id: id_from((sides, earlier)),
+                sides: Some(sides),
+                ..Known::default()
+            },
+        );
+    }
+}
+
+/// Of a communicator or a window. It forgets first, since another thread may get the same handle as
+/// soon as it is free.
 pub fn free(call: &mut Call) -> c_int {
     // SAFETY: the argument points to a handle.
     guard::probe(|| drop(unsafe { call.handle_behind(0) }.and_then(|comm| KNOWN.take(comm))));

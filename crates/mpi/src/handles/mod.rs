@@ -3,6 +3,6 @@
 pub mod communicators;
 pub mod datatypes;
 pub mod requests;
-mod shared_map;
+mod spin_lock;
 
-pub use shared_map::SharedMap;
+pub use spin_lock::{SharedMap, SpinLock};

@@ -3,14 +3,14 @@
 use std::ffi::c_int;
 use std::io;
 
+use super::tree::Place;
 use crate::library::{Handle, Mpi, SUCCESS, pmpi};
 
 /// A communicator of our own, on which an error does not end the job.
 pub struct Channel {
     mpi: &'static Mpi,
     comm: Handle,
-    pub rank: c_int,
-    pub size: c_int,
+    pub place: Place,
 }
 
 fn check(code: c_int) -> io::Result<()> {
@@ -21,32 +21,41 @@ fn check(code: c_int) -> io::Result<()> {
 }
 
 impl Channel {
-    /// Among the ranks that give the same colour, in their order.
-    pub fn split(mpi: &'static Mpi, colour: c_int) -> io::Result<Self> {
-        let (world, mut comm) = (mpi.comm_world, Handle::default());
-        let rank = mpi.rank(world);
-        // SAFETY: all ranks are here. Unlike a duplicate, a split runs no attribute callback.
-        unsafe {
-            check(pmpi!(Comm_split(world, colour, rank, &raw mut comm)))?;
-            check(pmpi!(Comm_set_errhandler(comm, mpi.errors_return)))?;
-        }
+    /// Made before the program can have given the world an attribute, whose callback this would run.
+    /// A split would take time and memory for every rank.
+    pub fn of_world(mpi: &'static Mpi) -> io::Result<Self> {
+        let mut comm = Handle::default();
+        // SAFETY: all ranks are here.
+        check(unsafe { pmpi!(Comm_dup(mpi.comm_world, &raw mut comm)) })?;
+        Self::new(mpi, comm)
+    }
+
+    /// Among the ranks that MPI says share this one's memory, in their order.
+    pub fn on_host(&self) -> io::Result<Self> {
+        let (mpi, mut comm) = (self.mpi, Handle::default());
+        let (shared, key) = (mpi.abi.comm_type_shared, self.place.rank);
+        // SAFETY: all ranks are here.
+        check(unsafe {
+            pmpi!(Comm_split_type(
+                self.comm,
+                shared,
+                key,
+                mpi.info_null,
+                &raw mut comm
+            ))
+        })?;
+        Self::new(mpi, comm)
+    }
+
+    fn new(mpi: &'static Mpi, comm: Handle) -> io::Result<Self> {
+        // SAFETY: the communicator is ours.
+        check(unsafe { pmpi!(Comm_set_errhandler(comm, mpi.errors_return)) })?;
+        let (rank, size) = (mpi.rank(comm), mpi.size(comm));
         Ok(Self {
             mpi,
             comm,
-            rank: mpi.rank(comm),
-            size: mpi.size(comm),
+            place: Place { rank, size },
         })
-    }
-
-    /// In the binomial tree whose root is rank 0.
-    pub fn parent(&self) -> Option<c_int> {
-        (self.rank > 0).then(|| self.rank & (self.rank - 1))
-    }
-
-    /// In that tree, from the smallest branch to the largest.
-    pub fn children(&self) -> impl DoubleEndedIterator<Item = c_int> {
-        let bits = 0..self.rank.trailing_zeros().min(31);
-        (bits.map(|bit| self.rank.saturating_add(1 << bit))).filter(|&child| child < self.size)
     }
 
     pub fn send_number(&self, to: c_int, number: u64) -> io::Result<()> {

@@ -1,11 +1,10 @@
 //! `TAU_SYNCHRONIZE_CLOCKS`: puts every rank's trace on rank 0's clock.
 //!
-//! Each rank times round trips to one that has been corrected already: first each host's lowest
-//! rank, along a binomial tree, then the ranks of a host among themselves. So ranks that share a
-//! clock get the very same correction. A second measurement, at the end, gives the drift.
+//! Each rank times round trips to one that has been corrected already: first along a tree of all
+//! ranks, then again among those of a host. So ranks that share a clock get the very same
+//! correction. A second measurement, at the end, gives the drift.
 
 use std::ffi::c_int;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 
 use tau::facade::job::{self, Correction, local_nanos};
@@ -13,7 +12,6 @@ use tau::facade::sync::Shared;
 use tau::facade::{settings, verbose, warn};
 
 use super::channel::Channel;
-use crate::library::Mpi;
 
 const MOST_ROUND_TRIPS: u32 = 64;
 /// On a crowded host a round trip takes a time slice.
@@ -25,7 +23,10 @@ const ASK: u64 = 0;
 const DONE: u64 = 1;
 
 /// How far the other clock was ahead of ours at `MPI_Init`.
-static AT_START: Shared<Option<Lead>> = Shared::new(None);
+type AtStart = Shared<Option<Lead>>;
+
+static IN_JOB: AtStart = Shared::new(None);
+static ON_HOST: AtStart = Shared::new(None);
 
 #[derive(Clone, Copy)]
 struct Lead {
@@ -69,11 +70,11 @@ impl Lead {
 }
 
 /// Every rank calls it, at `MPI_Init` and at `MPI_Finalize`.
-pub fn synchronize_if_asked(mpi: &'static Mpi) {
-    if !settings::get().trace.synchronize_clocks || mpi.size(mpi.comm_world) == 1 {
+pub fn synchronize_if_asked(channel: &Channel) {
+    if !settings::get().trace.synchronize_clocks {
         return;
     }
-    match synchronize(mpi) {
+    match synchronize(channel) {
         Ok(correction) => {
             verbose!(
                 "rank 0's clock is {} ns ahead, and gains {:.3} ppm",
@@ -88,24 +89,20 @@ pub fn synchronize_if_asked(mpi: &'static Mpi) {
     }
 }
 
-fn synchronize(mpi: &'static Mpi) -> io::Result<Correction> {
-    // Two hosts whose names hash alike only lose some precision.
-    let mut hasher = DefaultHasher::new();
-    job::host_name().hash(&mut hasher);
-    let on_host = Channel::split(mpi, (hasher.finish() >> 33) as c_int)?;
-    let leaders = Channel::split(mpi, (on_host.rank > 0).into())?;
-    let mut correction = Correction::default();
-    if on_host.rank == 0 {
-        correction = pass_down(&leaders, correction)?;
-    }
-    pass_down(&on_host, correction)
+fn synchronize(channel: &Channel) -> io::Result<Correction> {
+    let correction = pass_down(channel, &IN_JOB, Correction::default())?;
+    pass_down(&channel.on_host()?, &ON_HOST, correction)
 }
 
-fn pass_down(channel: &Channel, mut correction: Correction) -> io::Result<Correction> {
-    if let Some(parent) = channel.parent() {
-        correction = follow(channel, parent)?;
+fn pass_down(
+    channel: &Channel,
+    at_start: &AtStart,
+    mut correction: Correction,
+) -> io::Result<Correction> {
+    if let Some(parent) = channel.place.parent() {
+        correction = follow(channel, at_start, parent)?;
     }
-    for child in channel.children().rev() {
+    for child in channel.place.children().rev() {
         lead(channel, child, correction)?;
     }
     Ok(correction)
@@ -122,7 +119,7 @@ fn lead(channel: &Channel, child: c_int, correction: Correction) -> io::Result<(
     Ok(())
 }
 
-fn follow(channel: &Channel, parent: c_int) -> io::Result<Correction> {
+fn follow(channel: &Channel, at_start: &AtStart, parent: c_int) -> io::Result<Correction> {
     let other = Correction {
         at: channel.receive_number(parent)?,
         nanos: channel.receive_number(parent)? as i64,
@@ -145,7 +142,7 @@ fn follow(channel: &Channel, parent: c_int) -> io::Result<Correction> {
         }
     }
     channel.send_number(parent, DONE)?;
-    let start = AT_START.with(|start| *start.get_or_insert(now));
+    let start = at_start.with(|start| *start.get_or_insert(now));
     Ok(start.correction(now, other))
 }
 

@@ -1,19 +1,28 @@
-//! The start and the end of the job. Each hook runs once, though another tool's wrapper may lead
-//! the same call here a second time.
+//! The start and the end of the job.
 
 mod channel;
 mod clocks;
+pub mod errors;
 mod merge;
+pub mod spawn;
+mod tree;
 
 use std::ffi::{CStr, c_int};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use tau::facade::{guard, job, profiles};
+use tau::facade::{guard, job, profiles, settings, warn};
 
-use crate::library::{Mpi, SUCCESS, mpi, pmpi};
+use self::channel::Channel;
+use crate::call::Call;
+use crate::handles::{SpinLock, communicators};
+use crate::library::{Group, Mpi, SUCCESS, instances, mpi, pmpi};
 
+/// Each hook runs once, though another tool may pass the same call on a second time.
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
+static HAS_JOINED: AtomicBool = AtomicBool::new(false);
+/// Only if the settings have the ranks talk among themselves; with whether they merge their profiles.
+static CHANNEL: SpinLock<Option<(Channel, bool)>> = SpinLock::new(None);
 
 pub fn init(forward: &mut dyn FnMut() -> c_int) -> c_int {
     let code = job::stepping_aside(forward);
@@ -25,13 +34,25 @@ pub fn init(forward: &mut dyn FnMut() -> c_int) -> c_int {
 
 fn started(mpi: &'static Mpi) {
     let (rank, ranks) = (mpi.rank(mpi.comm_world), mpi.size(mpi.comm_world));
-    job::join(rank, ranks, mpi.is_spawned(), processor_name());
-    clocks::synchronize_if_asked(mpi);
+    HAS_JOINED.store(true, Relaxed);
+    job::join(rank, ranks, mpi.parent().is_some(), processor_name());
+    // A single rank needs no help, and its file is more complete at exit.
+    let is_merged = settings::get().format == settings::Format::Merged && mpi.parent().is_none();
+    if ranks > 1 && (is_merged || settings::get().trace.synchronize_clocks) {
+        match Channel::of_world(mpi) {
+            Ok(channel) => {
+                clocks::synchronize_if_asked(&channel);
+                *CHANNEL.lock() = Some((channel, is_merged));
+            }
+            Err(error) => warn!("the ranks cannot talk among themselves: {error}"),
+        }
+    }
+    errors::watch_world(mpi);
 }
 
 fn processor_name() -> String {
     let (mut name, mut length) = ([0u8; 1024], 0 as c_int);
-    // SAFETY: `MPI_MAX_PROCESSOR_NAME` is 256 or less in both families.
+    // SAFETY: `MPI_MAX_PROCESSOR_NAME` is 256 or less in every interface.
     unsafe { pmpi!(Get_processor_name(name.as_mut_ptr(), &raw mut length)) };
     let name = CStr::from_bytes_until_nul(&name).unwrap_or_default();
     name.to_string_lossy().into()
@@ -39,14 +60,62 @@ fn processor_name() -> String {
 
 pub fn finalize(forward: &mut dyn FnMut() -> c_int) -> c_int {
     if IS_RUNNING.swap(false, Relaxed) {
-        guard::call_openly(|| mpi::get().map(ending));
+        guard::call_openly(ending);
     }
+    instances::note_ending(None);
     job::stepping_aside(forward)
 }
 
-fn ending(mpi: &'static Mpi) {
-    merge::write_if_asked(mpi);
-    clocks::synchronize_if_asked(mpi);
+fn ending() {
+    let channel = CHANNEL.lock().take();
+    if let Some((channel, is_merged)) = channel {
+        if is_merged {
+            merge::write(&channel);
+        }
+        clocks::synchronize_if_asked(&channel);
+    }
+    errors::release();
+}
+
+pub fn start_session(call: &mut Call) -> c_int {
+    let code = job::stepping_aside(|| call.forward());
+    if let Some(session) = (code == SUCCESS)
+        // SAFETY: MPI has stored the session there.
+        .then(|| unsafe { call.handle_behind(2) })
+        .flatten()
+    {
+        guard::call_openly(|| {
+            instances::note_session(session);
+            let ask = || Group::of_job(call.mpi).map(|job| (job.own_rank(), job.size()));
+            // That group may take memory for every rank.
+            let place = (!HAS_JOINED.swap(true, Relaxed)).then(|| job::launched_as().or_else(ask));
+            if let Some((rank, ranks)) = place.flatten() {
+                job::join(rank, ranks, false, processor_name());
+            }
+        });
+    }
+    code
+}
+
+pub fn end_session(call: &mut Call) -> c_int {
+    // SAFETY: the argument points to a session.
+    if let Some(session) = unsafe { call.handle_behind(0) } {
+        guard::call_openly(|| {
+            instances::note_ending(Some(session));
+            if !instances::has_world() && instances::newest_session().is_none() {
+                errors::release();
+            }
+        });
+    }
+    job::stepping_aside(|| call.forward())
+}
+
+/// For a function whose last arguments are an error handler and the new communicator.
+pub fn create_with_handler(call: &mut Call) -> c_int {
+    call.forward_then(|call| {
+        communicators::note_made_from_groups(call);
+        errors::watch_new_communicator(call);
+    })
 }
 
 /// MPI ends the process without running exit handlers.

@@ -1,12 +1,10 @@
-//! What differs between the binary interfaces of the two families of MPI. A test compares every
+//! What differs between the binary interfaces of MPI's two families, and that of the standard. A test compares every
 //! value with the real `mpi.h`.
 
 use std::ffi::{CStr, c_int};
 
 pub const SUCCESS: c_int = 0;
 pub const UNDEFINED: c_int = -32766;
-pub const ANY_TAG: c_int = -1;
-pub const THREAD_MULTIPLE: c_int = 3;
 pub const BOTTOM: usize = 0;
 
 /// A predefined handle.
@@ -23,6 +21,8 @@ pub enum Outcome {
     Apart,
     /// The size's low word at 0. The word at 4 has the flag in bit 0, and the rest above it.
     Packed,
+    /// Only MPI can tell.
+    Hidden,
 }
 
 /// Sizes and offsets in bytes.
@@ -63,17 +63,26 @@ pub struct Abi {
     pub proc_null: c_int,
     pub any_source: c_int,
     pub root: c_int,
+    pub thread_multiple: c_int,
+    pub comm_type_shared: c_int,
     pub err_in_status: c_int,
     pub err_pending: c_int,
     pub cart: c_int,
     pub graph: c_int,
     pub dist_graph: c_int,
     pub comm_world: Predefined,
+    pub comm_self: Predefined,
     pub comm_null: Predefined,
     pub byte: Predefined,
     pub datatype_null: Predefined,
     pub request_null: Predefined,
+    pub message_no_proc: Predefined,
+    pub info_null: Predefined,
+    pub no_op: Predefined,
     pub errors_return: Predefined,
+    pub errors_are_fatal: Predefined,
+    /// MPI 4 has added it. Drafts of the standard interface gave its value to `errors_return`.
+    pub errors_abort: Option<Predefined>,
     pub combiners: Combiners,
     pub order_c: c_int,
     pub order_fortran: c_int,
@@ -97,17 +106,25 @@ pub static OPEN_MPI: Abi = Abi {
     proc_null: -2,
     any_source: -1,
     root: -4,
+    thread_multiple: 3,
+    comm_type_shared: 0,
     err_in_status: 18,
     err_pending: 19,
     cart: 1,
     graph: 2,
     dist_graph: 3,
     comm_world: Predefined::AddressOf(c"ompi_mpi_comm_world"),
+    comm_self: Predefined::AddressOf(c"ompi_mpi_comm_self"),
     comm_null: Predefined::AddressOf(c"ompi_mpi_comm_null"),
     byte: Predefined::AddressOf(c"ompi_mpi_byte"),
     datatype_null: Predefined::AddressOf(c"ompi_mpi_datatype_null"),
     request_null: Predefined::AddressOf(c"ompi_request_null"),
+    message_no_proc: Predefined::AddressOf(c"ompi_message_no_proc"),
+    info_null: Predefined::AddressOf(c"ompi_mpi_info_null"),
+    no_op: Predefined::AddressOf(c"ompi_mpi_op_no_op"),
     errors_return: Predefined::AddressOf(c"ompi_mpi_errors_return"),
+    errors_are_fatal: Predefined::AddressOf(c"ompi_mpi_errors_are_fatal"),
+    errors_abort: Some(Predefined::AddressOf(c"ompi_mpi_errors_abort")),
     combiners: Combiners {
         named: 0,
         dup: 1,
@@ -148,17 +165,25 @@ pub static MPICH: Abi = Abi {
     proc_null: -1,
     any_source: -2,
     root: -3,
+    thread_multiple: 3,
+    comm_type_shared: 1,
     err_in_status: 17,
     err_pending: 18,
     cart: 2,
     graph: 1,
     dist_graph: 3,
     comm_world: Predefined::Value(0x4400_0000),
+    comm_self: Predefined::Value(0x4400_0001),
     comm_null: Predefined::Value(0x0400_0000),
     byte: Predefined::Value(0x4c00_010d),
     datatype_null: Predefined::Value(0x0c00_0000),
     request_null: Predefined::Value(0x2c00_0000),
+    message_no_proc: Predefined::Value(0x6c00_0000),
+    info_null: Predefined::Value(0x1c00_0000),
+    no_op: Predefined::Value(0x5800_000e),
     errors_return: Predefined::Value(0x5400_0001),
+    errors_are_fatal: Predefined::Value(0x5400_0000),
+    errors_abort: Some(Predefined::Value(0x5400_0003)),
     combiners: Combiners {
         named: 1,
         dup: 2,
@@ -183,6 +208,66 @@ pub static MPICH: Abi = Abi {
     distribute_cyclic: 122,
     distribute_none: 123,
     distribute_dflt_darg: -49767,
+};
+
+/// That of MPI 5, which either family can also be built with.
+pub static STANDARD: Abi = Abi {
+    handle_bytes: 8,
+    status: StatusLayout {
+        size: 32,
+        source: 0,
+        tag: 4,
+        error: 8,
+        outcome: Outcome::Hidden,
+    },
+    in_place: 1,
+    status_ignore: 0,
+    proc_null: -3,
+    any_source: -1,
+    root: -4,
+    thread_multiple: 4096,
+    comm_type_shared: 221,
+    err_in_status: 19,
+    err_pending: 18,
+    cart: 211,
+    graph: 212,
+    dist_graph: 213,
+    comm_world: Predefined::Value(0x101),
+    comm_self: Predefined::Value(0x102),
+    comm_null: Predefined::Value(0x100),
+    byte: Predefined::Value(0x247),
+    datatype_null: Predefined::Value(0x200),
+    request_null: Predefined::Value(0x180),
+    message_no_proc: Predefined::Value(0x129),
+    info_null: Predefined::Value(0x130),
+    no_op: Predefined::Value(0x3d),
+    errors_return: Predefined::Value(0x143),
+    errors_are_fatal: Predefined::Value(0x141),
+    errors_abort: None,
+    combiners: Combiners {
+        named: 101,
+        dup: 102,
+        contiguous: 103,
+        vector: 104,
+        hvector: 105,
+        indexed: 106,
+        hindexed: 107,
+        indexed_block: 108,
+        hindexed_block: 109,
+        structure: 110,
+        subarray: 111,
+        darray: 112,
+        resized: 116,
+        f90_real: 113,
+        f90_complex: 114,
+        f90_integer: 115,
+    },
+    order_c: 12,
+    order_fortran: 15,
+    distribute_block: 17,
+    distribute_cyclic: 18,
+    distribute_none: 16,
+    distribute_dflt_darg: 19,
 };
 
 /// The interface of the library whose `MPI_Get_library_version` gave this text.

@@ -27,7 +27,6 @@ pub(crate) use pmpi;
 pub struct Symbol {
     name: &'static CStr,
     own: AtomicUsize,
-    onward: AtomicUsize,
 }
 
 impl Symbol {
@@ -39,8 +38,11 @@ impl Symbol {
         Self {
             name,
             own: AtomicUsize::new(0),
-            onward: AtomicUsize::new(0),
         }
+    }
+
+    pub fn profiling_name(&self) -> &'static CStr {
+        self.name
     }
 
     /// The name without its `P`.
@@ -60,20 +62,7 @@ impl Symbol {
     /// Like `own`, but gives up the current call if MPI lacks the function.
     #[inline]
     pub fn required(&self) -> usize {
-        (self.own()).unwrap_or_else(|| guard::refuse("this MPI lacks a function of MPI 3"))
-    }
-
-    /// Where a call by the public name would have gone without us: to MPI, or to another tool's
-    /// wrapper. A second copy of ours, known by defining both names, is passed over.
-    #[inline]
-    pub fn onward(&self) -> Option<usize> {
-        cached(&self.onward, || {
-            let is_tool = |&address: &usize| {
-                Module::containing(address)
-                    .is_some_and(|it| definition_in(&it, self.name).is_none())
-            };
-            (loader::next_definition(self.public_name()).filter(is_tool)).or_else(|| self.own())
-        })
+        (self.own()).unwrap_or_else(|| guard::refuse("this MPI lacks a function of its standard"))
     }
 }
 
@@ -90,15 +79,22 @@ fn cached(cell: &AtomicUsize, find: impl FnOnce() -> Option<usize>) -> Option<us
     }
 }
 
-/// A symbol of the MPI library, which is known by a function that no wrapper library defines.
-pub fn definition(name: &CStr) -> Option<usize> {
+/// The MPI library, which is known by a function that no wrapper library defines.
+pub fn library() -> Option<&'static Module<'static>> {
     static LIBRARY: OnceLock<Module> = OnceLock::new();
-    let is_mpi = |module: &Module| definition_in(module, c"PMPI_Comm_rank").is_some();
-    let library = LIBRARY.get().or_else(|| {
-        let found = Module::all().into_iter().find(is_mpi)?;
+    LIBRARY.get().or_else(|| {
+        let found = Module::all().into_iter().find(is_an_mpi)?;
         Some(LIBRARY.get_or_init(|| found))
-    })?;
-    definition_in(library, name)
+    })
+}
+
+pub fn is_an_mpi(module: &Module) -> bool {
+    definition_in(module, c"PMPI_Comm_rank").is_some()
+}
+
+/// A symbol of the MPI library.
+pub fn definition(name: &CStr) -> Option<usize> {
+    definition_in(library()?, name)
 }
 
 /// A variable of MPI's. If the executable has a copy of it, that is the one in use.

@@ -5,17 +5,27 @@ use std::ffi::{CStr, c_void};
 
 use tau::facade::Module;
 
-/// The module's own definition of a symbol, even if it was loaded with `RTLD_LOCAL`.
-pub fn definition_in(module: &Module, name: &CStr) -> Option<usize> {
+/// Lends `work` a handle of the module. No other thread is then loading it, or can close it.
+pub fn holding<R>(module: &Module, work: impl FnOnce(*mut c_void) -> Option<R>) -> Option<R> {
     // SAFETY: the name ends in NUL, and nothing new is loaded or run.
     let handle = unsafe { libc::dlopen(module.name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
     if handle.is_null() {
         return forget_error();
     }
-    let address = find(handle, name);
+    let result = work(handle);
     // SAFETY: this gives back the reference that was just taken.
     unsafe { libc::dlclose(handle) };
-    address.filter(|address| module.addresses().contains(address))
+    result
+}
+
+/// The first definition in the module or in those that it needs, even with `RTLD_LOCAL`.
+pub fn definition_for(module: &Module, name: &CStr) -> Option<usize> {
+    holding(module, |handle| find(handle, name))
+}
+
+/// The module's own.
+pub fn definition_in(module: &Module, name: &CStr) -> Option<usize> {
+    definition_for(module, name).filter(|address| module.addresses().contains(address))
 }
 
 /// The definition that the program's own references are bound to.
@@ -37,7 +47,7 @@ fn find(scope: *mut c_void, name: &CStr) -> Option<usize> {
 }
 
 /// The program's next `dlerror` must not report our failure.
-fn forget_error() -> Option<usize> {
+fn forget_error<R>() -> Option<R> {
     // SAFETY: it has no preconditions.
     unsafe { libc::dlerror() };
     None

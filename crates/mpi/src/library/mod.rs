@@ -1,9 +1,12 @@
 //! The MPI library of this process: its functions, its binary interface, and questions to it.
 
 pub mod abi;
+mod binding;
 mod envelope;
 mod fortran;
 mod functions;
+mod group;
+pub mod instances;
 mod loader;
 pub mod mpi;
 mod predefined_sizes;
@@ -11,10 +14,13 @@ mod status;
 mod word;
 
 pub use abi::SUCCESS;
+pub use binding::Loaded;
 pub use envelope::Envelope;
-pub use fortran::fortran_binding_at;
+pub use fortran::is_fortran_binding;
 pub(crate) use functions::pmpi;
-pub use functions::{Symbol, variable};
-pub use mpi::{Group, Mpi};
+pub use functions::{Symbol, definition, library};
+pub use group::Group;
+pub use loader::definition_in;
+pub use mpi::Mpi;
 pub use status::{Status, StatusRoom, Statuses};
 pub use word::{Handle, Word};

@@ -3,23 +3,32 @@
 use std::ffi::{CStr, c_int};
 use std::sync::OnceLock;
 
+use smallvec::{SmallVec, smallvec};
 use tau::facade::{guard, warn_once};
 
 use super::abi::{self, Abi, Predefined, SUCCESS};
 use super::functions::{self, pmpi};
 use super::predefined_sizes::Sizes;
-use super::{Envelope, Handle, Word};
+use super::{Envelope, Handle, Word, instances};
 
 pub struct Mpi {
     pub abi: &'static Abi,
+    /// By any interface.
+    pub is_open_mpi: bool,
     handle_mask: usize,
     predefined_sizes: &'static Sizes,
     pub comm_world: Handle,
+    pub comm_self: Handle,
     pub comm_null: Handle,
     pub byte: Handle,
     pub datatype_null: Handle,
     pub request_null: Handle,
+    pub message_no_proc: Handle,
+    pub info_null: Handle,
+    pub no_op: Handle,
     pub errors_return: Handle,
+    pub errors_are_fatal: Handle,
+    pub errors_abort: Option<Handle>,
 }
 
 /// `None` for an MPI whose handles and constants we do not know.
@@ -38,10 +47,13 @@ pub fn get() -> Option<&'static Mpi> {
 
 fn identify() -> Option<Mpi> {
     let version = library_version().unwrap_or_else(|| "it gives no version".into());
-    let known = (abi::of_version(&version).filter(|_| !has_standard_abi())).and_then(Mpi::new);
+    let native = abi::of_version(&version);
+    let is_open_mpi = native.is_some_and(|abi| std::ptr::eq(abi, &abi::OPEN_MPI));
+    let abi = has_standard_abi().then_some(&abi::STANDARD).or(native);
+    let known = abi.and_then(|abi| Mpi::new(abi, is_open_mpi));
     if known.is_none() {
         warn_once!(
-            "this MPI ({}) has neither Open MPI's nor MPICH's binary interface; \
+            "this MPI ({}) has neither Open MPI's, MPICH's nor the standard binary interface; \
              its calls are timed, and nothing else is recorded",
             version.lines().next().unwrap_or_default()
         );
@@ -58,14 +70,13 @@ fn library_version() -> Option<String> {
     Some(text.to_string_lossy().into())
 }
 
-/// Either family can also be built with the interface of MPI 5, under the same name.
 fn has_standard_abi() -> bool {
     let (mut major, mut minor): (c_int, c_int) = (-1, -1);
     if functions::definition(c"PMPI_Abi_get_version").is_some() {
         // SAFETY: both pointers are to locals. It may be called at any time.
         unsafe { pmpi!(Abi_get_version(&raw mut major, &raw mut minor)) };
     }
-    major > 0
+    major == 1
 }
 
 /// Asks MPI for the one result of a function whose last argument points to it.
@@ -77,23 +88,33 @@ macro_rules! ask {
         if code == SUCCESS { result } else { Default::default() }
     }};
 }
+pub(super) use ask;
+
+pub type Ranks = SmallVec<[c_int; 32]>;
 
 impl Mpi {
-    fn new(abi: &'static Abi) -> Option<Self> {
+    fn new(abi: &'static Abi, is_open_mpi: bool) -> Option<Self> {
         let find = |handle| match handle {
             Predefined::Value(value) => Some(Handle(value)),
             Predefined::AddressOf(name) => functions::variable(name).map(Handle),
         };
         Some(Self {
             abi,
+            is_open_mpi,
             handle_mask: usize::MAX >> (usize::BITS as usize - 8 * abi.handle_bytes),
             predefined_sizes: Box::leak(Box::default()),
             comm_world: find(abi.comm_world)?,
+            comm_self: find(abi.comm_self)?,
             comm_null: find(abi.comm_null)?,
             byte: find(abi.byte)?,
             datatype_null: find(abi.datatype_null)?,
             request_null: find(abi.request_null)?,
+            message_no_proc: find(abi.message_no_proc)?,
+            info_null: find(abi.info_null)?,
+            no_op: find(abi.no_op)?,
             errors_return: find(abi.errors_return)?,
+            errors_are_fatal: find(abi.errors_are_fatal)?,
+            errors_abort: abi.errors_abort.and_then(find),
         })
     }
 
@@ -184,60 +205,49 @@ impl Mpi {
         (incoming, outgoing)
     }
 
-    pub fn is_spawned(&self) -> bool {
-        let parent: Handle = ask!(Comm_get_parent());
-        parent != self.comm_null
-    }
-
-    pub fn allows_concurrent_calls(&self) -> bool {
-        let level: c_int = ask!(Query_thread());
-        level == abi::THREAD_MULTIPLE
-    }
-
-    pub fn is_finalized(&self) -> bool {
-        let flag: c_int = ask!(Finalized());
-        flag != 0
-    }
-
-    pub fn local_group(&'static self, comm: Handle) -> Group {
-        Group(self, ask!(Comm_group(comm)))
-    }
-
-    /// The ranks that can be addressed: the remote group, if there is one.
-    pub fn peer_group(&'static self, comm: Handle) -> Group {
-        match self.is_inter(comm) {
-            true => Group(self, ask!(Comm_remote_group(comm))),
-            false => self.local_group(comm),
-        }
-    }
-}
-
-/// A group that we got from MPI, and free. It outlives its communicator.
-pub struct Group(&'static Mpi, Handle);
-
-impl Group {
-    pub fn size(&self) -> c_int {
-        ask!(Group_size(self.1))
-    }
-
-    /// The world rank of each of these members: negative for one from another job.
-    pub fn world_ranks(&self, members: &[c_int]) -> Vec<c_int> {
-        let world = self.0.local_group(self.0.comm_world);
-        let mut ranks = vec![abi::UNDEFINED; members.len()];
-        let (count, from, to) = (members.len() as c_int, members.as_ptr(), ranks.as_mut_ptr());
-        // SAFETY: both groups are ours, and both arrays have `count` elements.
-        unsafe { pmpi!(Group_translate_ranks(self.1, count, from, world.1, to)) };
-        ranks
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        guard::probe(|| {
-            if !self.0.is_finalized() {
-                // SAFETY: the group is ours, and is not used again.
-                unsafe { pmpi!(Group_free(&raw mut self.1)) };
+    /// The incoming and the outgoing ones, for the topologies in which some can be `MPI_PROC_NULL`.
+    pub fn neighbours(&self, comm: Handle) -> [Ranks; 2] {
+        let (incoming, outgoing) = self.neighbour_counts(comm);
+        let [mut sources, mut targets]: [Ranks; 2] =
+            [incoming, outgoing].map(|count| smallvec![0; count as usize]);
+        let topology: c_int = ask!(Topo_test(comm));
+        // SAFETY: each pointer is into an array, with the length given for it.
+        unsafe {
+            if topology == self.abi.cart {
+                for (axis, [before, after]) in (0..).zip(sources.as_chunks_mut().0) {
+                    pmpi!(Cart_shift(comm, axis as c_int, 1 as c_int, before, after));
+                }
+                targets.clone_from(&sources);
+            } else if topology == self.abi.dist_graph {
+                let mut weights: Ranks = smallvec![0; incoming.max(outgoing) as usize];
+                let (from, to) = (sources.as_mut_ptr(), targets.as_mut_ptr());
+                let weights = weights.as_mut_ptr();
+                pmpi!(Dist_graph_neighbors(
+                    comm, incoming, from, weights, outgoing, to, weights
+                ));
             }
-        });
+        }
+        [sources, targets]
+    }
+
+    /// The inter-communicator to the job that has spawned this one.
+    pub fn parent(&self) -> Option<Handle> {
+        let parent: Handle = ask!(Comm_get_parent());
+        (parent != self.comm_null).then_some(parent)
+    }
+
+    /// A session may allow them whatever it was asked for.
+    pub fn allows_concurrent_calls(&self) -> bool {
+        let level = || -> c_int { ask!(Query_thread()) };
+        instances::has_had_session()
+            || instances::has_world() && level() == self.abi.thread_multiple
+    }
+
+    /// What an error's class is called.
+    pub fn error_text(&self, code: c_int) -> String {
+        let (class, mut text): (c_int, _) = (ask!(Error_class(code)), [0u8; 1024]);
+        let _length: c_int = ask!(Error_string(class, text.as_mut_ptr()));
+        let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
+        text.to_string_lossy().trim().into()
     }
 }

@@ -3,8 +3,9 @@
 use std::ffi::c_int;
 use std::marker::PhantomData;
 
-use super::abi::{Outcome, StatusLayout};
-use super::{Mpi, Word};
+use super::abi::{Outcome, SUCCESS, StatusLayout};
+use super::mpi::ask;
+use super::{Handle, Mpi, Word, pmpi};
 
 /// What a finished operation reports.
 #[derive(Clone, Copy)]
@@ -15,12 +16,13 @@ pub struct Status {
     pub is_cancelled: bool,
 }
 
-/// Three words hold a status of either family.
-pub type StatusRoom = [u64; 3];
+/// It holds a status of any interface.
+pub type StatusRoom = [u64; 4];
 
 /// The program's array of statuses, or ours in place of `MPI_STATUSES_IGNORE`.
 pub struct Statuses<'a> {
     layout: &'static StatusLayout,
+    byte: Handle,
     /// What to pass to MPI.
     pub address: Word,
     room: PhantomData<&'a mut [StatusRoom]>,
@@ -32,6 +34,7 @@ impl<'a> Statuses<'a> {
     pub fn new(mpi: &Mpi, given: Word, room: impl FnOnce() -> &'a mut [StatusRoom]) -> Self {
         Self {
             layout: &mpi.abi.status,
+            byte: mpi.byte,
             address: match given.0 == mpi.abi.status_ignore {
                 true => Word(room().as_mut_ptr() as usize),
                 false => given,
@@ -40,12 +43,17 @@ impl<'a> Statuses<'a> {
         }
     }
 
+    #[inline(always)]
+    pub fn address_of(&self, index: usize) -> Word {
+        Word(self.address.0 + index * self.layout.size)
+    }
+
     /// # Safety
     /// MPI has filled in the status at `index`.
     #[inline(always)]
     unsafe fn field<T>(&self, index: usize, offset: usize) -> T {
         // SAFETY: the caller vouches for the index, and the offsets are within a status.
-        unsafe { Word(self.address.0 + index * self.layout.size + offset).read(0) }
+        unsafe { Word(self.address_of(index).0 + offset).read(0) }
     }
 
     /// # Safety
@@ -60,6 +68,7 @@ impl<'a> Statuses<'a> {
                     let [low, high]: [u32; 2] = self.field(index, 0);
                     (u64::from(high >> 1) << 32 | u64::from(low), high & 1 != 0)
                 }
+                Outcome::Hidden => outcome(self.address_of(index), self.byte),
             };
             Status {
                 source: self.field(index, self.layout.source),
@@ -71,9 +80,19 @@ impl<'a> Statuses<'a> {
     }
 
     /// # Safety
-    /// The call returned `MPI_ERR_IN_STATUS`, and has a status at `index`.
+    /// There is a status at `index`, and its error has been set.
     pub unsafe fn error(&self, index: usize) -> c_int {
         // SAFETY: the caller vouches for the index.
         unsafe { self.field(index, self.layout.error) }
     }
+}
+
+/// The bytes, and whether it was cancelled.
+#[inline(never)]
+fn outcome(status: Word, byte: Handle) -> (u64, bool) {
+    let (bytes, is_cancelled): (i64, c_int) = (
+        ask!(Get_count_c(status, byte)),
+        ask!(Test_cancelled(status)),
+    );
+    (bytes.max(0) as u64, is_cancelled != 0)
 }

@@ -30,4 +30,18 @@ impl Word {
         // SAFETY: the caller vouches for the array.
         unsafe { (self.0 as *const T).add(index).read_unaligned() }
     }
+
+    /// # Safety
+    /// It points to more than `index` numbers: of 64 bits if they are wide, or else `int`s.
+    #[inline]
+    pub unsafe fn number(self, index: usize, are_wide: bool) -> i64 {
+        // SAFETY: the caller vouches for the array.
+        unsafe {
+            if are_wide {
+                self.read(index)
+            } else {
+                self.read::<c_int>(index).into()
+            }
+        }
+    }
 }

@@ -1,28 +1,70 @@
-//! Collective operations: their sizes, and the barrier that `TAU_COLLECTIVE_SYNC` asks for.
+//! Collective operations: their sizes, their records in a trace, and the barrier that
+//! `TAU_COLLECTIVE_SYNC` asks for.
 
 use std::ffi::c_int;
 use std::mem::transmute;
 
-use tau::facade::measure::BuiltIn;
+use tau::facade::measure::{self, BuiltIn};
 use tau::facade::{guard, message_sizes, settings};
+use tau_format::trace::Collective;
 
 use crate::call::{Call, MpiTimer, Operation, Running};
+use crate::handles::communicators;
+use crate::handles::requests::{Joint, Pending, Transfer};
 use crate::library::{Handle, Symbol};
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Blocking,
+    Nonblocking,
+    Persistent,
+}
+
 /// # Safety
-/// `call` is a call of the operation, which has succeeded.
+/// `call` is a call of the operation, in this form.
 #[inline(always)]
-pub unsafe fn record_size(call: &Call, operation: Operation, event: &BuiltIn) {
-    // SAFETY: the caller vouches for the call.
-    if let Some(bytes) = unsafe { operation.size(call) } {
-        message_sizes::collective(event, bytes);
+pub unsafe fn handle(
+    call: &mut Call,
+    operation: Operation,
+    form: Form,
+    event: Option<&'static BuiltIn>,
+) -> c_int {
+    if form == Form::Blocking && guard::probe(|| settings::get().collective_sync) {
+        wait_for_all(call, operation);
     }
+    call.forward_then(|call| {
+        let joint = Joint {
+            // SAFETY: the caller vouches for the call, which has succeeded.
+            bytes: unsafe { operation.size(call) },
+            event,
+            traced: (settings::get()
+                .trace
+                .is_on
+                .then(|| for_trace(call, operation)))
+            .flatten(),
+        };
+        match form {
+            Form::Persistent => Pending::new(Transfer::Collective(joint), true).file(call),
+            _ => record(call, &joint),
+        }
+    })
+}
+
+/// A rank waits for its neighbours alone, and so those operations have no record.
+#[inline(never)]
+fn for_trace(call: &Call, operation: Operation) -> Option<Collective> {
+    (!operation.is_among_neighbours()).then_some(())?;
+    communicators::collective(call.mpi, operation.comm(call), operation.root_if_any(call))
 }
 
 #[inline(always)]
-pub fn sync_if_asked(call: &Call, operation: Operation) {
-    if guard::probe(|| settings::get().collective_sync) {
-        wait_for_all(call, operation);
+pub fn record(call: &Call, joint: &Joint) {
+    if let Some(bytes) = joint.bytes {
+        call.add_bytes(bytes);
+        (joint.event).inspect(|event| message_sizes::collective(event, bytes));
+    }
+    if let Some(traced) = joint.traced.filter(|_| measure::any_enabled()) {
+        message_sizes::trace_collective(traced);
     }
 }
 
@@ -33,10 +75,11 @@ fn wait_for_all(call: &Call, operation: Operation) {
     static BARRIER: Symbol = Symbol::new("PMPI_Barrier\0");
     let comm = operation.comm(call);
     if comm != call.mpi.comm_null
+        && operation != Operation::Barrier
         && !operation.is_among_neighbours()
         && let Some(barrier) = BARRIER.own()
     {
-        let _running = SYNC.get().map(Running::start);
+        let _running = SYNC.get().map(|timer| Running::start(timer, None));
         // SAFETY: every rank of the communicator is about to enter a collective operation on it.
         // No guard is around it, so that an error handler's exception reaches the program.
         unsafe { transmute::<usize, unsafe extern "C-unwind" fn(Handle) -> c_int>(barrier)(comm) };

@@ -1,15 +1,14 @@
 //! The eight forms of wait and test: which requests each one finished, and with which status.
 
 use std::ffi::c_int;
-use std::sync::OnceLock;
 
 use tau::facade::guard;
 
 use super::requests::finished;
 use super::scratch::Scratch;
 use crate::call::Call;
-use crate::handles::requests::{self, Claims, Pending, claim_all};
-use crate::library::{Handle, Mpi, SUCCESS, Statuses, Word};
+use crate::handles::requests::{self, Moment, Transfer};
+use crate::library::{Handle, SUCCESS, Status, Statuses, Word, pmpi};
 
 /// How a call says which requests it finished. The words point to its results.
 #[derive(Clone, Copy)]
@@ -18,6 +17,7 @@ enum Form {
     All {
         flag: Option<Word>,
     },
+    WaitAll,
     Any {
         index: Word,
     },
@@ -38,9 +38,7 @@ pub fn test(call: &mut Call) -> c_int {
 }
 
 pub fn wait_all(call: &mut Call) -> c_int {
-    complete(call, |[count, array]| {
-        (count.int(), array, Form::All { flag: None })
-    })
+    complete(call, |[count, array]| (count.int(), array, Form::WaitAll))
 }
 
 pub fn test_all(call: &mut Call) -> c_int {
@@ -73,116 +71,163 @@ fn complete<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -> Shape)
     }
 }
 
+/// The requests of a call, as they are now and as they were before it.
+struct Requests {
+    count: usize,
+    array: Word,
+    copies: Word,
+    copied: Moment,
+}
+
 #[inline(never)]
 fn complete_tracked<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -> Shape) -> c_int {
-    let (count, array, form) = shape(call.arguments(0));
+    let (mpi, (count, array, form)) = (call.mpi, shape(call.arguments(0)));
     if count <= 0 || array.is_null() {
         return call.forward();
     }
     let count = count as usize;
-    let mpi = call.mpi;
     // SAFETY: the array has `count` requests.
-    let handle = move |index| unsafe { mpi.handle_at(array, index) };
-    let Some((mut scratch, claims_first)) = guard::probe(|| {
-        let mut scratch = Scratch::take();
-        // The call clears the handles that it frees, so they are claimed or copied first. A claim
-        // costs more, but once a handle is free another thread may be given it.
-        let claims_first = matches!(form, Form::All { flag: None }) || allows_concurrent_calls(mpi);
-        if claims_first {
-            claim_all(&mut scratch.claims, (0..count).map(handle));
-        } else {
-            scratch.copies.extend((0..count).map(handle));
-        }
-        if scratch.statuses.len() < count {
-            scratch.statuses.resize(count, [0; 3]);
-        }
-        Some((scratch, claims_first))
-    }) else {
+    let Some(mut scratch) = guard::probe(|| Some(unsafe { Scratch::with_copy(mpi, array, count) }))
+    else {
         return call.forward();
     };
-    let Scratch {
-        claims,
-        copies,
-        statuses: room,
-    } = &mut *scratch;
-    let statuses = Statuses::new(mpi, call.last_argument(), || {
-        // MPI need not write every field of a status.
-        let count = if matches!(form, Form::Any { .. }) {
-            1
-        } else {
-            count
-        };
-        room.iter_mut()
-            .take(count)
-            .for_each(|status| *status = [0; 3]);
-        room
+    let requests = Requests {
+        count,
+        array,
+        copies: scratch.copies(),
+        copied: requests::now(),
+    };
+    let is_ignored = call.last_argument().0 == mpi.abi.status_ignore;
+    let statuses = Statuses::new(mpi, call.last_argument(), || scratch.statuses());
+    // Given statuses, Open MPI keeps a persistent request's error to itself.
+    let looks_first = matches!(form, Form::WaitAll)
+        && is_ignored
+        && mpi.is_open_mpi
+        && requests::any_persistent((0..count).map(|index| requests.old(call, index)));
+    let (code, has_statuses) = match looks_first {
+        true => {
+            let are_good = requests.await_statuses(call, &statuses);
+            let code = call.forward();
+            (code, are_good && code == SUCCESS)
+        }
+        false => (call.forward_with_last(statuses.address), true),
+    };
+    // SAFETY: the form is that of the call, which has returned this code.
+    let used = guard::probe(|| unsafe {
+        requests.settle(call, form, code, has_statuses.then_some(&statuses))
     });
-    let code = call.forward_with_last(statuses.address);
-
-    guard::probe(|| {
-        let has_errors = code == mpi.abi.err_in_status && !matches!(form, Form::Any { .. });
-        // SAFETY: with either code, MPI has stored its results, and a status for each request that
-        // they name. `MPI_UNDEFINED` is negative.
-        unsafe {
-            let int = |result: Word, index| usize::try_from(result.read::<c_int>(index)).ok();
-            let finish = |pending: &mut Pending, position| match if has_errors {
-                statuses.error(position)
-            } else {
-                SUCCESS
-            } {
-                SUCCESS => finished(call, pending, Some(statuses.get(position))),
-                error if error == mpi.abi.err_pending => {}
-                _ => finished(call, pending, None),
-            };
-            let (named, indices) = match form {
-                _ if code != SUCCESS && !has_errors => (0, Word(0)),
-                Form::All { flag } => {
-                    if has_errors || flag.is_none_or(|flag| int(flag, 0) != Some(0)) {
-                        if !claims_first {
-                            claim_all(claims, copies.drain(..));
-                        }
-                        (claims.iter_mut()).for_each(|(index, pending)| finish(pending, *index));
-                    }
-                    (0, Word(0))
-                }
-                Form::Any { index } => (1, index),
-                Form::Some { count, indices } => (int(count, 0).unwrap_or(0), indices),
-            };
-            for position in 0..named {
-                let claim = int(indices, position).and_then(|index| claim(claims, copies, index));
-                if let Some(pending) = claim {
-                    finish(pending, position);
-                }
-            }
-        }
-        if code != SUCCESS {
-            for index in (0..count).filter(|&index| handle(index) == mpi.request_null) {
-                claim(claims, copies, index);
-            }
-        }
-        while let Some((index, pending)) = claims.pop() {
-            if handle(index) != mpi.request_null {
-                requests::put(handle(index), pending);
-            }
-        }
-    });
-    guard::probe(|| scratch.keep());
+    guard::probe(|| scratch.keep(if is_ignored { used } else { 0 }));
     code
 }
 
-/// The request at `index`, if it is one of ours. With no copies, all were claimed, in order.
-fn claim<'a>(claims: &'a mut Claims, copies: &[Handle], index: usize) -> Option<&'a mut Pending> {
-    let place = match copies.get(index) {
-        None => claims.binary_search_by_key(&index, |claim| claim.0).ok()?,
-        Some(&request) => {
-            claims.push((index, requests::take(request)?));
-            claims.len() - 1
+impl Requests {
+    #[inline(always)]
+    fn old(&self, call: &Call, index: usize) -> Handle {
+        assert!(index < self.count);
+        // SAFETY: the copy has so many.
+        unsafe { call.mpi.handle_at(self.copies, index) }
+    }
+
+    #[inline(always)]
+    fn is_freed(&self, call: &Call, index: usize) -> bool {
+        // SAFETY: the array has so many.
+        index < self.count
+            && unsafe { call.mpi.handle_at(self.array, index) } == call.mpi.request_null
+    }
+
+    /// It has no status if it failed.
+    #[inline(always)]
+    fn finish(&self, call: &Call, index: usize, status: impl FnOnce() -> Option<Status>) {
+        let request = self.old(call, index);
+        if request != call.mpi.request_null
+            && let Some(mut pending) = requests::take(request, self.copied)
+        {
+            finished(call, &mut pending, status());
+            if !self.is_freed(call, index) {
+                pending.put(request);
+            }
         }
-    };
-    Some(&mut claims[place].1)
+    }
+
+    /// Records what the call has finished. Returns how many statuses MPI may have written.
+    ///
+    /// # Safety
+    /// The call has this form, and has returned this code.
+    #[inline(always)]
+    unsafe fn settle(
+        &self,
+        call: &Call,
+        form: Form,
+        code: c_int,
+        statuses: Option<&Statuses>,
+    ) -> usize {
+        let abi = call.mpi.abi;
+        let has_errors = code == abi.err_in_status && !matches!(form, Form::Any { .. });
+        let statuses = statuses.filter(|_| code == SUCCESS || has_errors);
+        // SAFETY: with either code, MPI has stored its results, and a status for each request that
+        // they name. `MPI_UNDEFINED` is negative.
+        let used = statuses.map(|statuses| unsafe {
+            let int = |result: Word, index| usize::try_from(result.read::<c_int>(index)).ok();
+            let (named, indices) = match form {
+                Form::All { flag: Some(flag) } if !has_errors && int(flag, 0) == Some(0) => {
+                    (0, None)
+                }
+                Form::All { .. } | Form::WaitAll => (self.count, None),
+                Form::Any { index } => (1, Some(index)),
+                Form::Some { count, indices } => (int(count, 0).unwrap_or(0), Some(indices)),
+            };
+            for position in 0..named {
+                let error = if has_errors {
+                    statuses.error(position)
+                } else {
+                    SUCCESS
+                };
+                let index = indices.map_or(Some(position), |indices| int(indices, position));
+                if let Some(index) = index.filter(|_| error != abi.err_pending) {
+                    self.finish(call, index, || {
+                        (error == SUCCESS).then(|| statuses.get(position))
+                    });
+                }
+            }
+            named
+        });
+        if code != SUCCESS || used.is_none() {
+            let freed = (0..self.count).filter(|&index| self.is_freed(call, index));
+            freed.for_each(|index| self.finish(call, index, || None));
+            return self.count;
+        }
+        used.unwrap_or(0)
+    }
+
+    /// Waits as `MPI_Waitall` would, but leaves the requests to that. Returns `false` as soon as one
+    /// has failed, since the others may then never finish.
+    #[cold]
+    fn await_statuses(&self, call: &Call, statuses: &Statuses) -> bool {
+        let mut left: smallvec::SmallVec<[usize; 64]> = (0..self.count).collect();
+        let mut are_good = true;
+        while are_good && !left.is_empty() {
+            left.retain(|&mut index| {
+                let (request, mut is_complete) = (self.old(call, index), 0 as c_int);
+                let status = statuses.address_of(index);
+                // SAFETY: the request is the program's. The status is ours, and was zeros.
+                unsafe {
+                    are_good = are_good
+                        && pmpi!(Request_get_status(request, &raw mut is_complete, status))
+                            == SUCCESS
+                        && (is_complete == 0
+                            || statuses.error(index) == SUCCESS
+                                && fits(request, statuses.get(index)));
+                }
+                is_complete == 0
+            });
+        }
+        are_good
+    }
 }
 
-fn allows_concurrent_calls(mpi: &Mpi) -> bool {
-    static ANSWER: OnceLock<bool> = OnceLock::new();
-    *ANSWER.get_or_init(|| mpi.allows_concurrent_calls())
+fn fits(request: Handle, status: Status) -> bool {
+    match requests::get(request).map(|pending| pending.transfer) {
+        Some(Transfer::Receive { most_bytes, .. }) => status.bytes <= most_bytes,
+        _ => true,
+    }
 }

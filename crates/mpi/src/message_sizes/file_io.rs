@@ -17,11 +17,13 @@ static BYTES_WRITTEN: BuiltIn = BuiltIn::new("MPI-IO Bytes Written");
 static READ_BANDWIDTH: BuiltIn = BuiltIn::new("MPI-IO Read Bandwidth (MB/s)");
 static WRITE_BANDWIDTH: BuiltIn = BuiltIn::new("MPI-IO Write Bandwidth (MB/s)");
 
-pub fn record_read(bytes: u64) {
+pub fn record_read(call: &Call, bytes: u64) {
+    call.add_bytes(bytes);
     measure::record_in_context(BYTES_READ.get(), bytes as f64);
 }
 
-fn record_written(bytes: u64) {
+fn record_written(call: &Call, bytes: u64) {
+    call.add_bytes(bytes);
     measure::record_in_context(BYTES_WRITTEN.get(), bytes as f64);
 }
 
@@ -38,7 +40,7 @@ pub fn read<const DATA: usize>(call: &mut Call) -> c_int {
         // An empty read may leave the status as it was.
         let bytes = status.bytes.min(Data::at(call, DATA).bytes(call.mpi));
         record_bandwidth(&READ_BANDWIDTH, bytes, start);
-        record_read(bytes);
+        record_read(call, bytes);
     })
 }
 
@@ -47,7 +49,7 @@ pub fn write<const DATA: usize>(call: &mut Call) -> c_int {
     call.forward_then(|call| {
         let bytes = Data::at(call, DATA).bytes(call.mpi);
         record_bandwidth(&WRITE_BANDWIDTH, bytes, start);
-        record_written(bytes);
+        record_written(call, bytes);
     })
 }
 
@@ -60,9 +62,9 @@ pub fn post_read<const DATA: usize>(call: &mut Call) -> c_int {
 
 /// A nonblocking write, or the beginning of a split one.
 pub fn post_write<const DATA: usize>(call: &mut Call) -> c_int {
-    call.forward_then(|call| record_written(Data::at(call, DATA).bytes(call.mpi)))
+    call.forward_then(|call| record_written(call, Data::at(call, DATA).bytes(call.mpi)))
 }
 
 pub fn end_read(call: &mut Call) -> c_int {
-    call.forward_for_status(|_, status| record_read(status.bytes))
+    call.forward_for_status(|call, status| record_read(call, status.bytes))
 }

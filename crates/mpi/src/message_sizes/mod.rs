@@ -3,6 +3,7 @@
 pub mod collective;
 pub mod completion;
 pub mod file_io;
+pub mod one_sided;
 pub mod point_to_point;
 pub mod requests;
 mod scratch;

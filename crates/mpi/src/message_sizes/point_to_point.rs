@@ -16,7 +16,7 @@ static FRAGMENTS_SENT: BuiltIn = BuiltIn::new("Fragments per non-contiguous mess
 static RECEIVED_IN_WAIT: BuiltIn = BuiltIn::new("Message size received in wait");
 
 /// The communicator of each message that has been matched and not yet received.
-static MATCHED: SharedMap<Handle, Communicator> = SharedMap::new();
+static MATCHED: SharedMap<Handle, Communicator> = SharedMap::empty();
 
 /// The other side, as the program names it.
 #[derive(Clone, Copy)]
@@ -62,6 +62,7 @@ fn outgoing(mpi: &'static Mpi, data: Data, to: Envelope) -> Option<Outgoing> {
 #[inline(always)]
 pub fn record_outgoing(call: &Call, outgoing: &Outgoing) {
     if call.is_recorded && measure::any_enabled() {
+        call.add_bytes(outgoing.message.bytes);
         message_sizes::sent(outgoing.message);
         if outgoing.fragments > 1 {
             measure::record(FRAGMENTS_SENT.get(), outgoing.fragments as f64);
@@ -78,12 +79,18 @@ fn record_send(call: &Call, data: Data, to: Envelope) {
 
 /// Returns whether there was a message.
 #[inline(always)]
-fn record_arrival(mpi: &Mpi, comm: &Communicator, status: Status) -> bool {
-    let arrived =
-        !status.is_cancelled && status.source != mpi.abi.proc_null && measure::any_enabled();
+fn record_arrival(call: &Call, comm: &Communicator, status: Status) -> bool {
+    // So is the status of `MPI_PROC_NULL`.
+    let is_empty = status.source < 0 && status.bytes == 0;
+    let arrived = !status.is_cancelled && !is_empty && measure::any_enabled();
     if arrived {
+        call.add_bytes(status.bytes);
         message_sizes::received(Message {
-            peer: comm.world_rank(status.source),
+            peer: if status.source < 0 {
+                -1
+            } else {
+                comm.world_rank(status.source)
+            },
             tag: status.tag,
             communicator: comm.id,
             bytes: status.bytes,
@@ -95,8 +102,8 @@ fn record_arrival(mpi: &Mpi, comm: &Communicator, status: Status) -> bool {
 
 /// For a receive that a wait or a test finished.
 #[inline(always)]
-pub fn record_awaited(mpi: &Mpi, comm: &Communicator, status: Status) {
-    if record_arrival(mpi, comm, status) {
+pub fn record_awaited(call: &Call, comm: &Communicator, status: Status) {
+    if record_arrival(call, comm, status) {
         measure::record_in_context(RECEIVED_IN_WAIT.get(), status.bytes as f64);
     }
 }
@@ -112,7 +119,7 @@ pub fn prepare_send(call: &mut Call) -> c_int {
     let (data, to) = (Data::at(call, 0), Envelope::at(call, 3, 5));
     call.forward_then(|call| {
         if let Some(outgoing) = outgoing(call.mpi, data, to) {
-            Pending::new(Transfer::Send(outgoing.into()), true).file(call);
+            Pending::new(Transfer::Send(outgoing), true).file(call);
         }
     })
 }
@@ -138,17 +145,85 @@ fn exchange(call: &mut Call, send: Option<(Data, Envelope)>, from: Envelope) -> 
             record_send(call, data, to);
         }
         if let Some(comm) = from.communicator(call.mpi) {
-            record_arrival(call.mpi, &comm, status);
+            record_arrival(call, &comm, status);
         }
     })
 }
 
+#[inline(always)]
+fn await_message(call: &Call, comm: Communicator, data: Data, is_persistent: bool) {
+    let most_bytes = data.bytes(call.mpi);
+    Pending::new(
+        Transfer::Receive {
+            comm,
+            most_bytes,
+            expected: None,
+        },
+        is_persistent,
+    )
+    .file(call);
+}
+
+/// A receive that is taken to fill its buffer.
+fn filling(call: &Call, comm: Communicator, data: Data, from: Envelope) -> Transfer {
+    let (source, tag, bytes) = (from.rank, from.tag, data.bytes(call.mpi));
+    let expected = Some(Status {
+        source,
+        tag,
+        bytes,
+        is_cancelled: false,
+    });
+    Transfer::Receive {
+        comm,
+        most_bytes: bytes,
+        expected,
+    }
+}
+
 /// `MPI_Irecv`, or `MPI_Recv_init`.
 pub fn post_receive<const IS_PERSISTENT: bool>(call: &mut Call) -> c_int {
-    let from = Envelope::at(call, 3, 5);
+    let (data, from) = (Data::at(call, 0), Envelope::at(call, 3, 5));
     call.forward_then(|call| {
         if let Some(comm) = from.communicator(call.mpi) {
-            Pending::new(Transfer::Receive(comm), IS_PERSISTENT).file(call);
+            await_message(call, comm, data, IS_PERSISTENT);
+        }
+    })
+}
+
+/// `MPI_Isendrecv`, or `MPI_Isendrecv_replace`.
+pub fn post_exchange<const REPLACES: bool>(call: &mut Call) -> c_int {
+    let (received, source, comm) = if REPLACES { (0, 5, 7) } else { (5, 8, 10) };
+    let (data, to) = (Data::at(call, 0), Envelope::at(call, 3, comm));
+    let (room, from) = (Data::at(call, received), Envelope::at(call, source, comm));
+    call.forward_then(|call| {
+        record_send(call, data, to);
+        match from.communicator(call.mpi) {
+            Some(comm) if call.mpi.is_open_mpi => await_message(call, comm, room, false),
+            // The MPICH family does not fill in such a request's status.
+            Some(comm) => Pending::new(filling(call, comm, room, from), false).file(call),
+            None => {}
+        }
+    })
+}
+
+/// `MPI_Psend_init`, or `MPI_Precv_init`. Each run is one message, of all the partitions.
+pub fn prepare_partitioned<const SENDS: bool>(call: &mut Call) -> c_int {
+    let ([address, partitions, count, datatype], peer) =
+        (call.arguments(0), Envelope::at(call, 4, 6));
+    let data = Data {
+        address: address.0,
+        count: (count.0 as i64).saturating_mul(partitions.int().into()),
+        datatype: call.mpi.handle(datatype),
+    };
+    call.forward_then(|call| {
+        let transfer = match SENDS {
+            true => outgoing(call.mpi, data, peer).map(Transfer::Send),
+            false => peer
+                .communicator(call.mpi)
+                .map(|comm| filling(call, comm, data, peer)),
+        };
+        if let Some(transfer) = transfer {
+            Pending::new(transfer, true).file(call);
         }
     })
 }
@@ -183,7 +258,7 @@ fn take_match(call: &Call) -> Option<Communicator> {
 pub fn receive_matched(call: &mut Call) -> c_int {
     match take_match(call) {
         Some(comm) => {
-            call.forward_for_status(|call, status| _ = record_arrival(call.mpi, &comm, status))
+            call.forward_for_status(|call, status| _ = record_arrival(call, &comm, status))
         }
         None => call.forward(),
     }
@@ -191,9 +266,7 @@ pub fn receive_matched(call: &mut Call) -> c_int {
 
 pub fn post_matched_receive(call: &mut Call) -> c_int {
     match take_match(call) {
-        Some(comm) => {
-            call.forward_then(|call| Pending::new(Transfer::Receive(comm), false).file(call))
-        }
+        Some(comm) => call.forward_then(|call| await_message(call, comm, Data::at(call, 0), false)),
         None => call.forward(),
     }
 }

@@ -5,30 +5,41 @@ use std::ffi::c_int;
 use tau::facade::guard;
 
 use super::scratch::Scratch;
-use super::{file_io, point_to_point};
+use super::{collective, file_io, point_to_point};
 use crate::call::Call;
-use crate::handles::requests::{Pending, Transfer, any, claim_all, put, take};
+use crate::handles::requests::{Pending, Transfer, any, now, take};
 use crate::library::{Handle, SUCCESS, Status, Statuses, Word, pmpi};
 
 fn started(call: &Call, pending: &mut Pending) {
     pending.is_active = true;
-    if let Transfer::Send(outgoing) = &pending.transfer {
-        point_to_point::record_outgoing(call, outgoing);
+    match &pending.transfer {
+        Transfer::Send(outgoing) => point_to_point::record_outgoing(call, outgoing),
+        Transfer::Collective(joint) if call.is_recorded => collective::record(call, joint),
+        _ => {}
     }
 }
 
 /// The operation is over. It has no status if it failed.
 #[inline(always)]
 pub fn finished(call: &Call, pending: &mut Pending, status: Option<Status>) {
-    if !std::mem::take(&mut pending.is_active) {
+    let was_active = std::mem::take(&mut pending.is_active);
+    let Some(status) = status.filter(|_| was_active) else {
         return;
-    }
-    match (&pending.transfer, status) {
-        (Transfer::Receive(comm), Some(status)) => {
-            point_to_point::record_awaited(call.mpi, comm, status);
+    };
+    match &pending.transfer {
+        Transfer::Receive {
+            comm,
+            most_bytes,
+            expected,
+        } => {
+            let status = expected.unwrap_or(status);
+            // MPI may keep it to itself that a message was too long.
+            if status.bytes <= *most_bytes {
+                point_to_point::record_awaited(call, comm, status);
+            }
         }
-        (&Transfer::FileRead { most_bytes }, Some(status)) => {
-            file_io::record_read(status.bytes.min(most_bytes));
+        &Transfer::FileRead { most_bytes } => {
+            file_io::record_read(call, status.bytes.min(most_bytes))
         }
         _ => {}
     }
@@ -48,26 +59,26 @@ fn start_array(call: &mut Call, count: c_int, requests: Word) -> c_int {
     if !any() || count <= 0 || requests.is_null() {
         return call.forward();
     }
-    let mpi = call.mpi;
+    let (mpi, count, then) = (call.mpi, count as usize, now());
     // SAFETY: the array has `count` requests.
-    let handle = |index| unsafe { mpi.handle_at(requests, index) };
-    // Open MPI may replace a request that it starts, so each is filed anew afterwards.
-    let Some(mut scratch) = guard::probe(|| {
-        let mut scratch = Scratch::take();
-        claim_all(&mut scratch.claims, (0..count as usize).map(handle));
-        Some(scratch)
-    }) else {
+    let Some(scratch) = guard::probe(|| Some(unsafe { Scratch::with_copy(mpi, requests, count) }))
+    else {
         return call.forward();
     };
     let code = call.forward();
     guard::probe(|| {
-        for (index, mut pending) in scratch.claims.drain(..) {
-            if code == SUCCESS {
-                started(call, &mut pending);
+        for index in 0..count {
+            // SAFETY: so has the copy. Open MPI may replace a request that it starts.
+            let [old, new] =
+                [scratch.copies(), requests].map(|it| unsafe { mpi.handle_at(it, index) });
+            if let Some(mut pending) = take(old, then) {
+                if code == SUCCESS {
+                    started(call, &mut pending);
+                }
+                pending.put(new);
             }
-            put(handle(index), pending);
         }
-        scratch.keep();
+        scratch.keep(0);
     });
     code
 }
@@ -78,8 +89,9 @@ pub fn free(call: &mut Call) -> c_int {
         if any()
             // SAFETY: the argument points to a request.
             && let Some(request) = unsafe { call.handle_behind(0) }
-            && let Some(mut pending) = take(request)
+            && let Some(mut pending) = take(request, now())
             && pending.is_active
+            && !matches!(pending.transfer, Transfer::Send(_) | Transfer::Collective(_))
             && let Some(status) = peek(call, request)
         {
             finished(call, &mut pending, Some(status));
@@ -89,7 +101,7 @@ pub fn free(call: &mut Call) -> c_int {
 }
 
 fn peek(call: &Call, request: Handle) -> Option<Status> {
-    let room = &mut [[0; 3]];
+    let room = &mut [[0; 4]];
     let status = Statuses::new(call.mpi, Word(call.mpi.abi.status_ignore), || room);
     let mut is_complete: c_int = 0;
     // SAFETY: the request is live, and the status is read only once MPI has filled it in.

@@ -6,6 +6,7 @@
 
 mod copies;
 mod image;
+mod places;
 mod selections;
 mod timers;
 
@@ -23,6 +24,7 @@ use crate::symbols::{Location, MemoryMap, Module};
 use crate::sys::guard;
 use crate::sys::lock::{OUTPUT, Shared};
 use image::{Image, Unnamed};
+pub use places::CodePlace;
 use selections::Selections;
 
 /// An image that is in memory now.

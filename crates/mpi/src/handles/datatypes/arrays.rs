@@ -59,8 +59,14 @@ pub fn subarray(abi: &Abi, given: &mut Arguments, element: &Datatype) -> Result<
     ))
 }
 
-pub fn darray(abi: &Abi, given: &mut Arguments, element: &Datatype) -> Result<Layout, Error> {
-    let (mut processes, mut process) = (given.int()? as usize, given.int()? as usize);
+/// `elements` is how many MPI says that it has.
+pub fn darray(
+    abi: &Abi,
+    given: &mut Arguments,
+    element: &Datatype,
+    elements: u64,
+) -> Result<Layout, Error> {
+    let (processes, process) = (given.int()? as usize, given.int()? as usize);
     let rank = given.int()? as usize;
     let sizes = given.array(rank, Arguments::count)?;
     let distributions = given.array(rank, Arguments::int)?;
@@ -68,28 +74,36 @@ pub fn darray(abi: &Abi, given: &mut Arguments, element: &Datatype) -> Result<La
     let grid = given.array(rank, Arguments::int)?;
     let order = given.int()?;
     // The grid of processes is in row-major order, whatever the array's.
-    let dimension = |axis: usize| {
-        let (size, sharers) = (sizes[axis], grid[axis].max(1) as usize);
-        processes = (processes / sharers).max(1);
-        let coordinate = process / processes;
-        process %= processes;
+    let dimension = |axis: usize, shares_undistributed: bool| {
+        let (size, is_whole) = (sizes[axis], distributions[axis] == abi.distribute_none);
+        let across = |axis: usize| grid[axis].max(1) as usize;
+        let inner = (0..=axis).fold(processes, |left, axis| (left / across(axis)).max(1));
+        let sharers = if is_whole && !shares_undistributed {
+            1
+        } else {
+            across(axis)
+        };
         let block = match (distributions[axis], blocks[axis]) {
-            (how, _) if how == abi.distribute_none => size,
-            (_, block) if block != abi.distribute_dflt_darg => block as usize,
+            (_, block) if !is_whole && block != abi.distribute_dflt_darg => block as usize,
             (how, _) if how == abi.distribute_cyclic => 1,
             _ => size.div_ceil(sharers),
         };
         Dimension {
             size,
-            first: block.saturating_mul(coordinate),
+            first: block.saturating_mul(process / inner % sharers),
             block,
             period: block.saturating_mul(sharers),
         }
     };
-    Ok(assemble(
-        abi,
-        (0..rank).map(dimension).collect(),
-        order,
-        element,
-    ))
+    // The standard leaves open what several processes get of an axis that is not distributed.
+    let layouts = [false, true].map(|shares| {
+        assemble(
+            abi,
+            (0..rank).map(|axis| dimension(axis, shares)).collect(),
+            order,
+            element,
+        )
+    });
+    let bytes = element.layout.bytes().saturating_mul(elements as usize);
+    (layouts.into_iter().find(|layout| layout.bytes() == bytes)).ok_or(Error::Unknown)
 }

@@ -12,7 +12,7 @@ use super::layout::Growth;
 use crate::handles::SharedMap;
 use crate::library::{Handle, Mpi};
 
-static DECODED: SharedMap<(Handle, View), Result<Datatype, Error>> = SharedMap::new();
+static DECODED: SharedMap<(Handle, View), Result<Datatype, Error>> = SharedMap::empty();
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 /// Counts the types dropped from `DECODED`, whose handles MPI may give out again.
 static GENERATION: AtomicU64 = AtomicU64::new(0);

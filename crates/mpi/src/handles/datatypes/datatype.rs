@@ -18,7 +18,7 @@ impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Invalid => write!(out, "is not valid"),
-            Self::Unknown => write!(out, "was not built by a constructor of MPI 3"),
+            Self::Unknown => write!(out, "was not built in a way that the standard describes"),
             Self::TooDeep => write!(out, "is nested more than {DEEPEST_NESTING} deep"),
         }
     }

@@ -46,7 +46,17 @@ impl Decoder<'_> {
                 .iter()
                 .map(|child| &decoded[child])
                 .collect();
-            self.derived(envelope.combiner, &mut arguments, &parts)?
+            let elements = || {
+                self.mpi
+                    .bytes(1, datatype)
+                    .checked_div(self.mpi.bytes(1, *children.handles.first()?))
+            };
+            self.derived(
+                envelope.combiner,
+                &mut arguments,
+                &parts,
+                elements().unwrap_or(0),
+            )?
         };
         let extent = self.mpi.extent(datatype) as isize;
         Ok(Datatype { layout, extent })
@@ -91,6 +101,7 @@ impl Decoder<'_> {
         combiner: i32,
         given: &mut Arguments,
         parts: &[&Datatype],
+        elements: u64,
     ) -> Result<Layout, Error> {
         let (abi, all) = (self.mpi.abi, &self.mpi.abi.combiners);
         if combiner == all.structure {
@@ -130,7 +141,7 @@ impl Decoder<'_> {
                 blocks(given, vec![length; count])
             }
             it if it == all.subarray => arrays::subarray(abi, given, element),
-            it if it == all.darray => arrays::darray(abi, given, element),
+            it if it == all.darray => arrays::darray(abi, given, element, elements),
             _ => Err(Error::Unknown),
         }
     }

@@ -23,8 +23,8 @@ Examples:
   mpirun -n 4 tauprof run --callpath -o run1 -- ./solver";
 
 const LAUNCH_VARIABLE: &str = "TAUPROF_RUN";
-/// Makes sampling the default, which `TAU_SAMPLING` or a tau.conf can still overrule.
-const SAMPLING_VARIABLE: &str = "TAUPROF_SAMPLES";
+/// Turns on samples, call sites and sizes, which their settings or a tau.conf can still overrule.
+const DEFAULTS_VARIABLE: &str = "TAUPROF_DEFAULTS";
 
 /// Kokkos aborts if both are set and differ, so only the first is. The preload library passes it
 /// on to a Kokkos that knows only the second.
@@ -108,9 +108,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let settings = settings_of(&args)?;
     command.envs(settings.iter().cloned());
     match args.tau_exec_settings {
-        None => _ = command.env(SAMPLING_VARIABLE, "1"),
-        Some(_) if env::var_os(SAMPLING_VARIABLE).is_some() => {
-            _ = command.env_remove(SAMPLING_VARIABLE)
+        None => _ = command.env(DEFAULTS_VARIABLE, "1"),
+        Some(_) if env::var_os(DEFAULTS_VARIABLE).is_some() => {
+            _ = command.env_remove(DEFAULTS_VARIABLE)
         }
         Some(_) => {}
     }

@@ -1,4 +1,4 @@
-//! A map that all threads use.
+//! The lock of the tables that all threads use.
 //!
 //! MPI must never be called with one locked, not even by dropping a value: another thread may hold
 //! MPI's own lock while it runs a callback that calls us.
@@ -13,37 +13,46 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use tau::facade::sync::Backoff;
 
 /// A `Mutex` would take a second locked instruction to unlock, on every message.
-pub struct SharedMap<K, V> {
+pub struct SpinLock<T> {
     is_locked: AtomicBool,
-    map: UnsafeCell<FxHashMap<K, V>>,
+    value: UnsafeCell<T>,
 }
 
-// SAFETY: the map is reached only through `Locked`, of which there is one at a time.
-unsafe impl<K: Send, V: Send> Sync for SharedMap<K, V> {}
+// SAFETY: the value is reached only through `Locked`, of which there is one at a time.
+unsafe impl<T: Send> Sync for SpinLock<T> {}
 
-pub struct Locked<'a, K, V> {
-    is_locked: &'a AtomicBool,
-    map: &'a UnsafeCell<FxHashMap<K, V>>,
-}
+pub struct Locked<'a, T>(&'a SpinLock<T>);
 
-impl<K: Hash + Eq, V> SharedMap<K, V> {
-    pub const fn new() -> Self {
+pub type SharedMap<K, V> = SpinLock<FxHashMap<K, V>>;
+
+impl<T> SpinLock<T> {
+    pub const fn new(value: T) -> Self {
         Self {
             is_locked: AtomicBool::new(false),
-            map: UnsafeCell::new(FxHashMap::with_hasher(FxBuildHasher)),
+            value: UnsafeCell::new(value),
         }
     }
 
     #[inline(always)]
-    pub fn lock(&self) -> Locked<'_, K, V> {
+    pub fn lock(&self) -> Locked<'_, T> {
+        if self.is_locked.swap(true, Acquire) {
+            self.wait();
+        }
+        Locked(self)
+    }
+
+    #[cold]
+    fn wait(&self) {
         let mut backoff = Backoff::default();
         while self.is_locked.swap(true, Acquire) {
             backoff.wait();
         }
-        Locked {
-            is_locked: &self.is_locked,
-            map: &self.map,
-        }
+    }
+}
+
+impl<K: Hash + Eq, V> SharedMap<K, V> {
+    pub const fn empty() -> Self {
+        Self::new(FxHashMap::with_hasher(FxBuildHasher))
     }
 
     #[inline]
@@ -57,24 +66,24 @@ impl<K: Hash + Eq, V> SharedMap<K, V> {
     }
 }
 
-impl<K, V> Deref for Locked<'_, K, V> {
-    type Target = FxHashMap<K, V>;
+impl<T> Deref for Locked<'_, T> {
+    type Target = T;
 
-    fn deref(&self) -> &Self::Target {
+    fn deref(&self) -> &T {
         // SAFETY: this holds the lock.
-        unsafe { &*self.map.get() }
+        unsafe { &*self.0.value.get() }
     }
 }
 
-impl<K, V> DerefMut for Locked<'_, K, V> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
+impl<T> DerefMut for Locked<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
         // SAFETY: this holds the lock.
-        unsafe { &mut *self.map.get() }
+        unsafe { &mut *self.0.value.get() }
     }
 }
 
-impl<K, V> Drop for Locked<'_, K, V> {
+impl<T> Drop for Locked<'_, T> {
     fn drop(&mut self) {
-        self.is_locked.store(false, Release);
+        self.0.is_locked.store(false, Release);
     }
 }

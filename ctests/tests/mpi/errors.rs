@@ -1,0 +1,109 @@
+//! The program gets MPI's own errors, and a fatal one leaves a profile that tells of it.
+
+use std::process::Command;
+
+use tau_format::names::mpi::{ERROR_KEY, ERROR_PLACE_KEY};
+
+use super::{line_of, rank};
+use crate::harness::{Launch, Link, Mpi, ProfileExt, scratch_folder};
+
+/// A case, with the status and the output that it has without the library.
+fn as_without(mpi: Mpi, arguments: &[&str], ranks: u32) -> (Launch, String) {
+    let (program, words) = (mpi.plain("mpi/errors.c"), mpi.launcher(ranks));
+    let mut command = Command::new(&words[0]);
+    command
+        .args(&words[1..])
+        .arg(program.build(Link::Without))
+        .args(arguments);
+    let plain = command.current_dir(&scratch_folder()).output().unwrap();
+    let launch = program.launch().args(arguments).any_stderr();
+    (
+        launch.exits_with(plain.status.code().unwrap()),
+        String::from_utf8(plain.stdout).unwrap(),
+    )
+}
+
+#[test]
+fn a_fatal_error_ends_the_job_as_ever_and_is_in_the_profile_with_its_place() {
+    let line = |comment| format!("errors.c:{}", line_of(include_str!("errors.c"), comment));
+    for mpi in Mpi::each() {
+        for (way, error, call, place) in [
+            ("blocking", "truncate", "MPI_Recv()", "blocking"),
+            ("again", "truncate", "MPI_Recv()", "blocking"),
+            ("persistent", "", "MPI_Waitall()", "persistent"),
+            ("local", "datatype", "", "local"),
+        ] {
+            let (launch, _) = as_without(mpi, &["fatal", way], 2);
+            let launch = mpi.start_preloaded(launch, 2).env("TAU_TRACK_MESSAGE", "1");
+            launch.check(|run| {
+                let (said, at) = (
+                    rank(run, 1).attribute(ERROR_KEY),
+                    rank(run, 1).attribute(ERROR_PLACE_KEY),
+                );
+                assert!(said.to_lowercase().contains(error), "{said}");
+                assert!(at.starts_with(call) && at.contains(&line(place)), "{at}");
+                assert!(
+                    rank(run, 1)
+                        .attribute("BACKTRACE( 1) 1")
+                        .contains(&line(place))
+                );
+                assert_eq!(rank(run, 1).timer("MPI_Comm_dup()").calls, 1);
+                rank(run, 1).has_events(&[]);
+            });
+        }
+    }
+}
+
+#[test]
+fn errors_that_return_are_the_same_and_count_no_bytes() {
+    for mpi in Mpi::each() {
+        let (launch, expected) = as_without(mpi, &["returned"], 2);
+        assert_eq!(expected.lines().count(), 3);
+        mpi.start_preloaded(launch, 2)
+            .env("TAU_TRACK_MESSAGE", "1")
+            .check(|run| {
+                assert_eq!(run.stdout, expected);
+                rank(run, 1).has_events(&[]);
+            });
+    }
+}
+
+#[test]
+fn the_program_sees_its_own_handlers_and_they_do_what_they_did() {
+    for mpi in Mpi::each() {
+        for arguments in [
+            &["handlers"][..],
+            &["handlers", "fatal"],
+            &["handlers", "self", "only"],
+        ] {
+            let (launch, expected) = as_without(mpi, arguments, 1);
+            assert!(expected.contains("inherited 1 0\nwindow 1 0"));
+            mpi.start_preloaded(launch, 1)
+                .check(|run| assert_eq!(run.stdout, expected));
+        }
+    }
+}
+
+#[test]
+fn calls_after_a_handlers_jump_count_and_those_of_a_callback_do_not() {
+    for mpi in Mpi::each() {
+        for sites in ["0", "1"] {
+            mpi.case("mpi/errors.c", "jumps", 2)
+                .env("TAU_CALLSITE", sites)
+                .check(|run| {
+                    let send = run.main().timer("MPI_Send()");
+                    assert_eq!(
+                        (send.calls, send.child_calls, send.values[0].inclusive),
+                        (2, 0, 0.0)
+                    );
+                    assert_eq!(run.main().timer("MPI_Barrier()").calls, 20);
+                    assert!(
+                        run.main()
+                            .timers
+                            .iter()
+                            .all(|row| !row.name.contains("Reduce_local"))
+                    );
+                });
+        }
+    }
+}
