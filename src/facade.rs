@@ -12,7 +12,7 @@ pub mod guard {
 }
 
 pub mod settings {
-    pub use crate::settings::{Format, get};
+    pub use crate::settings::{Format, SPAWNED_JOB, get, spawned_job};
 }
 
 /// State that threads share.
@@ -73,6 +73,7 @@ pub mod job {
     use crate::output::profile::pairs;
     pub use crate::output::trace::{Correction, correct_clock, local_nanos};
     use crate::run;
+    pub use crate::sys::process::node as rank;
     use crate::sys::{guard, process};
 
     /// The rank and the job's size, if a launcher has told them.
@@ -81,12 +82,12 @@ pub mod job {
         Some((launcher.rank, launcher.size?))
     }
 
-    pub fn join(rank: i32, ranks: i32, is_spawned: bool, processor: String) {
+    pub fn join(rank: i32, ranks: i32, is_beside_parent: bool, processor: String) {
         crate::sources::unseen_mpi::dismiss();
         process::set_node(rank);
         process::set_node_count(ranks);
-        // A spawned job has a world of its own, whose ranks are also its parent's.
-        if is_spawned {
+        // A spawned job that was given no folder has the same ranks as its parent.
+        if is_beside_parent {
             process::set_context(std::process::id() as i32);
         }
         guard::call(run::update_for_mpi);

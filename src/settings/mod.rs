@@ -101,6 +101,14 @@ fn has_launchers_defaults() -> bool {
     std::env::var_os("TAUPROF_DEFAULTS").is_some()
 }
 
+/// The process that spawns an MPI job gives it this variable.
+pub const SPAWNED_JOB: &str = "TAUPROF_SPAWNED";
+
+/// The name of such a job's own folder, within those that the settings name.
+pub fn spawned_job() -> Option<String> {
+    std::env::var(SPAWNED_JOB).ok()
+}
+
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 #[inline]

@@ -188,6 +188,10 @@ impl Source {
                 _ => start.join(given),
             },
         );
+        let folder = match super::spawned_job() {
+            Some(job) => folder.join(job),
+            None => folder,
+        };
         self.note(name, folder.display());
         folder
     }

@@ -58,6 +58,19 @@ impl Mpi {
         line.split(' ').map(str::to_owned).collect()
     }
 
+    /// The same, for ranks that share no memory.
+    pub fn launcher_over_tcp(self, ranks: u32) -> Vec<String> {
+        let line = (self
+            .launcher(ranks)
+            .join(" ")
+            .replace("self,vader", "self,tcp"))
+        .replace(
+            "self,sm",
+            "self,tcp -genv UCX_NET_DEVICES lo -genv MPIR_CVAR_NOLOCAL 1",
+        );
+        line.split(' ').map(str::to_owned).collect()
+    }
+
     /// Starts each rank under `wrapper`, such as `valgrind -q`.
     pub fn start_under(self, launch: Launch, ranks: u32, wrapper: &[&str]) -> Launch {
         let launcher = self.launcher(ranks);

@@ -21,7 +21,7 @@ static int truncate_in(MPI_Comm comm, int is_persistent, MPI_Status *statuses) {
   return MPI_Recv(in, 10, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE); /* @blocking */
 }
 
-MPI_CASE_AT(fatal, MPI_THREAD_MULTIPLE) {
+static void fail(void) {
   MPI_Comm comm;
   MPI_Comm_dup(WORLD, &comm);
   if (strcmp(case_argv[1], "again") == 0) {
@@ -32,6 +32,11 @@ MPI_CASE_AT(fatal, MPI_THREAD_MULTIPLE) {
   truncate_in(comm, strcmp(case_argv[1], "persistent") == 0, MPI_STATUSES_IGNORE);
   MPI_Barrier(WORLD);
 }
+
+MPI_CASE(fatal) { fail(); }
+
+/* MPICH runs the handler with its lock held. */
+MPI_CASE_AT(fatal_among_threads, MPI_THREAD_MULTIPLE) { fail(); }
 
 MPI_CASE(returned) {
   MPI_Status statuses[2];

@@ -10,12 +10,13 @@ use crate::harness::{Launch, Link, Mpi, ProfileExt, scratch_folder};
 /// A case, with the status and the output that it has without the library.
 fn as_without(mpi: Mpi, arguments: &[&str], ranks: u32) -> (Launch, String) {
     let (program, words) = (mpi.plain("mpi/errors.c"), mpi.launcher(ranks));
-    let mut command = Command::new(&words[0]);
+    let mut command = Command::new("timeout");
     command
-        .args(&words[1..])
+        .arg("60")
+        .args(words)
         .arg(program.build(Link::Without))
         .args(arguments);
-    let plain = command.current_dir(&scratch_folder()).output().unwrap();
+    let plain = command.current_dir(scratch_folder()).output().unwrap();
     let launch = program.launch().args(arguments).any_stderr();
     (
         launch.exits_with(plain.status.code().unwrap()),
@@ -27,13 +28,19 @@ fn as_without(mpi: Mpi, arguments: &[&str], ranks: u32) -> (Launch, String) {
 fn a_fatal_error_ends_the_job_as_ever_and_is_in_the_profile_with_its_place() {
     let line = |comment| format!("errors.c:{}", line_of(include_str!("errors.c"), comment));
     for mpi in Mpi::each() {
-        for (way, error, call, place) in [
-            ("blocking", "truncate", "MPI_Recv()", "blocking"),
-            ("again", "truncate", "MPI_Recv()", "blocking"),
-            ("persistent", "", "MPI_Waitall()", "persistent"),
-            ("local", "datatype", "", "local"),
+        for (case, way, error, call, place) in [
+            (
+                "fatal_among_threads",
+                "blocking",
+                "truncate",
+                "MPI_Recv()",
+                "blocking",
+            ),
+            ("fatal", "again", "truncate", "MPI_Recv()", "blocking"),
+            ("fatal", "persistent", "", "MPI_Waitall()", "persistent"),
+            ("fatal_among_threads", "local", "datatype", "", "local"),
         ] {
-            let (launch, _) = as_without(mpi, &["fatal", way], 2);
+            let (launch, _) = as_without(mpi, &[case, way], 2);
             let launch = mpi.start_preloaded(launch, 2).env("TAU_TRACK_MESSAGE", "1");
             launch.check(|run| {
                 let (said, at) = (

@@ -29,15 +29,20 @@ MPI_CASE(exits_early) {
   exit(7);
 }
 
+/* Rank 0 spawns two jobs, of one rank and of two, and sends to the first rank of each. */
 MPI_CASE(spawns) {
   MPI_Comm other;
   MPI_Comm_get_parent(&other);
+  char *program = case_argv[-1], *arguments[] = {case_argv[0], NULL};
   if (other == MPI_COMM_NULL) {
-    char *arguments[] = {case_argv[0], NULL};
-    MPI_Comm_spawn(case_argv[-1], arguments, 1, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
+    MPI_Comm_spawn(program, arguments, 1, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
     MPI_Send(&rank, 1, MPI_INT, 0, 0, other);
-  } else {
-    MPI_Recv(&rank, 1, MPI_INT, 0, 0, other, MPI_STATUS_IGNORE);
+    MPI_Comm_disconnect(&other);
+    MPI_Comm_spawn_multiple(2, (char *[]){program, program}, (char **[]){arguments, arguments}, (int[]){1, 1},
+                            (MPI_Info[]){MPI_INFO_NULL, MPI_INFO_NULL}, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
+    MPI_Send(&rank, 1, MPI_INT, 0, 0, other);
+  } else if (rank == 0) {
+    MPI_Recv(&size, 1, MPI_INT, 0, 0, other, MPI_STATUS_IGNORE);
   }
   MPI_Comm_disconnect(&other);
 }

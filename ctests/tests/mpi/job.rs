@@ -98,20 +98,51 @@ fn a_job_finishes_with_only_some_ranks_profiled() {
 
 /// MPICH cannot spawn over UCX, which Debian builds it with.
 #[test]
-fn a_spawned_job_does_not_overwrite_its_parent() {
-    if Mpi::OpenMpi.is_installed() {
-        let launch = Mpi::OpenMpi.program("mpi/job.c").case("spawns");
-        // Shared memory does not reach from one job to another.
-        let launcher = Mpi::OpenMpi.launcher(1).join(" ").replace("vader", "tcp");
-        let launch = launch.under(&launcher.split(' ').collect::<Vec<_>>());
-        launch.env("TAU_COMM_MATRIX", "1").check(|run| {
-            let [parent, child] = run.profiles_from("profile.0.")[..] else {
-                panic!("{:?}", run.files)
-            };
-            parent.has_events(&[("Message size sent to all nodes", &[4.0])]);
-            assert_eq!(child.timer("MPI_Recv()").calls, 1);
-        });
+fn each_spawned_job_is_a_run_in_a_folder_of_its_own() {
+    let mpi = Mpi::OpenMpi;
+    if !mpi.is_installed() {
+        return;
     }
+    // Shared memory does not reach from one job to another.
+    let launcher = mpi.launcher_over_tcp(1).join(" ");
+    let start = |program: Program, tool: &str| {
+        let line = format!("{launcher}{tool}");
+        (program.case("spawns")).under(&Vec::from_iter(line.split(' ')))
+    };
+    let tool = format!(
+        " {}/bin/tauprof run --no-sampling --comm-matrix -o out --",
+        stage().display()
+    );
+    start(mpi.plain("mpi/job.c"), &tool).check(|run| {
+        let names =
+            ["", "spawned-0-1/", "spawned-0-2/"].map(|job| format!("out/{job}profile.0.0.0"));
+        assert_eq!(run.files[..3], names);
+        assert_eq!(run.files[3..], ["out/spawned-0-2/profile.1.0.0"]);
+        let parent = run.profile(&names[0]);
+        assert_eq!(parent.event("Message size sent to all nodes").count, 2);
+        assert!(
+            parent
+                .events
+                .iter()
+                .all(|row| !row.name.contains("to node"))
+        );
+        assert!(
+            names[1..]
+                .iter()
+                .all(|name| run.profile(name).timer("MPI_Recv()").calls == 1)
+        );
+    });
+    let merged = start(mpi.program("mpi/job.c"), "").env("TAU_PROFILE_FORMAT", "merged");
+    merged.check(|run| {
+        assert_eq!(
+            run.files,
+            ["spawned-0-1/", "spawned-0-2/", ""].map(|job| format!("{job}tauprofile.xml"))
+        );
+        assert_eq!(
+            Vec::from_iter(run.files.iter().map(|file| run.xml(file).len())),
+            [1, 2, 1]
+        );
+    });
 }
 
 /// Debian builds it for Open MPI.

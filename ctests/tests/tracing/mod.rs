@@ -1,7 +1,7 @@
 //! Traces: what they hold, what they survive, and what `tauprof` makes of them.
 
 mod export;
-mod ranks;
+pub mod ranks;
 mod recording;
 mod survival;
 

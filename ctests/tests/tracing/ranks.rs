@@ -14,7 +14,7 @@ fn exchange(mpi: Mpi) -> Launch {
 }
 
 /// How many microseconds each message took, and the export's warnings.
-fn flights(run: &Run) -> (Vec<i64>, String) {
+pub fn flights(run: &Run) -> (Vec<i64>, String) {
     let (events, warnings) = timeline(&run.path("."), "");
     let ends = |flow: &str| -> BTreeMap<String, &Value> {
         let ends = events.iter().filter(|event| event[flow] == true);

@@ -35,9 +35,10 @@ pub fn init(forward: &mut dyn FnMut() -> c_int) -> c_int {
 fn started(mpi: &'static Mpi) {
     let (rank, ranks) = (mpi.rank(mpi.comm_world), mpi.size(mpi.comm_world));
     HAS_JOINED.store(true, Relaxed);
-    job::join(rank, ranks, mpi.parent().is_some(), processor_name());
+    let is_beside_parent = mpi.parent().is_some() && settings::spawned_job().is_none();
+    job::join(rank, ranks, is_beside_parent, processor_name());
     // A single rank needs no help, and its file is more complete at exit.
-    let is_merged = settings::get().format == settings::Format::Merged && mpi.parent().is_none();
+    let is_merged = settings::get().format == settings::Format::Merged && !is_beside_parent;
     if ranks > 1 && (is_merged || settings::get().trace.synchronize_clocks) {
         match Channel::of_world(mpi) {
             Ok(channel) => {

@@ -1,12 +1,13 @@
 //! Spawned jobs. MPI's launcher starts them with its own environment, in which the library is not
-//! preloaded. So their commands go through `env`.
+//! preloaded, and nothing tells one such job from another. So their commands go through `env`.
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::{env, ptr};
 
-use tau::facade::{guard, warn};
+use tau::facade::{guard, job, settings, warn};
 
 use crate::call::Call;
 use crate::library::{Handle, Word, pmpi};
@@ -74,7 +75,7 @@ fn word<T>(pointer: *const T) -> Word {
     Word(pointer.expose_provenance())
 }
 
-/// What a child needs of our environment, unless the library is linked or this rank has no say. The
+/// What a child needs of our environment, and the name of its job, unless this rank has no say. The
 /// root and the communicator are the arguments from `root` on.
 fn settings_if_root(call: &Call, root: usize) -> Option<Vec<CString>> {
     const OTHERS: [&str; 6] = [
@@ -86,15 +87,31 @@ fn settings_if_root(call: &Call, root: usize) -> Option<Vec<CString>> {
         "KOKKOS_TOOLS_LIBS",
     ];
     let (mpi, [root, comm]) = (call.mpi, call.arguments(root));
-    let (comm, preloaded) = (mpi.handle(comm), env::var_os("LD_PRELOAD")?);
-    let is_root = || ![mpi.comm_null, Handle(0)].contains(&comm) && mpi.rank(comm) == root.int();
-    (preloaded.to_string_lossy().contains("libtau_mpi") && is_root()).then_some(())?;
-    let is_wanted =
-        |name: &str| name.starts_with("TAU") && name != "TAU_SET_NODE" || OTHERS.contains(&name);
+    let comm = mpi.handle(comm);
+    (![mpi.comm_null, Handle(0)].contains(&comm) && mpi.rank(comm) == root.int()).then_some(())?;
+    let is_wanted = |name: &str| {
+        name.starts_with("TAU") && !["TAU_SET_NODE", settings::SPAWNED_JOB].contains(&name)
+            || OTHERS.contains(&name) && (!name.starts_with("LD_") || is_preloaded())
+    };
     let wanted = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_wanted));
-    wanted
+    (wanted.chain([(settings::SPAWNED_JOB.into(), next_name().into())]))
         .map(|(name, value)| CString::new([name.into_vec(), value.into_vec()].join(&b'=')).ok())
         .collect()
+}
+
+fn is_preloaded() -> bool {
+    env::var_os("LD_PRELOAD").is_some_and(|all| all.to_string_lossy().contains("libtau_mpi"))
+}
+
+/// `spawned-RANK-COUNT`, below this job's own name if it has one.
+fn next_name() -> String {
+    static COUNT: AtomicU32 = AtomicU32::new(1);
+    let above = settings::spawned_job().map_or_else(String::new, |own| own + "/");
+    format!(
+        "{above}spawned-{}-{}",
+        job::rank(),
+        COUNT.fetch_add(1, Relaxed)
+    )
 }
 
 impl Command {
@@ -129,7 +146,7 @@ impl Command {
                 .flat_map(|found| settings.iter().chain([found]))
                 .cloned(),
         );
-        if let (Some(name), None) = (name, &found) {
+        if let (Some(name), None, true) = (name, &found, is_preloaded()) {
             warn!("the job spawned from {name:?} is not measured: give its full path");
         }
         let list = Vec::from_iter(
