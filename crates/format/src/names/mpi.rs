@@ -68,13 +68,18 @@ pub enum SiteEvent {
     Time(Option<u64>),
 }
 
+/// The largest size in the class that starts at `least`.
+pub fn most_of_class(least: u64) -> u64 {
+    least.saturating_add(least.saturating_sub(1))
+}
+
 impl SiteEvent {
     pub fn name(self, site: &str) -> String {
         match self {
             Self::Bytes => format!("{BYTES} : {site}"),
             Self::Time(None) => format!("{TIME} : {site}"),
             Self::Time(Some(least)) => {
-                let most = least + least.saturating_sub(1);
+                let most = most_of_class(least);
                 format!("{TIME} <bytes={least}..{most}> : {site}")
             }
         }

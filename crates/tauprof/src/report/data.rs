@@ -11,7 +11,7 @@ use crate::records::{Records, values};
 use crate::summary::parts::Owner;
 use crate::summary::samples::{Amount, Function, Samples};
 use crate::summary::tree::Tree;
-use crate::summary::{Spread, Summary, Timer, share};
+use crate::summary::{Cause, Spread, Summary, Timer, share};
 
 const QUANTILES: [f64; 3] = [0.5, 0.9, 0.99];
 
@@ -20,6 +20,7 @@ pub fn everything(reports: &[Report]) -> Value {
     let mut all = run(summary);
     let views = [
         ("timers", View::Timers),
+        ("sites", View::Sites),
         ("tree", View::Tree),
         ("phases", View::Phases),
         ("threads", View::Threads),
@@ -32,6 +33,7 @@ pub fn everything(reports: &[Report]) -> Value {
     for (key, view) in views {
         all[key] = of_view(view, reports).into_json();
     }
+    all["site_sizes"] = super::sites::sizes(&reports[0]).into_json();
     if let Some(samples) = reports.iter().find_map(Report::samples) {
         all["functions"] = of_view(View::Functions, reports).into_json();
         all["lines"] = Records::new(LINE_FIELDS, reports.iter().flat_map(lines)).into_json();
@@ -55,7 +57,17 @@ pub fn everything(reports: &[Report]) -> Value {
 pub fn run(summary: &Summary) -> Value {
     let crashes = summary.crashes.iter().map(|crash| {
         let threads: Vec<String> = crash.threads.iter().map(ToString::to_string).collect();
-        json!({ "signal": crash.signal, "threads": threads, "backtrace": crash.backtrace })
+        let (signal, error, place) = match &crash.cause {
+            Cause::Signal(signal) => (Some(signal), None, None),
+            Cause::MpiError(error, place) => (None, Some(error), place.as_ref()),
+        };
+        json!({
+            "signal": signal,
+            "mpi_error": error,
+            "place": place,
+            "threads": threads,
+            "backtrace": crash.backtrace,
+        })
     });
     json!({
         "path": summary.path.to_string_lossy(),
@@ -72,6 +84,7 @@ pub fn of_view(view: View, reports: &[Report]) -> Records {
     let each = |rows: fn(&Report) -> Vec<Vec<Value>>| reports.iter().flat_map(rows);
     match view {
         View::Summary | View::Timers | View::Imbalance => Records::new(TIMER_FIELDS, each(timers)),
+        View::Sites => Records::new(super::sites::FIELDS, each(super::sites::rows)),
         View::Functions => Records::new(FUNCTION_FIELDS, each(functions)),
         View::Tree if reports[0].summary.samples.is_some() => Records::new(
             "path name metric depth calls exclusive inclusive samples",
@@ -130,7 +143,7 @@ fn functions(report: &Report) -> Vec<Vec<Value>> {
             spread.min,
             spread.mean,
             spread.max,
-            (spread.max > 0.0).then_some(spread.max_rank)
+            spread.max_rank
         ]);
         Some(row)
     });
@@ -195,6 +208,14 @@ const TIMER_FIELDS: &str = "name kind groups metric share calls child_calls thre
     inclusive inclusive_min inclusive_mean inclusive_max inclusive_min_thread inclusive_max_thread
     call_min call_p50 call_p90 call_p99 call_max sampled throttled mostly_probe untimed estimated";
 
+/// The shortest call, the percentiles and the longest.
+pub(super) fn durations(report: &Report, timer: &Timer) -> Vec<Value> {
+    let is_wall_clock = report.summary.metrics[report.metric] == "TIME";
+    ([0.0].into_iter().chain(QUANTILES).chain([1.0]))
+        .map(|fraction| timer.quantile(fraction).filter(|_| is_wall_clock).into())
+        .collect()
+}
+
 fn timers(report: &Report) -> Vec<Vec<Value>> {
     let metric = &*report.summary.metrics[report.metric];
     let spread = |s: &Spread| {
@@ -215,7 +236,6 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
             TimerKind::Parameter | TimerKind::CallSite | TimerKind::Sample => "detail",
         };
         let share = share(values.exclusive.total, report.total);
-        let fractions = [0.0].into_iter().chain(QUANTILES).chain([1.0]);
         [
             values![
                 &*timer.name,
@@ -229,9 +249,7 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
             ],
             spread(&values.exclusive),
             spread(&values.inclusive),
-            fractions
-                .map(|fraction| timer.quantile(fraction).filter(|_| metric == "TIME").into())
-                .collect(),
+            durations(report, timer),
             values![
                 values.has(Throttling::Sampled) || values.has(Throttling::Estimated),
                 values.has(Throttling::CutOff),
@@ -248,7 +266,8 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
         Sort::Exclusive
     };
     // Paths count the same time again, so they follow the flat rows.
-    let timers = [TimerKind::is_flat, TimerKind::is_detail, TimerKind::is_path]
+    let is_parameter = |kind| kind == TimerKind::Parameter;
+    let timers = [TimerKind::is_flat, is_parameter, TimerKind::is_path]
         .map(|is_of_kind| report.timers(is_of_kind, default))
         .concat();
     report.top(&timers).iter().map(row).collect()

@@ -4,6 +4,7 @@ pub mod data;
 pub mod heap;
 pub mod io;
 pub mod openmp;
+mod sites;
 pub mod source;
 pub mod text;
 
@@ -31,6 +32,8 @@ pub enum View {
     Timers,
     /// Each timer's least, mean and most over the threads
     Imbalance,
+    /// Each line that calls MPI, with its time, bytes and spread over ranks
+    Sites,
     /// The call tree
     Tree,
     /// Each phase, with its hottest timers
@@ -201,26 +204,28 @@ impl<'a> Report<'a> {
             is_of_kind(timer.kind)
                 && (self.matches(&timer.name) || self.matches(&timer.groups) || has_part(timer))
         };
-        let key = |timer: &Timer| {
-            let values = &timer.values[self.metric];
-            match self.query.sort.unwrap_or(default) {
-                Sort::Exclusive => Some(values.exclusive.total),
-                Sort::Inclusive => Some(values.inclusive.total),
-                Sort::Calls => Some(timer.calls as f64),
-                Sort::PerCall => timer.per_call(self.metric),
-                Sort::P50 => timer.quantile(0.5),
-                Sort::P99 => timer.quantile(0.99),
-                Sort::Max => timer.quantile(1.0),
-                Sort::Imbalance => Some(values.exclusive.excess()),
-                Sort::Name => Some(0.0),
-            }
-        };
+        let key = |timer| self.key_of(timer, self.query.sort.unwrap_or(default));
         let keyed = (self.summary.timers.iter().filter(is_wanted)).map(|timer| (timer, key(timer)));
         (self
             .ordered(keyed.collect(), |row| &row.0.name, |row| row.1)
             .into_iter())
         .map(|row| row.0)
         .collect()
+    }
+
+    fn key_of(&self, timer: &Timer, sort: Sort) -> Option<f64> {
+        let values = &timer.values[self.metric];
+        match sort {
+            Sort::Exclusive => Some(values.exclusive.total),
+            Sort::Inclusive => Some(values.inclusive.total),
+            Sort::Calls => Some(timer.calls as f64),
+            Sort::PerCall => timer.per_call(self.metric),
+            Sort::P50 => timer.quantile(0.5),
+            Sort::P99 => timer.quantile(0.99),
+            Sort::Max => timer.quantile(1.0),
+            Sort::Imbalance => Some(values.exclusive.excess()),
+            Sort::Name => Some(0.0),
+        }
     }
 
     pub fn samples(&self) -> Option<&'a Samples> {
@@ -240,7 +245,7 @@ impl<'a> Report<'a> {
         let key = |function: &&Function| match self.query.sort {
             Some(Sort::Inclusive) => Some(function.total.time()),
             Some(Sort::Calls) => Some(function.own.both().count as f64),
-            Some(Sort::Imbalance) => Some(function.over_ranks.max - function.over_ranks.mean),
+            Some(Sort::Imbalance) => Some(function.over_ranks.excess()),
             Some(Sort::Name) => Some(0.0),
             _ => Some(function.own.time()),
         };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use tau_format::names::mpi::{ERROR_KEY, ERROR_PLACE_KEY};
 use tau_format::read::Visit;
 use tau_format::runs::keys;
 use tau_format::{Profile, ThreadId};
@@ -10,9 +11,16 @@ use tau_metrics::LEAST_PERCENT_COUNTED;
 use super::{Thread, thread_label};
 use crate::units::counted;
 
-/// The threads that met one signal at one place.
+#[derive(PartialEq)]
+pub enum Cause {
+    Signal(String),
+    /// MPI's text, and the call with its place.
+    MpiError(String, Option<String>),
+}
+
+/// The threads that met one end at one place.
 pub struct Crash {
-    pub signal: String,
+    pub cause: Cause,
     /// Innermost first. Empty if the threads were only stopped by it.
     pub backtrace: Vec<String>,
     pub threads: Vec<ThreadId>,
@@ -20,17 +28,31 @@ pub struct Crash {
 
 impl Crash {
     pub fn heading(&self) -> String {
-        format!(
-            "Ended by a signal ({}) on {}",
-            self.signal,
-            thread_list(&self.threads)
-        )
+        match &self.cause {
+            Cause::Signal(signal) => {
+                format!(
+                    "Ended by a signal ({signal}) on {}",
+                    thread_list(&self.threads)
+                )
+            }
+            Cause::MpiError(error, place) => {
+                let mut ranks = Vec::from_iter(self.threads.iter().map(|id| id.node.to_string()));
+                ranks.dedup();
+                let place = place
+                    .as_ref()
+                    .map_or(String::new(), |it| format!(", in {it}"));
+                format!(
+                    "Ended by an MPI error on {}: {error}{place}",
+                    named_list("rank", &ranks)
+                )
+            }
+        }
     }
 }
 
 #[derive(Default)]
 pub(super) struct Health {
-    pub crashes: Vec<Crash>,
+    crashes: Vec<Crash>,
     unfinished: Vec<ThreadId>,
     terminated: Vec<ThreadId>,
     dropped_probes: u64,
@@ -62,33 +84,48 @@ impl Health {
                 .snapshot
                 .is_none_or(|(label, _)| matches!(label, "final" | "")),
         };
+        // MPI may go on to raise a signal, which tells less.
+        if let Some(error) = profile.metadata_value(ERROR_KEY) {
+            let place = profile.metadata_value(ERROR_PLACE_KEY).map(String::from);
+            return self.add_crash(Cause::MpiError(error.into(), place), profile);
+        }
         match profile.metadata_value("SIGNAL") {
             // A pool of processes ends its workers this way.
             Some("Terminated") if profile.id.context != 0 => self.terminated.push(profile.id),
-            Some(signal) => self.add_crash(signal, profile),
+            Some(signal) => self.add_crash(Cause::Signal(signal.into()), profile),
             None if !is_final => self.unfinished.push(profile.id),
             None => {}
         }
     }
 
-    fn add_crash(&mut self, signal: &str, profile: &Profile) {
-        /// Past this many, as when every rank is killed somewhere else, only signals are told apart.
+    fn add_crash(&mut self, cause: Cause, profile: &Profile) {
+        /// Past this many, as when every rank is killed somewhere else, only causes are told apart.
         const MOST_BACKTRACES: usize = 64;
         let backtrace = if self.crashes.len() < MOST_BACKTRACES {
             last_backtrace(profile)
         } else {
             Vec::new()
         };
-        match (self.crashes.iter_mut())
-            .find(|crash| crash.signal == signal && crash.backtrace == backtrace)
+        // MPI's text may name the rank, so a large job can have as many causes.
+        match (self.crashes.iter_mut().take(4 * MOST_BACKTRACES))
+            .find(|crash| crash.cause == cause && crash.backtrace == backtrace)
         {
             Some(crash) => crash.threads.push(profile.id),
             None => self.crashes.push(Crash {
-                signal: signal.into(),
+                cause,
                 backtrace,
                 threads: vec![profile.id],
             }),
         }
+    }
+
+    /// A fault comes before the signals that the launcher sent the other ranks.
+    pub fn into_crashes(mut self) -> Vec<Crash> {
+        self.crashes.sort_by_key(|crash| match &crash.cause {
+            Cause::MpiError(..) => (false, false),
+            Cause::Signal(signal) => (crash.backtrace.is_empty(), signal == "Terminated"),
+        });
+        self.crashes
     }
 
     pub fn is_partial(&self) -> bool {
@@ -168,11 +205,12 @@ fn last_backtrace(profile: &Profile) -> Vec<String> {
 
 fn thread_list(threads: &[ThreadId]) -> String {
     let labels: Vec<String> = threads.iter().map(|id| thread_label(*id)).collect();
-    format!(
-        "thread{} {}",
-        if labels.len() == 1 { "" } else { "s" },
-        short_list(&labels)
-    )
+    named_list("thread", &labels)
+}
+
+fn named_list(noun: &str, items: &[String]) -> String {
+    let plural = if items.len() == 1 { "" } else { "s" };
+    format!("{noun}{plural} {}", short_list(items))
 }
 
 fn short_list(items: &[String]) -> String {

@@ -10,7 +10,9 @@ mod metadata;
 pub mod openmp;
 pub mod parts;
 pub mod phases;
+pub mod ranks;
 pub mod samples;
+pub mod sites;
 mod timers;
 pub mod tree;
 
@@ -24,7 +26,7 @@ use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::units::Unit;
 pub use events::Event;
-pub use health::Crash;
+pub use health::{Cause, Crash};
 pub use metadata::Pair;
 use samples::{Role, Samples, Sampling};
 pub use timers::{Spread, Timer, Timers, caveat_of};
@@ -38,6 +40,8 @@ pub struct Summary {
     pub timers: Vec<Timer>,
     /// They count the timers' time again, and are in none of their sums.
     pub samples: Option<Samples>,
+    pub sites: Vec<sites::Site>,
+    /// Without those of call sites.
     pub events: Vec<Event>,
     pub openmp: Option<openmp::OpenMp>,
     pub metadata: Vec<Pair>,
@@ -74,12 +78,14 @@ impl Summary {
         let (mut timers, mut events) = (Timers::default(), events::Events::default());
         let (mut metadata, mut health) = (metadata::Metadata::default(), health::Health::default());
         let (mut sampling, mut regions) = (Sampling::default(), openmp::Collector::default());
+        let mut sites = sites::Collector::default();
         let mut notices = input.read(options, &mut |visit| {
             if visit.is_last {
                 let profile = visit.profile;
                 metrics.clone_from(&profile.metrics);
                 let role = sampling.add(profile);
                 timers.add(profile, role);
+                sites.add(profile.id, &timers);
                 events.add(profile);
                 regions.add(profile);
                 metadata.add(profile);
@@ -103,14 +109,16 @@ impl Summary {
                 timer.name
             )
         }));
+        let mut events = events.finish();
         Ok(Self {
             path: input.source.path().into(),
             is_partial: health.is_partial()
                 || input.source.is_partial()
                 || input.standing.is_unfinished,
-            crashes: health.crashes,
+            crashes: health.into_crashes(),
             samples: sampling.finish(),
-            events: events.finish(),
+            sites: sites.finish(&timers, &mut events, rank_count(&threads)),
+            events,
             openmp: regions.finish(),
             metadata: metadata.finish(),
             metrics,
@@ -168,9 +176,7 @@ impl Summary {
     }
 
     pub fn rank_count(&self) -> usize {
-        let ranks: rustc_hash::FxHashSet<i32> =
-            self.threads.iter().map(|thread| thread.id.node).collect();
-        ranks.len()
+        rank_count(&self.threads)
     }
 
     pub fn attribute(&self, name: &str) -> Option<&str> {
@@ -215,6 +221,11 @@ impl Thread {
             hottest,
         }
     }
+}
+
+fn rank_count(threads: &[Thread]) -> usize {
+    let ranks = threads.iter().map(|thread| thread.id.node);
+    rustc_hash::FxHashSet::from_iter(ranks).len()
 }
 
 /// Zero for a share of nothing.

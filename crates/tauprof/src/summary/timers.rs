@@ -213,10 +213,17 @@ impl Timers {
 
     /// Each flat timer's place in the summary, and its value for each metric.
     pub fn flat_values_of_last_thread(&self) -> impl Iterator<Item = (usize, &[Values])> {
+        self.values_of_last_thread(TimerKind::is_flat)
+    }
+
+    pub(super) fn values_of_last_thread(
+        &self,
+        is_wanted: impl Fn(TimerKind) -> bool,
+    ) -> impl Iterator<Item = (usize, &[Values])> {
         (self
             .in_thread
             .iter()
-            .filter(|&&place| self.timers[place].kind.is_flat()))
+            .filter(move |&&place| is_wanted(self.timers[place].kind)))
         .map(|&place| {
             (
                 place,

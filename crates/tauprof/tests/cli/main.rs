@@ -8,4 +8,5 @@ mod pprof;
 mod report;
 mod run;
 mod samples;
+mod sites;
 mod throttled;

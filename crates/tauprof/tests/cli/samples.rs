@@ -304,20 +304,6 @@ fn taus_spellings_read_the_same_and_a_repeated_frame_counts_once() {
 }
 
 #[test]
-fn call_sites_have_no_share_beside_their_timers() {
-    let rows = [
-        (ROOT, 1, 60.0, 100.0),
-        ("f", 1, 40.0, 40.0),
-        ("[CALLSITE] f", 1, 40.0, 40.0),
-    ];
-    let mut profile = profile(0, &rows);
-    profile.timers[2].groups = "TAU_CALLSITE | TAU_USER".into();
-    let out = tauprof(&folder_of(&[profile]), "report --view timers");
-    assert_eq!(out.matches('%').count(), 2, "{out}");
-    assert_has(&out, "by call site");
-}
-
-#[test]
 fn a_functions_source_is_listed_as_text_with_its_times() {
     let folder = folder_of(&[thread(
         0,

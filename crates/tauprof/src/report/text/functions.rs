@@ -44,7 +44,7 @@ impl Page<'_, '_> {
                 true => [
                     page.value(spread.min),
                     page.value(spread.max),
-                    cell(spread.max_rank.to_string()),
+                    cell(spread.max_rank.unwrap_or_default().to_string()),
                 ],
                 false => Default::default(),
             };

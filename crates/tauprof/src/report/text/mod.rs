@@ -5,6 +5,7 @@ mod heap_tables;
 mod io_tables;
 mod openmp_table;
 mod parts;
+mod sites_table;
 mod tables;
 
 use std::collections::BTreeSet;
@@ -39,6 +40,7 @@ pub fn write(screen: &mut Screen, report: &Report, listing: Option<&Listing>) ->
         View::Functions => page.functions(&report.functions(), usize::MAX),
         View::Timers => page.all_timers(),
         View::Imbalance => page.imbalance(usize::MAX),
+        View::Sites => page.sites(&report.sites(), usize::MAX),
         View::Tree => page.tree(),
         View::Phases => page.phases(),
         View::Threads => page.threads(),
@@ -58,9 +60,7 @@ pub fn write(screen: &mut Screen, report: &Report, listing: Option<&Listing>) ->
 /// Crashes, with the first few backtraces; then the other notices.
 pub fn warnings(screen: &mut Screen, summary: &Summary) -> io::Result<()> {
     const SHOWN: usize = 3;
-    let mut crashes: Vec<_> = summary.crashes.iter().collect();
-    // A fault comes before the signals that the launcher sent the other ranks.
-    crashes.sort_by_key(|crash| (crash.backtrace.is_empty(), crash.signal == "Terminated"));
+    let crashes = &summary.crashes;
     for crash in crashes.iter().take(SHOWN) {
         screen.line(Tone::Bad, &crash.heading())?;
         for (number, frame) in (1..).zip(&crash.backtrace) {
@@ -117,15 +117,9 @@ impl Page<'_, '_> {
     }
 
     fn all_timers(&mut self) -> io::Result<()> {
-        let all = self.report.timers(|kind| !kind.is_path(), Sort::Exclusive);
-        let (sites, timers): (Vec<_>, Vec<_>) =
-            (all.into_iter()).partition(|timer| timer.kind == TimerKind::CallSite);
-        let parts = self.report.parts();
-        self.timers("Timers", &timers, usize::MAX, &parts)?;
-        match sites.is_empty() {
-            true => Ok(()),
-            false => self.timers("The same calls by call site", &sites, usize::MAX, &parts),
-        }
+        let is_listed = |kind: TimerKind| kind.is_flat() || kind == TimerKind::Parameter;
+        let timers = self.report.timers(is_listed, Sort::Exclusive);
+        self.timers("Timers", &timers, usize::MAX, &self.report.parts())
     }
 
     fn summary(&mut self) -> io::Result<()> {
@@ -145,6 +139,10 @@ impl Page<'_, '_> {
             true => self.timers("Timers", &timers, 10, &self.report.parts()),
             false => self.timers("Timers", &timers, 15, &Parts::default()),
         }?;
+        let sites = self.report.sites();
+        if !sites.is_empty() {
+            self.sites(&sites, 5)?;
+        }
         if self.report.summary.openmp.is_some() {
             self.openmp(5)?;
         }

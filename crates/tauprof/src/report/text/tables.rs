@@ -49,7 +49,7 @@ impl Page<'_, '_> {
             });
             // Its timer has that share already.
             let [figure, bar] = match timer.kind {
-                TimerKind::CallSite => Default::default(),
+                TimerKind::Parameter => Default::default(),
                 _ => [cell(percent(share)), bar(share)],
             };
             let cells = [

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use tau_format::names::samples::{Frame, INCOMPLETE_STACK, OTHER_CALLERS, base_name};
 
 use crate::places::Places;
+use crate::summary::ranks::{ByRank, OverRanks};
 
 /// A time that is known from samples.
 #[derive(Clone, Copy, Default)]
@@ -85,16 +86,6 @@ impl Amount {
     }
 }
 
-/// A function's own time on each rank. A rank that never ran it counts, with none.
-#[derive(Clone, Copy, Default)]
-pub struct OverRanks {
-    pub min: f64,
-    pub mean: f64,
-    pub max: f64,
-    pub max_rank: i32,
-    ranks: u32,
-}
-
 #[derive(Default)]
 pub struct Function {
     pub name: String,
@@ -103,11 +94,12 @@ pub struct Function {
     pub own: Amount,
     /// With what it called. A stack counts once, however often the function is in it.
     pub total: Amount,
+    /// Of its own time.
     pub over_ranks: OverRanks,
     /// Those that are known, the largest own time first.
     pub lines: Vec<Line>,
     last_stack: u64,
-    in_rank: f64,
+    by_rank: ByRank,
 }
 
 #[derive(Default)]
@@ -160,9 +152,6 @@ pub(super) struct Functions {
     by_name: FxHashMap<(String, String), usize>,
     line_places: FxHashMap<(usize, u32), usize>,
     stacks_added: u64,
-    /// Those with own time on the rank being read.
-    in_rank: Vec<usize>,
-    ranks: u32,
 }
 
 impl Functions {
@@ -194,7 +183,7 @@ impl Functions {
         })
     }
 
-    pub fn add(&mut self, stack: &[Site], tally: Tally) {
+    pub fn add(&mut self, rank: i32, stack: &[Site], tally: Tally) {
         let Some(leaf) = stack.last() else {
             return;
         };
@@ -214,35 +203,12 @@ impl Functions {
         function.own.add(tally, leaf.is_blocked);
         function.lines[leaf.line].own.add(tally, leaf.is_blocked);
         self.sampled.add(tally, leaf.is_blocked);
-        if function.in_rank == 0.0 {
-            self.in_rank.push(leaf.function);
-        }
-        function.in_rank += tally.time;
+        function.by_rank.add(rank, tally.time);
     }
 
-    pub fn end_rank(&mut self, rank: i32) {
-        self.ranks += 1;
-        for place in self.in_rank.drain(..) {
-            let function = &mut self.all[place];
-            let time = std::mem::take(&mut function.in_rank);
-            let spread = &mut function.over_ranks;
-            if spread.ranks == 0 || time < spread.min {
-                spread.min = time;
-            }
-            if time > spread.max {
-                (spread.max, spread.max_rank) = (time, rank);
-            }
-            spread.ranks += 1;
-        }
-    }
-
-    pub fn finish(mut self) -> Vec<Function> {
+    pub fn finish(mut self, ranks: usize) -> Vec<Function> {
         for function in &mut self.all {
-            let spread = &mut function.over_ranks;
-            spread.mean = function.own.time() / f64::from(self.ranks);
-            if spread.ranks < self.ranks {
-                spread.min = 0.0;
-            }
+            function.over_ranks = function.by_rank.finish(ranks);
             let lines = &mut function.lines;
             lines.retain(|line| line.number > 0 && line.total.time() > 0.0);
             lines.sort_by_key(|line| line.number);

@@ -121,6 +121,7 @@ pub(super) struct Sampling {
     functions: Functions,
     stacks: Stacks,
     rank: Option<Rank>,
+    ranks: usize,
     lives: f64,
     idle_threads: u64,
     idle_time: f64,
@@ -201,7 +202,7 @@ impl Sampling {
             }
             match is_asleep {
                 true => asleep.push((sites, tally)),
-                false => self.functions.add(&sites, tally),
+                false => self.functions.add(profile.id.node, &sites, tally),
             }
         }
         self.lives += life;
@@ -261,10 +262,11 @@ impl Sampling {
                 self.idle_threads += 1;
                 self.idle_time += sleep;
             } else {
-                (stacks.iter()).for_each(|(sites, tally)| self.functions.add(sites, *tally));
+                (stacks.iter())
+                    .for_each(|(sites, tally)| self.functions.add(rank.number, sites, *tally));
             }
         }
-        self.functions.end_rank(rank.number);
+        self.ranks += 1;
     }
 
     /// `None` if the run has no samples.
@@ -273,7 +275,7 @@ impl Sampling {
         let sampled = self.functions.sampled;
         (sampled.time() > 0.0).then(|| Samples {
             metric: self.metric,
-            functions: self.functions.finish(),
+            functions: self.functions.finish(self.ranks),
             stacks: self.stacks,
             sampled,
             // A sample stands for the time before it, which may reach back past the root's start.
