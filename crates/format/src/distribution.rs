@@ -120,7 +120,29 @@ impl Distribution {
         let given = (self.listed.iter().map(|bin| bin.0)).filter(|&value| step.holds(value));
         let distance = |value: &f64| (value - step.middle()).abs();
         let nearest = given.min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        (nearest.unwrap_or(step.middle()).max(self.min)).min(self.max)
+        let value = (nearest.filter(|&value| value != step.middle()))
+            .unwrap_or_else(|| self.likeliest_in(&step));
+        value.max(self.min).min(self.max)
+    }
+
+    /// A file keeps only the step. Between whole extremes the values are most often whole too, and
+    /// sizes are round, in binary or in decimal.
+    fn likeliest_in(&self, step: &Step) -> f64 {
+        let middle = step.middle();
+        // A very large float is whole whatever it stands for.
+        let is_whole = |value: f64| value.fract() == 0.0 && value.abs() < 1e12;
+        if !(is_whole(self.min) && is_whole(self.max)) {
+            return middle;
+        }
+        let units = [2.0, 10.0].into_iter().flat_map(|base| {
+            std::iter::successors(Some(1.0), move |unit| Some(unit * base))
+                .take_while(|&unit| unit / 2.0 <= middle.abs())
+        });
+        let round = units.map(|unit| ((middle / unit).round(), unit));
+        let roundest = (round.filter(|(times, unit)| step.holds(times * unit)))
+            .min_by(|a, b| a.0.abs().total_cmp(&b.0.abs()));
+        let extreme = [self.min, self.max].into_iter().find(|&it| step.holds(it));
+        (extreme.or(roundest.map(|(times, unit)| times * unit))).unwrap_or(middle)
     }
 }
 

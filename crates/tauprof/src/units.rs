@@ -1,9 +1,67 @@
 //! Numbers for people: three digits and a unit, the same in any locale.
 
+use std::ops::RangeInclusive;
+
+const DIGITS: usize = 3;
+
+/// The sizes in which a quantity is shown, each with its symbol.
+type Steps = &'static [(f64, &'static str)];
+
+const TIMES: Steps = &[
+    (1e-3, " ns"),
+    (1.0, " µs"),
+    (1e3, " ms"),
+    (1e6, " s"),
+    (60e6, " min"),
+    (3600e6, " h"),
+];
+const COUNTS: Steps = &[
+    (1.0, ""),
+    (1e3, "k"),
+    (1e6, "M"),
+    (1e9, "G"),
+    (1e12, "T"),
+    (1e15, "P"),
+];
+const BYTES: Steps = &[
+    (1.0, " B"),
+    (1e3, " kB"),
+    (1e6, " MB"),
+    (1e9, " GB"),
+    (1e12, " TB"),
+    (1e15, " PB"),
+];
+const RATES: Steps = &[
+    (1.0, " B/s"),
+    (1e3, " kB/s"),
+    (1e6, " MB/s"),
+    (1e9, " GB/s"),
+    (1e12, " TB/s"),
+];
+const KIB: f64 = 1024.0;
+const MIB: f64 = KIB * KIB;
+const BINARY_BYTES: Steps = &[
+    (1.0, " B"),
+    (KIB, " KiB"),
+    (MIB, " MiB"),
+    (MIB * KIB, " GiB"),
+    (MIB * MIB, " TiB"),
+    (MIB * MIB * KIB, " PiB"),
+];
+
+/// What one of a metric's or an event's values stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
-    Microseconds,
     Count,
+    Nanoseconds,
+    Microseconds,
+    Milliseconds,
+    Seconds,
+    Bytes,
+    Kibibytes,
+    Mebibytes,
+    Gibibytes,
+    MegabytesPerSecond,
 }
 
 impl Unit {
@@ -12,54 +70,98 @@ impl Unit {
         let is_time = name
             .split('_')
             .any(|word| matches!(word, "TIME" | "GETTIME" | "USEC"));
-        match is_time || name == "LINUX_TIMERS" {
-            true => Self::Microseconds,
-            false => Self::Count,
+        match &*name {
+            "TASK-CLOCK" | "CPU-CLOCK" => Self::Nanoseconds,
+            _ if is_time || name == "LINUX_TIMERS" => Self::Microseconds,
+            _ => Self::Count,
+        }
+    }
+
+    /// By what the name has in parentheses. TAU's `KB` and `MB` are binary, but for rates.
+    pub fn of_event(name: &str) -> Self {
+        // A file's name or a timer's may follow, with parentheses of its own.
+        let own =
+            ([" : ", " <"].iter()).fold(name, |name, mark| name.split(mark).next().unwrap_or(name));
+        let unit = |rest: &str| match rest.split_once(')')?.0 {
+            "ns" => Some(Self::Nanoseconds),
+            "us" | "µs" | "usec" | "microseconds" => Some(Self::Microseconds),
+            "ms" | "msec" | "milliseconds" => Some(Self::Milliseconds),
+            "s" | "sec" | "seconds" => Some(Self::Seconds),
+            "B" | "bytes" | "Bytes" => Some(Self::Bytes),
+            "KB" | "kB" | "KiB" => Some(Self::Kibibytes),
+            "MB" | "MiB" => Some(Self::Mebibytes),
+            "GB" | "GiB" => Some(Self::Gibibytes),
+            "MB/s" => Some(Self::MegabytesPerSecond),
+            _ => None,
+        };
+        (own.split(" (").skip(1).find_map(unit)).unwrap_or(Self::Count)
+    }
+
+    /// How large it is in the steps' terms, and the steps.
+    pub fn scale(self) -> (f64, Steps) {
+        match self {
+            Self::Count => (1.0, COUNTS),
+            Self::Nanoseconds => (1e-3, TIMES),
+            Self::Microseconds => (1.0, TIMES),
+            Self::Milliseconds => (1e3, TIMES),
+            Self::Seconds => (1e6, TIMES),
+            Self::Bytes => (1.0, BYTES),
+            Self::Kibibytes => (KIB, BINARY_BYTES),
+            Self::Mebibytes => (MIB, BINARY_BYTES),
+            Self::Gibibytes => (MIB * KIB, BINARY_BYTES),
+            Self::MegabytesPerSecond => (1e6, RATES),
         }
     }
 
     pub fn show(self, value: f64) -> String {
-        const TIMES: [(f64, &str); 6] = [
-            (1e-3, " ns"),
-            (1.0, " µs"),
-            (1e3, " ms"),
-            (1e6, " s"),
-            (60e6, " min"),
-            (3600e6, " h"),
-        ];
-        const COUNTS: [(f64, &str); 6] = [
-            (1.0, ""),
-            (1e3, "k"),
-            (1e6, "M"),
-            (1e9, "G"),
-            (1e12, "T"),
-            (1e15, "P"),
-        ];
-        let size = value.abs();
-        if size == 0.0 || !size.is_finite() {
+        self.show_digits(value, DIGITS)
+    }
+
+    pub fn show_digits(self, value: f64, digits: usize) -> String {
+        let (factor, steps) = self.scale();
+        let (value, size) = (value * factor, (value * factor).abs());
+        let symbol = (steps.iter().find(|step| step.0 == 1.0)).map_or("", |step| step.1);
+        let whole_below = match self {
+            Self::Count => 10f64.powi(digits.max(5) as i32),
+            _ if steps == TIMES => 0.0,
+            _ => 1e3,
+        };
+        if !size.is_finite() || size == 0.0 && steps == TIMES {
             return (value + 0.0).to_string();
-        } else if self == Self::Count && size < 1e5 && value.fract() == 0.0 {
-            return grouped(value as i128);
+        } else if size < whole_below && value.fract() == 0.0 {
+            return grouped(value as i128) + symbol;
         }
-        let steps = if self == Self::Count { COUNTS } else { TIMES };
         match steps.iter().find(|step| size / step.0 < 999.5) {
-            Some((step, unit)) if size / step >= 0.001 => three_digits(value / step) + unit,
-            None if self == Self::Microseconds && size < 1e18 => {
+            Some((step, symbol)) if size / step >= 0.001 => rounded(value / step, digits) + symbol,
+            None if steps == TIMES && size < 1e18 => {
                 grouped((value / 3600e6).round() as i128) + " h"
             }
-            _ => format!(
-                "{value:.2e}{}",
-                if self == Self::Count { "" } else { " µs" }
-            ),
+            _ => format!("{value:.0$e}{symbol}", digits - 1),
         }
     }
 }
 
-fn three_digits(value: f64) -> String {
-    let decimals = [99.95, 9.995, 0.9995, 0.09995, 0.009995]
-        .iter()
-        .take_while(|&&bound| value.abs() < bound)
-        .count();
+/// How many digits tell the values in a range apart: two of them show where in it one lies.
+pub fn digits_for(range: RangeInclusive<f64>) -> usize {
+    /// Files keep little more of a mean.
+    const MOST: f64 = 9.0;
+    let (min, max) = range.into_inner();
+    let shared = (min.abs().max(max.abs()) / (max - min)).log10().floor();
+    match shared >= 2.0 && shared + 2.0 <= MOST {
+        true => shared as usize + 2,
+        false => DIGITS,
+    }
+}
+
+/// For a value from 0.001 to 999.
+fn rounded(value: f64, digits: usize) -> String {
+    let rounds_up = 1.0 - 0.5 / 10f64.powi(digits as i32);
+    let is_below = |bound: &&f64| value.abs() < *bound * rounds_up;
+    let decimals = digits - DIGITS
+        + [1e2, 1e1, 1.0, 0.1, 0.01]
+            .iter()
+            .take_while(is_below)
+            .count();
     format!("{value:.decimals$}")
 }
 
@@ -75,11 +177,7 @@ pub fn grouped(number: impl Into<i128>) -> String {
 }
 
 pub fn bytes(count: u64) -> String {
-    let steps = [(1e3, "kB"), (1e6, "MB"), (1e9, "GB"), (1e12, "TB")];
-    match steps.iter().rfind(|step| count as f64 >= 0.9995 * step.0) {
-        Some((step, unit)) => format!("{} {unit}", three_digits(count as f64 / step)),
-        None => format!("{count} B"),
-    }
+    Unit::Bytes.show(count as f64)
 }
 
 pub fn percent(fraction: f64) -> String {

@@ -6,6 +6,7 @@ pub(crate) mod markers;
 pub mod mpi;
 pub mod openmp;
 pub mod samples;
+pub mod waits;
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;

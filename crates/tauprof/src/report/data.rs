@@ -135,7 +135,7 @@ fn sampled(samples: &Samples, function: &Function, own: &Amount, total: &Amount)
 }
 
 fn functions(report: &Report) -> Vec<Vec<Value>> {
-    let functions = report.functions();
+    let functions = report.functions(Sort::Exclusive);
     let rows = report.top(&functions).iter().filter_map(|function| {
         let mut row = sampled(report.samples()?, function, &function.own, &function.total);
         let spread = &function.over_ranks;
@@ -151,7 +151,7 @@ fn functions(report: &Report) -> Vec<Vec<Value>> {
 }
 
 fn lines(report: &Report) -> Vec<Vec<Value>> {
-    let functions = report.functions();
+    let functions = report.functions(Sort::Exclusive);
     let rows = report.top(&functions).iter().flat_map(|function| {
         function.lines.iter().filter_map(|line| {
             let mut row = sampled(report.samples()?, function, &line.own, &line.total);
@@ -206,7 +206,8 @@ fn parts(report: &Report) -> Vec<Vec<Value>> {
 const TIMER_FIELDS: &str = "name kind groups metric share calls child_calls threads
     exclusive exclusive_min exclusive_mean exclusive_max exclusive_min_thread exclusive_max_thread
     inclusive inclusive_min inclusive_mean inclusive_max inclusive_min_thread inclusive_max_thread
-    call_min call_p50 call_p90 call_p99 call_max sampled throttled mostly_probe untimed estimated";
+    call_min call_p50 call_p90 call_p99 call_max sampled throttled mostly_probe untimed estimated
+    ranks imbalance wait";
 
 /// The shortest call, the percentiles and the longest.
 pub(super) fn durations(report: &Report, timer: &Timer) -> Vec<Value> {
@@ -255,7 +256,10 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
                 values.has(Throttling::CutOff),
                 timer.is_mostly_probe,
                 values.has(Throttling::InCallers),
-                values.has(Throttling::Estimated)
+                values.has(Throttling::Estimated),
+                timer.ranks,
+                report.imbalance(timer).map(|it| it.excess()),
+                timer.is_wait()
             ],
         ]
         .concat()
@@ -267,9 +271,13 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
     };
     // Paths count the same time again, so they follow the flat rows.
     let is_parameter = |kind| kind == TimerKind::Parameter;
-    let timers = [TimerKind::is_flat, is_parameter, TimerKind::is_path]
-        .map(|is_of_kind| report.timers(is_of_kind, default))
-        .concat();
+    let mut timers = [TimerKind::is_flat, is_parameter, TimerKind::is_path]
+        .map(|is_of_kind| report.timers(is_of_kind, default));
+    // The cause comes before the waiting that it causes.
+    if report.query.view == View::Imbalance {
+        timers[0].sort_by_key(|timer| timer.is_wait());
+    }
+    let timers = timers.concat();
     report.top(&timers).iter().map(row).collect()
 }
 

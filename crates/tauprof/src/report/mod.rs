@@ -11,6 +11,7 @@ pub mod text;
 use tau_format::TimerKind;
 
 use crate::error::Result;
+use crate::summary::imbalance::Imbalance;
 use crate::summary::parts::{self, Part, Parts};
 use crate::summary::phases::{self, Phase};
 use crate::summary::samples::{Function, Samples};
@@ -30,7 +31,7 @@ pub enum View {
     Functions,
     /// Every timer
     Timers,
-    /// Each timer's least, mean and most over the threads
+    /// Work that is spread unevenly over ranks and threads, and who waits
     Imbalance,
     /// Each line that calls MPI, with its time, bytes and spread over ranks
     Sites,
@@ -132,6 +133,7 @@ pub struct Report<'a> {
     pub metric: usize,
     /// Of all threads.
     pub total: f64,
+    pub ranks: usize,
     filters: Vec<String>,
 }
 
@@ -141,11 +143,13 @@ impl<'a> Report<'a> {
         let first = summary.metric(query.metric.as_deref())?;
         let others =
             (0..summary.metrics.len()).filter(|&metric| metric != first && query.metric.is_none());
+        let ranks = summary.rank_count();
         let report = |metric| Self {
             summary,
             query,
             metric,
             total: summary.total(metric),
+            ranks,
             filters: query
                 .filter
                 .iter()
@@ -223,9 +227,13 @@ impl<'a> Report<'a> {
             Sort::P50 => timer.quantile(0.5),
             Sort::P99 => timer.quantile(0.99),
             Sort::Max => timer.quantile(1.0),
-            Sort::Imbalance => Some(values.exclusive.excess()),
+            Sort::Imbalance => self.imbalance(timer).map(|it| it.excess()),
             Sort::Name => Some(0.0),
         }
+    }
+
+    pub fn imbalance(&self, timer: &Timer) -> Option<Imbalance> {
+        Imbalance::of(timer, self.metric, self.ranks)
     }
 
     pub fn samples(&self) -> Option<&'a Samples> {
@@ -236,17 +244,17 @@ impl<'a> Report<'a> {
         parts::of(self.summary, self.metric)
     }
 
-    pub fn functions(&self) -> Vec<&'a Function> {
+    pub fn functions(&self, default: Sort) -> Vec<&'a Function> {
         let functions = (self
             .samples()
             .into_iter()
             .flat_map(|samples| &samples.functions))
         .filter(|it| it.is_listed() && (self.matches(&it.name) || self.matches(&it.file)));
-        let key = |function: &&Function| match self.query.sort {
-            Some(Sort::Inclusive) => Some(function.total.time()),
-            Some(Sort::Calls) => Some(function.own.both().count as f64),
-            Some(Sort::Imbalance) => Some(function.over_ranks.excess()),
-            Some(Sort::Name) => Some(0.0),
+        let key = |function: &&Function| match self.query.sort.unwrap_or(default) {
+            Sort::Inclusive => Some(function.total.time()),
+            Sort::Calls => Some(function.own.both().count as f64),
+            Sort::Imbalance => Some(function.over_ranks.excess()),
+            Sort::Name => Some(0.0),
             _ => Some(function.own.time()),
         };
         self.ordered(functions.collect(), |function| &function.name, key)

@@ -4,6 +4,7 @@ pub mod callers;
 mod events;
 mod health;
 pub mod heap;
+pub mod imbalance;
 pub mod io;
 mod merged;
 mod metadata;

@@ -47,11 +47,6 @@ impl Spread {
     pub fn mean(&self) -> f64 {
         (self.total - self.adjustment) / f64::from(self.threads.max(1))
     }
-
-    /// What the slowest thread would gain if the work were spread evenly.
-    pub fn excess(&self) -> f64 {
-        self.max - self.mean()
-    }
 }
 
 #[derive(Clone, Default)]
@@ -98,6 +93,7 @@ pub struct Timer {
     pub calls: u64,
     pub child_calls: u64,
     pub threads: u32,
+    pub ranks: u32,
     /// One for each metric.
     pub values: Vec<Spreads>,
     /// Wall-clock microseconds of each call, if every thread recorded them.
@@ -112,6 +108,7 @@ struct Working {
     durations: Merged,
     probe_micros: f64,
     is_in_thread: bool,
+    last_rank: Option<i32>,
 }
 
 #[derive(Default)]
@@ -144,7 +141,11 @@ impl Timers {
         }
         for &place in &self.in_thread {
             let timer = &mut self.timers[place];
-            timer.threads += u32::from(!role.is_helper);
+            if !role.is_helper {
+                let last_rank = self.working[place].last_rank.replace(profile.id.node);
+                timer.ranks += u32::from(last_rank != Some(profile.id.node));
+                timer.threads += 1;
+            }
             let values = &self.thread_values[place * self.metric_count..];
             for (metric, (spreads, values)) in timer.values.iter_mut().zip(values).enumerate() {
                 let sleep = match role.sleep {
@@ -265,10 +266,16 @@ impl Timer {
             calls: 0,
             child_calls: 0,
             threads: 0,
+            ranks: 0,
             values: vec![Spreads::default(); row.values.len()],
             durations: None,
             is_mostly_probe: false,
         }
+    }
+
+    /// Whether its time is mostly spent waiting for other threads or ranks.
+    pub fn is_wait(&self) -> bool {
+        names::waits::is_wait(last_frame(&self.name))
     }
 
     pub fn quantile(&self, fraction: f64) -> Option<f64> {

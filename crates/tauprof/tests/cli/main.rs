@@ -2,7 +2,9 @@
 
 mod deferred;
 mod diff;
+mod events;
 mod export;
+mod imbalance;
 mod parts;
 mod pprof;
 mod report;

@@ -46,7 +46,7 @@ fn the_summary_has_shares_percentiles_imbalance_and_events() {
     assert_has(&out, "app: 8.00 ms of TIME, 3 ranks, 3 threads");
     assert_has(
         &out,
-        "50.0% ████ 12.0 ms 12.0 ms 1,500 wait 37.5% ███ 9.00 ms 9.00 ms 300 20.1 µs 60.0 µs 60.0 µs solve",
+        "50.0% ████ 12.0 ms 12.0 ms 1,500 wait 37.5% ███ 9.00 ms 9.00 ms 300 20.0 µs 60.0 µs 60.0 µs solve",
     );
     assert_has(&out, "1.00 ms 3.00 ms 6.00 ms 2.00 2.0 3 solve");
     assert_has(&out, "6 3 2.16 1 6 18 Bytes");

@@ -25,7 +25,7 @@ impl Page<'_, '_> {
             Column::number("Samples").optional(2),
             Column::number("Rank min").optional(4),
             Column::number("Rank max").optional(4),
-            Column::number("Slowest").optional(3),
+            Column::number("Max at").optional(3),
             Column::text("Function, and its hottest lines").with_room(30),
         ];
         self.heading_of_sums("Functions")?;
@@ -37,7 +37,7 @@ impl Page<'_, '_> {
             };
             return self.screen.line(Tone::Faint, &reason);
         };
-        let has_ranks = summary.rank_count() > 1;
+        let has_ranks = self.report.ranks > 1;
         self.table_of_groups(COLUMNS, functions, limit, |page, function| {
             let spread = &function.over_ranks;
             let over_ranks = match has_ranks && spread.max > 0.0 {

@@ -2,6 +2,7 @@
 
 mod functions;
 mod heap_tables;
+mod imbalance_tables;
 mod io_tables;
 mod openmp_table;
 mod parts;
@@ -37,9 +38,9 @@ pub fn write(screen: &mut Screen, report: &Report, listing: Option<&Listing>) ->
     }
     match report.query.view {
         View::Summary => page.summary(),
-        View::Functions => page.functions(&report.functions(), usize::MAX),
+        View::Functions => page.functions(&report.functions(Sort::Exclusive), usize::MAX),
         View::Timers => page.all_timers(),
-        View::Imbalance => page.imbalance(usize::MAX),
+        View::Imbalance => page.imbalance(),
         View::Sites => page.sites(&report.sites(), usize::MAX),
         View::Tree => page.tree(),
         View::Phases => page.phases(),
@@ -94,7 +95,7 @@ impl Page<'_, '_> {
             [only] => format!("rank {}, thread {}", only.id.node, only.id.thread),
             all => format!(
                 "{}, {}",
-                counted(summary.rank_count() as u64, "rank"),
+                counted(self.report.ranks as u64, "rank"),
                 counted(all.len() as u64, "thread")
             ),
         };
@@ -127,7 +128,7 @@ impl Page<'_, '_> {
         let is_sampled = self.report.samples().is_some();
         let is_one_table = is_sampled && self.report.summary.has_timed_functions();
         if is_sampled && !is_one_table {
-            let mut functions = self.report.functions();
+            let mut functions = self.report.functions(Sort::Exclusive);
             // Mere callers are of interest only to someone who asks for them.
             if self.report.query.sort != Some(Sort::Inclusive) && self.report.filters.is_empty() {
                 functions.retain(|function| function.own.time() > 0.0);
@@ -146,15 +147,7 @@ impl Page<'_, '_> {
         if self.report.summary.openmp.is_some() {
             self.openmp(5)?;
         }
-        if self
-            .report
-            .summary
-            .timers
-            .iter()
-            .any(|timer| timer.threads > 1)
-        {
-            self.imbalance(5)?;
-        }
+        self.imbalance_in_brief()?;
         self.io_in_brief()?;
         self.memory_in_brief()?;
         let mut events = self.report.events();

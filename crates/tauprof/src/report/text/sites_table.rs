@@ -36,7 +36,7 @@ impl Page<'_, '_> {
             let advice = "This profile has no call sites. Those of MPI are recorded under `tauprof run`, or with TAU_CALLSITE=1.";
             return self.screen.line(Tone::Faint, advice);
         }
-        let (ranks, mpi_total) = (summary.rank_count(), summary.mpi_total(metric));
+        let (ranks, mpi_total) = (self.report.ranks, summary.mpi_total(metric));
         self.screen.heading(match ranks {
             1 => "Call sites",
             _ => "Call sites, summed over ranks, and their spread over ranks",

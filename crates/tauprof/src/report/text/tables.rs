@@ -5,12 +5,12 @@ use std::io;
 use tau_format::TimerKind;
 
 use super::Page;
-use crate::report::{Report, Sort};
+use crate::report::Report;
 use crate::summary::parts::Parts;
 use crate::summary::tree::Tree;
-use crate::summary::{Event, Timer, share, thread_label};
+use crate::summary::{Event, Timer, share};
 use crate::terminal::{Cell, Column, Row, Tone, bar, cell};
-use crate::units::{Unit, grouped, percent};
+use crate::units::{Unit, digits_for, grouped, percent};
 
 impl Page<'_, '_> {
     pub(super) fn timers(
@@ -73,44 +73,6 @@ impl Page<'_, '_> {
             true => self.explain_parts(),
             false => Ok(()),
         }
-    }
-
-    pub(super) fn imbalance(&mut self, limit: usize) -> io::Result<()> {
-        const COLUMNS: &[Column] = &[
-            Column::number("Min").optional(3),
-            Column::number("Mean"),
-            Column::number("Max"),
-            Column::number("Max/mean").optional(2),
-            Column::number("Slowest"),
-            Column::number("Threads").optional(1),
-            Column::text("Timer"),
-        ];
-        /// The slowest thread takes this many times the mean.
-        const NOTABLE: f64 = 1.2;
-        self.screen
-            .heading("Imbalance: exclusive value by rank.thread, where the timer ran")?;
-        let mut timers = self.report.timers(TimerKind::is_flat, Sort::Imbalance);
-        timers.retain(|timer| timer.threads > 1);
-        self.table(COLUMNS, &timers, limit, |page, timer| {
-            let spread = &timer.values[page.report.metric].exclusive;
-            let ratio = share(spread.max, spread.mean()).max(1.0);
-            let cells = [
-                page.value(spread.min),
-                page.value(spread.mean()),
-                page.value(spread.max),
-                (
-                    format!("{ratio:.2}"),
-                    if ratio >= NOTABLE {
-                        Tone::Warning
-                    } else {
-                        Tone::Plain
-                    },
-                ),
-                cell(thread_label(spread.max_thread)),
-                cell(grouped(timer.threads)),
-            ];
-            page.with_caveats(Row::new(&timer.name, cells), timer)
-        })
     }
 
     pub(super) fn tree(&mut self) -> io::Result<()> {
@@ -277,22 +239,26 @@ impl Page<'_, '_> {
         ];
         self.screen.heading("Events")?;
         self.table(COLUMNS, events, limit, |_, event| {
-            let values = [
-                Some(event.mean()),
-                Some(event.deviation()),
-                Some(event.min),
-                event.quantile(0.5),
-                event.quantile(0.99),
-                Some(event.max),
-                Some(event.total),
+            let (unit, digits) = (
+                Unit::of_event(&event.name),
+                digits_for(event.min..=event.max),
+            );
+            let exact = |value| unit.show_digits(value, digits);
+            // A percentile is known to no more than the usual digits.
+            let percentile = |fraction| match event.quantile(fraction) {
+                Some(value) if value == event.min || value == event.max => exact(value),
+                value => value.map(|value| unit.show(value)).unwrap_or_default(),
+            };
+            let texts = [
+                exact(event.mean()),
+                unit.show(event.deviation()),
+                exact(event.min),
+                percentile(0.5),
+                percentile(0.99),
+                exact(event.max),
+                unit.show(event.total),
             ];
-            let cells = values.map(|value| {
-                cell(
-                    value
-                        .map(|value| Unit::Count.show(value))
-                        .unwrap_or_default(),
-                )
-            });
+            let cells = texts.map(cell);
             Row::new(
                 &event.name,
                 std::iter::once(cell(grouped(event.count))).chain(cells),

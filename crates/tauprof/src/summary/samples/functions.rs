@@ -100,6 +100,8 @@ pub struct Function {
     pub lines: Vec<Line>,
     last_stack: u64,
     by_rank: ByRank,
+    /// The part of its own time that is within timers that wait.
+    pub(super) in_waits: f64,
 }
 
 #[derive(Default)]
@@ -120,6 +122,11 @@ impl Function {
                 tau_format::names::io::FRAME,
             ]
             .contains(&&*self.name)
+    }
+
+    /// Whether it mostly runs while its thread waits for others, as MPI's polling does.
+    pub fn is_wait(&self) -> bool {
+        2.0 * self.in_waits > self.own.time()
     }
 
     pub fn file_name(&self) -> String {

@@ -9,9 +9,11 @@ mod stacks;
 use tau_format::names::ROOT;
 use tau_format::names::openmp::THREAD_NUMBER_KEY;
 use tau_format::names::samples::{INCOMPLETE_STACK, Stack, THREAD_CPU_KEY, THREADS_FOLDED_KEY};
+use tau_format::names::waits::is_wait;
 use tau_format::{Profile, TimerRow};
 
 use super::share;
+use super::tree::last_frame;
 pub use functions::{Amount, Function, Line, Tally};
 use functions::{Functions, Site};
 pub use stacks::{Call, Stacks, UnderTimer, bare};
@@ -241,6 +243,9 @@ impl Sampling {
         let is_main = |site: &Site| self.functions.all[site.function].name == "main";
         sites.drain(..sites.iter().position(is_main).unwrap_or(0));
         let mut tally = Tally::of(time, row.calls);
+        if let Some(leaf) = sites.last().filter(|_| is_wait(last_frame(stack.timer))) {
+            self.functions.all[leaf.function].in_waits += time;
+        }
         // Looks at a sleeping thread have uneven weights, which doubles the variance.
         if sites.last().is_some_and(|leaf| leaf.is_blocked) {
             tally.variance *= 2.0;
