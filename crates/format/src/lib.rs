@@ -12,6 +12,8 @@ pub mod names;
 mod normalize;
 mod number;
 #[cfg(feature = "read")]
+pub mod packed;
+#[cfg(feature = "read")]
 pub mod read;
 pub mod runs;
 mod stored_distribution;

@@ -24,18 +24,17 @@ pub(crate) fn write_pair(out: &mut impl Write, name: &str, value: &str) -> io::R
     )
 }
 
+pub(crate) fn is_reserved(name: &str) -> bool {
+    [METRIC_KEY, VERSION_KEY, EVENT_COUNT_KEY].contains(&name.trim())
+        || ([TIMER_KEY, EVENT_KEY].iter()).any(|key| name.trim_start().starts_with(key))
+}
+
 /// Leaves out any pair that would be taken for one of the writer's own.
 pub(crate) fn write_attributes<'a>(
     out: &mut impl Write,
     attributes: impl IntoIterator<Item = &'a Attribute>,
 ) -> io::Result<()> {
     write_pair(out, VERSION_KEY, &FORMAT_VERSION.to_string())?;
-    let is_reserved = |name: &str| {
-        [METRIC_KEY, VERSION_KEY, EVENT_COUNT_KEY].contains(&name.trim())
-            || [TIMER_KEY, EVENT_KEY]
-                .iter()
-                .any(|key| name.trim_start().starts_with(key))
-    };
     for pair in attributes
         .into_iter()
         .filter(|pair| !is_reserved(&pair.name))
@@ -58,15 +57,21 @@ pub(crate) fn write_attributes<'a>(
     Ok(())
 }
 
-pub(crate) fn write_distributions(out: &mut impl Write, profile: &Profile) -> io::Result<()> {
+pub(crate) fn distributions(profile: &Profile) -> impl Iterator<Item = Attribute> {
     let timers = (profile.timers.iter()).map(|row| (TIMER_KEY, &*row.name, &row.durations));
     let events = (profile.events.iter()).map(|row| (EVENT_KEY, &*row.name, &row.values));
-    for (key, name, distribution) in timers.chain(events) {
-        if let Some(distribution) = distribution {
-            // ParaProf also shows thread 0's pairs under threads that have none of that name.
-            let value = format!("thread={} {}", profile.id, distribution.encode());
-            write_pair(out, &[key, name].concat(), &value)?;
-        }
-    }
-    Ok(())
+    timers
+        .chain(events)
+        .filter_map(|(key, name, distribution)| {
+            Some(Attribute {
+                // ParaProf also shows thread 0's pairs under threads that have none of that name.
+                value: format!("thread={} {}", profile.id, distribution.as_ref()?.encode()),
+                name: [key, name].concat(),
+                context: None,
+            })
+        })
+}
+
+pub(crate) fn write_distributions(out: &mut impl Write, profile: &Profile) -> io::Result<()> {
+    distributions(profile).try_for_each(|pair| write_pair(out, &pair.name, &pair.value))
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::Distribution;
+use crate::names::ROOT;
 
 /// TAU's `N.C.T`: node (the MPI rank), context and thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,6 +15,15 @@ pub struct ThreadId {
     pub node: i32,
     pub context: i32,
     pub thread: u32,
+}
+
+impl ThreadId {
+    /// Of a profile that is the sum of all threads. ParaProf numbers its total so.
+    pub const ALL: Self = Self {
+        node: -2,
+        context: -2,
+        thread: 0,
+    };
 }
 
 impl fmt::Display for ThreadId {
@@ -36,6 +46,26 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// Older versions of TAU list timers as they were made, or by name, and have no root of their
+    /// own: there, the timer that took longest stands for it.
+    pub fn put_root_first(&mut self) {
+        let inclusive = |row: &TimerRow| row.values.first().map_or(0.0, |it| it.inclusive);
+        let longest = || {
+            (self.timers.iter().enumerate()).fold(0, |best, (place, row)| {
+                let is_longer = inclusive(row) > inclusive(&self.timers[best]);
+                if is_longer && row.kind().is_flat() {
+                    place
+                } else {
+                    best
+                }
+            })
+        };
+        let root = (self.timers.iter()).position(|row| row.name.trim_ascii_end() == ROOT);
+        if let root @ 1.. = root.unwrap_or_else(longest) {
+            self.timers[..=root].rotate_right(1);
+        }
+    }
+
     /// The value of the metadata pair of this name that is tied to no timer.
     pub fn metadata_value(&self, name: &str) -> Option<&str> {
         let is_it = |pair: &&Attribute| pair.name == name && pair.context.is_none();
@@ -58,6 +88,14 @@ impl Attribute {
             value: value.to_string(),
             context: None,
         }
+    }
+
+    /// With the call that it is tied to.
+    pub fn full_name(&self) -> Cow<'_, str> {
+        self.context.as_ref().map_or((&self.name).into(), |call| {
+            let (number, timer) = (call.call_number, call.timer.trim());
+            format!("{} (in call {number} of {timer})", self.name).into()
+        })
     }
 }
 
@@ -90,7 +128,7 @@ pub struct Values {
     pub inclusive: f64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct EventRow {
     pub name: String,
     pub count: u64,

@@ -76,7 +76,7 @@ fn taus_oddities_are_read() {
     .collect();
     let expected = [
         ("say \"hi\" ", "", 5_000_000_000),
-        ("caf\u{fffd}", "TAU_USER|TAU_IO", 1),
+        ("café", "TAU_USER|TAU_IO", 1),
         ("x\" GROUP=\"y", "", 1),
     ];
     assert_eq!(rows, expected);
@@ -215,11 +215,14 @@ fn input_past_a_limit_is_refused() {
             .cause
             .contains("limit of 1024 MiB")
     );
-    assert_fault(
-        xml::read_file(&path).unwrap_err(),
-        1,
-        "the line is over the limit of 256 MiB",
-    );
+    let file = as_text(&sample(0), 0);
+    for (name, cause) in [
+        ("x".repeat(2 << 20), "a name is over the limit of 1 MiB"),
+        ("x => ".repeat(100_001), "limit of 100000 frames"),
+    ] {
+        let long = file.replace("\"solve\"", &format!("\"{name}\""));
+        assert_fault(parse(long).unwrap_err(), 4, cause);
+    }
     assert_fault(
         read_xml(format!("<profile_xml>{}", "<a>".repeat(100))).unwrap_err(),
         1,

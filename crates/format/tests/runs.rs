@@ -178,22 +178,12 @@ fn files_of_two_runs_are_noticed() {
             })
             .is_some()
     };
-    let starting = |micros: u64| with(sample(1), "Starting Timestamp", micros);
     let mut second_thread = sample(0);
     second_thread.id.thread = 1;
     assert!(!mixed_with(second_thread.clone()));
     assert!(mixed_with(with(second_thread, "pid", 9)));
     assert!(mixed_with(of_metric("CYCLES", 1)));
-    // The sample runs for 6 ms from 1 s.
-    assert!(!mixed_with(starting(1_005_000)));
-    assert!(mixed_with(starting(1_007_000)));
-    assert!(!mixed_with(with(
-        starting(1_005_000),
-        "Ending Timestamp",
-        0
-    )));
-    assert!(!mixed_with(with(starting(30_000_000), "Hostname", "other")));
-    assert!(mixed_with(with(starting(90_000_000), "Hostname", "other")));
+    assert!(mixed_with(with(sample(1), "TAU Run ID", "00000000000a")));
 
     let folder = tempdir().unwrap();
     put(
@@ -202,6 +192,65 @@ fn files_of_two_runs_are_noticed() {
         as_merged(&[sample(0), sample(1)]).repeat(2),
     );
     assert_refused(&folder, "thread 0.0.0 has been read already");
+}
+
+#[test]
+fn a_gap_in_time_proves_two_runs_only_between_mpi_ranks_of_one_host() {
+    // The first rank runs for 6 ms from 1 s.
+    let judged = |start: u64, host: &str, last_timer: &'static str| {
+        let folder = tempdir().unwrap();
+        let later = with(sample(1), "Starting Timestamp", start);
+        for mut profile in [
+            with(sample(0), "Hostname", "a"),
+            with(later, "Hostname", host),
+        ] {
+            profile.timers[2].name = last_timer.into();
+            // As TAU 2.22 lists them.
+            profile.timers.swap(0, 2);
+            put_text(&folder, "profile", &with(profile, "Ending Timestamp", 0));
+        }
+        let run = Run::find(folder.path()).unwrap();
+        let outcome = run.read::<ReadError>(Options::default(), &|_| true, &mut |visit| {
+            assert_eq!(visit.profile.timers[0].name, ".TAU application");
+            Ok(())
+        });
+        outcome
+            .map(|it| (it.mixture.is_some(), it.notices.len()))
+            .unwrap()
+    };
+    for (start, host, timer, is_refused, notices) in [
+        (1_005_000, "a", "MPI_Finalize()", false, 0),
+        (1_007_000, "a", "MPI_Finalize()", true, 0),
+        (1_007_000, "a", "work", false, 0),
+        (30_000_000, "a", "work", false, 1),
+        (30_000_000, "b", "MPI_Finalize()", false, 0),
+        (90_000_000, "b", "MPI_Finalize()", false, 1),
+    ] {
+        assert_eq!(
+            judged(start, host, timer),
+            (is_refused, notices),
+            "{start} {host} {timer}"
+        );
+    }
+}
+
+#[test]
+fn metadata_that_older_versions_leave_out_or_take_anew_is_no_second_run() {
+    let folder = tempdir().unwrap();
+    let bare = Profile {
+        metadata: vec![Attribute::new("Timestamp", 7)],
+        events: Vec::new(),
+        ..sample(0)
+    };
+    put_text(&folder, "MULTI__TIME/profile", &bare);
+    put_text(
+        &folder,
+        "MULTI__CYCLES/profile",
+        &with(of_metric("CYCLES", 0), "Timestamp", 9),
+    );
+    let joined = read(&folder).unwrap().remove(0);
+    assert_eq!((joined.metrics.len(), joined.events.len()), (2, 1));
+    assert_eq!(joined.metadata_value("pid"), Some("100"));
 }
 
 #[test]

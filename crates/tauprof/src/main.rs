@@ -10,6 +10,7 @@ mod html;
 mod inheritance;
 mod input;
 mod installation;
+mod memory;
 mod output;
 mod places;
 mod pprof;

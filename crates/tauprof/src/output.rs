@@ -60,6 +60,15 @@ pub fn to(file: Option<&Path>, write: impl FnOnce(Writing) -> Result<()>) -> Res
     Ok(())
 }
 
+/// Says where a file has gone whose name the user need not have given.
+pub fn tell_of(file: &Path) -> Result<()> {
+    if file == Path::new("-") {
+        return Ok(());
+    }
+    let path = std::path::absolute(file)?;
+    to(None, |out| Ok(writeln!(out, "Wrote {}", path.display())?))
+}
+
 /// The file need not be there yet.
 fn behind_links(file: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;

@@ -45,6 +45,16 @@ pub fn event(given: &[u8]) -> Cow<'_, str> {
     }
 }
 
+/// Bytes that are no UTF-8 are taken for Latin-1, so that names that differ in them stay apart.
+pub fn decoded(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map(Cow::from).unwrap_or_else(|_| {
+        let parts = bytes.utf8_chunks().flat_map(|part| {
+            (part.valid().chars()).chain(part.invalid().iter().map(|&byte| char::from(byte)))
+        });
+        parts.collect()
+    })
+}
+
 /// What makes two names one row. ParaProf trims names, and collapses their blanks.
 #[inline]
 pub fn identity(name: &str) -> Cow<'_, str> {
@@ -111,7 +121,7 @@ pub fn groups(spelling: &[u8]) -> String {
     start_of(&all.join("|"), LONGEST_GROUPS).into()
 }
 
-fn start_of(text: &str, most: usize) -> &str {
+pub(crate) fn start_of(text: &str, most: usize) -> &str {
     let end = (0..=most.min(text.len())).rfind(|&end| text.is_char_boundary(end));
     &text[..end.unwrap_or(0)]
 }

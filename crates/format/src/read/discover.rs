@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::run::{Files, Kind, Run, TextSet};
 use super::{ReadError, file};
-use crate::ThreadId;
 use crate::runs::ResultFile;
 use crate::runs::layout::{
     BEFORE_EXEC, CHILD, LAUNCHER, MERGED, METRIC_FOLDER, split_name, usual_name,
 };
+use crate::{ThreadId, packed};
 
 const MONTHS: &str = "JanFebMarAprMayJunJulAugSepOctNovDec";
 
@@ -24,6 +24,7 @@ struct Listing {
     folder: PathBuf,
     by_stem: BTreeMap<String, Vec<(ThreadId, PathBuf)>>,
     merged: BTreeMap<String, PathBuf>,
+    packed: Vec<PathBuf>,
 }
 
 impl Listing {
@@ -32,6 +33,7 @@ impl Listing {
             folder: folder.into(),
             by_stem: BTreeMap::new(),
             merged: BTreeMap::new(),
+            packed: Vec::new(),
         };
         for (name, path) in files {
             if name.starts_with('.') {
@@ -41,6 +43,8 @@ impl Listing {
                 files.push((id, path));
             } else if name.strip_suffix(".gz").unwrap_or(&name).ends_with(MERGED) {
                 listing.merged.insert(name, path);
+            } else if name.ends_with(".ppk") {
+                listing.packed.push(path);
             }
         }
         listing.by_stem.values_mut().for_each(|files| files.sort());
@@ -188,6 +192,9 @@ impl Place {
         if found.is_empty() {
             found = self.dumps();
         }
+        if found.is_empty() {
+            found.extend(self.top.packed.iter().map(|path| packed_file(path)));
+        }
         if found.len() > 1 {
             let paths: Vec<String> = found
                 .iter()
@@ -200,7 +207,7 @@ impl Place {
             return Err(ReadError::new(path, None, cause));
         }
         let mut run = found.pop().ok_or_else(|| {
-            ReadError::new(path, None, "no profile here: looked for profile.N.C.T, MULTI__ folders, tauprofile.xml, snapshots and dumps")
+            ReadError::new(path, None, "no profile here: looked for profile.N.C.T, MULTI__ folders, tauprofile.xml, snapshots, dumps and .ppk files")
         })?;
         let others = [self.with_stem("dump"), self.at_top("snapshot")];
         run.beside = others
@@ -245,9 +252,18 @@ fn xml_file(path: &Path) -> Run {
     Run::new(path.into(), kind, Files::Xml(vec![path.into()]))
 }
 
+fn packed_file(path: &Path) -> Run {
+    Run::new(path.into(), Kind::Packed, Files::Packed(path.into()))
+}
+
 fn single_file(path: &Path) -> Result<Run, ReadError> {
-    if file::first_line(path)?.starts_with('<') {
+    let start = file::start_of(path)?;
+    if start.starts_with(packed::MAGIC) {
+        return Ok(packed_file(path));
+    } else if start.trim_ascii_start().starts_with(b"<") {
         return Ok(xml_file(path));
+    } else if let Some(cause) = file::other_format(&start) {
+        return Err(ReadError::new(path, None, cause));
     }
     let name = (path.file_name().and_then(|name| name.to_str()))
         .ok_or_else(|| ReadError::new(path, None, "the file's name is not UTF-8"))?;

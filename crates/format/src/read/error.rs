@@ -42,6 +42,11 @@ impl Fault {
         Self { line, cause }
     }
 
+    /// For a line that was counted from this one, as zero.
+    pub fn after(self, line: u64) -> Self {
+        Self::new(line + self.line, self.cause)
+    }
+
     pub fn in_file(self, path: &Path) -> ReadError {
         ReadError::new(path, Some(self.line), self.cause)
     }

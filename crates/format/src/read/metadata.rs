@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::fields::set_text;
-use super::tree::{Children, Element, Item};
+use super::fields::{set_text, slot};
+use super::tree::{Children, Element};
 use super::{Fault, Options, quoted};
 use crate::metadata::{EVENT_COUNT_KEY, EVENT_KEY, METRIC_KEY, TIMER_KEY, VERSION_KEY};
 use crate::{Attribute, Distribution, FORMAT_VERSION, Profile, TimerContext, names};
@@ -31,8 +31,15 @@ impl Reserved {
     }
 
     /// Whether the pair was one of those.
-    fn take(&mut self, pair: &Attribute) -> Result<bool, String> {
-        let (name, value) = (&*pair.name, &*pair.value);
+    #[inline]
+    pub fn take(&mut self, name: &str, value: &[u8]) -> Result<bool, String> {
+        match name.starts_with("TAU ") || name == METRIC_KEY {
+            true => self.take_own(name, &names::decoded(value)),
+            false => Ok(false),
+        }
+    }
+
+    fn take_own(&mut self, name: &str, value: &str) -> Result<bool, String> {
         let store = |row: &str, stored: &mut Stored| {
             if !self.options.skip_distributions {
                 let damaged = || format!("the stored distribution of {} is damaged", quoted(row));
@@ -64,32 +71,31 @@ impl Reserved {
 
     /// Replaces `pairs` with those of a text profile's `<metadata>...</metadata>`.
     pub fn read_line(&mut self, xml: &[u8], pairs: &mut Vec<Attribute>) -> Result<(), String> {
-        let (mut rest, mut kept) = (xml.strip_prefix(b"<metadata>").unwrap_or(xml), 0);
-        loop {
-            if kept == pairs.len() {
-                pairs.push(Attribute::default());
-            }
-            let Some(after) = plain_pair(rest, &mut pairs[kept]) else {
-                break;
-            };
-            rest = after;
-            kept += usize::from(!self.take(&pairs[kept])?);
-        }
-        pairs.truncate(kept);
+        let rest = self.read_plain(xml.strip_prefix(b"<metadata>").unwrap_or(xml), pairs)?;
         if rest == b"</metadata>" {
             return Ok(());
         }
-        let rest = std::io::Read::chain(&b"<metadata>"[..], rest);
-        let mut children = Children::new(rest, "metadata", |_| 0);
-        loop {
-            match children.next().map_err(|fault| fault.cause)? {
-                Item::Element(element) => {
-                    pairs.extend(self.read_pair(&element).map_err(|fault| fault.cause)?)
-                }
-                Item::OuterEnd => {}
-                Item::InputEnd => return Ok(()),
-            }
+        let rest = [b"<metadata>", rest].concat();
+        let mut children = Children::new(&rest, "metadata", 0);
+        while let Some(element) = children.next().map_err(|fault| fault.cause)? {
+            pairs.extend(self.read_pair(&element).map_err(|fault| fault.cause)?);
         }
+        Ok(())
+    }
+
+    /// Replaces `pairs` with the plain ones at the start of `xml`, and returns what follows them.
+    pub fn read_plain<'a>(
+        &mut self,
+        mut xml: &'a [u8],
+        pairs: &mut Vec<Attribute>,
+    ) -> Result<&'a [u8], String> {
+        let mut kept = 0;
+        while let Some(rest) = plain_pair(xml, slot(pairs, kept)) {
+            kept += usize::from(!self.take(&pairs[kept].name, pairs[kept].value.as_bytes())?);
+            xml = rest;
+        }
+        pairs.truncate(kept);
+        Ok(xml)
     }
 
     /// The ordinary pairs of a `<metadata>`.
@@ -112,7 +118,8 @@ impl Reserved {
             context: context.map(Box::new),
             ..Attribute::new(element.text_of("name"), element.text_of("value"))
         };
-        let is_reserved = self.take(&pair).map_err(|cause| element.fault(cause))?;
+        let is_reserved =
+            (self.take(&pair.name, pair.value.as_bytes())).map_err(|cause| element.fault(cause))?;
         Ok((!is_reserved).then_some(pair))
     }
 
@@ -123,6 +130,15 @@ impl Reserved {
         let events = (profile.events.iter_mut()).map(|row| (&*row.name, &mut row.values));
         hand_out(std::mem::take(&mut self.events), events);
     }
+}
+
+/// The thread, as `N.C.T`, if the pair holds a distribution.
+pub(crate) fn owner_of_distribution(pair: &Attribute) -> Option<&str> {
+    let is_one = [TIMER_KEY, EVENT_KEY]
+        .iter()
+        .any(|key| pair.name.starts_with(key));
+    let (owner, _) = pair.value.strip_prefix("thread=")?.split_once(' ')?;
+    is_one.then_some(owner)
 }
 
 /// The pairs in force after several `<metadata>`: those of each replace earlier ones of their name.
@@ -160,21 +176,33 @@ fn hand_out<'a>(
 
 /// Reads a pair spelt as the writers spell nearly all, and returns what follows it. A third of a
 /// typical profile is such pairs; the XML parser, ten times slower, takes over at any other.
+#[inline]
 fn plain_pair<'a>(xml: &'a [u8], pair: &mut Attribute) -> Option<&'a [u8]> {
-    let text = |xml: &'a [u8], into: &mut String| {
-        let mut end = memchr::memchr2(b'<', b'&', xml)?;
-        if xml[end] == b'<' {
-            set_text(into, &xml[..end]);
-        } else {
-            end = memchr::memchr(b'<', xml)?;
-            *into = quick_xml::escape::unescape(&String::from_utf8_lossy(&xml[..end]))
-                .ok()?
-                .into();
-        }
-        Some(&xml[end..])
-    };
     pair.context = None;
-    let rest = text(xml.strip_prefix(b"<attribute><name>")?, &mut pair.name)?;
-    let rest = text(rest.strip_prefix(b"</name><value>")?, &mut pair.value)?;
-    rest.strip_prefix(b"</value></attribute>")
+    let rest = after(after(xml, b"<attribute>")?, b"<name>")?;
+    let rest = plain_text(rest, &mut pair.name)?.strip_prefix(b"</name>")?;
+    let rest = plain_text(after(rest, b"<value>")?, &mut pair.value)?;
+    after(rest.strip_prefix(b"</value>")?, b"</attribute>")
+}
+
+#[inline(always)]
+fn after<'a, const N: usize>(xml: &'a [u8], tag: &[u8; N]) -> Option<&'a [u8]> {
+    xml.trim_ascii_start().strip_prefix(tag)
+}
+
+/// Reads up to the next tag.
+#[inline(always)]
+fn plain_text<'a>(xml: &'a [u8], into: &mut String) -> Option<&'a [u8]> {
+    let mut end = memchr::memchr2(b'<', b'&', xml)?;
+    if xml[end] == b'&' {
+        end = memchr::memchr(b'<', xml)?;
+        *into = (quick_xml::escape::unescape(&names::decoded(&xml[..end])).ok()?).into();
+    } else if let Some(rest) = xml.strip_prefix(b"<![CDATA[") {
+        let end = memchr::memmem::find(rest, b"]]>")?;
+        set_text(into, &rest[..end]);
+        return Some(&rest[end + 3..]);
+    } else {
+        set_text(into, &xml[..end]);
+    }
+    Some(&xml[end..])
 }

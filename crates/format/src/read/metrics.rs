@@ -5,14 +5,14 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::one_run::Process;
+use super::one_run::is_another_process;
 use super::{Fault, quoted};
 use crate::{Profile, TimerRow, names};
 
 /// Adds the one metric of `other`. A fault is in the file of `other`.
 pub(super) fn add(profile: &mut Profile, other: &mut Profile) -> Result<(), Fault> {
     let metric = quoted(&profile.metrics[0]);
-    if Process::of(profile) != Process::of(other) {
+    if is_another_process(profile, other) {
         let cause = format!(
             "files of two runs are mixed: another process wrote this thread's metric {metric}"
         );
@@ -33,6 +33,13 @@ pub(super) fn add(profile: &mut Profile, other: &mut Profile) -> Result<(), Faul
         )
     })?;
     profile.metrics.append(&mut other.metrics);
+    // Some versions of TAU give only one metric's file the metadata.
+    if other.metadata.len() > profile.metadata.len() {
+        std::mem::swap(&mut profile.metadata, &mut other.metadata);
+    }
+    if profile.events.is_empty() {
+        std::mem::swap(&mut profile.events, &mut other.events);
+    }
     for (place, theirs) in places.into_iter().zip(&mut other.timers) {
         let ours = &mut profile.timers[place];
         ours.values.extend(theirs.values.iter().copied());

@@ -1,14 +1,17 @@
 //! Finding a run's files and reading them; and what the readers of the formats share.
 
+mod digits;
 mod discover;
 mod error;
 pub(crate) mod fields;
 pub(crate) mod file;
-mod in_order;
+pub(crate) mod in_order;
+pub mod limits;
 pub(crate) mod metadata;
 mod metrics;
 mod one_run;
 mod run;
+mod series;
 pub(crate) mod tree;
 
 pub use discover::thread_of;

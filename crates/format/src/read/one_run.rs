@@ -5,36 +5,28 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ReadError;
+use super::limits::{self, MOST_THREADS};
+use super::{Outcome, ReadError};
 use crate::runs::RunId;
 use crate::{Profile, ThreadId};
 
-/// How far the clocks of two hosts may be apart, in microseconds.
+/// How long a launcher may take between two ranks of a short program, in microseconds.
+const LAUNCH_DELAY: u64 = 1_000_000;
+/// How far the clocks of two hosts may be apart.
 const CLOCK_SKEW: u64 = 60_000_000;
 
-fn number(profile: &Profile, key: &str) -> Option<u64> {
+pub(super) fn number(profile: &Profile, key: &str) -> Option<u64> {
     profile.metadata_value(key)?.trim().parse().ok()
 }
 
-/// What every thread of a process says of it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Process {
-    pid: Option<u64>,
-    pub started: Option<u64>,
+fn differ<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
+    a.zip(b).is_some_and(|(a, b)| a != b)
 }
 
-impl Process {
-    pub fn of(profile: &Profile) -> Self {
-        Self {
-            pid: number(profile, "pid"),
-            started: number(profile, "Timestamp"),
-        }
-    }
-
-    pub fn differs_from(self, other: Self) -> bool {
-        let differ = |a: Option<u64>, b: Option<u64>| a.zip(b).is_some_and(|(a, b)| a != b);
-        differ(self.pid, other.pid) || differ(self.started, other.started)
-    }
+/// Only if both say: TAU leaves pairs out of some files. Its `Timestamp` tells nothing, since
+/// older versions take it anew for each file.
+pub(super) fn is_another_process(a: &Profile, b: &Profile) -> bool {
+    differ(number(a, "pid"), number(b, "pid")) || differ(RunId::of(a), RunId::of(b))
 }
 
 /// A node, as its first file has it; and the span of all its threads.
@@ -42,39 +34,49 @@ struct Node {
     file: PathBuf,
     line: u64,
     id: ThreadId,
-    process: Process,
-    host: String,
+    pid: Option<u64>,
+    host: Option<String>,
     span: Option<(u64, u64)>,
+    /// Whether it has called `MPI_Finalize`, which waits until all ranks have started.
+    has_finalized: bool,
 }
 
 #[derive(Default)]
 pub(super) struct OneRun {
     threads: FxHashSet<ThreadId>,
-    nodes: FxHashMap<(i32, i32), Node>,
+    /// `None` for one file, whose maker has put these threads together.
+    nodes: Option<FxHashMap<(i32, i32), Node>>,
     metrics: Option<(Vec<String>, PathBuf)>,
     /// Of the first file.
     run: Option<RunId>,
     mixture: Option<ReadError>,
 }
 
+fn mixed(file: &Path, line: Option<u64>, cause: String) -> ReadError {
+    ReadError::new(file, line, format!("files of two runs are mixed: {cause}"))
+}
+
 impl OneRun {
+    pub fn of_files(count: usize) -> Self {
+        Self {
+            nodes: (count > 1).then(FxHashMap::default),
+            ..Self::default()
+        }
+    }
+
     /// Fails on what cannot be added up at all.
-    pub fn add(&mut self, profile: &Profile, file: &Path, line: u64) -> Result<(), ReadError> {
-        let (id, process, span) = (profile.id, Process::of(profile), span_of(profile));
-        let mixed = |cause: String| {
-            ReadError::new(
-                file,
-                Some(line),
-                format!("files of two runs are mixed: {cause}"),
-            )
-        };
+    pub fn add(
+        &mut self,
+        profile: &Profile,
+        file: &Path,
+        line: Option<u64>,
+    ) -> Result<(), ReadError> {
+        let (id, mixed) = (profile.id, |cause| mixed(file, line, cause));
         if !self.threads.insert(id) {
             return Err(mixed(format!("thread {id} has been read already")));
         }
-        let run = RunId::of(profile);
-        if self.metrics.is_none() {
-            self.run = run;
-        }
+        limits::check_count(self.threads.len(), MOST_THREADS, "threads")
+            .map_err(|cause| ReadError::new(file, line, cause))?;
         let (metrics, first) =
             (self.metrics).get_or_insert_with(|| (profile.metrics.clone(), file.into()));
         if *metrics != profile.metrics {
@@ -84,72 +86,82 @@ impl OneRun {
                 first.display()
             )));
         }
-        if run != self.run && self.mixture.is_none() {
+        let Some(nodes) = self.nodes.as_mut().filter(|_| self.mixture.is_none()) else {
+            return Ok(());
+        };
+        let (run, pid, span) = (RunId::of(profile), number(profile, "pid"), span_of(profile));
+        if self.threads.len() == 1 {
+            self.run = run;
+        }
+        let node = nodes.entry((id.node, id.context)).or_insert_with(|| Node {
+            file: file.into(),
+            line: line.unwrap_or(1),
+            id,
+            pid,
+            host: profile.metadata_value("Hostname").map(String::from),
+            span,
+            has_finalized: run.is_none()
+                && (profile.timers.iter()).any(|row| row.name.starts_with("MPI_Finalize(")),
+        });
+        let joined = |(a, b): ((u64, u64), (u64, u64))| (a.0.min(b.0), a.1.max(b.1));
+        node.span = node.span.zip(span).map(joined).or(node.span);
+        if run != self.run {
             let cause = format!("this is of another run than {}", first.display());
             self.mixture = Some(mixed(cause));
-        }
-        let node = self
-            .nodes
-            .entry((id.node, id.context))
-            .or_insert_with(|| Node {
-                file: file.into(),
-                line,
-                id,
-                process,
-                host: profile
-                    .metadata_value("Hostname")
-                    .unwrap_or_default()
-                    .into(),
-                span,
-            });
-        if process.differs_from(node.process) && self.mixture.is_none() {
-            let cause = format!(
+        } else if differ(pid, node.pid) {
+            self.mixture = Some(mixed(format!(
                 "thread {id} is of another process than thread {} in {}",
                 node.id,
                 node.file.display()
-            );
-            self.mixture = Some(mixed(cause));
+            )));
         }
-        node.span = node
-            .span
-            .zip(span)
-            .map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)))
-            .or(node.span);
         Ok(())
     }
 
-    /// The sign of a second run, if there was one: a moment between nodes when none was running.
-    pub fn finish(self) -> Option<ReadError> {
-        if self.mixture.is_some() || self.run.is_some() {
-            return self.mixture;
-        }
-        let mut nodes: Vec<_> = (self.nodes.values())
+    /// Without ids, a moment when no node was running hints at a second run. It proves one only
+    /// between MPI ranks that read the same clock.
+    pub fn finish(self) -> Outcome {
+        let mut outcome = Outcome {
+            mixture: self.mixture,
+            ..Outcome::default()
+        };
+        let nodes = (self.nodes.iter()).filter(|_| outcome.mixture.is_none() && self.run.is_none());
+        let mut nodes: Vec<_> = (nodes.flat_map(FxHashMap::values))
             .filter_map(|node| Some((node.span?, node)))
             .collect();
         nodes.sort_by_key(|(span, node)| (*span, node.id));
-        let ((_, mut end), mut last) = *nodes.first()?;
+        let Some(&((_, mut end), mut last)) = nodes.first() else {
+            return outcome;
+        };
         for ((start, own_end), node) in nodes {
-            let is_one_process = node.process.pid.is_some() && node.process == last.process;
-            let skew = if node.host == last.host {
-                0
-            } else {
-                CLOCK_SKEW
-            };
-            if start > end.saturating_add(skew) && !is_one_process {
-                let cause = format!(
-                    "files of two runs are mixed: node {} ended {:.3} s before node {} in {} started",
+            let is_one_process = node.pid.is_some() && node.pid == last.pid;
+            let gap = start.saturating_sub(end) * u64::from(!is_one_process);
+            let is_one_clock = node.host.is_some() && node.host == last.host;
+            let said = || {
+                format!(
+                    "node {} ended {:.3} s before node {} in {} started",
                     last.id.node,
-                    (start - end) as f64 / 1e6,
+                    gap as f64 / 1e6,
                     node.id.node,
                     node.file.display()
-                );
-                return Some(ReadError::new(&last.file, Some(last.line), cause));
+                )
+            };
+            let usual_gap = match node.host == last.host {
+                true => LAUNCH_DELAY,
+                false => CLOCK_SKEW,
+            };
+            if gap > 0 && is_one_clock && node.has_finalized && last.has_finalized {
+                outcome.mixture = Some(mixed(&last.file, Some(last.line), said()));
+                outcome.notices.clear();
+                break;
+            } else if gap > usual_gap && outcome.notices.is_empty() {
+                (outcome.notices).push(format!("These may be files of two runs: {}.", said()));
             }
             if own_end > end {
                 (end, last) = (own_end, node);
             }
         }
-        None
+        outcome
     }
 }
 

@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::metadata::in_force;
-use super::one_run::{OneRun, Process};
+use super::fields::slot;
+use super::one_run::{OneRun, number};
+use super::series::Series;
 use super::{Options, ReadError, in_order, metrics};
-use crate::{Profile, ThreadId, text, xml};
+use crate::runs::keys;
+use crate::xml::{Snapshot, Statistics};
+use crate::{Profile, ThreadId, packed, text, xml};
 
 /// About what a core's cache holds of files and their rows.
 const BATCH_BYTES: u64 = 256 << 10;
@@ -18,6 +21,8 @@ pub enum Kind {
     Dumps,
     Snapshots,
     Merged,
+    /// ParaProf's `.ppk`.
+    Packed,
 }
 
 /// The text profiles of one metric, in order of thread.
@@ -27,14 +32,15 @@ pub(super) struct TextSet {
 }
 
 impl TextSet {
-    fn path(&self, index: usize) -> PathBuf {
-        self.files[index].1.clone()
+    fn path(&self, index: usize) -> &Path {
+        &self.files[index].1
     }
 }
 
 pub(super) enum Files {
     Text(Vec<TextSet>),
     Xml(Vec<PathBuf>),
+    Packed(PathBuf),
 }
 
 /// One profile of one thread.
@@ -46,13 +52,40 @@ pub struct Visit<'a> {
     /// False for a snapshot that a later one of the thread includes. Such a one has the metadata
     /// of the thread's first, or each would cost as much as all before it.
     pub is_last: bool,
+    /// If the profile is the sum of all threads, and the run's only one.
+    pub statistics: Option<&'a Statistics>,
 }
+
+impl<'a> Visit<'a> {
+    /// Of a thread's only profile.
+    pub fn of(profile: &'a Profile) -> Self {
+        Self {
+            profile,
+            snapshot: None,
+            is_last: true,
+            statistics: None,
+        }
+    }
+
+    /// Whether the thread had ended, as far as the profile and its label tell.
+    pub fn is_final(&self) -> bool {
+        match self.profile.metadata_value(keys::FINAL) {
+            Some(answer) => answer != "no",
+            None => (self.snapshot).is_none_or(|(label, _)| matches!(label, "final" | "")),
+        }
+    }
+}
+
+type Visitor<'a, E> = dyn FnMut(Visit) -> Result<(), E> + Send + 'a;
+type Filter<'a> = dyn Fn(ThreadId) -> bool + Sync + 'a;
 
 /// What reading found out about the files as a whole.
 #[derive(Debug, Default)]
 pub struct Outcome {
-    /// Why they seem to come from more than one run.
+    /// What proves that they come from more than one run.
     pub mixture: Option<ReadError>,
+    /// What the user should be warned of.
+    pub notices: Vec<String>,
 }
 
 pub struct Run {
@@ -110,8 +143,9 @@ impl Run {
 
     pub fn first_file(&self) -> PathBuf {
         match &self.files {
-            Files::Text(sets) => sets[0].path(0),
+            Files::Text(sets) => sets[0].path(0).into(),
             Files::Xml(paths) => paths[0].clone(),
+            Files::Packed(path) => path.clone(),
         }
     }
 
@@ -120,161 +154,163 @@ impl Run {
         match &self.files {
             Files::Text(sets) => Some(sets[0].files.len()),
             Files::Xml(paths) => (self.kind == Kind::Snapshots).then_some(paths.len()),
+            Files::Packed(_) => None,
         }
     }
 
     /// The first thread's first profile, for what its metadata says of the run.
     pub fn first_profile(&self) -> Option<Profile> {
-        let path = self.first_file();
-        match self.files {
-            Files::Text(_) => text::read_file(&path).ok(),
-            Files::Xml(_) => {
-                let mut reader = xml::Reader::open(&path, Options::WITHOUT_DISTRIBUTIONS).ok()?;
-                Some(reader.next().ok()??.0.profile)
+        struct Stop(Option<Profile>);
+        impl From<ReadError> for Stop {
+            fn from(_: ReadError) -> Self {
+                Self(None)
             }
         }
+        if let Files::Text(sets) = &self.files {
+            let mut profile = text::read_file(sets[0].path(0)).ok()?;
+            profile.put_root_first();
+            return Some(profile);
+        }
+        let stop = &mut |visit: Visit| Err(Stop(Some(visit.profile.clone())));
+        (self.read(Options::WITHOUT_DISTRIBUTIONS, &|_| true, stop))
+            .err()?
+            .0
     }
 
     /// When the first thread's process started, in microseconds since 1970.
     pub fn started(&self) -> Option<u64> {
-        Process::of(&self.first_profile()?).started
+        number(&self.first_profile()?, "Timestamp")
     }
 
-    /// Visits the profiles of the wanted threads: text files in order of thread, XML in its own.
+    /// Visits the profiles of the wanted threads: text files in order of thread, others in their own.
     pub fn read<E: From<ReadError> + Send>(
         &self,
         options: Options,
-        is_wanted: &dyn Fn(ThreadId) -> bool,
-        visit: &mut (dyn FnMut(Visit) -> Result<(), E> + Send),
+        is_wanted: &Filter,
+        visit: &mut Visitor<E>,
     ) -> Result<Outcome, E> {
-        let mut check = OneRun::default();
+        let mut reading = Reading {
+            check: OneRun::of_files(self.thread_count().unwrap_or(1)),
+            options,
+            is_wanted,
+            visit,
+        };
+        let mut notice = None;
         match &self.files {
-            Files::Text(sets) => read_text(sets, options, is_wanted, &mut check, visit)?,
-            Files::Xml(paths) => {
-                for path in paths {
-                    read_xml(path, options, is_wanted, &mut check, visit)?;
-                }
-            }
+            Files::Text(sets) => reading.text(sets)?,
+            Files::Xml(paths) => paths.iter().try_for_each(|path| reading.xml(path))?,
+            Files::Packed(path) => notice = reading.packed(path)?,
         }
-        Ok(Outcome {
-            mixture: check.finish(),
-        })
+        let mut outcome = reading.check.finish();
+        outcome.notices.extend(notice);
+        Ok(outcome)
     }
 }
 
-fn read_xml<E: From<ReadError>>(
-    path: &Path,
+struct Reading<'a, 'b, 'c, E> {
     options: Options,
-    is_wanted: &dyn Fn(ThreadId) -> bool,
-    check: &mut OneRun,
-    visit: &mut (dyn FnMut(Visit) -> Result<(), E> + Send),
-) -> Result<(), E> {
-    let mut reader = xml::Reader::open(path, options)?;
-    let mut next = reader.next()?;
-    // What each of the thread's profiles so far has added.
-    let mut metadata = Vec::new();
-    while let Some((mut snapshot, line)) = next {
-        next = reader.next()?;
-        let profile = &mut snapshot.profile;
-        metadata.push(std::mem::take(&mut profile.metadata));
-        std::mem::swap(&mut profile.metadata, &mut metadata[0]);
-        let is_continued = |next: &Profile| {
-            next.id == profile.id && !Process::of(next).differs_from(Process::of(profile))
-        };
-        let is_last = !next
-            .as_ref()
-            .is_some_and(|next| is_continued(&next.0.profile));
-        if is_last {
-            metadata[0] = std::mem::take(&mut profile.metadata);
-            profile.metadata = in_force(std::mem::take(&mut metadata));
-        }
-        if is_wanted(profile.id) {
-            if is_last {
-                check.add(profile, path, line)?;
-            }
-            let snapshot = (!snapshot.label.is_empty() || snapshot.timestamp > 0)
-                .then_some((&*snapshot.label, snapshot.timestamp));
-            visit(Visit {
-                profile,
-                snapshot,
-                is_last,
-            })?;
-        }
-        if let Some(first) = metadata.first_mut() {
-            *first = snapshot.profile.metadata;
-        }
-    }
-    Ok(())
+    is_wanted: &'a Filter<'b>,
+    check: OneRun,
+    visit: &'a mut Visitor<'c, E>,
 }
 
 /// A worker's reader, and its batch: the profiles up to the first that failed.
-struct Batch {
+#[derive(Default)]
+struct Batch<'a> {
+    indexes: &'a [usize],
     reader: text::Reader,
     profiles: Vec<Profile>,
     other_metric: Profile,
     failure: Option<(usize, ReadError)>,
 }
 
-impl Batch {
-    fn read(&mut self, slot: usize, sets: &[TextSet], index: usize) -> Result<(), ReadError> {
-        let profile = &mut self.profiles[slot];
-        self.reader.read(&sets[0].path(index), profile)?;
+impl Batch<'_> {
+    fn read(&mut self, place: usize, sets: &[TextSet], options: Options) -> Result<(), ReadError> {
+        let (index, profile) = (self.indexes[place], slot(&mut self.profiles, place));
+        self.reader.read(sets[0].path(index), options, profile)?;
         for path in sets[1..].iter().map(|set| set.path(index)) {
-            self.reader.read(&path, &mut self.other_metric)?;
-            metrics::add(profile, &mut self.other_metric).map_err(|fault| fault.in_file(&path))?;
+            self.reader.read(path, options, &mut self.other_metric)?;
+            metrics::add(profile, &mut self.other_metric).map_err(|fault| fault.in_file(path))?;
         }
         profile.id.context = sets[0].files[index].0.context;
+        profile.put_root_first();
         Ok(())
     }
 }
 
-fn read_text<E: From<ReadError> + Send>(
-    sets: &[TextSet],
-    options: Options,
-    is_wanted: &dyn Fn(ThreadId) -> bool,
-    check: &mut OneRun,
-    visit: &mut (dyn FnMut(Visit) -> Result<(), E> + Send),
-) -> Result<(), E> {
-    require_same_threads(sets)?;
-    let first = &sets[0];
-    let wanted: Vec<usize> = (0..first.files.len())
-        .filter(|&index| is_wanted(first.files[index].0))
-        .collect();
-    let file_size = std::fs::metadata(first.path(0)).map_or(0, |facts| facts.len());
-    let batch_size = (BATCH_BYTES / file_size.max(1)).clamp(1, LARGEST_BATCH) as usize;
-    in_order::run(
-        wanted.len(),
-        batch_size,
-        || Batch {
-            reader: text::Reader::new(options),
-            profiles: vec![Profile::default(); batch_size],
-            other_metric: Profile::default(),
-            failure: None,
-        },
-        |batch, range| {
-            let mut places = wanted[range].iter().enumerate();
-            batch.failure = places
-                .find_map(|(slot, &index)| Some((slot, batch.read(slot, sets, index).err()?)));
-        },
-        |batch, range| {
-            let sound = batch
-                .failure
-                .as_ref()
-                .map_or(range.len(), |failure| failure.0);
-            for (profile, &index) in batch.profiles[..sound].iter().zip(&wanted[range]) {
-                check.add(profile, &first.path(index), 2)?;
-                visit(Visit {
-                    profile,
-                    snapshot: None,
-                    is_last: true,
-                })?;
+impl<E: From<ReadError> + Send> Reading<'_, '_, '_, E> {
+    fn text(&mut self, sets: &[TextSet]) -> Result<(), E> {
+        require_same_threads(sets)?;
+        let (first, options) = (&sets[0], self.options);
+        let wanted: Vec<usize> = (0..first.files.len())
+            .filter(|&index| (self.is_wanted)(first.files[index].0))
+            .collect();
+        let file_size = std::fs::metadata(first.path(0)).map_or(0, |facts| facts.len());
+        let batch_size = (BATCH_BYTES / file_size.max(1)).clamp(1, LARGEST_BATCH) as usize;
+        let mut batches = wanted.chunks(batch_size);
+        in_order::run(
+            batches.len(),
+            |batch: &mut Batch| batches.next().map(|next| batch.indexes = next).is_some(),
+            |batch| {
+                batch.failure = (0..batch.indexes.len())
+                    .find_map(|place| Some((place, batch.read(place, sets, options).err()?)));
+            },
+            |batch| {
+                let failure = batch.failure.take();
+                let sound = (failure.as_ref()).map_or(batch.indexes.len(), |failure| failure.0);
+                for (profile, &index) in batch.profiles[..sound].iter().zip(batch.indexes) {
+                    self.check.add(profile, first.path(index), Some(2))?;
+                    (self.visit)(Visit::of(profile))?;
+                }
+                failure.map_or(Ok(()), |failure| Err(failure.1.into()))
+            },
+        )
+    }
+
+    fn xml(&mut self, path: &Path) -> Result<(), E> {
+        let (mut series, options) = (Series::default(), self.options);
+        let mut hand_on = |snapshot: &mut Snapshot, is_last| {
+            if !(self.is_wanted)(snapshot.profile.id) {
+                return Ok(());
             }
-            batch
-                .failure
-                .take()
-                .map_or(Ok(()), |failure| Err(failure.1.into()))
-        },
-    )
+            snapshot.profile.put_root_first();
+            if is_last {
+                self.check
+                    .add(&snapshot.profile, path, Some(snapshot.line))?;
+            }
+            (self.visit)(Visit {
+                snapshot: (!snapshot.label.is_empty() || snapshot.timestamp > 0)
+                    .then_some((&*snapshot.label, snapshot.timestamp)),
+                is_last,
+                ..Visit::of(&snapshot.profile)
+            })
+        };
+        let sums = xml::read(path, options, &mut |next| series.add(next, &mut hand_on))?;
+        series.end(hand_on)?;
+        let Some((mut profile, statistics)) = sums else {
+            return Ok(());
+        };
+        if !(self.is_wanted)(profile.id) {
+            let cause = "this is a summary (TAU_SUMMARY): it has no profile of any one thread";
+            return Err(ReadError::new(path, None, cause).into());
+        }
+        profile.put_root_first();
+        (self.visit)(Visit {
+            statistics: Some(&statistics),
+            ..Visit::of(&profile)
+        })
+    }
+
+    fn packed(&mut self, path: &Path) -> Result<Option<String>, E> {
+        packed::read(path, self.options, &mut |profile| {
+            if !(self.is_wanted)(profile.id) {
+                return Ok(());
+            }
+            profile.put_root_first();
+            self.check.add(profile, path, None)?;
+            (self.visit)(Visit::of(profile))
+        })
+    }
 }
 
 fn require_same_threads(sets: &[TextSet]) -> Result<(), ReadError> {
@@ -288,7 +324,7 @@ fn require_same_threads(sets: &[TextSet]) -> Result<(), ReadError> {
                 "{} has no file of this thread: one is lost, or files of two runs are mixed",
                 b.folder.display()
             );
-            return Err(ReadError::new(&a.path(index), None, cause));
+            return Err(ReadError::new(a.path(index), None, cause));
         }
     }
     for set in sets {
@@ -297,7 +333,7 @@ fn require_same_threads(sets: &[TextSet]) -> Result<(), ReadError> {
                 "{} is a file of the same thread; remove one",
                 set.files[index + 1].1.display()
             );
-            return Err(ReadError::new(&set.path(index), None, cause));
+            return Err(ReadError::new(set.path(index), None, cause));
         }
     }
     Ok(())

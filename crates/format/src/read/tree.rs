@@ -1,17 +1,18 @@
 //! XML, one element at a time.
 
-use std::io::BufRead;
-
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
+use super::file::count_lines;
+use super::limits::MOST_ROWS;
 use super::{Fault, quoted};
+use crate::names::decoded;
 
 /// Far deeper than any of TAU's files.
 const DEEPEST: usize = 64;
-/// Inside one element. Bounds the memory that tiny elements can take.
-const MOST_ELEMENTS: usize = 10_000_000;
+/// In one block. A timer's definition has three.
+const MOST_ELEMENTS: usize = 3 * MOST_ROWS;
 
 #[derive(Default)]
 pub(crate) struct Element {
@@ -57,7 +58,7 @@ impl Element {
     }
 
     fn open(start: &BytesStart, line: u64) -> Result<Self, quick_xml::Error> {
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let text = |bytes: &[u8]| decoded(bytes).into_owned();
         let attributes = (start.attributes())
             .map(|pair| pair.map(|pair| (text(pair.key.as_ref()), text(&pair.value))));
         Ok(Self {
@@ -69,46 +70,37 @@ impl Element {
     }
 }
 
-pub(crate) enum Item {
-    /// A child of the outer element, whole.
-    Element(Element),
-    OuterEnd,
-    InputEnd,
-}
-
-/// Reads a series of `<outer>` elements, without ever holding a whole one.
-pub(crate) struct Children<R> {
-    reader: Reader<R>,
-    line_of: fn(&R) -> u64,
+/// Reads the children of a series of `<outer>` elements.
+pub(crate) struct Children<'a> {
+    text: &'a [u8],
+    reader: Reader<&'a [u8]>,
+    line: u64,
     outer: &'static str,
     is_inside: bool,
-    buffer: Vec<u8>,
 }
 
-impl<R: BufRead> Children<R> {
-    pub fn new(source: R, outer: &'static str, line_of: fn(&R) -> u64) -> Self {
-        let mut reader = Reader::from_reader(source);
+impl<'a> Children<'a> {
+    pub fn new(text: &'a [u8], outer: &'static str, first_line: u64) -> Self {
+        let mut reader = Reader::from_reader(text);
         reader.config_mut().expand_empty_elements = true;
         Self {
+            text,
             reader,
-            line_of,
+            line: first_line,
             outer,
             is_inside: false,
-            buffer: Vec::new(),
         }
     }
 
-    pub fn source(&mut self) -> &mut R {
-        self.reader.get_mut()
-    }
-
-    pub fn next(&mut self) -> Result<Item, Fault> {
+    /// The next child, whole.
+    pub fn next(&mut self) -> Result<Option<Element>, Fault> {
         let (mut open, mut count) = (Vec::<Element>::new(), 0);
         loop {
-            self.buffer.clear();
-            let first_line = (self.line_of)(self.reader.get_ref());
-            let event = self.reader.read_event_into(&mut self.buffer);
-            let line = (self.line_of)(self.reader.get_ref());
+            let (first_line, unread) = (self.line, self.reader.get_ref().len());
+            let event = self.reader.read_event();
+            let passed = self.text.len() - unread..self.text.len() - self.reader.get_ref().len();
+            self.line += count_lines(&self.text[passed]);
+            let line = self.line;
             let fault = |cause: &dyn ToString| Fault::new(line, cause.to_string());
             match (
                 event.map_err(|error| fault(&explain(error)))?,
@@ -135,20 +127,13 @@ impl<R: BufRead> Children<R> {
                 }
                 (Event::End(_), _) => match (open.pop(), open.last_mut()) {
                     (Some(child), Some(parent)) => parent.children.push(child),
-                    (Some(whole), None) => return Ok(Item::Element(whole)),
-                    (None, _) => {
-                        self.is_inside = false;
-                        return Ok(Item::OuterEnd);
-                    }
+                    (Some(whole), None) => return Ok(Some(whole)),
+                    (None, _) => self.is_inside = false,
                 },
-                (Event::Text(text), Some(element)) => {
-                    element.text += &String::from_utf8_lossy(&text)
-                }
-                (Event::CData(text), Some(element)) => {
-                    element.text += &String::from_utf8_lossy(&text)
-                }
+                (Event::Text(text), Some(element)) => element.text += &decoded(&text),
+                (Event::CData(text), Some(element)) => element.text += &decoded(&text),
                 (Event::GeneralRef(name), Some(element)) => {
-                    let reference = format!("&{};", String::from_utf8_lossy(&name));
+                    let reference = format!("&{};", decoded(&name));
                     let unknown = |_| fault(&format!("{} is no XML reference", quoted(&reference)));
                     element.text += &unescape(&reference).map_err(unknown)?;
                 }
@@ -158,8 +143,7 @@ impl<R: BufRead> Children<R> {
                         .iter()
                         .position(|byte| *byte != 0 && !byte.is_ascii_whitespace())
                     {
-                        let line =
-                            first_line + memchr::memchr_iter(b'\n', &text[..at]).count() as u64;
+                        let line = first_line + count_lines(&text[..at]);
                         return Err(Fault::new(
                             line,
                             format!("stray text: {}", quoted(&text[at..])),
@@ -173,7 +157,7 @@ impl<R: BufRead> Children<R> {
                         quoted(tag)
                     )));
                 }
-                (Event::Eof, _) => return Ok(Item::InputEnd),
+                (Event::Eof, _) => return Ok(None),
                 _ => {}
             }
         }
@@ -182,7 +166,6 @@ impl<R: BufRead> Children<R> {
 
 fn explain(error: quick_xml::Error) -> String {
     match error {
-        quick_xml::Error::Io(error) => error.to_string(),
         quick_xml::Error::Syntax(error) => format!("the XML is cut short or damaged: {error}"),
         // It may quote any amount of the file.
         _ => format!(

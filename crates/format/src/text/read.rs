@@ -6,16 +6,15 @@ use std::sync::Arc;
 use memchr::{memchr, memmem, memrchr};
 use rustc_hash::FxHashMap;
 
-use crate::read::fields::{Fields, set_text};
-use crate::read::file::{self, LONGEST_LINE};
+use crate::read::fields::{Fields, set_text, slot};
 use crate::read::metadata::Reserved;
-use crate::read::{Options, quoted, thread_of};
+use crate::read::{Options, file, limits, quoted, thread_of};
 use crate::{Profile, ReadError, TimerRow, names};
 
 /// The rows are as the file has them; `Profile::normalize` adds up duplicates.
 pub fn read_file(path: &Path) -> Result<Profile, ReadError> {
     let mut profile = Profile::default();
-    Reader::default().read(path, &mut profile)?;
+    Reader::default().read(path, Options::default(), &mut profile)?;
     Ok(profile)
 }
 
@@ -35,13 +34,13 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub fn new(options: Options) -> Self {
-        let mut reader = Self::default();
-        reader.parser.options = options;
-        reader
-    }
-
-    pub fn read(&mut self, path: &Path, profile: &mut Profile) -> Result<(), ReadError> {
+    pub fn read(
+        &mut self,
+        path: &Path,
+        options: Options,
+        profile: &mut Profile,
+    ) -> Result<(), ReadError> {
+        self.parser.options = options;
         file::read_whole(path, &mut self.bytes)?;
         self.parser.parse(path, &self.bytes, profile)
     }
@@ -63,9 +62,6 @@ impl<'a> Lines<'a> {
             let line;
             (line, self.rest) = self.rest.split_at(end.map_or(self.rest.len(), |at| at + 1));
             self.number += 1;
-            if line.len() as u64 > LONGEST_LINE {
-                return Err(file::too_large("the line", LONGEST_LINE).to_string());
-            }
             if let line @ [_, ..] = line.trim_ascii() {
                 self.is_open = end.is_none();
                 return Ok(Some(line));
@@ -149,16 +145,13 @@ impl Parser {
         profile.timers.truncate(count);
         for index in 0..count {
             let line = lines.required(|| format!("timer {} of {count}", index + 1))?;
-            if index == profile.timers.len() {
-                profile.timers.push(TimerRow::default());
-            }
-            self.timer_row(line, has_squares, &mut profile.timers[index])
+            self.timer_row(line, has_squares, slot(&mut profile.timers, index))
                 .map_err(|cause| match heading(line, "aggregates") {
                     Ok(_) => format!("there are {index} timers, but the first line counts {count}"),
                     Err(_) => cause,
                 })?;
         }
-        match lines
+        let (aggregates, _) = match lines
             .optional()?
             .ok_or("the file is cut short before the line \"0 aggregates\"")?
         {
@@ -170,6 +163,10 @@ impl Parser {
             }
             line => heading(line, "aggregates"),
         }?;
+        // No reader of TAU's uses them.
+        for index in 0..aggregates {
+            lines.required(|| format!("aggregate {} of {aggregates}", index + 1))?;
+        }
 
         read_events(lines, profile)?;
         if profile.events.is_empty() && reserved.event_count > 0 {
@@ -192,11 +189,7 @@ impl Parser {
         let (line, groups) = split_groups(line).unwrap_or((line, b""));
         let (name, mut fields) = name_and_fields(line)?;
         set_text(row.name.to_mut(), name);
-        row.calls = fields.count("number of calls")?;
-        row.child_calls = fields.count("number of child calls")?;
-        row.values.clear();
-        row.values.push(fields.values()?);
-        row.durations = None;
+        fields.timer(1, row)?;
         if has_squares {
             fields.number("sum of squares")?;
         }
@@ -213,7 +206,7 @@ impl Parser {
             return known.clone();
         }
         let groups: Arc<str> = match self.options.verbatim_groups {
-            true => String::from_utf8_lossy(spelling).into(),
+            true => names::decoded(spelling).into(),
             false => names::groups(spelling).into(),
         };
         self.groups_by_spelling
@@ -226,20 +219,19 @@ const CARRIAGE_RETURNS: &str = "its lines end in CR alone; save it with LF or CR
 
 fn metric_of(first_line_suffix: &[u8]) -> String {
     match first_line_suffix.strip_prefix(b"_MULTI_") {
-        Some(metric) => String::from_utf8_lossy(metric).into(),
+        Some(metric) => names::decoded(metric).into(),
         None if first_line_suffix == b"_hw_counters" => "COUNTS".into(),
         None => "TIME".into(),
     }
 }
 
 fn read_events(lines: &mut Lines, profile: &mut Profile) -> Result<(), String> {
-    let mut old_names = std::mem::take(&mut profile.events)
-        .into_iter()
-        .map(|row| row.name);
     let Some(line) = lines.optional()? else {
+        profile.events.clear();
         return Ok(());
     };
     let (count, _) = heading(line, "userevents")?;
+    profile.events.truncate(count);
     match lines.optional()? {
         Some([b'#', ..]) => {}
         Some(line) => {
@@ -254,9 +246,9 @@ fn read_events(lines: &mut Lines, profile: &mut Profile) -> Result<(), String> {
     for index in 0..count {
         let line = lines.required(|| format!("event {} of {count}", index + 1))?;
         let (given, mut fields) = name_and_fields(line)?;
-        let mut name = old_names.next().unwrap_or_default();
-        set_text(&mut name, given);
-        profile.events.push(fields.event(name)?);
+        let row = slot(&mut profile.events, index);
+        set_text(&mut row.name, given);
+        fields.event(row)?;
         fields.end()?;
     }
     match lines.optional()? {
@@ -282,7 +274,10 @@ fn split_groups(line: &[u8]) -> Option<(&[u8], &[u8])> {
 #[inline]
 fn name_and_fields(row: &[u8]) -> Result<(&[u8], Fields<'_>), String> {
     match (row, memrchr(b'"', row)) {
-        ([b'"', ..], Some(close @ 1..)) => Ok((&row[1..close], Fields(&row[close + 1..]))),
+        ([b'"', ..], Some(close @ 1..)) => {
+            limits::check_name(&row[1..close])?;
+            Ok((&row[1..close], Fields(&row[close + 1..])))
+        }
         ([b'"', ..], _) => Err(
             "the name has no closing quote; TAU writes such a line for a name with a line break"
                 .into(),

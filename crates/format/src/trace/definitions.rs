@@ -127,7 +127,7 @@ mod reading {
 
     use rustc_hash::FxHashMap;
 
-    use super::{EXACTLY, TOTALS, Totals};
+    use super::{BUILT_IN, EXACTLY, TOTALS, Totals, record};
     use crate::ReadError;
 
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,6 +150,8 @@ mod reading {
         /// What records refer to, by its place here.
         pub all: Vec<Definition>,
         places: FxHashMap<i32, usize>,
+        /// The usual numbers of the tracer's own records, by their numbers here.
+        built_in: FxHashMap<i32, i32>,
         totals: FxHashMap<u64, Vec<(usize, Totals)>>,
     }
 
@@ -157,7 +159,10 @@ mod reading {
         /// A last line that was cut short is left out: its records then count as undefined.
         pub fn read(path: &Path) -> Result<Self, ReadError> {
             let bytes = std::fs::read(path).map_err(|error| ReadError::new(path, None, error))?;
-            let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+            let text = match encoding_rs::Encoding::for_bom(&bytes) {
+                Some((encoding, _)) => encoding.decode(&bytes).0,
+                None => crate::names::decoded(&bytes),
+            };
             let mut lines = (1..).zip(text.lines());
             if !(lines.next()).is_some_and(|(_, line)| line.contains("dynamic_trace_events")) {
                 let cause = "this is not a TAU event file: it must start with a count and \
@@ -172,6 +177,12 @@ mod reading {
                 } else if let Some(rest) = line.strip_prefix(TOTALS) {
                     definitions.add_totals(rest);
                 } else if let Some((id, definition)) = parse(line, exactly.take()) {
+                    let is_it = |(_, group, name, _): &&(i32, &str, &str, &str)| {
+                        *name == definition.name
+                            && group.split(' ').next() == Some(&definition.groups)
+                    };
+                    (definitions.built_in)
+                        .extend(BUILT_IN.iter().find(is_it).map(|usual| (id, usual.0)));
                     definitions.places.insert(id, definitions.all.len());
                     definitions.all.push(definition);
                 } else if !line.starts_with('#')
@@ -215,6 +226,17 @@ mod reading {
         /// Each with its timer's place. They are for the whole of a trace that is complete.
         pub fn totals_of(&self, thread: u32) -> &[(usize, Totals)] {
             self.totals.get(&thread.into()).map_or(&[], Vec::as_slice)
+        }
+
+        pub(crate) fn built_in(&self, id: i32) -> Option<i32> {
+            self.built_in.get(&id).copied()
+        }
+
+        /// `tau_merge` drops every other sign of that.
+        pub(crate) fn are_ours(&self) -> bool {
+            self.built_in
+                .values()
+                .any(|&usual| usual == record::COLLECTIVE)
         }
 
         pub(crate) fn place(&self, id: i32) -> Option<usize> {

@@ -5,6 +5,8 @@ pub mod definitions;
 #[cfg(feature = "read")]
 mod discover;
 #[cfg(feature = "read")]
+mod merged;
+#[cfg(feature = "read")]
 mod read;
 pub mod record;
 mod write;

@@ -10,8 +10,10 @@ use smallvec::SmallVec;
 
 use super::Source;
 use super::definitions::{Definitions, Kind};
+use super::merged::Part;
 use super::record::{self, BYTES, Collective, Ending, Message, Record};
 use crate::ReadError;
+use crate::read::limits::{self, MOST_FRAMES};
 
 /// Read at a time. The file is closed in between, so that any number can be merged.
 const RECORDS_BUFFERED: usize = 1024;
@@ -50,6 +52,7 @@ pub struct Flaws {
 
 pub struct Reader {
     path: PathBuf,
+    part: Option<Part>,
     definitions: Arc<Definitions>,
     buffered: VecDeque<Record>,
     offset: u64,
@@ -58,6 +61,8 @@ pub struct Reader {
     is_ours: bool,
     time: u64,
     open: Vec<usize>,
+    /// How often each timer is among those, so that a stray exit costs no search.
+    times_open: Vec<u32>,
     /// Exits are due until this many timers are open.
     close_down_to: usize,
     extras: SmallVec<[i64; 2]>,
@@ -69,13 +74,15 @@ impl Reader {
     pub fn new(source: &Source, definitions: Arc<Definitions>) -> Self {
         Self {
             path: source.records.clone(),
+            part: source.part.clone(),
+            is_ours: source.part.is_some() && definitions.are_ours(),
             definitions,
             buffered: VecDeque::new(),
             offset: 0,
             is_swapped: false,
-            is_ours: false,
             time: 0,
             open: Vec::new(),
+            times_open: Vec::new(),
             close_down_to: usize::MAX,
             extras: SmallVec::new(),
             waiting_since: None,
@@ -85,8 +92,21 @@ impl Reader {
 
     /// The time of a file's first record, if it has one.
     pub fn beginning(source: &Source) -> Result<Option<u64>, ReadError> {
+        if let Some(part) = &source.part {
+            return Ok(Some(part.first_time()));
+        }
         let first = Self::new(source, Arc::default()).peek()?;
         Ok(first.map(|record| record.time))
+    }
+
+    /// Of the last whole record of a thread's own file.
+    pub(super) fn last_time(source: &Source) -> Option<u64> {
+        let mut reader = Self::new(source, Arc::default());
+        reader.peek().ok()?;
+        let records = source.records.metadata().ok()?.len() / BYTES as u64;
+        reader.offset = records.checked_sub(1)? * BYTES as u64;
+        reader.refill().ok()?;
+        Some(reader.buffered.back()?.time)
     }
 
     pub fn definitions(&self) -> &Arc<Definitions> {
@@ -101,8 +121,11 @@ impl Reader {
     pub fn next_step(&mut self) -> Result<Option<Step>, ReadError> {
         loop {
             if self.open.len() > self.close_down_to {
-                let what = self.open.pop().map(What::Exit);
-                return Ok(what.map(|what| self.now(what)));
+                let place = self
+                    .open
+                    .pop()
+                    .inspect(|&place| self.times_open[place] -= 1);
+                return Ok(place.map(|place| self.now(What::Exit(place))));
             }
             self.close_down_to = usize::MAX;
             match self.next_record()? {
@@ -136,6 +159,13 @@ impl Reader {
     }
 
     fn refill(&mut self) -> Result<(), ReadError> {
+        if let Some(part) = &self.part {
+            let bytes = (part.read(self.offset, RECORDS_BUFFERED * BYTES))
+                .map_err(|error| ReadError::new(&self.path, None, error))?;
+            (self.buffered).extend(bytes.as_chunks().0.iter().map(Record::from_bytes));
+            self.offset += bytes.len() as u64;
+            return Ok(());
+        }
         let mut bytes = Vec::with_capacity(RECORDS_BUFFERED * BYTES);
         let read = File::open(&self.path).and_then(|mut file| {
             file.seek(SeekFrom::Start(self.offset))?;
@@ -157,8 +187,18 @@ impl Reader {
         Ok(())
     }
 
+    /// The usual number of a record of the tracer's own. `tau_merge` numbers those anew too.
+    #[inline]
+    fn built_in(&self, record: Record) -> Option<i32> {
+        match self.part {
+            Some(_) => self.definitions.built_in(record.id),
+            None => Some(record.id),
+        }
+    }
+
     fn interpret(&mut self, record: Record) -> Result<Option<Step>, ReadError> {
-        if record.id == record::EXTRA {
+        let built_in = self.built_in(record).unwrap_or_default();
+        if built_in == record::EXTRA {
             self.is_ours = true;
             if self.extras.len() == self.extras.inline_size() {
                 self.extras.remove(0);
@@ -171,7 +211,7 @@ impl Reader {
             (message, &[first, second]) => message.with_extras([first, second]),
             (message, _) => message,
         };
-        let what = match record.id {
+        let what = match built_in {
             record::INIT | record::INIT_MERGED | record::WALL_CLOCK => return Ok(None),
             record::CLOSE => {
                 let said = extras.last().copied().map(Ending::from_extra);
@@ -184,7 +224,7 @@ impl Reader {
             record::RECEIVE => Some(What::Receive(message())),
             record::COLLECTIVE if self.is_ours => (extras.last())
                 .map(|&extra| What::Collective(Collective::unpack([extra, record.parameter]))),
-            id => match self.definitions.place(id) {
+            _ => match self.definitions.place(record.id) {
                 Some(place) => self.defined(place, record, extras.last().copied())?,
                 None => {
                     self.flaws.unusable += 1;
@@ -217,10 +257,18 @@ impl Reader {
         Ok(match (self.definitions.all[place].kind, record.parameter) {
             (Kind::Timer, record::ENTRY) => {
                 self.open.push(place);
+                if place >= self.times_open.len() {
+                    self.times_open.resize(place + 1, 0);
+                }
+                self.times_open[place] += 1;
+                limits::check_count(self.open.len(), MOST_FRAMES, "timers open at once")
+                    .map_err(|cause| ReadError::new(&self.path, None, cause))?;
                 Some(What::Enter(place))
             }
             (Kind::Timer, _) => {
-                match self.open.iter().rposition(|&open| open == place) {
+                let is_open = self.times_open.get(place).is_some_and(|&times| times > 0);
+                let depth = || self.open.iter().rposition(|&open| open == place);
+                match is_open.then(depth).flatten() {
                     Some(depth) => self.close_down_to = depth,
                     None => self.flaws.unusable += 1,
                 }
@@ -252,7 +300,10 @@ impl Reader {
 
     /// Takes the next record if it is this event's. TAU may flush its buffer before any record.
     fn next_of(&mut self, id: i32) -> Result<Option<i64>, ReadError> {
-        while self.peek()?.is_some_and(|next| next.id == record::FLUSH) {
+        while self
+            .peek()?
+            .is_some_and(|next| self.built_in(next) == Some(record::FLUSH))
+        {
             self.buffered.pop_front();
         }
         let next = self.peek()?.filter(|next| next.id == id);

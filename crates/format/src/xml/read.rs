@@ -1,268 +1,177 @@
-//! Reads snapshot and merged files, a profile at a time.
+//! Reads snapshot and merged files, a profile at a time and on several cores.
 
+use std::io;
+use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use crate::read::fields::Fields;
-use crate::read::file::Stream;
-use crate::read::metadata::{Reserved, in_force};
-use crate::read::tree::{Children, Element, Item};
-use crate::read::{Fault, Options, quoted};
-use crate::{Attribute, Profile, ReadError, ThreadId, TimerRow, names};
+use super::chunks::{self, Chunks};
+use super::parser::Parser;
+use super::plain;
+use super::statistics::Statistics;
+use super::tables::Defined;
+use crate::read::fields::slot;
+use crate::read::file::{Held, count_lines};
+use crate::read::metadata::in_force;
+use crate::read::tree::Children;
+use crate::read::{Options, in_order};
+use crate::{Profile, ReadError};
 
 /// One `<profile>`. Those of a merged file have no label.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     pub label: String,
     /// Microseconds since 1970, or zero.
     pub timestamp: u64,
     pub profile: Profile,
+    /// Where it or its block starts.
+    pub(crate) line: u64,
+}
+
+impl PartialEq for Snapshot {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.label, self.timestamp, &self.profile)
+            == (&other.label, other.timestamp, &other.profile)
+    }
 }
 
 pub fn read_file(path: &Path) -> Result<Vec<Snapshot>, ReadError> {
-    let mut reader = Reader::open(path, Options::default())?;
     let mut all: Vec<Snapshot> = Vec::new();
-    while let Some((mut next, _)) = reader.next()? {
+    read(path, Options::default(), &mut |next| {
         if let Some(last) = all.last().filter(|last| last.profile.id == next.profile.id) {
             let pairs = &mut next.profile.metadata;
             *pairs = in_force(vec![last.profile.metadata.clone(), std::mem::take(pairs)]);
         }
-        all.push(next);
-    }
+        all.push(std::mem::take(next));
+        Ok::<_, ReadError>(())
+    })?;
     Ok(all)
 }
 
-/// By element name and id: the name and the groups.
-type Defined = FxHashMap<(&'static str, u64), (String, Arc<str>)>;
+/// It may take the snapshot, and leave another to be written over.
+type Taker<'a, E> = dyn FnMut(&mut Snapshot) -> Result<(), E> + Send + 'a;
 
-#[derive(Default)]
-struct Thread {
-    id: ThreadId,
-    /// Each `<metadata>` since its last profile.
-    metadata: Vec<Vec<Attribute>>,
-    reserved: Reserved,
-    defined: Defined,
-    /// The line of its `<thread>`, until a profile of it turns up.
-    awaited_since: Option<u64>,
-}
-
-pub(crate) struct Reader<'a> {
-    path: &'a Path,
+/// Hands over each profile, with only the metadata that follows its thread's last. Returns the sums
+/// over all threads, if the file has those and no profile.
+pub(crate) fn read<E: From<ReadError> + Send>(
+    path: &Path,
     options: Options,
-    children: Children<Stream>,
-    threads: FxHashMap<String, Thread>,
-    /// The thread last named, and the thread of the last profile.
-    current: String,
-    last_profiled: Option<String>,
-    shared: Defined,
-    /// What a merged file says it holds, if it says.
-    thread_count: usize,
-}
-
-impl<'a> Reader<'a> {
-    pub fn open(path: &'a Path, options: Options) -> Result<Self, ReadError> {
-        Ok(Self {
-            path,
-            options,
-            children: Children::new(Stream::open(path)?, "profile_xml", |stream| stream.line),
-            threads: FxHashMap::default(),
-            current: String::new(),
-            last_profiled: None,
-            shared: Defined::default(),
-            thread_count: 0,
-        })
-    }
-
-    /// The next profile, with only the metadata that follows its thread's last, and its first line.
-    pub fn next(&mut self) -> Result<Option<(Snapshot, u64)>, ReadError> {
-        self.advance().map_err(|fault| fault.in_file(self.path))
-    }
-
-    fn advance(&mut self) -> Result<Option<(Snapshot, u64)>, Fault> {
-        loop {
-            self.children.source().start_profile();
-            let element = match self.children.next()? {
-                Item::Element(element) => element,
-                Item::OuterEnd => continue,
-                Item::InputEnd => return self.finish().map(|()| None),
-            };
-            match &*element.tag {
-                "thread" => self.add_thread(&element)?,
-                "thread_count" => {
-                    let count = element.text.trim().parse();
-                    self.thread_count =
-                        count.map_err(|_| element.fault("<thread_count> is not a number"))?;
-                }
-                "metadata" => self.add_metadata(&element)?,
-                "definitions" => self.define(&element)?,
-                "profile" => return Ok(Some((self.snapshot(&element)?, element.line))),
-                _ => {}
-            }
-        }
-    }
-
-    fn finish(&mut self) -> Result<(), Fault> {
-        let awaited =
-            (self.threads.values()).filter_map(|thread| Some((thread.awaited_since?, thread.id)));
-        match awaited.min() {
-            Some((line, id)) => Err(Fault::new(
-                line,
-                format!("thread {id} has no profile: the file is cut short"),
-            )),
-            None if self.last_profiled.is_none() => Err(Fault::new(
-                self.children.source().line,
-                "the file ends before any profile",
-            )),
-            None if self.threads.len() < self.thread_count => {
-                let (found, count) = (self.threads.len(), self.thread_count);
-                let cause = format!("the file is cut short after {found} of {count} threads");
-                Err(Fault::new(self.children.source().line, cause))
-            }
-            None => Ok(()),
-        }
-    }
-
-    fn thread(&mut self, user: &Element) -> Result<&mut Thread, Fault> {
-        (self.threads.get_mut(&self.current))
-            .ok_or_else(|| user.fault(format!("thread {} is not defined", quoted(&self.current))))
-    }
-
-    fn add_thread(&mut self, element: &Element) -> Result<(), Fault> {
-        self.current = element.attribute("id")?.into();
-        let new = || Thread {
-            reserved: Reserved::new(self.options),
-            awaited_since: Some(element.line),
-            ..Thread::default()
-        };
-        self.threads
-            .entry(self.current.clone())
-            .or_insert_with(new)
-            .id = ThreadId {
-            node: element.number("node")?,
-            context: element.number("context")?,
-            thread: element.number("thread")?,
-        };
-        (element
-            .children
-            .iter()
-            .filter(|child| child.tag == "metadata"))
-        .try_for_each(|child| self.add_metadata(child))
-    }
-
-    fn add_metadata(&mut self, element: &Element) -> Result<(), Fault> {
-        let thread = self.thread(element)?;
-        thread.metadata.push(thread.reserved.read_element(element)?);
-        Ok(())
-    }
-
-    fn define(&mut self, element: &Element) -> Result<(), Fault> {
-        let defined = match element.attribute("thread")? {
-            "*" => &mut self.shared,
-            thread => {
-                self.current = thread.into();
-                &mut self.thread(element)?.defined
-            }
-        };
-        for entry in &element.children {
-            if let Some(kind) = ["metric", "event", "userevent"]
-                .into_iter()
-                .find(|tag| *tag == entry.tag)
-            {
-                let groups = names::groups(entry.text_of("group").as_bytes());
-                let name = entry
-                    .child("name")
-                    .ok_or_else(|| entry.fault(format!("<{kind}> has no <name>")))?;
-                defined.insert(
-                    (kind, entry.number("id")?),
-                    (name.text.clone(), groups.into()),
-                );
-            }
-        }
-        Ok(())
-    }
-
-    fn snapshot(&mut self, element: &Element) -> Result<Snapshot, Fault> {
-        self.current = element.attribute("thread")?.into();
-        // A thread's profiles stand together. Forgetting the last thread keeps memory level.
-        if let Some(last) = self.last_profiled.replace(self.current.clone())
-            && last != self.current
-            && let Some(thread) = self.threads.get_mut(&last)
-        {
-            *thread = Thread {
-                id: thread.id,
-                ..Thread::default()
-            };
-        }
-        let mut thread = std::mem::take(self.thread(element)?);
-        let mut profile = Profile {
-            id: thread.id,
-            metadata: in_force(std::mem::take(&mut thread.metadata)),
-            ..Profile::default()
-        };
-        read_tables(element, [&thread.defined, &self.shared], &mut profile)?;
-        thread.reserved.apply_to(&mut profile);
-        thread.awaited_since = None;
-        *self.thread(element)? = thread;
-        Ok(Snapshot {
-            label: element.text_of("name").into(),
-            timestamp: element.text_of("timestamp").trim().parse().unwrap_or(0),
-            profile,
-        })
-    }
-}
-
-fn read_tables(
-    element: &Element,
-    defined: [&Defined; 2],
-    profile: &mut Profile,
-) -> Result<(), Fault> {
-    let look_up = |kind: &'static str, fields: &mut Fields| {
-        let key = (kind, fields.count("id")?);
-        (defined.iter().find_map(|defined| defined.get(&key)))
-            .ok_or_else(|| format!("{kind} {} is used but not defined", key.1))
+    take: &mut Taker<E>,
+) -> Result<Option<(Profile, Statistics)>, E> {
+    let mut chunks = Chunks::open(path).map_err(|error| ReadError::new(path, None, error))?;
+    let mut reader = Reader {
+        path,
+        parser: Parser::new(options),
+        line: 1,
+        known_version: 0,
+        take,
     };
-    let table = (element.child("interval_data"))
-        .ok_or_else(|| element.fault("<profile> has no <interval_data>"))?;
-    let mut ids = Fields(table.attribute("metrics")?.as_bytes());
-    while !ids.is_empty() || profile.metrics.is_empty() {
-        let (name, _) = look_up("metric", &mut ids).map_err(|cause| table.fault(cause))?;
-        profile.metrics.push(name.clone());
+    // The first block has the shared definitions, without which no other can be read by itself.
+    let mut first = Batch::default();
+    first.claim(&mut chunks);
+    let head = chunks::block_length(first.text.bytes());
+    if first.failure.is_none() {
+        reader.parse(&first.text.bytes()[..head])?;
+        reader.line += count_lines(&first.text.bytes()[..head]);
     }
-    for_each_row(table, |fields| {
-        let (name, groups) = look_up("event", fields)?;
-        profile.timers.push(TimerRow {
-            name: name.clone().into(),
-            groups: groups.clone(),
-            calls: fields.count("number of calls")?,
-            child_calls: fields.count("number of child calls")?,
-            values: (profile.metrics.iter().map(|_| fields.values())).collect::<Result<_, _>>()?,
-            durations: None,
-        });
-        Ok(())
-    })?;
-    element.child("atomic_data").map_or(Ok(()), |table| {
-        for_each_row(table, |fields| {
-            let (name, _) = look_up("userevent", fields)?;
-            profile.events.push(fields.event(name.clone())?);
-            Ok(())
-        })
-    })
+    reader.known_version = reader.parser.shared_version;
+    let shared = reader.parser.shared.clone();
+    first.prepare(head, &shared, options);
+    reader.consume(&mut first)?;
+    drop(first);
+    in_order::run(
+        if chunks.has_ended() { 0 } else { usize::MAX },
+        |batch: &mut Batch| batch.claim(&mut chunks),
+        |batch| batch.prepare(0, &shared, options),
+        |batch| reader.consume(batch),
+    )?;
+    Ok((reader.parser.finish(reader.line)).map_err(|fault| fault.in_file(path))?)
 }
 
-fn for_each_row(
-    table: &Element,
-    mut read: impl FnMut(&mut Fields) -> Result<(), String>,
-) -> Result<(), Fault> {
-    // In XML, a CR alone ends a line too.
-    let lines = (table.line..).zip(table.text.split('\n'));
-    for (line, row) in lines.flat_map(|(line, rows)| rows.split('\r').map(move |row| (line, row))) {
-        let mut fields = Fields(row.as_bytes());
-        if !fields.is_empty() {
-            (read(&mut fields).and_then(|()| fields.end()))
-                .map_err(|cause| Fault::new(line, cause))?;
+struct Block {
+    place: Range<usize>,
+    lines: u64,
+    /// Its thread's key, if the block is plain and has been read into its snapshot.
+    key: Option<Vec<u8>>,
+}
+
+/// A worker's chunk, and a snapshot for each plain block of it.
+#[derive(Default)]
+struct Batch {
+    text: Held,
+    blocks: Vec<Block>,
+    snapshots: Vec<Snapshot>,
+    failure: Option<io::Error>,
+}
+
+impl Batch {
+    fn claim(&mut self, chunks: &mut Chunks) -> bool {
+        let has_more = !chunks.has_ended();
+        if has_more {
+            self.failure = chunks.next(&mut self.text).err();
+        }
+        has_more
+    }
+
+    fn prepare(&mut self, mut start: usize, shared: &Defined, options: Options) {
+        self.blocks.clear();
+        let (text, mut plain_count) = (self.text.bytes(), 0);
+        while start < text.len() && self.failure.is_none() {
+            let (rest, snapshot) = (&text[start..], slot(&mut self.snapshots, plain_count));
+            let (key, length) = match plain::read_block(rest, shared, options, snapshot) {
+                Some((key, after)) => (Some(key), rest.len() - chunks::after_filler(after).len()),
+                None => (None, chunks::block_length(rest)),
+            };
+            self.blocks.push(Block {
+                place: start..start + length,
+                lines: count_lines(&rest[..length]),
+                key: key.map(Vec::from),
+            });
+            plain_count += usize::from(key.is_some());
+            start += length;
         }
     }
-    Ok(())
+}
+
+struct Reader<'a, 'b, E> {
+    path: &'a Path,
+    parser: Parser,
+    /// Of the next block.
+    line: u64,
+    /// That of the shared definitions which the workers have.
+    known_version: u64,
+    take: &'a mut Taker<'b, E>,
+}
+
+impl<E: From<ReadError>> Reader<'_, '_, E> {
+    fn consume(&mut self, batch: &mut Batch) -> Result<(), E> {
+        if let Some(error) = batch.failure.take() {
+            return Err(ReadError::new(self.path, Some(self.line), error).into());
+        }
+        let mut snapshots = batch.snapshots.iter_mut();
+        for block in &batch.blocks {
+            let plain = (block.key.as_ref()).and_then(|key| Some((key, snapshots.next()?)));
+            let is_right = |(key, snapshot): &(&Vec<u8>, &mut Snapshot)| {
+                self.parser.shared_version == self.known_version
+                    && self.parser.adopt(key, snapshot.profile.id)
+            };
+            match plain.filter(is_right) {
+                Some((_, snapshot)) => {
+                    snapshot.line = self.line;
+                    (self.take)(snapshot)?;
+                }
+                None => self.parse(&batch.text.bytes()[block.place.clone()])?,
+            }
+            self.line += block.lines;
+        }
+        Ok(())
+    }
+
+    fn parse(&mut self, blocks: &[u8]) -> Result<(), E> {
+        let mut children = Children::new(blocks, "profile_xml", self.line);
+        while let Some(element) = children.next().map_err(|fault| fault.in_file(self.path))? {
+            let snapshot = (self.parser.add(&element)).map_err(|fault| fault.in_file(self.path))?;
+            snapshot.map_or(Ok(()), |mut snapshot| (self.take)(&mut snapshot))?;
+        }
+        Ok(())
+    }
 }

@@ -23,9 +23,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let page = html::Page::read(&args.input.open()?)?;
     output::warn_of(&page.summary);
     output::to(Some(&args.output), |out| Ok(page.write(out)?))?;
-    if args.output.as_os_str() != "-" {
-        let path = std::path::absolute(&args.output)?;
-        output::to(None, |out| Ok(writeln!(out, "Wrote {}", path.display())?))?;
-    }
+    output::tell_of(&args.output)?;
     Ok(ExitCode::SUCCESS)
 }

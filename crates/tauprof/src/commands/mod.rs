@@ -6,6 +6,7 @@ mod diff;
 mod export;
 mod html;
 mod metrics;
+mod pack;
 mod pprof;
 mod report;
 mod run;
@@ -27,6 +28,8 @@ pub enum Command {
     Runs(runs::Args),
     /// Convert for another tool
     Export(export::Args),
+    /// Put a run into one .ppk file, for ParaProf or to send
+    Pack(pack::Args),
     /// Print what TAU's pprof prints
     Pprof(pprof::Args),
     /// List the clocks and counters that this machine can measure
@@ -66,6 +69,7 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Runs(args) => runs::run(args),
             Self::Export(args) => export::run(args),
+            Self::Pack(args) => pack::run(args),
             Self::Pprof(args) => pprof::run(args),
             Self::Completions(args) => completions::run(args),
         }

@@ -132,7 +132,7 @@ impl Snapshots {
     pub fn add_beside(
         &mut self,
         run: &Run,
-        is_wanted: &dyn Fn(ThreadId) -> bool,
+        is_wanted: &(dyn Fn(ThreadId) -> bool + Sync),
     ) -> Result<(), ReadError> {
         let outcome = run.read(Options::WITHOUT_DISTRIBUTIONS, is_wanted, &mut |visit| {
             if self.processes.get(&visit.profile.id) == Some(&process_of(visit.profile)) {

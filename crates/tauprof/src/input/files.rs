@@ -17,7 +17,7 @@ impl Source for Run {
     fn read(
         &self,
         options: Options,
-        is_wanted: &dyn Fn(ThreadId) -> bool,
+        is_wanted: &(dyn Fn(ThreadId) -> bool + Sync),
         visit: &mut Visitor,
     ) -> Result<Outcome> {
         self.read(options, is_wanted, visit)

@@ -21,14 +21,14 @@ pub use standing::Standing;
 pub type Visitor<'a> = dyn FnMut(Visit) -> Result<()> + Send + 'a;
 
 /// Anything that yields one profile for each thread of a run.
-pub trait Source {
+pub trait Source: Sync {
     /// What the profiles are called in headings and messages.
     fn path(&self) -> &Path;
 
     fn read(
         &self,
         options: Options,
-        is_wanted: &dyn Fn(ThreadId) -> bool,
+        is_wanted: &(dyn Fn(ThreadId) -> bool + Sync),
         visit: &mut Visitor,
     ) -> Result<Outcome>;
 
@@ -96,7 +96,7 @@ pub struct Selection {
     /// Only these threads of each rank
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_range)]
     thread: Vec<(i64, i64)>,
-    /// Go on when the files seem to come from more than one run
+    /// Go on when the files come from more than one run
     #[arg(long)]
     allow_mixed: bool,
 }
@@ -152,7 +152,12 @@ impl Input {
     pub fn read(&self, options: Options, visit: &mut Visitor) -> Result<Vec<String>> {
         let outcome =
             read_with_progress(&*self.source, options, &|id| self.selection.has(id), visit)?;
-        let mut notices = [self.standing.notices.clone(), self.source.notices()].concat();
+        let mut notices = [
+            self.standing.notices.clone(),
+            self.source.notices(),
+            outcome.notices,
+        ]
+        .concat();
         match outcome.mixture {
             Some(mixture) if self.selection.allow_mixed => notices.push(mixture.to_string()),
             Some(mixture) => {
@@ -170,7 +175,7 @@ impl Input {
 pub fn read_with_progress(
     source: &dyn Source,
     options: Options,
-    is_wanted: &dyn Fn(ThreadId) -> bool,
+    is_wanted: &(dyn Fn(ThreadId) -> bool + Sync),
     visit: &mut Visitor,
 ) -> Result<Outcome> {
     let mut progress = Progress::new(source.thread_count());

@@ -66,18 +66,20 @@ impl Statistics {
     }
 }
 
-/// `rows` are all the run's events, in order of name.
-pub fn write(out: &mut dyn Write, title: &str, rows: &[(&str, Statistics)]) -> io::Result<()> {
+/// A place in the order of the run's events, and a name.
+type Row<'a> = (usize, &'a str, Statistics);
+
+pub fn write(out: &mut dyn Write, title: &str, rows: &[Row]) -> io::Result<()> {
     writeln!(out, "{RULE}\n\n{title}\n{RULE}\n{COLUMNS}\n{RULE}")?;
-    for (name, statistics) in rows.iter().filter(|row| row.1.count > 0.0) {
+    for (_, name, statistics) in rows.iter().filter(|row| row.2.count > 0.0) {
         statistics.write(out, name)?;
     }
     writeln!(out, "{RULE}")
 }
 
-pub fn dump(out: &mut dyn Write, tag: &str, rows: &[(&str, Statistics)]) -> io::Result<()> {
-    writeln!(out, "{} userevents\n{COLUMNS}", rows.len())?;
-    for (number, (name, statistics)) in rows.iter().enumerate().filter(|row| row.1.1.count > 0.0) {
+pub fn dump(out: &mut dyn Write, tag: &str, of_run: usize, rows: &[Row]) -> io::Result<()> {
+    writeln!(out, "{of_run} userevents\n{COLUMNS}")?;
+    for (number, name, statistics) in rows.iter().filter(|row| row.2.count > 0.0) {
         let figures = statistics
             .figures()
             .map(|figure| general_with_zeros(figure, 16));

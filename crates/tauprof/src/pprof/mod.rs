@@ -36,9 +36,10 @@ pub struct Request {
 }
 
 /// Over all threads.
-#[derive(Default)]
 struct Totals {
     threads: usize,
+    /// Whether the files have nothing but these totals.
+    is_summary: bool,
     metric: String,
     sum: Column,
     extremes: Option<(Column, Column)>,
@@ -67,8 +68,9 @@ pub fn write(out: &mut (dyn Write + Send), request: &Request) -> Result<()> {
     if !request.style.dump {
         writeln!(out, "Reading Profile files in {}.*", prefix.display())?;
     }
+    let names = || (tally.timer_names.sorted().iter()).map(|&number| tally.timer_names.get(number));
     if request.list {
-        return Ok((tally.timer_names.sorted()).try_for_each(|(name, ..)| writeln!(out, "{name}"))?);
+        return Ok(names().try_for_each(|(name, _)| writeln!(out, "{name}"))?);
     }
     let is_text = matches!(run.kind(), Kind::Profiles | Kind::Dumps);
     let format = match is_text {
@@ -82,10 +84,7 @@ pub fn write(out: &mut (dyn Write + Send), request: &Request) -> Result<()> {
     let tables = Tables {
         style: request.style,
         is_time: format == "templated_functions" || format.to_uppercase().contains("TIME"),
-        has_groups: tally
-            .timer_names
-            .sorted()
-            .any(|(.., groups)| !groups.is_empty()),
+        has_groups: names().any(|(_, groups)| !groups.is_empty()),
     };
     if request.style.dump {
         let columns = match tables.is_time {
@@ -98,7 +97,7 @@ pub fn write(out: &mut (dyn Write + Send), request: &Request) -> Result<()> {
             tally.timer_names.sorted().len()
         )?;
     }
-    if !request.summary_only {
+    if !request.summary_only && !totals.is_summary {
         let file = (is_text && run.first_file() == prefix).then_some(&*prefix);
         for is_wanted in selections(request) {
             run.read::<Error>(OPTIONS, &is_wanted, &mut |visit| match visit.is_last {
@@ -107,7 +106,7 @@ pub fn write(out: &mut (dyn Write + Send), request: &Request) -> Result<()> {
             })?;
         }
     }
-    if totals.threads > 1 || request.style.dump || request.summary_only {
+    if totals.threads > 1 || totals.is_summary || request.style.dump || request.summary_only {
         write_summaries(out, &tables, &tally, &totals)?;
     }
     Ok(())
@@ -121,23 +120,32 @@ fn selections(request: &Request) -> impl Iterator<Item = impl Fn(ThreadId) -> bo
 }
 
 fn add_up(run: &Run, request: &Request, tally: &mut Tally) -> Result<Totals> {
-    let mut totals = Totals::default();
+    let mut totals = Totals {
+        threads: 0,
+        is_summary: false,
+        metric: String::new(),
+        sum: Column::new(|a, b| a + b),
+        extremes: (request.extremes).then(|| (Column::new(f64::min), Column::new(f64::max))),
+    };
     let mut add = |visit: Visit| {
         if visit.is_last {
             tally.load_timers(visit.profile);
             if !request.summary_only {
                 tally.load_events(visit.profile);
             }
-            let thread = &tally.timers;
-            totals.threads += 1;
+            if visit.statistics.is_some() && request.extremes {
+                return Err(Error::at(
+                    run.path(),
+                    "-x needs each thread's profile, and this is a summary",
+                ));
+            }
+            totals.threads += (visit.statistics).map_or(1, |it| it.threads.unwrap_or(0) as usize);
+            totals.is_summary = visit.statistics.is_some();
             totals.metric.clone_from(&visit.profile.metrics[0]);
-            totals.sum.combine(thread, |a, b| a + b);
-            if request.extremes {
-                let (min, max) = totals
-                    .extremes
-                    .get_or_insert_with(|| (thread.clone(), thread.clone()));
-                min.combine(thread, f64::min);
-                max.combine(thread, f64::max);
+            totals.sum.add(tally);
+            if let Some((min, max)) = &mut totals.extremes {
+                min.add(tally);
+                max.add(tally);
             }
         }
         Ok(())
@@ -148,9 +156,8 @@ fn add_up(run: &Run, request: &Request, tally: &mut Tally) -> Result<Totals> {
             0 => input::read_with_progress(run, OPTIONS, &is_wanted, &mut add),
             _ => run.read(OPTIONS, &is_wanted, &mut add),
         }?;
-        outcome
-            .mixture
-            .inspect(|mixture| output::warn(&mixture.to_string()));
+        let mixture = outcome.mixture.map(|mixture| mixture.to_string());
+        (mixture.iter().chain(&outcome.notices)).for_each(|notice| output::warn(notice));
     }
     Ok(totals)
 }
@@ -186,12 +193,17 @@ fn write_thread(
         out,
         &title,
         &tag,
-        &mut tally.timer_rows(&tally.timers),
-        tally.timers.total,
+        &mut tally.timer_rows(tables.style.limit),
+        tally.total(),
     )?;
     match (profile.events.is_empty(), tables.style.dump) {
         (true, _) => Ok(()),
-        (false, true) => events::dump(out, &tag, &tally.event_rows()),
+        (false, true) => events::dump(
+            out,
+            &tag,
+            tally.event_names.sorted().len(),
+            &tally.event_rows(),
+        ),
         (false, false) => events::write(out, &events_title, &tally.event_rows()),
     }
 }
@@ -203,23 +215,14 @@ fn write_summaries(
     totals: &Totals,
 ) -> io::Result<()> {
     let title = |what: &str| format!("FUNCTION SUMMARY ({what}):");
-    let mut rows = tally.timer_rows(&totals.sum);
+    let mut rows = totals.sum.rows(tally);
     tables.write(out, &title("total"), "t", &mut rows, totals.sum.total)?;
     if let Some((min, max)) = &totals.extremes {
-        tables.write(
-            out,
-            &title("min"),
-            "<",
-            &mut tally.timer_rows(min),
-            min.total,
-        )?;
-        tables.write(
-            out,
-            &title("max"),
-            ">",
-            &mut tally.timer_rows(max),
-            max.total,
-        )?;
+        tables.write(out, &title("min"), "<", &mut min.rows(tally), min.total)?;
+        tables.write(out, &title("max"), ">", &mut max.rows(tally), max.total)?;
+    }
+    if totals.threads == 0 {
+        return Ok(());
     }
     let threads = totals.threads as f64;
     for row in &mut rows {

@@ -1,15 +1,20 @@
 //! Names as pprof shows them. Rows that then look alike are added up.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
 
 use crate::places::Places;
 
+/// They are numbered in order of appearance.
 #[derive(Default)]
 pub struct Names {
     places: Places<usize>,
-    /// Each name's number in order of appearance, and its first row's groups.
-    known: BTreeMap<String, (usize, Arc<str>)>,
+    numbers: FxHashMap<Arc<str>, usize>,
+    /// Each with its first row's groups.
+    all: Vec<(Arc<str>, Arc<str>)>,
+    /// The numbers in the order of the names' bytes, and each number's place in that.
+    order: OnceLock<[Vec<usize>; 2]>,
 }
 
 impl Names {
@@ -21,19 +26,37 @@ impl Names {
         keep_locations: bool,
     ) -> usize {
         self.places.get(given, || {
-            let next = self.known.len();
-            self.known
-                .entry(shown(given, keep_locations))
-                .or_insert_with(|| (next, groups()))
-                .0
+            let name: Arc<str> = shown(given, keep_locations).into();
+            *self.numbers.entry(name.clone()).or_insert_with(|| {
+                self.order.take();
+                self.all.push((name, groups()));
+                self.all.len() - 1
+            })
         })
     }
 
-    /// Name, number and groups, in the order of the names' bytes.
-    pub fn sorted(&self) -> impl ExactSizeIterator<Item = (&str, usize, &str)> {
-        self.known
-            .iter()
-            .map(|(name, (number, groups))| (&**name, *number, &**groups))
+    /// The name and its groups.
+    pub fn get(&self, number: usize) -> (&str, &str) {
+        (&self.all[number].0, &self.all[number].1)
+    }
+
+    pub fn sorted(&self) -> &[usize] {
+        &self.order()[0]
+    }
+
+    /// Its place in the order of names.
+    pub fn tag(&self, number: usize) -> usize {
+        self.order()[1][number]
+    }
+
+    fn order(&self) -> &[Vec<usize>; 2] {
+        self.order.get_or_init(|| {
+            let mut sorted = Vec::from_iter(0..self.all.len());
+            sorted.sort_unstable_by_key(|&number| &self.all[number].0);
+            let mut tags = vec![0; sorted.len()];
+            (sorted.iter().enumerate()).for_each(|(tag, &number)| tags[number] = tag);
+            [sorted, tags]
+        })
     }
 }
 

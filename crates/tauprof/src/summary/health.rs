@@ -78,12 +78,6 @@ impl Health {
                 *least = least.min(percent);
             }
         }
-        let is_final = match profile.metadata_value(keys::FINAL) {
-            Some(answer) => answer != "no",
-            None => visit
-                .snapshot
-                .is_none_or(|(label, _)| matches!(label, "final" | "")),
-        };
         // MPI may go on to raise a signal, which tells less.
         if let Some(error) = profile.metadata_value(ERROR_KEY) {
             let place = profile.metadata_value(ERROR_PLACE_KEY).map(String::from);
@@ -93,7 +87,7 @@ impl Health {
             // A pool of processes ends its workers this way.
             Some("Terminated") if profile.id.context != 0 => self.terminated.push(profile.id),
             Some(signal) => self.add_crash(Cause::Signal(signal.into()), profile),
-            None if !is_final => self.unfinished.push(profile.id),
+            None if !visit.is_final() => self.unfinished.push(profile.id),
             None => {}
         }
     }

@@ -22,18 +22,14 @@ impl Source for Trace {
     fn read(
         &self,
         options: Options,
-        is_wanted: &dyn Fn(ThreadId) -> bool,
+        is_wanted: &(dyn Fn(ThreadId) -> bool + Sync),
         visit: &mut Visitor,
     ) -> Result<Outcome> {
         for opened in self.readers(is_wanted) {
             let (source, mut reader) = opened?;
             let profile = profile_of(source.id, &mut reader, !options.skip_distributions)?;
             self.note_flaws(source, &reader);
-            visit(Visit {
-                profile: &profile,
-                snapshot: None,
-                is_last: true,
-            })?;
+            visit(Visit::of(&profile))?;
         }
         Ok(Outcome::default())
     }

@@ -267,8 +267,8 @@ fn a_path_with_time_but_no_call_stays_in_the_tree_and_the_exports() {
 fn a_mixture_of_runs_is_refused_unless_allowed() {
     let [first, second, _] = three_ranks();
     let folder = folder_of(&[
-        with(first, &[("Starting Timestamp", "900000000")]),
-        with(second, &[("Starting Timestamp", "1")]),
+        with(first, &[("TAU Run ID", "00000000000a")]),
+        with(second, &[("TAU Run ID", "00000000000b")]),
     ]);
     let (status, out, err) = outcome(&mut command(&folder, "report"));
     assert_eq!((status, &*out), (2, ""));

@@ -34,7 +34,7 @@ impl<S: Source> Source for Finished<S> {
     fn read(
         &self,
         options: Options,
-        is_wanted: &dyn Fn(ThreadId) -> bool,
+        is_wanted: &(dyn Fn(ThreadId) -> bool + Sync),
         visit: &mut Visitor,
     ) -> Result<Outcome> {
         let modules = &mut *self.modules();
