@@ -32,6 +32,20 @@ impl TimerKind {
     pub fn is_path(self) -> bool {
         self == Self::Path
     }
+
+    /// A word for the row of this name. Among a thread's rows of one word, no exclusive value
+    /// counts twice; only parameters may overlap.
+    pub fn label(self, name: &str) -> &'static str {
+        match (self, name.contains(PATH_SEPARATOR)) {
+            (Self::Timer | Self::Phase, _) => "timer",
+            (Self::Path, _) => "path",
+            (Self::Parameter, _) => "detail",
+            (Self::CallSite, false) => "site",
+            (Self::CallSite, true) => "site_path",
+            (Self::Sample, false) => "sample",
+            (Self::Sample, true) => "sample_path",
+        }
+    }
 }
 
 impl TimerRow {

@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod diff;
 mod error;
+mod escaping;
 mod export;
 mod history;
 mod html;
@@ -30,7 +31,11 @@ fn main() -> ExitCode {
         Ok(code) => code,
         Err(error::Error::ClosedPipe) => ExitCode::SUCCESS,
         Err(error::Error::Failed(message)) => {
-            _ = writeln!(io::stderr(), "tauprof: {message}");
+            _ = writeln!(
+                io::stderr(),
+                "tauprof: {}",
+                escaping::harmless_lines(&message)
+            );
             ExitCode::from(error::FAILURE)
         }
     }

@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use serde::{Serialize, Serializer};
 use serde_json::Value;
+
+use crate::escaping::{Escaping, harmless_lines};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -41,14 +44,27 @@ impl Records {
     }
 }
 
+/// A list of objects, none of which is built: an object takes many times the memory of its row.
+impl Serialize for Records {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Object<'a>(&'a [String], &'a [Value]);
+        impl Serialize for Object<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_map(self.0.iter().zip(self.1))
+            }
+        }
+        serializer.collect_seq(self.rows.iter().map(|row| Object(&self.fields, row)))
+    }
+}
+
 /// `values![a, b]` is a row.
 macro_rules! values {
     ($($value:expr),* $(,)?) => { Vec::from([$(serde_json::Value::from($value)),*]) };
 }
 pub(crate) use values;
 
-pub fn write_json(out: &mut dyn Write, value: &Value) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
+pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(Escaping::json(&mut *out), value)?;
     writeln!(out)
 }
 
@@ -88,10 +104,9 @@ fn io_error(error: csv::Error) -> io::Error {
 
 /// A leading apostrophe keeps a spreadsheet from taking the text for a formula.
 fn as_text(text: &str) -> Cow<'_, str> {
-    match text.starts_with(['\t', '\r', '\n'])
-        || text.trim_start().starts_with(['=', '+', '-', '@'])
-    {
+    let text = harmless_lines(text);
+    match text.starts_with(['\t', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@']) {
         true => format!("'{text}").into(),
-        false => text.into(),
+        false => text,
     }
 }

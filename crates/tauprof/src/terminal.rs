@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use console::{Style, Term, measure_text_width, truncate_str};
 use rustc_hash::FxHashMap;
 
+pub use crate::escaping::harmless;
 use crate::short_names;
 
 const GAP: &str = "  ";
@@ -28,12 +29,6 @@ pub struct Screen<'a> {
     out: &'a mut dyn Write,
     /// `None` in a file or a pipe, where nothing is cut.
     width: Option<usize>,
-}
-
-/// A profile's text must not move the cursor, start a line of its own, or turn the text round.
-pub fn harmless(text: &str) -> String {
-    let turns = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.replace(|c: char| c.is_control() || turns(c), " ")
 }
 
 impl<'a> Screen<'a> {

@@ -72,8 +72,10 @@ fn ranks_are_merged_by_time_and_a_send_comes_before_its_receive() {
     let expected = [
         "1 0 B main",
         "2 1 B main",
-        "2 2 X send",
-        "1 2 X receive",
+        "2 2 B send",
+        "2 2 E",
+        "1 2 B receive",
+        "1 2 E",
         "1 2 E",
         "2 2 E",
     ];
@@ -81,7 +83,10 @@ fn ranks_are_merged_by_time_and_a_send_comes_before_its_receive() {
         (outline(&events), &*warnings),
         (expected.map(Into::into).into(), "")
     );
-    let ends: Vec<_> = events.iter().filter(|event| event["ph"] == "X").collect();
+    let ends: Vec<_> = events
+        .iter()
+        .filter(|event| event["cat"] == "message")
+        .collect();
     assert!(ends[0]["bind_id"].is_string() && ends[0]["bind_id"] == ends[1]["bind_id"]);
     assert_eq!(ends[1]["args"]["bytes"], 1u64 << 40);
 }

@@ -129,6 +129,7 @@ mod reading {
 
     use super::{BUILT_IN, EXACTLY, TOTALS, Totals, record};
     use crate::ReadError;
+    use crate::names::THROTTLED_MARK;
 
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum Kind {
@@ -143,6 +144,28 @@ mod reading {
         pub name: String,
         /// Joined by `|`.
         pub groups: Arc<str>,
+    }
+
+    impl Definition {
+        /// Whether some thread has throttled the timer.
+        pub fn is_throttled(&self) -> bool {
+            self.name.ends_with(THROTTLED_MARK)
+        }
+
+        /// The timer's name and groups in the profile of a thread, which may have timed all its calls.
+        pub fn as_row(&self, is_whole: bool) -> (&str, Arc<str>) {
+            match self.name.strip_suffix(THROTTLED_MARK) {
+                Some(unmarked) if is_whole => (unmarked, self.groups.clone()),
+                Some(_) => (&self.name, "TAU_DISABLE".into()),
+                None => (&self.name, self.groups.clone()),
+            }
+        }
+
+        /// TAU records a pair of metadata as an event named `name | value`.
+        pub fn as_pair(&self) -> Option<(&str, &str)> {
+            let (name, value) = self.name.split_once(" |")?;
+            Some((name, value.trim()))
+        }
     }
 
     #[derive(Debug, Default)]

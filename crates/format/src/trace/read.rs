@@ -276,7 +276,7 @@ impl Reader {
             }
             (Kind::Event, 0) if !self.is_ours => {
                 (self.value_after_zero(record.id)?).map(|value| match value {
-                    1 if self.definitions.all[place].name.contains(" |") => What::Metadata(place),
+                    1 if self.definitions.all[place].as_pair().is_some() => What::Metadata(place),
                     _ => What::Value(place, value as f64),
                 })
             }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use crate::error::{Error, Result};
+use crate::escaping::Escaping;
 use crate::output;
 use crate::pprof::{self, Order, Request, Style};
 
@@ -107,7 +108,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
             dump: args.dump,
         },
     };
-    match output::to(None, |out| pprof::write(out, &request)) {
+    match output::to(None, |out| {
+        pprof::write(&mut Escaping::lines(out), &request)
+    }) {
         // TAU's pprof fails with 1.
         Err(Error::Failed(message)) => {
             output::warn(&message);

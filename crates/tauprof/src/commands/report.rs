@@ -62,7 +62,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 all["source_notice"] = notice.into();
                 records::write_json(out, &all)
             }
-            (Format::Json, None) => records::write_json(out, &report::data::everything(&reports)),
+            (Format::Json, None) => records::write_json(out, &report::data::Everything(&reports)),
             (Format::Csv, Some(listing)) => report::data::source(listing).write_csv(out),
             (Format::Csv, None) => report::data::of_view(args.query.view, &reports).write_csv(out),
         }?)

@@ -9,7 +9,7 @@ use crate::input::Input;
 use crate::output;
 use crate::records::{CsvWriter, values};
 
-const FIELDS: [&str; 10] = [
+const FIELDS: [&str; 11] = [
     "rank",
     "context",
     "thread",
@@ -20,6 +20,7 @@ const FIELDS: [&str; 10] = [
     "child_calls",
     "exclusive",
     "inclusive",
+    "kind",
 ];
 
 pub fn export(input: &Input, metric: Option<&str>, file: Option<&Path>) -> Result<()> {
@@ -44,7 +45,8 @@ pub fn export(input: &Input, metric: Option<&str>, file: Option<&Path>) -> Resul
                             row.calls,
                             row.child_calls,
                             values.exclusive,
-                            values.inclusive
+                            values.inclusive,
+                            row.kind().label(&row.name)
                         ])?;
                     }
                 }

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::input::Input;
 use crate::output;
 use crate::summary::Summary;
+use crate::summary::tree::{MOST_FRAMES, Tree};
 
 /// Reads the whole run before anything is written, and gives the places of the metrics asked for.
 fn summarise(input: &Input, metric: Option<&str>) -> Result<(Summary, Vec<usize>)> {
@@ -20,4 +21,18 @@ fn summarise(input: &Input, metric: Option<&str>) -> Result<(Summary, Vec<usize>
         None => (0..summary.metrics.len()).collect(),
     };
     Ok((summary, metrics))
+}
+
+/// The tree to write stacks of. What it lacks is told once, for the first metric.
+fn stacks(summary: &Summary, metric: usize, is_first: bool) -> Tree {
+    let tree = Tree::of(summary, metric);
+    if is_first {
+        tree.caveat(summary).into_iter().for_each(output::warn);
+        if tree.nodes.iter().any(|node| node.depth > MOST_FRAMES) {
+            output::warn(&format!(
+                "A deep stack keeps its first {MOST_FRAMES} frames and its last, with \"…\" between."
+            ));
+        }
+    }
+    tree
 }

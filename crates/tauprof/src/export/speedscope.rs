@@ -1,11 +1,13 @@
 //! Speedscope's file format: each call path is one sample, weighted by its exclusive value.
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use crate::error::Result;
+use crate::escaping::Escaping;
 use crate::input::Input;
 use crate::output;
 use crate::summary::tree::Tree;
@@ -27,39 +29,61 @@ impl Frames {
 }
 
 pub fn export(input: &Input, metric: Option<&str>, file: Option<&Path>) -> Result<()> {
+    const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
+    const EXPORTER: &str = concat!("tauprof ", env!("CARGO_PKG_VERSION"));
     let (summary, metrics) = super::summarise(input, metric)?;
-    let (mut frames, mut profiles) = (Frames::default(), Vec::new());
-    for metric in metrics {
-        let tree = Tree::of(&summary, metric);
-        tree.caveat(&summary)
-            .filter(|_| profiles.is_empty())
-            .into_iter()
-            .for_each(output::warn);
-        let (mut stack, mut samples, mut weights) = (Vec::new(), Vec::new(), Vec::new());
-        for node in &tree.nodes {
-            stack.truncate(node.depth);
-            stack.push(frames.place(&node.name));
-            if node.exclusive > 0.0 && node.exclusive.is_finite() {
-                samples.push(stack.clone());
-                weights.push(node.exclusive);
-            }
+    let first = summary.metric(metric)?;
+    let active = metrics.iter().position(|&it| it == first).unwrap_or(0);
+    output::to(file, |out| {
+        let (out, mut frames) = (&mut Escaping::json(out), Frames::default());
+        let title = json!(summary.title());
+        write!(
+            out,
+            r#"{{"$schema":"{SCHEMA}","exporter":"{EXPORTER}","name":{title},"#
+        )?;
+        write!(out, r#""activeProfileIndex":{active},"profiles":["#)?;
+        for (place, &metric) in metrics.iter().enumerate() {
+            let unit = match summary.unit(metric) {
+                Unit::Microseconds => "microseconds",
+                Unit::Nanoseconds => "nanoseconds",
+                _ => "none",
+            };
+            let (comma, name) = (
+                if place > 0 { "," } else { "" },
+                json!(summary.metrics[metric]),
+            );
+            write!(
+                out,
+                r#"{comma}{{"type":"sampled","name":{name},"unit":"{unit}","#
+            )?;
+            write_samples(
+                out,
+                &super::stacks(&summary, metric, place == 0),
+                &mut frames,
+            )?;
+            write!(out, "}}")?;
         }
-        profiles.push(json!({
-            "type": "sampled",
-            "name": summary.metrics[metric],
-            "unit": if summary.unit(metric) == Unit::Microseconds { "microseconds" } else { "none" },
-            "startValue": 0,
-            "endValue": weights.iter().sum::<f64>(),
-            "samples": samples,
-            "weights": weights,
-        }));
+        Ok(writeln!(
+            out,
+            r#"],"shared":{{"frames":{}}}}}"#,
+            Value::from(frames.all)
+        )?)
+    })
+}
+
+fn write_samples(out: &mut impl Write, tree: &Tree, frames: &mut Frames) -> io::Result<()> {
+    let (mut stack, mut weights) = (Vec::new(), Vec::new());
+    write!(out, r#""samples":["#)?;
+    for (depth, name, exclusive) in tree.stacks() {
+        stack.truncate(depth);
+        stack.push(frames.place(name));
+        if exclusive > 0.0 && exclusive.is_finite() {
+            write!(out, "{}", if weights.is_empty() { "" } else { "," })?;
+            serde_json::to_writer(&mut *out, &stack)?;
+            weights.push(exclusive);
+        }
     }
-    let whole = json!({
-        "$schema": "https://www.speedscope.app/file-format-schema.json",
-        "exporter": concat!("tauprof ", env!("CARGO_PKG_VERSION")),
-        "name": summary.title(),
-        "shared": { "frames": frames.all },
-        "profiles": profiles,
-    });
-    output::to(file, |out| Ok(writeln!(out, "{whole}")?))
+    let end = json!(weights.iter().sum::<f64>());
+    write!(out, r#"],"startValue":0,"endValue":{end},"weights":"#)?;
+    Ok(serde_json::to_writer(out, &weights)?)
 }

@@ -1,5 +1,6 @@
 //! A report for programs. Times are in microseconds, and shares are fractions.
 
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 use tau_format::TimerKind;
 use tau_format::names::PATH_SEPARATOR;
@@ -10,47 +11,60 @@ use super::{Report, Sort, View};
 use crate::records::{Records, values};
 use crate::summary::parts::Owner;
 use crate::summary::samples::{Amount, Function, Samples};
-use crate::summary::tree::Tree;
+use crate::summary::tree::{MOST_FRAMES, Tree};
 use crate::summary::{Cause, Spread, Summary, Timer, share};
 
 const QUANTILES: [f64; 3] = [0.5, 0.9, 0.99];
 
-pub fn everything(reports: &[Report]) -> Value {
-    let summary = reports[0].summary;
-    let mut all = run(summary);
-    let views = [
-        ("timers", View::Timers),
-        ("sites", View::Sites),
-        ("tree", View::Tree),
-        ("phases", View::Phases),
-        ("threads", View::Threads),
-        ("events", View::Events),
-        ("openmp", View::Openmp),
-        ("io", View::Io),
-        ("memory", View::Memory),
-        ("metadata", View::Metadata),
-    ];
-    for (key, view) in views {
-        all[key] = of_view(view, reports).into_json();
+/// Every view, as one object. Only one view's rows are held at a time.
+pub struct Everything<'a>(pub &'a [Report<'a>]);
+
+impl Serialize for Everything<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        const VIEWS: [(&str, View); 10] = [
+            ("timers", View::Timers),
+            ("tree", View::Tree),
+            ("phases", View::Phases),
+            ("threads", View::Threads),
+            ("events", View::Events),
+            ("openmp", View::Openmp),
+            ("io", View::Io),
+            ("memory", View::Memory),
+            ("metadata", View::Metadata),
+            ("sites", View::Sites),
+        ];
+        let (reports, summary) = (self.0, self.0[0].summary);
+        let mut all = serializer.serialize_map(None)?;
+        for (key, value) in run(summary).as_object().into_iter().flatten() {
+            all.serialize_entry(key, value)?;
+        }
+        for (key, view) in VIEWS {
+            all.serialize_entry(key, &of_view(view, reports))?;
+        }
+        all.serialize_entry("site_sizes", &super::sites::sizes(&reports[0]))?;
+        if let Some(samples) = reports.iter().find_map(Report::samples) {
+            let each = |rows: fn(&Report) -> Vec<Vec<Value>>| reports.iter().flat_map(rows);
+            all.serialize_entry("functions", &of_view(View::Functions, reports))?;
+            all.serialize_entry("lines", &Records::new(LINE_FIELDS, each(lines)))?;
+            all.serialize_entry("parts", &Records::new(PART_FIELDS, each(parts)))?;
+            all.serialize_entry("sampling", &sampling(summary, samples))?;
+        }
+        all.end()
     }
-    all["site_sizes"] = super::sites::sizes(&reports[0]).into_json();
-    if let Some(samples) = reports.iter().find_map(Report::samples) {
-        all["functions"] = of_view(View::Functions, reports).into_json();
-        all["lines"] = Records::new(LINE_FIELDS, reports.iter().flat_map(lines)).into_json();
-        all["parts"] = Records::new(PART_FIELDS, reports.iter().flat_map(parts)).into_json();
-        all["sampling"] = json!({
-            "metric": summary.metrics[samples.metric],
-            "whole": samples.whole,
-            "samples": samples.sampled.running.count,
-            "running": samples.sampled.running.time,
-            "blocked": samples.sampled.blocked.time,
-            "uncovered": samples.uncovered(),
-            "incomplete_stacks": samples.broken(),
-            "idle_threads": samples.idle_threads,
-            "idle": samples.idle_time,
-        });
-    }
-    all
+}
+
+fn sampling(summary: &Summary, samples: &Samples) -> Value {
+    json!({
+        "metric": summary.metrics[samples.metric],
+        "whole": samples.whole,
+        "samples": samples.sampled.running.count,
+        "running": samples.sampled.running.time,
+        "blocked": samples.sampled.blocked.time,
+        "uncovered": samples.uncovered(),
+        "incomplete_stacks": samples.broken(),
+        "idle_threads": samples.idle_threads,
+        "idle": samples.idle_time,
+    })
 }
 
 /// What is known of the run as a whole.
@@ -195,7 +209,7 @@ fn parts(report: &Report) -> Vec<Vec<Value>> {
                 share(part.time, report.total),
                 report.samples().map(|all| all.margin(&part.samples)),
                 part.time,
-                part.time * share(part.samples.blocked.time, part.samples.time()),
+                part.blocked(),
                 part.samples.both().count
             ]
         })
@@ -211,9 +225,8 @@ const TIMER_FIELDS: &str = "name kind groups metric share calls child_calls thre
 
 /// The shortest call, the percentiles and the longest.
 pub(super) fn durations(report: &Report, timer: &Timer) -> Vec<Value> {
-    let is_wall_clock = report.summary.metrics[report.metric] == "TIME";
     ([0.0].into_iter().chain(QUANTILES).chain([1.0]))
-        .map(|fraction| timer.quantile(fraction).filter(|_| is_wall_clock).into())
+        .map(|fraction| report.duration(timer, fraction).into())
         .collect()
 }
 
@@ -231,16 +244,11 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
     };
     let row = |timer: &&Timer| {
         let values = &timer.values[report.metric];
-        let kind = match timer.kind {
-            TimerKind::Timer | TimerKind::Phase => "timer",
-            TimerKind::Path => "path",
-            TimerKind::Parameter | TimerKind::CallSite | TimerKind::Sample => "detail",
-        };
         let share = share(values.exclusive.total, report.total);
         [
             values![
                 &*timer.name,
-                kind,
+                timer.kind.label(&timer.name),
                 &*timer.groups,
                 metric,
                 share,
@@ -288,7 +296,11 @@ fn nodes(report: &Report) -> Vec<Vec<Value>> {
         path.truncate(node.depth);
         path.push(&*node.name);
         let mut row = values![
-            path.join(PATH_SEPARATOR),
+            match &path[..] {
+                [.., caller, own] if node.depth > MOST_FRAMES =>
+                    ["…", caller, own].join(PATH_SEPARATOR),
+                whole => whole.join(PATH_SEPARATOR),
+            },
             &*node.name,
             metric,
             node.depth,

@@ -1,7 +1,6 @@
 //! The rows of the I/O view, and its records.
 
 use serde_json::Value;
-use tau_format::names::io::{Access, is_stream};
 
 use super::{Report, Sort};
 use crate::records::{Records, values};
@@ -16,7 +15,7 @@ pub fn headline(summary: &Summary, io: &Io) -> String {
     // TAU's profiles have no times for files.
     if time > 0.0 {
         sentence += &format!(", in {}", Unit::Microseconds.show(time));
-        if let Some(metric) = summary.metrics.iter().position(|metric| metric == "TIME") {
+        if let Some(metric) = summary.wall_clock() {
             sentence += &format!(
                 ": {} of the run",
                 percent(share(time, summary.total(metric)))
@@ -41,8 +40,7 @@ impl Report<'_> {
             Some(Sort::P99) => flow.size(0.99),
             Some(Sort::Max) => flow.size(1.0),
             Some(Sort::Name) => Some(0.0),
-            // A wait for input is no cost of the program's.
-            _ if flow.access == Access::Read && is_stream(&flow.name) => None,
+            _ if flow.is_wait() => None,
             _ => Some(flow.time),
         };
         let matching = flows.iter().filter(|flow| self.matches(&flow.name));

@@ -134,6 +134,7 @@ pub struct Report<'a> {
     /// Of all threads.
     pub total: f64,
     pub ranks: usize,
+    is_wall_clock: bool,
     filters: Vec<String>,
 }
 
@@ -150,6 +151,7 @@ impl<'a> Report<'a> {
             metric,
             total: summary.total(metric),
             ranks,
+            is_wall_clock: summary.is_wall_clock(metric),
             filters: query
                 .filter
                 .iter()
@@ -230,6 +232,11 @@ impl<'a> Report<'a> {
             Sort::Imbalance => self.imbalance(timer).map(|it| it.excess()),
             Sort::Name => Some(0.0),
         }
+    }
+
+    /// Only in the report of the wall clock, since no other metric has them.
+    pub fn duration(&self, timer: &Timer, fraction: f64) -> Option<f64> {
+        self.is_wall_clock.then(|| timer.quantile(fraction))?
     }
 
     pub fn imbalance(&self, timer: &Timer) -> Option<Imbalance> {

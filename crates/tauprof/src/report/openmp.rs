@@ -3,13 +3,13 @@
 use super::{Report, Sort};
 use crate::records::{Records, values};
 use crate::summary::openmp::{OpenMp, Region, Worker};
-use crate::summary::{share, thread_label};
+use crate::summary::thread_label;
 use crate::units::{Unit, percent};
 
 /// The totals, in sentences.
 pub fn headline(all: &OpenMp) -> String {
     let serial = |part: f64| {
-        let time = Unit::Microseconds.show(part * all.run_time / f64::from(all.ranks));
+        let time = Unit::Microseconds.show(part * all.per_rank(all.run_time));
         format!(
             "Serial: {} of the run ({time}) is outside all regions.",
             percent(part)
@@ -17,10 +17,7 @@ pub fn headline(all: &OpenMp) -> String {
     };
     let unknown = || "Several threads open regions, so their share of the run is not known.".into();
     let mut text = all.serial_share().map_or_else(unknown, serial);
-    let sum = |part: fn(&Region) -> f64| all.regions.iter().map(part).sum::<f64>();
-    let (work, waiting) = (sum(|region| region.work), sum(|region| region.waiting));
-    if work > 0.0 {
-        let waited = percent(share(waiting, work + waiting));
+    if let Some(waited) = all.waiting_share().map(percent) {
         text += &format!(" In them, threads wait for {waited} of their time.");
     }
     text

@@ -33,6 +33,13 @@ impl Event {
         }
     }
 
+    /// Whether it repeats a part of another event, or has a view that shows it better.
+    pub fn is_detail(&self) -> bool {
+        self.kind != EventKind::Event
+            || super::io::is_about_files(&self.name)
+            || super::heap::is_about_heap(&self.name)
+    }
+
     pub fn quantile(&self, fraction: f64) -> Option<f64> {
         Some(self.values.as_ref()?.quantile(fraction))
     }

@@ -76,6 +76,11 @@ impl Flow {
         Some(self.sizes.as_ref()?.quantile(fraction).round())
     }
 
+    /// Whether its time may be a wait for input, which is no cost of the program's.
+    pub fn is_wait(&self) -> bool {
+        self.access == Access::Read && names::is_stream(&self.name)
+    }
+
     pub fn access_word(&self) -> &'static str {
         ["read", "write", "other"][self.access as usize]
     }
@@ -180,7 +185,7 @@ fn asked_of_mpi(summary: &Summary) -> Vec<Flow> {
             functions.of(last_of(path), access).add_bytes(event);
         }
     }
-    let time = summary.metrics.iter().position(|metric| metric == "TIME");
+    let time = summary.wall_clock();
     for flow in functions.0.values_mut() {
         let is_blocking = ["MPI_File_read", "MPI_File_write"]
             .iter()

@@ -137,7 +137,7 @@ impl Summary {
                 .position(|metric| metric.eq_ignore_ascii_case(name))
         };
         match name {
-            None => Ok(find("TIME").unwrap_or(0)),
+            None => Ok(find("TIME").or(self.wall_clock()).unwrap_or(0)),
             Some(name) => find(name).ok_or_else(|| {
                 Error::at(
                     &self.path,
@@ -145,6 +145,16 @@ impl Summary {
                 )
             }),
         }
+    }
+
+    /// Under any of its names. Durations are of that clock.
+    pub fn is_wall_clock(&self, metric: usize) -> bool {
+        let found = tau_metrics::find(&self.metrics[metric], |_| String::new());
+        matches!(found, Ok((_, tau_metrics::Source::WallClock)))
+    }
+
+    pub fn wall_clock(&self) -> Option<usize> {
+        (0..self.metrics.len()).find(|&metric| self.is_wall_clock(metric))
     }
 
     pub fn unit(&self, metric: usize) -> Unit {

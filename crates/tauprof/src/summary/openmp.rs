@@ -52,6 +52,17 @@ impl OpenMp {
             .map(|part| (1.0 - part).max(0.0))
     }
 
+    /// The part of their time in regions that threads waited.
+    pub fn waiting_share(&self) -> Option<f64> {
+        let sum = |part: fn(&Region) -> f64| self.regions.iter().map(part).sum::<f64>();
+        let (work, waiting) = (sum(|region| region.work), sum(|region| region.waiting));
+        (work > 0.0).then(|| share(waiting, work + waiting))
+    }
+
+    pub fn per_rank(&self, time: f64) -> f64 {
+        time / f64::from(self.ranks)
+    }
+
     pub fn share_of(&self, time: f64) -> Option<f64> {
         (!self.has_several_openers).then(|| share(time, self.run_time))
     }

@@ -44,6 +44,11 @@ impl Part<'_> {
         }
     }
 
+    /// The part of its time in which the thread slept.
+    pub fn blocked(&self) -> f64 {
+        self.time * share(self.samples.blocked.time, self.samples.time())
+    }
+
     pub fn function(&self) -> Option<&Function> {
         match self.owner {
             Owner::Function(function) => Some(function),

@@ -17,6 +17,9 @@ use super::{Summary, Timer, share};
 /// The part of a timer's value by which its paths may fall short of it, as files round them.
 const ROUNDING: f64 = 1e-3;
 
+/// Where each node comes with its whole path, more would make a chain's size the square of its depth.
+pub const MOST_FRAMES: usize = 256;
+
 #[derive(Clone, Default)]
 pub struct Node {
     pub name: String,
@@ -125,13 +128,14 @@ impl Tree {
         Self { nodes: ordered }
     }
 
-    /// Calls `visit` with each node, after its ancestors.
-    pub fn walk<E>(&self, mut visit: impl FnMut(&[&Node]) -> Result<(), E>) -> Result<(), E> {
-        let mut stack = Vec::new();
-        self.nodes.iter().try_for_each(|node| {
-            stack.truncate(node.depth);
-            stack.push(node);
-            visit(&stack)
+    /// Each node's depth, name and exclusive value. One that is deeper than `MOST_FRAMES` hangs
+    /// below a `…` at that depth.
+    pub fn stacks(&self) -> impl Iterator<Item = (usize, &str, f64)> {
+        self.nodes.iter().flat_map(|node| {
+            let gap = (node.depth > MOST_FRAMES).then_some((MOST_FRAMES, "…", 0.0));
+            let depth = node.depth.min(MOST_FRAMES + 1);
+            gap.into_iter()
+                .chain([(depth, &*node.name, node.exclusive)])
         })
     }
 

@@ -1,6 +1,9 @@
 //! All threads as one timeline in Chrome's trace event format, which Perfetto opens.
 //!
 //! The threads are merged by time, and each step is written as it is read.
+//!
+//! Every slice is a `B` and an `E`. One `X` event would make Perfetto sort the ends first among equal
+//! times, and then a call shorter than a microsecond would end its caller.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -9,12 +12,14 @@ use std::path::Path;
 
 use serde_json::json;
 use tau_format::ThreadId;
+use tau_format::trace::record::Collective;
 use tau_format::trace::{Message, Reader, Source, Step, What};
 
 use super::Trace;
 use super::arrows::{Arrows, Route};
 use super::window::Window;
 use crate::error::{Error, Result};
+use crate::escaping::Escaping;
 use crate::input::location::Location;
 use crate::input::{Selection, Standing};
 use crate::output;
@@ -25,9 +30,16 @@ struct Thread<'a> {
     next: Option<Step>,
     /// `"pid":P,"tid":T`
     place: String,
-    open: Vec<usize>,
+    open: Vec<Call>,
+    /// When its last wait for the disk is over.
+    waits_until: u64,
     /// How many sends there had been when its next step, a receive, last let others go first.
     yielded_at: Option<u64>,
+}
+
+struct Call {
+    timer: usize,
+    collective: Option<Collective>,
 }
 
 pub fn export(
@@ -58,6 +70,7 @@ pub fn export(
             reader,
             place: format!(r#""pid":{pid},"tid":{}"#, threads.len() + 1),
             open: Vec::new(),
+            waits_until: 0,
             yielded_at: None,
         });
     }
@@ -113,7 +126,8 @@ impl Timeline<'_> {
         self.merge(threads)?;
         if self.is_in_window {
             for thread in threads {
-                (thread.open.iter()).try_for_each(|_| self.end(thread, self.window.to))?;
+                (thread.open.iter().rev())
+                    .try_for_each(|call| self.end(thread, self.window.to, call.collective))?;
             }
         }
         Ok(writeln!(self.out, "\n]}}")?)
@@ -185,15 +199,24 @@ impl Timeline<'_> {
         self.is_in_window = true;
         for thread in threads {
             (thread.open.iter())
-                .try_for_each(|&timer| self.begin(thread, self.window.from, timer))?;
+                .try_for_each(|call| self.begin(thread, self.window.from, call.timer))?;
+            if thread.waits_until > self.window.from {
+                self.wait(thread, self.window.from)?;
+            }
         }
         Ok(())
     }
 
     fn step(&mut self, thread: &mut Thread, time: u64, what: What) -> Result<()> {
-        match what {
-            What::Enter(timer) => thread.open.push(timer),
-            What::Exit(_) => _ = thread.open.pop(),
+        let mut ended = None;
+        match (what, thread.open.last_mut()) {
+            (What::Enter(timer), _) => thread.open.push(Call {
+                timer,
+                collective: None,
+            }),
+            (What::Exit(_), _) => ended = thread.open.pop(),
+            (What::Collective(collective), Some(call)) => call.collective = Some(collective),
+            (What::Wait(length), _) => thread.waits_until = time + length,
             _ => {}
         }
         match what {
@@ -201,16 +224,20 @@ impl Timeline<'_> {
             What::Receive(message) => self.message(thread, time, message, false),
             _ if !self.is_in_window => Ok(()),
             What::Enter(timer) => self.begin(thread, time, timer),
-            What::Exit(_) => self.end(thread, time),
+            What::Exit(_) => self.end(thread, time, ended.and_then(|call| call.collective)),
             What::Value(event, value) => self.counter(thread, time, event, value),
             What::Metadata(_) | What::Collective(_) => Ok(()),
-            What::Wait(length) => {
-                self.head('X', thread, time)?;
-                let length = length.min(self.window.to - time);
-                let name = r#""name":"(waiting to write the trace)","cat":"TRACER""#;
-                Ok(write!(self.out, r#","dur":{length},{name}}}"#)?)
-            }
+            What::Wait(_) => self.wait(thread, time),
         }
+    }
+
+    fn wait(&mut self, thread: &Thread, time: u64) -> Result<()> {
+        self.head('B', thread, time)?;
+        write!(
+            self.out,
+            r#","name":"(waiting to write the trace)","cat":"TRACER"}}"#
+        )?;
+        self.end(thread, thread.waits_until.min(self.window.to), None)
     }
 
     /// Leaves the event open for more fields.
@@ -224,7 +251,8 @@ impl Timeline<'_> {
 
     fn text(&mut self, key: &str, text: &str) -> Result<()> {
         write!(self.out, r#","{key}":"#)?;
-        Ok(serde_json::to_writer(&mut self.out, text).map_err(std::io::Error::from)?)
+        Ok(serde_json::to_writer(Escaping::json(&mut self.out), text)
+            .map_err(std::io::Error::from)?)
     }
 
     fn begin(&mut self, thread: &Thread, time: u64, timer: usize) -> Result<()> {
@@ -235,8 +263,23 @@ impl Timeline<'_> {
         Ok(self.out.write_all(b"}")?)
     }
 
-    fn end(&mut self, thread: &Thread, time: u64) -> Result<()> {
+    /// Viewers add the arguments of an end to those of its slice.
+    fn end(&mut self, thread: &Thread, time: u64, collective: Option<Collective>) -> Result<()> {
         self.head('E', thread, time)?;
+        if let Some(Collective {
+            communicator,
+            ranks,
+            root,
+            ..
+        }) = collective
+        {
+            write!(
+                self.out,
+                r#","args":{{"communicator":{communicator},"ranks":{ranks}"#
+            )?;
+            (root.iter()).try_for_each(|root| write!(self.out, r#","root":{root}"#))?;
+            self.out.write_all(b"}")?;
+        }
         Ok(self.out.write_all(b"}")?)
     }
 
@@ -268,15 +311,16 @@ impl Timeline<'_> {
             true => ("send", "to", "flow_out"),
             false => ("receive", "from", "flow_in"),
         };
-        self.head('X', thread, time)?;
-        write!(self.out, r#","dur":0,"name":"{name}","cat":"message""#)?;
+        self.head('B', thread, time)?;
+        write!(self.out, r#","name":"{name}","cat":"message""#)?;
         if let Some(arrow) = arrow.flatten() {
             write!(self.out, r#","bind_id":"{arrow:#x}","{flow}":true"#)?;
         }
-        Ok(write!(
+        write!(
             self.out,
             r#","args":{{"{peer}":{},"tag":{},"communicator":{},"bytes":{}}}}}"#,
             one.peer, one.tag, one.communicator, one.bytes
-        )?)
+        )?;
+        self.end(thread, time, None)
     }
 }

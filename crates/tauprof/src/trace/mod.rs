@@ -13,7 +13,7 @@ use tau_format::ThreadId;
 use tau_format::names::THROTTLED_MARK;
 use tau_format::read::{self, Run};
 use tau_format::runs::RunId;
-use tau_format::trace::definitions::Definitions;
+use tau_format::trace::definitions::{Definition, Definitions};
 use tau_format::trace::record::{BYTES, RUN_PLACE};
 use tau_format::trace::{Ending, Reader, Source};
 
@@ -140,8 +140,7 @@ impl Trace {
             let text = format!("{} {}.", source.records.display(), said.join(", and "));
             findings.by_thread.insert(source.id, text);
         }
-        findings.has_throttled |=
-            (reader.definitions().all.iter()).any(|one| one.name.ends_with(THROTTLED_MARK));
+        findings.has_throttled |= (reader.definitions().all.iter()).any(Definition::is_throttled);
     }
 
     fn warnings(&self) -> Vec<String> {

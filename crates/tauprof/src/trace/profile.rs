@@ -112,11 +112,7 @@ impl Timer {
             exclusive: self.exclusive as f64,
             inclusive: self.inclusive as f64,
         };
-        let (name, groups) = match timer.name.strip_suffix(names::THROTTLED_MARK) {
-            Some(unmarked) if self.is_whole => (unmarked, timer.groups.clone()),
-            Some(_) => (&*timer.name, "TAU_DISABLE".into()),
-            None => (&*timer.name, timer.groups.clone()),
-        };
+        let (name, groups) = timer.as_row(self.is_whole);
         TimerRow {
             name: name.to_owned().into(),
             groups,
@@ -180,9 +176,8 @@ fn profile_of(id: ThreadId, reader: &mut Reader, with_distributions: bool) -> Re
                 (events.entry(event).or_default()).add(value, with_distributions);
             }
             What::Metadata(pair) => {
-                let pair = reader.definitions().all[pair].name.split_once(" |");
-                metadata
-                    .extend(pair.map(|(name, value)| (name.to_owned(), value.trim().to_owned())));
+                let pair = reader.definitions().all[pair].as_pair();
+                metadata.extend(pair.map(|(name, value)| (name.to_owned(), value.to_owned())));
             }
             What::Send(_) | What::Receive(_) | What::Collective(_) | What::Wait(_) => {}
         }
@@ -198,10 +193,7 @@ fn profile_of(id: ThreadId, reader: &mut Reader, with_distributions: bool) -> Re
             } else {
                 TIME_IS_IN_CALLERS
             };
-            if reader.definitions().all[defined]
-                .name
-                .ends_with(names::THROTTLED_MARK)
-            {
+            if reader.definitions().all[defined].is_throttled() {
                 metadata.insert(THROTTLED_TIME_KEY.into(), time.into());
             }
         }

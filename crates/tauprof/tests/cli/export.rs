@@ -61,3 +61,60 @@ fn speedscope_gets_a_weighted_sample_for_each_path() {
         ]])
     );
 }
+
+#[test]
+fn inferno_draws_each_name_as_a_frame_of_its_own() {
+    let names = [
+        "level 1",
+        "level 2",
+        "dt = 0.5",
+        "# of steps",
+        "a_[k]",
+        "--",
+        "42",
+    ];
+    let mut rows = vec![(ROOT, 1, 0.0, 2800.0)];
+    rows.extend((names.iter().zip(1..)).map(|(name, it)| (*name, 1, f64::from(100 * it), 0.0)));
+    let stacks = tauprof(&folder_of(&[profile(0, &rows)]), "export");
+    let (mut options, mut svg) = (inferno::flamegraph::Options::default(), Vec::new());
+    inferno::flamegraph::from_lines(&mut options, stacks.lines(), &mut svg).unwrap();
+    let svg = String::from_utf8(svg).unwrap().replace("&quot;", "");
+    assert_has(&svg, "<title>all (2,800 samples, 100%)");
+    for (name, hundreds) in names.iter().zip(1..) {
+        assert_has(&svg, &format!("<title>{name} ({hundreds}00 samples"));
+    }
+}
+
+#[test]
+fn the_rows_of_each_kind_count_the_run_once() {
+    let rows = [
+        ((ROOT, 1, 20.0, 100.0), "TAU_USER"),
+        (("f", 1, 80.0, 80.0), "TAU_PHASE"),
+        ((".TAU application => f", 1, 80.0, 80.0), "TAU_CALLPATH"),
+        (("f [ <n> = <1> ]", 1, 80.0, 80.0), "TAU_PARAM"),
+        (("[CALLSITE] f", 1, 80.0, 80.0), "TAU_CALLSITE"),
+        (
+            (".TAU application => [CALLSITE] f", 1, 80.0, 80.0),
+            "TAU_CALLSITE",
+        ),
+        (("[SAMPLE] g", 1, 70.0, 70.0), "TAU_SAMPLE"),
+        (
+            ("f => [CONTEXT] f => [SAMPLE] g", 1, 70.0, 70.0),
+            "TAU_SAMPLE|TAU_CALLPATH",
+        ),
+    ];
+    let mut profile = profile(0, &rows.map(|row| row.0));
+    (profile.timers.iter_mut().zip(rows)).for_each(|(row, given)| row.groups = given.1.into());
+    let folder = folder_of(&[profile]);
+    let table = tauprof(&folder, "export --format csv");
+    let kinds = Vec::from_iter(table.lines().filter_map(|line| line.rsplit(',').next()));
+    assert_eq!(
+        kinds.join(" "),
+        "kind timer timer path detail site site_path sample sample_path"
+    );
+    let expected = ".TAU application 20\n.TAU application;f 10\n.TAU application;f;g 70\n";
+    assert_eq!(tauprof(&folder, "export"), expected);
+    let timers = tauprof(&folder, "report --view timers");
+    let shares = Vec::from_iter(timers.split_whitespace().filter(|word| word.ends_with('%')));
+    assert_eq!(shares, ["80.0%", "20.0%"]);
+}

@@ -11,4 +11,5 @@ mod report;
 mod run;
 mod samples;
 mod sites;
+mod text;
 mod throttled;

@@ -12,12 +12,10 @@ mod tables;
 use std::collections::BTreeSet;
 use std::io;
 
-use tau_format::{EventKind, TimerKind};
+use tau_format::TimerKind;
 
 use super::source::Listing;
 use super::{Report, Sort, View};
-use crate::summary::heap::is_about_heap;
-use crate::summary::io::is_about_files;
 use crate::summary::parts::Parts;
 use crate::summary::{Summary, Timer};
 use crate::terminal::{Cell, Column, Row, Screen, Tone, cell};
@@ -151,12 +149,7 @@ impl Page<'_, '_> {
         self.io_in_brief()?;
         self.memory_in_brief()?;
         let mut events = self.report.events();
-        events.retain(|event| {
-            event.kind == EventKind::Event
-                && !is_about_files(&event.name)
-                && !is_about_heap(&event.name)
-                || !self.report.filters.is_empty()
-        });
+        events.retain(|event| !event.is_detail() || !self.report.filters.is_empty());
         if events.is_empty() {
             Ok(())
         } else {

@@ -31,7 +31,7 @@ impl Page<'_, '_> {
         self.table(&columns, &self.report.regions(), limit, |_, region| {
             let cells = [
                 all.share_of(region.time).map(percent),
-                Some(Unit::Microseconds.show(region.time / f64::from(all.ranks))),
+                Some(Unit::Microseconds.show(all.per_rank(region.time))),
                 Some(grouped(region.calls.div_ceil(all.ranks.into()))),
                 (region.threads > 0).then(|| grouped(region.threads)),
                 region.waiting_share().map(percent),

@@ -2,8 +2,6 @@
 
 use std::io;
 
-use tau_format::TimerKind;
-
 use super::Page;
 use crate::report::Report;
 use crate::summary::parts::Parts;
@@ -32,25 +30,18 @@ impl Page<'_, '_> {
             Column::text("Timer"),
         ];
         self.heading_of_sums(title)?;
-        let Report {
-            summary,
-            metric,
-            total,
-            ..
-        } = *self.report;
+        let Report { metric, total, .. } = *self.report;
         self.table_of_groups(COLUMNS, timers, limit, |page, timer| {
             let values = &timer.values[metric];
             let share = share(values.exclusive.total, total);
             let per_call = [0.5, 0.99, 1.0].map(|fraction| {
-                let duration = timer
-                    .quantile(fraction)
-                    .filter(|_| summary.metrics[metric] == "TIME");
+                let duration = page.report.duration(timer, fraction);
                 duration.map_or_else(Cell::default, |duration| page.value(duration))
             });
             // Its timer has that share already.
-            let [figure, bar] = match timer.kind {
-                TimerKind::Parameter => Default::default(),
-                _ => [cell(percent(share)), bar(share)],
+            let [figure, bar] = match timer.kind.is_flat() {
+                true => [cell(percent(share)), bar(share)],
+                false => Default::default(),
             };
             let cells = [
                 figure,
