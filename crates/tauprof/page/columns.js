@@ -1,13 +1,8 @@
 // A chart of stacked columns, any number of them: threads, phases, snapshots or a histogram's bars.
 
-/**
- * @typedef {object} Series
- * @property {string} name
- * @property {string} colour
- * @property {ArrayLike<number>} values
- */
+/** @typedef {LegendEntry & { values: ArrayLike<number>, subject?: Subject }} Series */
 
-const AXIS = { left: 54, right: 6, top: 8, bottom: 20 };
+const AXIS = { left: 58, right: 4, top: 16, bottom: 22 };
 const THINNEST_COLUMN = 3;
 
 /** @type {(most: number) => number} */
@@ -16,191 +11,208 @@ function gridStep(most) {
   return power * ([1, 2, 5].find((factor) => most / (power * factor) <= 4) ?? 10);
 }
 
-/** @type {(pen: CanvasRenderingContext2D, text: string, room: number) => string} */
-function fitted(pen, text, room) {
-  const width = pen.measureText(text).width;
-  return width <= room ? text : `${text.slice(0, Math.max(1, Math.floor((text.length * room) / width) - 2))}…`;
-}
-
 /**
- * Where columns outnumber the pixels, the tallest stands for its neighbours, so no outlier is hidden.
+ * Where columns outnumber the pixels, a slot has several. Of one series it shows their least and
+ * their most. Of a stack it shows the oddest, so no outlier is hidden.
  * @param {object} options
  * @param {string} options.label
+ * @param {string} options.noun What a column is.
+ * @param {number} options.height
  * @param {Series[]} options.series
- * @param {ArrayLike<number>} options.totals What the series leave of a total is drawn as "other".
+ * @param {{ totals: ArrayLike<number>, rest: string, oddness: (index: number) => number }} [options.stack]
  * @param {Format} options.format
  * @param {(index: number) => string} options.tick
  * @param {(index: number) => string} options.describe
- * @param {(index: number) => number} [options.height] What makes a column the tallest.
+ * @param {(index: number) => boolean} [options.isMajor] Where not all columns have a tick, only these do.
+ * @param {string} [options.axis] Says what the ticks are.
+ * @param {string} [options.zoomKey] In the address.
+ * @param {(index: number) => void} [options.onPick]
+ * @param {() => [index: number, letter: string][]} [options.flags]
  */
-function columnChart({ label, series, totals, format, tick, describe, height = (index) => totals[index] }) {
+function columnChart({ label, noun, height, series, stack, format, tick, describe, isMajor = () => true, axis = "", zoomKey, onPick, flags = () => [] }) {
+  const totals = stack?.totals ?? series[0].values;
   const count = totals.length;
-  let [from, to, cursor, dragStart] = [0, count, -1, -1];
-  /** The columns that are drawn. @type {number[]} */
+  let [from, to, pitch, cursor, dragStart] = [0, count, 1, -1, -1];
+  /** For each slot, the column that is drawn. @type {number[]} */
   let picks = [];
-  const [canvas, repaint] = liveCanvas(`${label}. Arrow keys move, plus and minus zoom, Escape shows all.`, paint);
-  const reset = button("Show all", () => zoomTo(0, count));
-  reset.hidden = true;
+  const keys = `Arrow keys move${zoomKey ? ", plus and minus zoom, Escape shows all" : ""}${onPick ? ", Enter picks" : ""}.`;
+  const { frame, drawn, repaint } = drawing({ tabindex: 0, role: "application", "aria-label": `${label}. ${keys}` }, paint);
+  const highlight = shape("rect", { class: "cursor", height, width: 0 });
+  const reset = button("Show all", () => zoomTo(0, count), { "aria-label": `Show all of ${label}` });
+  const crowding = note();
 
-  /** @type {(index: number) => [name: string, value: number, colour: string][]} */
-  function parts(index) {
+  /** @type {(index: number) => number} */
+  const restOf = (index) => {
     const rest = series.reduce((left, { values }) => left - values[index], totals[index]);
-    const other = { name: "other timers", colour: OTHER_COLOUR, value: rest > totals[index] * 1e-4 ? rest : 0 };
-    return [...series.map(({ name, colour, values }) => ({ name, colour, value: values[index] })), other]
-      .filter(({ value }) => value > 0)
-      .map(({ name, value, colour }) => [name, value, colour]);
-  }
+    return rest > totals[index] * 1e-5 ? rest : 0;
+  };
+  const hasRest = stack && Array.prototype.some.call(totals, (_, index) => restOf(index) > 0);
+  /** @type {(LegendEntry & { subject?: Subject, at: (index: number) => number })[]} */
+  const layers = series.map((each) => ({ ...each, at: (index) => each.values[index] }));
+  if (hasRest) layers.push({ name: stack.rest, colour: OTHER_COLOUR, at: restOf });
 
   /** @type {(slot: number, slots?: number) => number} */
-  const firstIn = (slot, slots = picks.length) => from + Math.floor((slot * (to - from)) / slots);
-  const pitch = () => (canvas.clientWidth - AXIS.left - AXIS.right) / picks.length;
-  /** @type {(event: MouseEvent) => number} */
-  const slotAt = (event) => clamp(Math.floor((event.offsetX - AXIS.left) / pitch()), 0, picks.length - 1);
+  const firstIn = (slot, slots = picks.length) => from + Math.ceil((slot * (to - from)) / slots);
+  /** @type {(index: number) => number} */
+  const slotOf = (index) => Math.floor(((index - from) * picks.length) / (to - from));
+  /** @type {(slot: number, key: (index: number) => number, slots?: number) => number} */
+  function mostIn(slot, key, slots) {
+    let best = firstIn(slot, slots);
+    for (let index = best, end = firstIn(slot + 1, slots); index < end; index++) if (key(index) > key(best)) best = index;
+    return best;
+  }
+  /** @type {(slot: number) => number} */
+  const leastIn = (slot) => mostIn(slot, (index) => -totals[index]);
 
-  /** @type {(pen: CanvasRenderingContext2D, width: number, canvasHeight: number) => void} */
-  function paint(pen, width, canvasHeight) {
-    const slots = clamp(Math.floor((width - AXIS.left) / THINNEST_COLUMN), 1, to - from);
-    picks = Array.from({ length: slots }, (_, slot) => {
-      let tallest = firstIn(slot, slots);
-      for (let index = tallest; index < firstIn(slot + 1, slots); index++) {
-        if (height(index) > height(tallest)) tallest = index;
-      }
-      return tallest;
-    });
+  /** @type {(width: number) => [number, Child[]]} */
+  function paint(width) {
+    const slots = clamp(Math.floor((width - AXIS.left - AXIS.right) / THINNEST_COLUMN), 1, to - from);
+    picks = Array.from({ length: slots }, (_, slot) => mostIn(slot, stack?.oddness ?? ((index) => totals[index]), slots));
+    pitch = Math.min((width - AXIS.left - AXIS.right) / slots, 180);
     const most = Math.max(...picks.map((index) => totals[index]).filter(Number.isFinite), 0) || 1;
-    const floor = canvasHeight - AXIS.bottom;
+    const floor = height - AXIS.bottom;
     const scale = (floor - AXIS.top) / most;
-    const step = format === showCount && most >= 1 ? Math.max(1, gridStep(most)) : gridStep(most);
-    const [lineColour, textColour] = [themeColour("line"), themeColour("faint")];
-
-    pen.textAlign = "right";
-    pen.textBaseline = "middle";
-    for (let value = 0; value <= most && step > 0; value += step) {
-      const y = Math.round(floor - value * scale);
-      pen.fillStyle = lineColour;
-      pen.fillRect(AXIS.left, y, width, 1);
-      pen.fillStyle = textColour;
-      pen.fillText(format(value), AXIS.left - 6, y);
-    }
-
-    const slotWidth = pitch();
-    const barWidth = Math.min(slotWidth > 6 ? slotWidth * 0.84 : slotWidth, 90);
-    const [marked, dragged] = [Math.min(cursor, slots - 1), dragStart < 0 ? cursor : dragStart];
-    if (cursor >= 0) {
-      pen.fillStyle = themeColour("marked");
-      pen.fillRect(AXIS.left + Math.min(marked, dragged) * slotWidth, 0, (Math.abs(marked - dragged) + 1) * slotWidth, canvasHeight);
-    }
-    picks.forEach((index, slot) => {
-      const left = AXIS.left + (slot + 0.5) * slotWidth - barWidth / 2;
-      // A lone value stays visible, however small.
-      const own = Math.max(scale, share(2, totals[index]));
-      let y = floor;
-      for (const [, value, colour] of parts(index)) {
-        pen.fillStyle = colour;
-        y -= value * own;
-        pen.fillRect(Math.round(left), y, Math.round(left + barWidth) - Math.round(left), value * own);
-      }
+    const step = !format.unit && most >= 1 ? Math.max(1, gridStep(most)) : gridStep(most);
+    const grid = [0, 1, 2, 3, 4].filter((line) => line * step <= most).flatMap((line) => {
+      const y = Math.round(floor - line * step * scale);
+      return [shape("rect", { class: "grid", x: AXIS.left, y, width: slots * pitch, height: 1 }), shape("text", { class: "end", x: AXIS.left - 6, y }, format(line * step))];
     });
 
-    const room = clamp(Math.max(...picks.map((index) => tick(index).length)) * 6.5 + 12, 30, 130);
-    const every = Math.ceil(room / slotWidth);
-    pen.textAlign = "center";
-    pen.fillStyle = textColour;
-    for (let slot = 0; slot < slots; slot += every) {
-      const text = fitted(pen, tick(firstIn(slot)), every * slotWidth - 8);
-      const x = AXIS.left + (slot + 0.5) * slotWidth;
-      if (x + pen.measureText(text).width / 2 <= width) pen.fillText(text, x, floor + 12);
+    const gap = pitch > 6 ? Math.min(pitch * 0.1, 12) : 0;
+    const tops = picks.map(() => floor);
+    /** A lone value stays visible, however small. @type {(valueOf: (slot: number) => number) => string} */
+    const layerPath = (valueOf) =>
+      picks.map((index, slot) => {
+        const size = valueOf(slot) * Math.max(scale, share(1.5, totals[index]));
+        const [left, right] = [AXIS.left + slot * pitch + gap, AXIS.left + (slot + 1) * pitch - gap].map(Math.round);
+        return size > 0 && size < Infinity ? rectangle(left, (tops[slot] -= size), right - left, size) : "";
+      }).join("");
+    const isCrowded = slots < to - from;
+    const paths =
+      isCrowded && !stack
+        ? [
+            shape("path", { d: layerPath((slot) => totals[leastIn(slot)]), style: `fill: ${series[0].colour}` }),
+            shape("path", { d: layerPath((slot) => totals[picks[slot]] - totals[leastIn(slot)]), style: `fill: ${series[0].colour}; fill-opacity: 0.6` }),
+          ]
+        : layers.map(({ colour, at }) => shape("path", { d: layerPath((slot) => at(picks[slot])), style: `fill: ${colour}` }));
+    const each = `Each column has about ${counted(Math.round((to - from) / slots), noun)}, and shows`;
+    crowding.textContent = isCrowded ? `${each} ${stack ? "the oddest" : "their least and their most"}. Drag, or press +, to zoom.` : "";
+
+    const letters = flags().filter(([index]) => index >= from && index < to);
+    const flagged = letters.map(([index, letter]) => shape("text", { class: "middle flag", x: AXIS.left + (slotOf(index) + 0.5) * pitch, y: 7 }, letter));
+    return [height, [highlight, ...grid, ...paths, ...flagged, ...ticks(width, floor + 13)]];
+  }
+
+  /** @type {(width: number, y: number) => Child[]} */
+  function ticks(width, y) {
+    const room = clamp(Math.max(...picks.map((index) => tick(index).length)) * 7 + 14, 30, 130);
+    // In round numbers of columns.
+    const least = Math.ceil(((room / pitch) * (to - from)) / picks.length);
+    const every = [1, 2, 4, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(least))).find((size) => size >= least) ?? least;
+    const made = [axis && shape("text", { class: "end", x: AXIS.left - 10, y }, axis)];
+    for (let index = Math.ceil(from / every) * every; index < to; index += every) {
+      let major = index;
+      while (every > 1 && major < to && !isMajor(major)) major++;
+      if (major < to) index = major;
+      const [text, x] = [fitted(tick(index), (every * pitch * picks.length) / (to - from) - 6), AXIS.left + (slotOf(index) + 0.5) * pitch];
+      const half = textWidth(text) / 2;
+      if (x + half <= width && x - half >= (axis ? AXIS.left - 6 : 0)) made.push(shape("text", { class: "middle", x, y }, text));
     }
+    return made;
   }
 
   /** @param {number} slot */
   function point(slot) {
     cursor = clamp(slot, 0, picks.length - 1);
-    repaint();
-    const [index, area] = [picks[cursor], canvas.getBoundingClientRect()];
-    const hidden = firstIn(cursor + 1) - firstIn(cursor);
+    const other = dragStart < 0 ? cursor : dragStart;
+    filled(highlight, { x: AXIS.left + Math.min(cursor, other) * pitch, width: (Math.abs(cursor - other) + 1) * pitch }, []);
+    const [index, among] = [picks[cursor], firstIn(cursor + 1) - firstIn(cursor)];
     /** @type {TooltipRow[]} */
-    const rows = parts(index).map(([name, value, colour]) => [name, format(value), colour]);
-    if (rows.length !== 1) rows.push(["total", format(totals[index])]);
-    const title = describe(index) + (hidden > 1 ? `, the busiest of ${hidden}` : "");
-    showTooltip(area.left + AXIS.left + (cursor + 0.5) * pitch(), area.top, title, rows);
+    const rows = layers.filter(({ at }) => !stack || at(index) > 0).map(({ name, at, colour }) => [name, format(at(index)), colour]);
+    if (stack && rows.length !== 1) rows.push(["total", format(totals[index])]);
+    if (!stack && among > 1) rows.push([`least, on ${describe(leastIn(cursor))}`, format(totals[leastIn(cursor)])]);
+    const title = describe(index) + (among > 1 ? `: the ${stack ? "oddest" : "most"} of ${counted(among, noun)}` : "");
+    showTooltip({ owner: drawn, x: AXIS.left + (cursor + 0.5) * pitch + Math.min(pitch / 2, 60), y: 0 }, title, rows);
   }
 
   function leave() {
     [cursor, dragStart] = [-1, -1];
+    highlight.setAttribute("width", "0");
     hideTooltip();
-    repaint();
   }
 
-  /** @type {(start: number, length: number) => void} */
-  function zoomTo(start, length) {
+  /** @type {(start: number, length: number, gesture?: string) => void} */
+  function zoomTo(start, length, gesture) {
     const kept = clamp(Math.round(length), 1, count);
-    from = clamp(Math.round(start), 0, count - kept);
-    to = from + kept;
-    reset.hidden = kept === count;
-    leave();
+    const first = clamp(Math.round(start), 0, count - kept);
+    if (zoomKey) go({ [zoomKey]: kept === count ? "" : `${first}-${first + kept - 1}` }, gesture);
   }
 
   /** @type {(factor: number) => () => void} */
   const zoom = (factor) => () => {
     const [centre, length] = [picks[Math.max(cursor, 0)], (to - from) * factor];
     zoomTo(centre + 0.5 - length / 2, length);
-    point(picks.findIndex((index) => index >= centre));
+    point(slotOf(centre));
   };
   /** At an edge, the view moves instead. @type {(slots: number) => () => void} */
   const move = (slots) => () => {
     const slot = cursor + slots;
-    if (slot < 0 || slot >= picks.length) zoomTo(from + (slots * (to - from)) / picks.length, to - from);
+    if (slot < 0 || slot >= picks.length) zoomTo(from + (slots * (to - from)) / picks.length, to - from, zoomKey);
     point(slot);
   };
-  onKeys(canvas, {
+  /** @type {(event: MouseEvent) => number} */
+  const slotAt = (event) => clamp(Math.floor((pointIn(drawn, event)[0] - AXIS.left) / pitch), 0, picks.length - 1);
+  onKeys(drawn, {
     ArrowLeft: move(-1),
     ArrowRight: move(1),
     PageUp: move(-10),
     PageDown: move(10),
     Home: () => point(0),
     End: () => point(Infinity),
+    Enter: () => onPick?.(picks[Math.max(cursor, 0)]),
     "+": zoom(1 / 4),
     "=": zoom(1 / 4),
     "-": zoom(4),
     Escape: () => zoomTo(0, count),
   });
-  canvas.addEventListener("mousemove", (event) => point(slotAt(event)));
-  canvas.addEventListener("mousedown", (event) => (dragStart = slotAt(event)));
-  canvas.addEventListener("mouseup", (event) => {
+  drawn.addEventListener("mousemove", (event) => point(slotAt(event)));
+  drawn.addEventListener("mousedown", (event) => (dragStart = slotAt(event)));
+  drawn.addEventListener("mouseup", (event) => {
     const [first, last] = [dragStart, slotAt(event)].sort((a, b) => a - b);
     dragStart = -1;
-    if (first >= 0 && first < last) zoomTo(firstIn(first), firstIn(last + 1) - firstIn(first));
+    if (first === last) onPick?.(picks[first]);
+    else if (first >= 0) zoomTo(firstIn(first), firstIn(last + 1) - firstIn(first));
   });
-  canvas.addEventListener("focus", () => cursor < 0 && point(0));
-  canvas.addEventListener("mouseleave", leave);
-  canvas.addEventListener("blur", leave);
-  return box("chart", canvas, reset);
-}
-
-/** @type {(series: Series[]) => HTMLElement} */
-function legend(series) {
-  const entries = [...series, { name: "other timers", colour: OTHER_COLOUR }];
-  return box("legend", ...entries.map(({ name, colour }) => element("span", { title: name }, swatch(colour), name)));
-}
-
-/** @type {(figures: [label: string, value: string][]) => HTMLElement} */
-function figureList(figures) {
-  const entries = figures.map(([label, value]) => box("", element("dt", {}, label), element("dd", {}, value)));
-  return element("dl", { class: "figures" }, ...entries);
-}
-
-/** @type {(histogram: Histogram, noun: string, colour: string, format: Format) => HTMLElement[]} */
-function histogramView({ min, max, p50, p90, p99, counts }, noun, colour, format) {
-  /** @param {number} index */
-  const edge = (index) => (min > 0 ? min * (max / min) ** (index / counts.length) : min + ((max - min) * index) / counts.length);
-  const chart = columnChart({
-    label: `Distribution of ${noun}`,
-    series: [{ name: noun, colour, values: counts }],
-    totals: counts,
-    format: showCount,
-    tick: (index) => format(edge(index)),
-    describe: (index) => `${format(edge(index))} to ${format(edge(index + 1))}`,
+  drawn.addEventListener("focus", () => cursor < 0 && picks.length > 0 && point(0));
+  drawn.addEventListener("mouseleave", leave);
+  drawn.addEventListener("blur", leave);
+  follow(frame, () => [zoomKey && setting(zoomKey)], () => {
+    const [first = 0, last = count - 1] = zoomKey ? numbersAt(zoomKey, 2) : [];
+    from = clamp(first, 0, count - 1);
+    to = clamp(last + 1, from + 1, count);
+    if (document.activeElement === reset) drawn.focus();
+    reset.hidden = to - from === count;
+    if (cursor >= 0) leave();
+    repaint();
   });
-  return [figureList(Object.entries({ min, p50, p90, p99, max }).map(([label, value]) => [label, format(value)])), chart];
+  follow(frame, () => [String(flags())], repaint);
+
+  /** @returns {Grid} */
+  const grid = () => [
+    [noun, ...layers.map(({ name, subject }) => withUnit(subject?.name ?? name, format))],
+    ...Array.from(totals, (_, index) => [describe(index), ...layers.map(({ at }) => trimmed(at(index)))]),
+  ];
+  const tools = [reset, csvButton(label, grid), svgButton(label, drawn, () => (stack ? layers : []))];
+  return { view: box("chart", frame, stack && legend(layers), crowding), tools };
+}
+
+/** A click selects, or ends the selection. @type {(entries: (LegendEntry & { subject?: Subject })[]) => HTMLElement} */
+function legend(entries) {
+  const made = entries.map(({ name, colour, subject }) => {
+    if (!subject) return element("span", {}, swatch(colour), name);
+    const isSelected = Object.entries(selecting(subject)).every(([key, value]) => key === "by" || setting(key) === value);
+    const attributes = { title: subject.name, "aria-label": `Select ${name}`, "aria-pressed": String(isSelected) };
+    return button([swatch(colour), name], () => go(selecting(isSelected ? undefined : subject)), attributes);
+  });
+  return box("legend", ...made);
 }

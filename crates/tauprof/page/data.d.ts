@@ -1,114 +1,257 @@
-// What src/html writes into the page. A number that is not finite arrives as null.
+// What src/html writes into the page. Timers and functions are numbered together, by `id`.
+
+/** Numbers, as `unpack` reads them. */
+type Packed = string;
+/** A column for each field. A number that a row lacks is NaN there, and undefined in the row. */
+type Table<Row> = { [Field in keyof Row]-?: Packed | Row[Field][] };
+type Flag = 0 | 1;
+type Caveat = [word: string, meaning: string];
+/** As `histogramOf` reads it. */
+type PackedHistogram = string | null;
 
 interface Data {
-  title: string;
-  hasTimedFunctions: boolean;
-  rankCount: number;
-  threads: [label: string, host: string][];
-  notices: string[];
-  crashes: { heading: string; backtrace: string[] }[];
-  metrics: Metric[];
-  timers: Timer[];
-  events: UserEvent[];
+  run: Run;
+  /** By name: its size in the steps' terms, and the sizes that it is shown in. */
+  units: Record<string, [factor: number, steps: [size: number, symbol: string][]]>;
+  threads: { rows: Table<ThreadRow>; hosts: string[] };
+  timers: Table<TimerRow>;
+  sampled: Sampled | null;
+  sites: Table<SiteRow>;
+  matrix: Matrix | null;
   openmp: OpenMp | null;
   io: Io | null;
   heap: HeapMoment[] | null;
-  matrix: Matrix;
-  metadata: Pair[];
+  events: { rows: Table<UserEvent>; elsewhere: number };
+  /** A value of null stands for those that are left out. */
+  metadata: [name: string, values: [value: string | null, holders: string][]][];
+  metrics: Metric[];
+}
+
+interface Run {
+  title: string;
+  facts: string[];
+  /** The threads that were asked for, if not all. */
+  part: string | null;
+  hasTimedFunctions: boolean;
+  /** Whether edges lead from a phase to its timers, and not from a caller. */
+  isByPhase: boolean;
+  rankCount: number;
+  notices: string[];
+  crashes: { heading: string; backtrace: string[] }[];
 }
 
 interface Metric {
   name: string;
-  isTime: boolean;
+  unit: string;
+  isWallClock: boolean;
   total: number;
-  longest: number;
-  /** Little-endian 32-bit floats in base64, one for each thread. Timers go by id. */
-  byThread: { totals: string; timers: Record<number, string | undefined> };
-  flame: { nodes: FlameRow[]; caveat: string | null };
-  sampled: Sampled | null;
+  tiles: [label: string, figure: string, note: string, subject: number | null][];
+  timers: Table<TimerValues>;
   /** Of the large timers, by id. */
   parts: Record<number, Part[] | undefined>;
-  phases: Stacks;
-  snapshots: Stacks;
+  flame: { nodes: Table<FlameRow>; caveat: string | null };
+  edges: Table<Edge>;
+  byThread: ByThread | null;
+  sites: Table<SiteValues>;
+  phases: Stacks | null;
+  snapshots: Stacks | null;
 }
 
-/** Parents come before their children. Only a sampled function has samples. */
-type FlameRow = [timerOrName: number | string, depth: number, weight: number, exclusive: number, calls: number, samples: number | null];
+interface ThreadRow {
+  rank: number;
+  context: number;
+  thread: number;
+  host: number;
+}
 
-type Caveat = [word: string, meaning: string];
+interface ByThread {
+  totals: Packed;
+  timers: Table<Departure>;
+  functions: Table<Departure> | null;
+  /** The threads that every series has. */
+  isNotable: Packed;
+  hasDetails: boolean;
+  series: Table<SeriesRow>;
+}
 
-/** A piece of a timer's exclusive time, known from samples. */
-interface Part {
+/** Of a thread from the median of its peers. */
+interface Departure {
+  distance: number;
+  above?: number;
+  excess?: number;
+}
+
+/** A value for each thread; or values, a blank, and their threads. */
+interface SeriesRow {
+  subject: number;
+  isWhole: Flag;
+  exclusive: string;
+  inclusive: string | null;
+  calls: string | null;
+}
+
+type Measure = "exclusive" | "inclusive" | "calls";
+
+interface Named {
+  id: number;
   name: string;
-  isFunction: boolean;
-  time: number;
-  margin: number;
-  caveats: Caveat[];
+  short: string | null;
+  /** It mostly waits for other threads or ranks. */
+  isWait: Flag;
 }
 
-interface Sampled {
-  /** What the functions' shares are shares of. */
-  whole: number;
-  coverage: string[];
-  /** The largest own time first. */
-  functions: SampledFunction[];
+interface Figures {
+  exclusive: number;
+  inclusive: number;
+  caveats: Caveat[] | null;
 }
 
-interface SampledFunction {
-  name: string;
+interface TimerRow extends Named {
+  isDetail: Flag;
+  calls: number;
+  threads: number;
+  histogram: PackedHistogram;
+}
+
+/** The extremes are of the exclusive value over threads, if there are several to compare. */
+interface TimerValues extends Figures {
+  perCall?: number;
+  min?: number;
+  mean?: number;
+  max?: number;
+  ratio?: number;
+  maxThread?: number;
+}
+
+type Timer = TimerRow & TimerValues;
+
+interface SampledFunction extends Named, Figures {
   file: string;
-  own: number;
-  total: number;
+  fileName: string;
+  isListed: Flag;
+  /** The timer of the same name. */
+  timer?: number;
   blocked: number;
   samples: number;
   /** How far its share may be off by chance. */
   margin: number;
-  /** Of the own time, over ranks. */
+  /** Of its own time, over ranks. */
   min: number;
+  mean: number;
   max: number;
-  slowest: number;
-  caveats: Caveat[];
-  lines: [number: number, own: number][];
+  maxRank?: number;
+  lines: [number: number, own: number, total: number][];
+}
+
+type Subject = Timer | SampledFunction;
+
+interface Sampled {
+  metric: number;
+  /** What the functions' shares are shares of. */
+  whole: number;
+  coverage: string[];
+  functions: Table<SampledFunction>;
+}
+
+/** A piece of a timer's exclusive time, known from samples. Only a function has a file. */
+interface Part {
+  name: string;
+  file: string | null;
+  time: number;
+  margin: number;
+  caveats: Caveat[] | null;
+}
+
+/** Parents come before their children. */
+interface FlameRow {
+  subject?: number;
+  name: string | null;
+  /** It stands for a caller that is called from several places. */
+  isShared: Flag;
+  isBlocked: Flag;
+  depth: number;
+  width: number;
+  inclusive: number;
+  exclusive: number;
+  /** A timer's calls, or a function's samples. */
+  count: number;
+}
+
+interface Edge {
+  caller: number;
+  callee: number;
+  count: number;
+  inclusive: number;
 }
 
 interface Stacks {
-  labels: string[];
-  totals: number[];
-  series: { name: string; values: number[] }[];
+  columns: Table<{ label: string; own?: number }>;
+  parts: Table<{ column: number; timer?: number; value: number }>;
 }
 
-interface Timer {
-  id: number;
-  name: string;
-  groups: string;
-  isDetail: boolean;
-  isCallSite: boolean;
+interface SiteRow {
+  /** The ids of its own row, and of the timer whose calls it has. */
+  row: number;
+  timer?: number;
+  call: string;
+  place: string;
+  short: string | null;
+  function: string | null;
+  bytes?: number;
+  sizes: PackedHistogram;
+  classes: SizeClass[];
+}
+
+/** In wall-clock microseconds. */
+interface SizeClass {
+  bytes: [least: number, most: number] | null;
   calls: number;
-  threads: number;
-  /** One for each metric. The extremes are of the exclusive value over threads. */
-  values: { exclusive: number; inclusive: number; min: number; mean: number; max: number; slowest: string; caveats: Caveat[] }[];
-  histogram: Histogram | null;
+  min: number;
+  mean: number;
+  max: number;
+  total: number;
+}
+
+/** The extremes are over ranks. */
+interface SiteValues {
+  ofMpi?: number;
+  ranks: number;
+  min: number;
+  mean: number;
+  max: number;
+  maxRank?: number;
+  variation: number;
+}
+
+type Site = SiteRow & SiteValues;
+
+interface Pair {
+  sender: number;
+  receiver: number;
+  messages: number;
+  bytes: number;
+}
+
+interface Matrix {
+  ranks: number;
+  pairs: Table<Pair>;
+  /** The pairs that are left out, in squares of `side` ranks, with the figures of the busiest. */
+  blocks: Table<Pair & { pairs: number }>;
+  side: number;
 }
 
 interface UserEvent {
   name: string;
+  unit: string;
+  /** Those that tell its values apart. */
+  digits: number;
   count: number;
   mean: number;
   deviation: number;
   min: number;
   max: number;
   total: number;
-  histogram: Histogram | null;
-}
-
-/** The bars are evenly spaced from min to max: on a logarithmic scale if min is positive. */
-interface Histogram {
-  min: number;
-  max: number;
-  p50: number;
-  p90: number;
-  p99: number;
-  counts: number[];
+  histogram: PackedHistogram;
 }
 
 interface OpenMp {
@@ -144,7 +287,7 @@ interface Flow {
   time: number;
   /** Bytes a second. */
   rate: number | null;
-  sizes: Histogram | null;
+  sizes: PackedHistogram;
 }
 
 interface HeapMoment {
@@ -163,17 +306,4 @@ interface Holder {
   /** How far the bytes may be off by chance. */
   margin: number;
   blocks: number;
-}
-
-interface Matrix {
-  ranks: number;
-  /** Ranks along a cell's side. */
-  block: number;
-  cells: [sender: number, receiver: number, messages: number, bytes: number][];
-}
-
-interface Pair {
-  name: string;
-  value: string;
-  varies: boolean;
 }

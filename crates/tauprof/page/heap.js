@@ -1,21 +1,31 @@
 // The heap's holders, at its peak and at the end.
 
-/** @type {(moment: HeapMoment) => HTMLElement} */
-function holdersSection({ title, headline, total, holders }) {
-  const panel = element("aside", { class: "card", "aria-label": `Stack, ${title}` });
+/** @type {(view: View, moment: HeapMoment, place: number) => HTMLElement} */
+function holdersSection(view, { title, headline, total, holders }, place) {
+  const [id, aside] = [`holder${place + 1}`, panel(`Stack, ${title}`)];
   /** @type {TableColumn<Holder>[]} */
   const columns = [
-    { title: "Allocated in", className: "name", key: ({ name }) => name.toLowerCase(), show: ({ name }) => box("named", element("span", { title: name }, name)) },
+    nameColumn("Allocated in", ({ name }) => name),
     numberColumn("Share", (holder) => share(holder.bytes, total), showPercent),
     numberColumn("Bytes", (holder) => holder.bytes, showBytes),
-    numberColumn("±", (holder) => holder.margin || undefined, showBytes),
+    numberColumn("±", (holder) => holder.margin || undefined, showBytes, "How far the bytes may be off by chance"),
     numberColumn("Blocks", (holder) => holder.blocks, showWhole),
   ];
-  /** @param {Holder} holder */
-  function onSelect({ name, stack, timers }) {
-    const frames = element("ol", { class: "frames" }, ...stack.map((frame) => element("li", {}, frame)));
-    panel.replaceChildren(element("h2", {}, name), element("p", { class: "hint" }, `Under ${timers}`), frames);
-  }
-  const table = dataTable({ label: title, items: holders, columns, sortedBy: 2, searchText: ({ stack, timers }) => `${stack.join(" ")} ${timers}`, onSelect });
-  return box("split", card(title, headline, [table.search], table.view), panel);
+  const numbers = new Map(holders.map((holder, index) => [holder, String(index + 1)]));
+  const table = dataTable({
+    id,
+    label: title,
+    items: holders,
+    columns,
+    sortedBy: "Bytes",
+    searchText: ({ stack, timers }) => `${stack.join(" ")} ${timers}`,
+    selection: selectionAt(id, holders, (holder) => numbers.get(holder) ?? ""),
+    isRelated: ({ stack, timers }) => [timers, ...stack].some((path) => hasSelected(view, path)),
+    onCurrent: shownIn(aside, ({ name, stack, timers }) => [
+      element("h2", {}, name),
+      note(`Under ${timers}`),
+      element("ol", { class: "frames" }, ...stack.map((frame) => element("li", {}, frame))),
+    ]),
+  });
+  return tableWithPanel(card(title, headline, table.tools, table.view), aside);
 }

@@ -1,18 +1,29 @@
 // OpenMP's regions.
 
-/** @type {(openmp: OpenMp) => HTMLElement} */
-function openMpCard({ headline, regions }) {
+/** @type {(view: View, openmp: OpenMp) => HTMLElement} */
+function openMpCard(view, { headline, regions }) {
   /** @type {TableColumn<Region>[]} */
   const columns = [
-    { title: "Region", className: "name", key: ({ name }) => name.toLowerCase(), show: ({ name }) => box("named", element("span", { title: name }, name)) },
+    nameColumn("Region", ({ name }) => name),
     numberColumn("Share", (region) => region.share ?? undefined, showPercent),
     numberColumn("Time", (region) => region.time, showTime),
-    numberColumn("Calls", (region) => region.calls, showWhole),
-    numberColumn("Threads", (region) => region.threads || undefined, showWhole),
     numberColumn("Waiting", (region) => region.waiting ?? undefined, showPercent),
     numberColumn("Imbalance", (region) => region.imbalance ?? undefined, showPercent),
-    { title: "Slowest thread", key: ({ slowest }) => slowest ?? "", show: ({ slowest }) => slowest ?? "" },
+    numberColumn("Calls", (region) => region.calls, showWhole),
+    numberColumn("Threads", (region) => region.threads || undefined, showWhole),
+    wordColumn("Slowest", ({ slowest }) => slowest ?? undefined),
   ];
-  const table = dataTable({ label: "OpenMP regions", items: regions, columns, sortedBy: 2, searchText: ({ name }) => name });
-  return card("OpenMP regions", headline, [table.search], table.view);
+  /** A region's timers end in its name. @type {(region: Region, timer?: Subject) => boolean | undefined} */
+  const isOf = ({ name }, timer) => timer?.name.startsWith("OpenMP_") && timer.name.endsWith(` ${name}`);
+  const table = dataTable({
+    id: "openmp",
+    label: "OpenMP regions",
+    items: regions,
+    columns,
+    sortedBy: "Time",
+    searchText: ({ name }) => name,
+    isRelated: (region) => isOf(region, view.selected()),
+    onOpen: (region) => go(selecting(view.flat.find((timer) => isOf(region, timer)))),
+  });
+  return card("OpenMP regions", inWallClock(view, headline), table.tools, table.view);
 }

@@ -1,126 +1,79 @@
-// The table of timers, and the panel beside it for the selected one.
+// The table of timers, and for the selected one a panel, its callers and its callees.
 
-/** @type {(view: View, index: number) => string} */
-function describeThread({ data }, index) {
-  const [label, host] = data.threads[index];
-  return `Rank.thread ${label}${host && ` on ${host}`}`;
-}
+/** Durations are of the wall clock, and would pass for another metric's unless the run has no wall clock to switch to. @type {(view: View) => boolean} */
+const showsDurations = ({ metric }) => metric.isWallClock || !data.metrics.some(({ isWallClock }) => isWallClock);
 
-/** @type {(view: View, timer: Timer) => number} */
-const imbalance = (view, timer) => Math.max(1, share(view.valuesOf(timer).max, view.valuesOf(timer).mean));
-/** @type {Format} */
-const showRatio = (ratio) => `${ratio.toFixed(2)}×`;
-
-/** @type {(view: View) => TableColumn<Timer>[]} */
-function timerColumns(view) {
-  const { data, metric, format, valuesOf } = view;
-  /** @param {Timer} timer */
-  const shareOf = (timer) => share(valuesOf(timer).exclusive, metric.total);
-  /** @type {TableColumn<Timer>[]} */
+/** @type {(view: View, timers: Timer[]) => TableColumn<Timer>[]} */
+function timerColumns(view, timers) {
+  const { metric, format } = view;
+  /** @type {(name: "p50" | "p99") => TableColumn<Timer>} */
+  const quantile = (name) =>
+    numberColumn(metric.isWallClock ? name : `${name} wall clock`, ({ histogram }) => (histogram ? histogramOf(histogram)[name] : undefined), showTime, "Of the calls' durations");
+  /** @type {(TableColumn<Timer> | false)[]} */
   const columns = [
-    {
-      title: "Timer",
-      className: "name",
-      key: (timer) => timer.name.toLowerCase(),
-      show(timer) {
-        const marks = view.valuesOf(timer).caveats.map(([word, meaning]) => element("mark", { title: meaning }, word));
-        return box("named", swatch(view.colourOf(timer.name)), element("span", { title: timer.name }, timer.name), ...marks);
-      },
-    },
-    {
-      title: "Share",
-      key: shareOf,
-      show(timer) {
-        if (timer.isCallSite) return false;
-        const bar = swatch(view.colourOf(timer.name));
-        bar.style.width = `${100 * clamp(share(valuesOf(timer).exclusive, valuesOf(view.hottest[0] ?? timer).exclusive), 0, 1)}%`;
-        return box("share", box("track", bar), element("span", {}, showPercent(shareOf(timer))));
-      },
-    },
-    numberColumn("Exclusive", (timer) => valuesOf(timer).exclusive, format),
-    numberColumn("Inclusive", (timer) => valuesOf(timer).inclusive, format),
+    nameColumn("Timer", ({ name }) => name, (timer) => nameCell(view, timer)),
+    shareColumn((timer) => share(timer.exclusive, metric.total), share(timers[0]?.exclusive, metric.total), view.colourOf),
+    numberColumn("Exclusive", (timer) => timer.exclusive, format, "Without the timers that it called"),
+    numberColumn("Inclusive", (timer) => timer.inclusive, format, "With the timers that it called"),
     numberColumn("Calls", (timer) => timer.calls, showWhole),
+    threads.length > 1 && numberColumn("Max/mean", ({ ratio }) => ratio, showRatio, "Of the exclusive value, over threads. A rank that never ran it counts, with none"),
   ];
-  if (metric.name === "TIME" && data.timers.some((timer) => timer.histogram)) {
-    columns.push(
-      numberColumn("p50", (timer) => timer.histogram?.p50, showTime),
-      numberColumn("p99", (timer) => timer.histogram?.p99, showTime),
-    );
-  }
-  if (data.threads.length > 1) {
-    columns.push(numberColumn("Max/mean", (timer) => (timer.threads > 1 ? imbalance(view, timer) : undefined), showRatio));
-  }
-  return columns;
+  if (showsDurations(view) && timers.some((timer) => timer.histogram)) columns.push(quantile("p50"), quantile("p99"));
+  return columns.filter((column) => column !== false);
 }
 
 /** @type {(view: View, timer: Timer) => Child[]} */
-function spreadView(view, timer) {
-  const { min, mean, max, slowest } = view.valuesOf(timer);
-  const packed = view.metric.byThread.timers[timer.id];
-  const values = packed && unpack(packed);
-  return [
-    element("h3", {}, `Exclusive, on ${showWhole(timer.threads)} of ${showWhole(view.data.threads.length)} threads`),
-    figureList([
-      ["min", view.format(min)],
-      ["mean", view.format(mean)],
-      ["max", view.format(max)],
-      ["slowest", slowest],
-    ]),
-    values &&
-      columnChart({
-        label: "The selected timer by rank and thread",
-        series: [{ name: "exclusive", colour: view.colourOf(timer.name), values }],
-        totals: values,
-        format: view.format,
-        tick: (index) => view.data.threads[index][0],
-        describe: (index) => describeThread(view, index),
-      }),
-  ];
-}
-
-/** @type {(view: View, timer: Timer) => Child[]} */
-function partsView({ metric, format, colourOf }, timer) {
-  const lines = metric.parts[timer.id]?.map(({ name, isFunction, time, margin, caveats }) =>
-    box(
+function partsView(view, timer) {
+  const lines = view.metric.parts[timer.id]?.map(({ name, file, time, margin, caveats }) => {
+    const found = functionsByName.get(name)?.find((it) => it.file === file);
+    return box(
       "line",
-      isFunction && swatch(colourOf(name)),
-      element("span", { title: name }, name),
-      ...caveats.map(([word, meaning]) => element("mark", { title: meaning }, word)),
-      element("b", { title: margin > 0 ? `± ${showPercent(margin)}` : "" }, `${format(time)}, ${showPercent(share(time, metric.total))}`),
-    ),
-  );
-  return lines ? [element("h3", {}, "Its exclusive time by inlined and library function, from samples"), ...lines] : [];
-}
-
-/** @type {(view: View, timer: Timer) => HTMLElement} */
-function timerPanel(view, timer) {
-  const colour = view.colourOf(timer.name);
-  return box(
-    "",
-    element("h2", {}, swatch(colour), timer.name),
-    ...view.valuesOf(timer).caveats.map(([word, meaning]) => element("p", { class: "hint" }, element("mark", {}, word), ` ${meaning}`)),
-    timer.isDetail && element("p", { class: "hint" }, "Another timer counts this time too."),
-    ...partsView(view, timer),
-    element("h3", {}, "Wall-clock time of each call"),
-    ...(timer.histogram
-      ? histogramView(timer.histogram, "calls", colour, showTime)
-      : [element("p", { class: "hint" }, "The profile has no distribution for this timer.")]),
-    ...(view.data.threads.length > 1 ? spreadView(view, timer) : []),
-  );
-}
-
-/** @type {(view: View) => [section: HTMLElement, select: (timer: Timer) => void]} */
-function timersSection(view) {
-  const panel = element("aside", { class: "card", "aria-label": "Selected timer" });
-  const table = dataTable({
-    label: "timers",
-    items: view.data.timers,
-    columns: timerColumns(view),
-    sortedBy: 2,
-    searchText: (timer) => `${timer.name} ${timer.groups}`,
-    onSelect: (timer) => panel.replaceChildren(timerPanel(view, timer)),
+      element("span", {}, found ? button([swatch(view.colourOf(found)), shortName(found)], () => go(selecting(found)), { class: "link", title: name }) : name, ...marks(caveats)),
+      element("b", { title: margin > 0 ? `± ${showPercent(margin)}` : "" }, `${view.format(time)}, ${showPercent(share(time, view.metric.total))}`),
+    );
   });
-  if (!view.metric.sampled || view.data.hasTimedFunctions) table.search.placeholder = "Search (press /)";
-  const hint = view.data.threads.length > 1 ? "Summed over threads" : "";
-  return [box("split", card("Timers", hint, [table.search], table.view), panel), table.select];
+  return lines ? [subheading("Its exclusive time by inlined and library function, from samples"), ...lines] : [];
+}
+
+/** @type {(view: View, timer: Timer) => Child[]} */
+function timerPanel(view, timer) {
+  const { format } = view;
+  const colour = view.colourOf(timer);
+  /** @type {[string, string][]} */
+  const figures = [["exclusive", format(timer.exclusive)], ["inclusive", format(timer.inclusive)], ["calls", showWhole(timer.calls)]];
+  if (timer.perCall !== undefined) figures.push(["a call", format(timer.perCall)]);
+  const { min = 0, mean = 0, max = 0, maxThread } = timer;
+  const spread = maxThread !== undefined && figureList([["min", format(min)], ["mean", format(mean)], ["max", format(max)], ["max is on", threadName(maxThread)]]);
+  return [
+    element("h2", {}, swatch(colour), ...withFaintPlace(timer.name)),
+    ...explanations(timer.caveats),
+    timer.isDetail && note("Another timer counts this too."),
+    data.metrics.length > 1 && subheading(view.metric.name),
+    figureList(figures),
+    ...partsView(view, timer),
+    ...(showsDurations(view) && timer.histogram ? histogramView("Wall-clock time of each call", timer.histogram, "calls", colour, showTime) : []),
+    ...(threads.length > 1 ? [subheading(`Exclusive; it ran on ${showWhole(timer.threads)} of ${counted(threads.length, THREAD_NOUN)}`), spread, subjectByThread(view, timer)] : []),
+  ];
+}
+
+/** @type {(view: View) => HTMLElement} */
+function timersSection(view) {
+  const [aside, calls] = [panel("Selected timer"), box("halves")];
+  const siteRows = new Set(view.sites.map(({ row }) => row));
+  const timers = view.timers.filter(({ id }) => !siteRows.has(id));
+  const table = dataTable({
+    id: "timers",
+    label: "timers",
+    items: timers,
+    columns: timerColumns(view, timers),
+    sortedBy: "Exclusive",
+    searchText,
+    selection: { get: view.selectedTimer, changes: selecting },
+    onCurrent(timer) {
+      shownIn(aside, (/** @type {Timer} */ it) => timerPanel(view, it))(timer);
+      redraw(calls, ...callsView(view, timer));
+    },
+  });
+  const hint = [threads.length > 1 && "Summed over threads", data.metrics.length > 1 && view.metric.name].filter(Boolean).join(" · ");
+  return tableWithPanel(card("Timers", hint, table.tools, table.view), aside, calls);
 }

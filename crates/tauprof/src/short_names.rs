@@ -27,6 +27,68 @@ pub fn fitted(name: &str, room: usize) -> Cow<'_, str> {
     fitting.unwrap_or_else(|| cut(&bare, room)).into()
 }
 
+/// For a place where text can wrap: without folders or long parameters, and with its line.
+fn tidied(name: &str, room: usize) -> Cow<'_, str> {
+    const LONGEST_PARAMETERS: usize = 16;
+    let located = (name.strip_suffix("}]")).and_then(|name| name.rsplit_once(" [{"));
+    let (function, place) = located.unwrap_or((name, ""));
+    let function = match without_parameters(function) {
+        Some(head) if function.len() - head.len() > LONGEST_PARAMETERS => format!("{head}(…)"),
+        _ => function.into(),
+    };
+    let (path, lines) = place.split_once("} {").unwrap_or((place, ""));
+    let place = match lines.split([',', '}']).next().unwrap_or_default() {
+        _ if path.is_empty() => String::new(),
+        "" | "0" => format!(" [{}]", base_name(path)),
+        line => format!(" [{}:{line}]", base_name(path)),
+    };
+    match fitted(&function, room).into_owned() + &place {
+        short if short == name => name.into(),
+        short => short.into(),
+    }
+}
+
+/// Each name `tidied`. Those that would then look alike also show where they differ.
+pub fn distinct<'a>(names: &[&'a str], room: usize) -> Vec<Cow<'a, str>> {
+    let mut short = Vec::from_iter(names.iter().map(|name| tidied(name, room)));
+    let mut order = Vec::from_iter(0..names.len());
+    order.sort_by_key(|&place| (&short[place], names[place]));
+    let alike = order.chunk_by(|&a, &b| short[a] == short[b]);
+    for group in Vec::from_iter(alike.filter(|group| group.len() > 1)) {
+        for (index, &place) in group.iter().enumerate() {
+            let name = names[place];
+            let shared = |other: &usize| {
+                let pairs = name.chars().zip(names[*other].chars());
+                (pairs.take_while(|(a, b)| a == b)).fold(0, |sum, (a, _)| sum + a.len_utf8())
+            };
+            // In order, no name has a longer start in common with it than a neighbour has.
+            let neighbours = group[..index]
+                .last()
+                .into_iter()
+                .chain(group.get(index + 1));
+            let from = neighbours.map(shared).max().unwrap_or(0);
+            if short[place] != name {
+                short[place] = format!("{} …{}…", short[place], word_at(name, from)).into();
+            }
+        }
+    }
+    short
+}
+
+/// The word that a byte is in, or else what starts there.
+fn word_at(name: &str, at: usize) -> String {
+    const MOST_EACH_WAY: usize = 16;
+    let is_in_word = |letter: &char| letter.is_alphanumeric() || *letter == '_';
+    let before = name[..at].chars().rev().take_while(is_in_word);
+    let mut word = Vec::from_iter(before.take(MOST_EACH_WAY));
+    word.reverse();
+    let mut after = name[at..].chars().take(MOST_EACH_WAY);
+    word.extend(after.next());
+    word.into_iter()
+        .chain(after.take_while(is_in_word))
+        .collect()
+}
+
 /// What is left of it when only cutting can make it shorter.
 pub fn core(name: &str) -> String {
     let function = with_file(name).0;
@@ -128,6 +190,23 @@ mod tests {
             fitted("time (of all steps) in a < b", 20),
             "time (of all steps)…"
         );
+    }
+
+    #[test]
+    fn names_that_shorten_alike_show_where_they_differ() {
+        let names = [
+            "hydro::Solver<float, 3>::flux(int)",
+            "hydro::Solver<double, 3>::flux(int)",
+            "hydro::Solver<double, 3>::update(int)",
+            "step(Domain&, double, int) [{/src/a.cc} {41,0}-{50,1}]",
+        ];
+        let short = [
+            "hydro::Solver<…>::flux …float…",
+            "hydro::Solver<…>::flux …double…",
+            "hydro::Solver<…>::update",
+            "step(…) [a.cc:41]",
+        ];
+        assert_eq!(distinct(&names, 24), short);
     }
 
     #[test]

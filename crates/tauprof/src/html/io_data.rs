@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::data::histogram;
+use super::packed::histogram;
 use crate::report::io::headline;
 use crate::summary::Summary;
 use crate::summary::io::{Flow, Io, sampled_callers};

@@ -3,13 +3,17 @@
 //! A profile's text reaches the page only inside that JSON, and the script never parses it as HTML.
 //! `page/data.d.ts` describes the JSON.
 
-mod by_thread;
+mod calls_data;
 mod data;
 mod heap_data;
 mod io_data;
-mod matrix;
+mod mpi_data;
 mod openmp_data;
-mod timeline;
+mod overview_data;
+mod packed;
+mod threads_data;
+mod timeline_data;
+mod timers_data;
 
 use std::io::{self, Write};
 
@@ -18,45 +22,70 @@ use tau_format::read::Options;
 use crate::error::Result;
 use crate::input::Input;
 use crate::summary::Summary;
-use by_thread::ByThread;
-use matrix::Matrix;
-use timeline::Snapshots;
+use crate::summary::by_thread::{ByThread, Subject};
+use crate::summary::metadata_values::MetadataValues;
+use crate::summary::snapshots::Snapshots;
+use crate::summary::traffic::Traffic;
 
-const FRAME: &str = include_str!("../../page/frame.html");
-const STYLE: &str = include_str!("../../page/style.css");
-const SCRIPTS: &[&str] = &[
-    include_str!("../../page/common.js"),
-    include_str!("../../page/table.js"),
-    include_str!("../../page/columns.js"),
-    include_str!("../../page/flame.js"),
-    include_str!("../../page/matrix.js"),
-    include_str!("../../page/timers.js"),
-    include_str!("../../page/functions.js"),
-    include_str!("../../page/openmp.js"),
-    include_str!("../../page/io.js"),
-    include_str!("../../page/heap.js"),
-    include_str!("../../page/sections.js"),
-    include_str!("../../page/main.js"),
-];
+macro_rules! files {
+    ($($name:literal),* $(,)?) => { concat!($(include_str!(concat!("../../page/", $name))),*) };
+}
+
+const FRAME: &str = files!("frame.html");
+const STYLE: &str = files!("style.css", "print.css");
+const SCRIPT: &str = files!(
+    "elements.js",
+    "numbers.js",
+    "address.js",
+    "model.js",
+    "colours.js",
+    "saving.js",
+    "table.js",
+    "drawing.js",
+    "columns.js",
+    "histogram.js",
+    "flame.js",
+    "calls.js",
+    "timers.js",
+    "functions.js",
+    "threads.js",
+    "compare.js",
+    "timeline.js",
+    "sites.js",
+    "matrix.js",
+    "openmp.js",
+    "io.js",
+    "heap.js",
+    "events.js",
+    "metadata.js",
+    "overview.js",
+    "main.js",
+);
 
 pub struct Page {
     pub summary: Summary,
+    /// Whether no rank or thread was left out on request.
+    is_everything: bool,
     by_thread: ByThread,
-    matrix: Matrix,
+    metadata: MetadataValues,
+    traffic: Traffic,
     snapshots: Snapshots,
 }
 
 impl Page {
     pub fn read(input: &Input) -> Result<Self> {
-        let (mut by_thread, mut matrix) = (ByThread::default(), Matrix::default());
-        let mut snapshots = Snapshots::default();
-        let mut summary = Summary::observed(input, Options::default(), |visit, timers| {
-            snapshots.add(visit);
-            if visit.is_last {
-                by_thread.add(timers);
-                matrix.add(visit.profile);
-            }
-        })?;
+        let (mut by_thread, mut traffic) = (ByThread::default(), Traffic::default());
+        let (mut metadata, mut snapshots) = (MetadataValues::default(), Snapshots::default());
+        let mut summary =
+            Summary::observed(input, Options::default(), |visit, timers, sampling| {
+                snapshots.add(visit);
+                if visit.is_last {
+                    by_thread.add(timers, sampling);
+                    metadata.add(visit.profile);
+                    traffic.add(visit.profile);
+                }
+            })?;
+        traffic.finish();
         if let Some(run) = input.source.snapshots() {
             let outcome = snapshots.add_beside(run, &|id| input.selection.has(id));
             summary.notices.extend(
@@ -67,24 +96,45 @@ impl Page {
         }
         Ok(Self {
             summary,
+            is_everything: input.selection.is_everything(),
             by_thread,
-            matrix,
+            metadata,
+            traffic,
             snapshots,
         })
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        // With no `<` in it, nothing can end the element or open a comment.
-        let data = data::of(self).to_string().replace('<', "\\u003c");
         write!(out, "{FRAME}<style>\n{STYLE}</style>\n")?;
-        writeln!(
-            out,
-            "<script type=\"application/json\" id=\"data\">{data}</script>"
-        )?;
+        write!(out, "<script type=\"application/json\" id=\"data\">")?;
+        data::write(self, &mut WithoutTags(out))?;
         write!(
             out,
-            "<script>\n\"use strict\";\n{}</script>\n",
-            SCRIPTS.join("\n")
+            "</script>\n<script>\n\"use strict\";\n{SCRIPT}</script>\n"
         )
+    }
+}
+
+/// The page numbers timers and functions together.
+fn id_of(summary: &Summary, subject: Subject) -> f64 {
+    match subject {
+        Subject::Timer(place) => place as f64,
+        Subject::Function(place) => (summary.timers.len() + place) as f64,
+    }
+}
+
+/// With no `<` in JSON, nothing can end its element or open a comment.
+struct WithoutTags<'a>(&'a mut dyn Write);
+
+impl Write for WithoutTags<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match memchr::memchr(b'<', bytes) {
+            Some(0) => self.0.write_all(b"\\u003c").map(|()| 1),
+            found => self.0.write(&bytes[..found.unwrap_or(bytes.len())]),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::report::openmp::{headline, worker_label};
-use crate::summary::openmp::{OpenMp, Region};
+use crate::report::openmp::headline;
+use crate::summary::openmp::{OpenMp, Region, Worker};
 
 pub fn of(all: &OpenMp) -> Value {
     let region = |region: &Region| {
@@ -15,8 +15,16 @@ pub fn of(all: &OpenMp) -> Value {
             "threads": region.threads,
             "waiting": region.waiting_share(),
             "imbalance": region.imbalance(),
-            "slowest": region.slowest().map(worker_label),
+            "slowest": region.slowest().map(worker_name),
         })
     };
     json!({ "headline": headline(all), "regions": all.regions.iter().map(region).collect::<Value>() })
+}
+
+fn worker_name(Worker { id, number, .. }: Worker) -> String {
+    let name = format!("rank {}, thread {}", id.node, id.thread);
+    match number.filter(|&number| number != id.thread) {
+        Some(number) => format!("{name} (OpenMP's {number})"),
+        None => name,
+    }
 }

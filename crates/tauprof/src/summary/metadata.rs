@@ -1,7 +1,9 @@
 //! Metadata over threads: each name once.
 
-use tau_format::Profile;
+use std::borrow::Cow;
+
 use tau_format::runs::{keys, secrets};
+use tau_format::{Attribute, Profile};
 
 use crate::places::Places;
 
@@ -22,18 +24,10 @@ pub(super) struct Metadata {
 impl Metadata {
     pub fn add(&mut self, profile: &Profile) {
         for given in &profile.metadata {
-            let in_call = (given.context.as_ref()).map(|call| {
-                format!(
-                    "{} (in call {} of {})",
-                    given.name,
-                    call.call_number,
-                    call.timer.trim()
-                )
-            });
-            let name = in_call.as_ref().unwrap_or(&given.name);
-            let place = self.places.get(name, || {
+            let name = name_of(given);
+            let place = self.places.get(&name, || {
                 self.pairs.push(Pair {
-                    name: name.clone(),
+                    name: name.to_string(),
                     value: given.value.clone(),
                     varies: false,
                 });
@@ -45,15 +39,26 @@ impl Metadata {
     }
 
     pub fn finish(mut self) -> Vec<Pair> {
-        // TAU's files, and our first release's, have the arguments as they were given.
-        for pair in self
-            .pairs
-            .iter_mut()
-            .filter(|pair| pair.name == keys::COMMAND)
-        {
-            pair.value = secrets::masked_line(&pair.value);
+        for pair in &mut self.pairs {
+            pair.value = shown_value(&pair.name, &pair.value);
         }
         self.pairs.sort_by(|a, b| a.name.cmp(&b.name));
         self.pairs
+    }
+}
+
+/// With the call that it is tied to, if any.
+pub(super) fn name_of(pair: &Attribute) -> Cow<'_, str> {
+    pair.context.as_ref().map_or(Cow::from(&pair.name), |call| {
+        let (number, timer) = (call.call_number, call.timer.trim());
+        format!("{} (in call {number} of {timer})", pair.name).into()
+    })
+}
+
+/// TAU's files, and our first release's, have the arguments as they were given.
+pub(super) fn shown_value(name: &str, value: &str) -> String {
+    match name {
+        keys::COMMAND => secrets::masked_line(value),
+        _ => value.into(),
     }
 }

@@ -1,5 +1,7 @@
 //! A run, added up over its threads. Memory grows with its names, and only slightly with its threads.
 
+pub mod by_thread;
+pub mod call_graph;
 pub mod callers;
 mod events;
 mod health;
@@ -8,13 +10,16 @@ pub mod imbalance;
 pub mod io;
 mod merged;
 mod metadata;
+pub mod metadata_values;
 pub mod openmp;
 pub mod parts;
 pub mod phases;
 pub mod ranks;
 pub mod samples;
 pub mod sites;
+pub mod snapshots;
 mod timers;
+pub mod traffic;
 pub mod tree;
 
 use std::path::PathBuf;
@@ -66,14 +71,14 @@ pub struct Thread {
 
 impl Summary {
     pub fn of(input: &Input, options: Options) -> Result<Self> {
-        Self::observed(input, options, |_, _| {})
+        Self::observed(input, options, |_, _, _| {})
     }
 
     /// `observe` sees every profile and snapshot. After a thread's last, `Timers` has its values.
     pub fn observed(
         input: &Input,
         options: Options,
-        mut observe: impl FnMut(Visit, &Timers) + Send,
+        mut observe: impl FnMut(Visit, &Timers, &Sampling) + Send,
     ) -> Result<Self> {
         let (mut metrics, mut threads) = (Vec::new(), Vec::new());
         let (mut timers, mut events) = (Timers::default(), events::Events::default());
@@ -93,7 +98,7 @@ impl Summary {
                 health.add(visit);
                 threads.push(Thread::new(profile, role, &timers));
             }
-            observe(visit, &timers);
+            observe(visit, &timers, &sampling);
             Ok(())
         })?;
         let timers = timers.finish();

@@ -121,6 +121,7 @@ pub struct Timers {
     /// The last thread's timers; and its values, by timer and then metric, duplicates added up.
     in_thread: Vec<usize>,
     thread_values: Vec<Values>,
+    thread_calls: Vec<u64>,
     metric_count: usize,
     wall_clock: Option<usize>,
 }
@@ -180,6 +181,7 @@ impl Timers {
                 self.timers.push(Timer::new(name, row));
                 self.working.push(Working::default());
                 self.thread_values.extend(row.values.iter().copied());
+                self.thread_calls.push(0);
                 self.timers.len() - 1
             });
             // A path has the figures of its last frame, whichever others are throttled.
@@ -190,6 +192,7 @@ impl Timers {
         if !std::mem::replace(&mut working.is_in_thread, true) {
             self.in_thread.push(place);
             sums.fill(Values::default());
+            self.thread_calls[place] = 0;
         }
         for (sum, values) in sums.iter_mut().zip(&row.values) {
             sum.exclusive += values.exclusive;
@@ -200,6 +203,7 @@ impl Timers {
             return;
         }
         timer.calls = timer.calls.saturating_add(row.calls);
+        self.thread_calls[place] = self.thread_calls[place].saturating_add(row.calls);
         timer.child_calls = timer.child_calls.saturating_add(row.child_calls);
         // Its first calls must not pass for all.
         (working.durations).add(|| row.distribution(self.wall_clock).filter(|_| !is_throttled));
@@ -230,6 +234,15 @@ impl Timers {
                 place,
                 &self.thread_values[place * self.metric_count..][..self.metric_count],
             )
+        })
+    }
+
+    /// The same for every row that is no path, with its calls.
+    pub fn rows_of_last_thread(&self) -> impl Iterator<Item = (usize, u64, &[Values])> {
+        let places = (self.in_thread.iter()).filter(|&&place| !self.timers[place].kind.is_path());
+        places.map(|&place| {
+            let values = &self.thread_values[place * self.metric_count..][..self.metric_count];
+            (place, self.thread_calls[place], values)
         })
     }
 

@@ -26,6 +26,8 @@ pub struct Node {
     pub depth: usize,
     /// The flat timer's place in the summary. `None` for a function, or for several callers.
     pub timer: Option<usize>,
+    /// A sampled function's place among the samples' functions.
+    pub function: Option<usize>,
     pub calls: u64,
     /// For a sampled function: how many samples met it here.
     pub samples: Option<u64>,
@@ -202,6 +204,7 @@ fn hang_stacks(
                 children.push(Vec::new());
                 nodes.push(Node {
                     name: [&samples.functions[call.function].name, mark].concat(),
+                    function: Some(call.function),
                     samples: Some((weight * call.total.count as f64).round() as u64),
                     exclusive: scale * call.own.time,
                     inclusive: scale * call.total.time,

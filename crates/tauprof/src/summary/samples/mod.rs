@@ -118,7 +118,9 @@ struct Waiting {
 }
 
 #[derive(Default)]
-pub(super) struct Sampling {
+pub struct Sampling {
+    /// The innermost function of each stack of the last thread, and its time.
+    pub leaves: Vec<(usize, f64)>,
     metric: usize,
     functions: Functions,
     stacks: Stacks,
@@ -194,6 +196,7 @@ impl Sampling {
         };
 
         let mut asleep = Vec::new();
+        self.leaves.clear();
         for ((timer, sites, tally), is_asleep) in found.into_iter().zip(left_out) {
             let is_in_root = timer.trim_end() == ROOT;
             if is_in_root && !is_blocked(&sites) {
@@ -202,6 +205,8 @@ impl Sampling {
             if is_first || !(is_asleep && is_in_root) {
                 self.stacks.add(timer, &sites, tally, &self.functions.all);
             }
+            let leaf = sites.last().filter(|_| is_first || !is_asleep);
+            (self.leaves).extend(leaf.map(|leaf| (leaf.function, tally.time)));
             match is_asleep {
                 true => asleep.push((sites, tally)),
                 false => self.functions.add(profile.id.node, &sites, tally),

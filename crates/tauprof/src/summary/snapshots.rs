@@ -1,65 +1,8 @@
-//! The run over time: what each phase, and each stretch between snapshots, was spent on.
+//! What each stretch between snapshots was spent on.
 
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
 use tau_format::read::{Options, Run, Visit};
 use tau_format::{Profile, ReadError, ThreadId, names};
-
-use crate::summary::{Summary, phases};
-use crate::units::Unit;
-
-/// Timers with a colour of their own. The rest are left to the column's total.
-const NAMED: usize = 9;
-
-/// `columns` are labels, each with its timers' values.
-fn stacked(columns: &[(String, Vec<(&str, f64)>)]) -> Value {
-    let mut sums: FxHashMap<&str, f64> = FxHashMap::default();
-    for (name, value) in columns.iter().flat_map(|column| &column.1) {
-        *sums.entry(name).or_default() += value;
-    }
-    let mut hottest: Vec<_> = sums.into_iter().collect();
-    hottest.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)));
-    let values = |name: Option<&str>| -> Vec<f64> {
-        let counts = |part: &&(&str, f64)| name.is_none_or(|name| part.0 == name);
-        (columns
-            .iter()
-            .map(|column| column.1.iter().filter(counts).map(|part| part.1).sum()))
-        .collect()
-    };
-    let series = (hottest.iter().take(NAMED))
-        .map(|(name, _)| json!({ "name": name, "values": values(Some(name)) }));
-    json!({
-        "labels": columns.iter().map(|column| &*column.0).collect::<Value>(),
-        "totals": values(None),
-        "series": series.collect::<Value>(),
-    })
-}
-
-pub fn phases(summary: &Summary, metric: usize) -> Value {
-    let columns = phases::of(summary, metric).into_iter().map(|phase| {
-        let name = &*phase.timer.name;
-        let parts = phase.parts.iter().map(|part| {
-            (
-                if part.name == name {
-                    "(the phase itself)"
-                } else {
-                    part.name
-                },
-                part.exclusive,
-            )
-        });
-        (
-            if name == names::ROOT {
-                "(outside phases)"
-            } else {
-                name
-            }
-            .into(),
-            parts.collect(),
-        )
-    });
-    stacked(&columns.collect::<Vec<_>>())
-}
 
 /// What each timer's exclusive value grew by, over all threads, up to snapshots of one label.
 #[derive(Default)]
@@ -143,17 +86,27 @@ impl Snapshots {
         outcome.map(drop).inspect_err(|_| self.stretches.clear())
     }
 
-    pub fn to_json(&self, metric: &str) -> Value {
-        let mut stretches: Vec<_> = self.stretches.iter().collect();
+    /// In order of time. A lone snapshot has nothing that the profile has not.
+    pub fn intervals(&self, metric: &str) -> Vec<Interval<'_>> {
+        let mut stretches =
+            Vec::from_iter(self.stretches.iter().filter(|_| self.stretches.len() > 1));
         stretches.sort_by_key(|(key, stretch)| (stretch.end, *key));
-        let columns = stretches.into_iter().map(|((label, _), stretch)| {
-            let parts = stretch.growth.get(metric).into_iter().flatten();
-            let label = format!("{label} at {}", Unit::Microseconds.show(stretch.end as f64));
-            (
+        let intervals = stretches.into_iter().map(|((label, _), stretch)| {
+            let growth = stretch.growth.get(metric).into_iter().flatten();
+            Interval {
                 label,
-                parts.map(|(name, value)| (&**name, *value)).collect(),
-            )
+                end: stretch.end,
+                growth: growth.map(|(name, value)| (&**name, *value)).collect(),
+            }
         });
-        stacked(&columns.collect::<Vec<_>>())
+        intervals.collect()
     }
+}
+
+pub struct Interval<'a> {
+    pub label: &'a str,
+    /// Microseconds since the start.
+    pub end: u64,
+    /// Of each timer's exclusive value.
+    pub growth: Vec<(&'a str, f64)>,
 }
