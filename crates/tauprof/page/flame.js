@@ -41,7 +41,7 @@ function frameTrees(view) {
   }
   for (const { children } of frames) children.sort((a, b) => b.width - a.width);
   const root = run.children.length === 1 ? Object.assign(run.children[0], { parent: undefined }) : run;
-  return { root, shared, frames };
+  return { root, shared, frames: root === run ? frames : frames.slice(1) };
 }
 
 /** @type {(parent: Frame, from: number, to: number) => Frame} */

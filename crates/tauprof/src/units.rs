@@ -141,6 +141,12 @@ impl Unit {
     }
 }
 
+/// `TIME` has several other names.
+pub fn is_wall_clock(metric: &str) -> bool {
+    let found = || tau_metrics::find(metric, |_| String::new());
+    metric == "TIME" || matches!(found(), Ok((_, tau_metrics::Source::WallClock)))
+}
+
 /// How many digits tell the values in a range apart: two of them show where in it one lies.
 pub fn digits_for(range: RangeInclusive<f64>) -> usize {
     /// Files keep little more of a mean.

@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 use tau_format::EventKind;
 use tau_format::names::heap::parse_holder;
-use tau_metrics::Source;
 
 use super::packed::{Table, histogram};
 use super::threads_data::Columns;
@@ -14,7 +13,7 @@ use super::{
     timeline_data, timers_data,
 };
 use crate::summary::{Summary, call_graph};
-use crate::units::{Unit, digits_for};
+use crate::units::{Unit, digits_for, is_wall_clock};
 
 type Field<'a> = (&'a str, &'a dyn Fn() -> Value);
 
@@ -73,11 +72,6 @@ fn write_fields(out: &mut dyn Write, fields: &[Field]) -> io::Result<()> {
         serde_json::to_writer(&mut *out, &value())?;
     }
     Ok(())
-}
-
-fn is_wall_clock(metric: &str) -> bool {
-    let found = tau_metrics::find(metric, |_| String::new());
-    matches!(found, Ok((_, Source::WallClock)))
 }
 
 fn unit_name(unit: Unit) -> String {

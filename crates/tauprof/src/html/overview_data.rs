@@ -8,7 +8,7 @@ use crate::short_names::fitted;
 use crate::summary::by_thread::Subject;
 use crate::summary::metadata_values::{rank_list, ranks_of, thread_list};
 use crate::summary::{Summary, Timer, share};
-use crate::units::{Unit, counted, percent};
+use crate::units::{Unit, counted, is_wall_clock, percent};
 
 /// The letters of a name on a tile.
 const ROOM: usize = 40;
@@ -69,7 +69,7 @@ pub fn tiles(summary: &Summary, metric: usize) -> Value {
     ];
     let mut tiles = vec![tile(
         match &*summary.metrics[metric] {
-            "TIME" => "Run time",
+            name if is_wall_clock(name) => "Run time",
             name => name,
         },
         unit.show(summary.longest_thread(metric)),

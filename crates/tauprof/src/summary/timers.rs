@@ -11,6 +11,7 @@ use super::merged::Merged;
 use super::samples::Role;
 use super::tree::last_frame;
 use crate::places::Places;
+use crate::units::is_wall_clock;
 
 /// A value, over the threads that have it.
 #[derive(Clone, Copy, Default)]
@@ -131,7 +132,11 @@ impl Timers {
         for place in self.in_thread.drain(..) {
             self.working[place].is_in_thread = false;
         }
-        (self.metric_count, self.wall_clock) = (profile.metrics.len(), profile.wall_clock());
+        if self.metric_count == 0 {
+            let by_other_name = || profile.metrics.iter().position(|it| is_wall_clock(it));
+            self.wall_clock = profile.wall_clock().or_else(by_other_name);
+        }
+        self.metric_count = profile.metrics.len();
         let cost = ProbeCost::of(profile);
         for row in profile
             .timers

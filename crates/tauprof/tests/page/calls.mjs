@@ -44,7 +44,8 @@ test("with paths of two frames, a caller is as wide as its inclusive value and l
     assert.match(await press(FLAME_CURSOR, "ArrowDown"), /^main inclusive 10\.0 ms, 100\.0% exclusive 1\.00 µs/);
     assert.equal(((await widthOf(page, "a")) / (await widthOf(page, "top"))).toFixed(2), "0.70");
     assert.ok((await frames()).includes("kernel"));
-    await page.locator(".flame .elsewhere").first().click();
+    assert.match(await press(FLAME_CURSOR, "ArrowDown", "ArrowDown", "ArrowDown"), /^its callees are further down together 7\.00 ms/);
+    await press(FLAME_CURSOR, "Enter");
     assert.deepEqual((await frames()).slice(1), ["… => solve", "kernel"]);
 
     // The tooltip of a frame leaves what it calls in sight.

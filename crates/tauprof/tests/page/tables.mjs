@@ -78,10 +78,13 @@ test("a name that a spreadsheet would run stays text", () =>
 test("numbers are rounded as in the text report, with enough digits to differ", () => {
   const times = [2.125, 1005, 1015, 999.5, 12_250, 0.0125, 99_950_000, 7.2e13];
   const timers = Object.fromEntries(times.map((time, index) => [`t${index}`, [2, time]]));
-  return withPage({ threads: [{ timers, events: { Cells: [1_000_000, 1_000_990] } }] }, async () => {
+  return withPage({ threads: [{ timers, events: { Cells: [1_000_000, 1_000_990], "Heap (KB)": [208_000] } }] }, async () => {
     const report = tauprof("report", "--view", "timers").split("\n");
     for (const [name, share, exclusive] of await rowsOf("timers")) assert.match(report.find((line) => line.endsWith(name)), new RegExp(`^ *${share} .* ${exclusive} `));
-    assert.deepEqual((await rowsOf("events"))[0].slice(0, 5), ["Cells", "2", "1,000,495", "1,000,000", "1,000,990"]);
+    assert.deepEqual((await rowsOf("events"))[0].slice(0, 5), ["Cells", "2", "1.0005M", "1.0000M", "1.0010M"]);
+    assert.deepEqual((await rowsOf("events"))[1].slice(0, 3), ["Heap (KB)", "1", "203 MiB"]);
+    const texts = tauprof("report", "--view", "events");
+    for (const cell of (await rowsOf("events")).flatMap((row) => row.slice(0, 5))) assert.ok(texts.includes(cell), cell);
   });
 });
 
