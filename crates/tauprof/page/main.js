@@ -30,6 +30,7 @@ function linkTo(title, section) {
     event.preventDefault();
     go({ at: section.id });
     section.scrollIntoView();
+    amend({});
     section.focus({ preventScroll: true });
   });
   follow(link, () => [address], () => {
