@@ -4,12 +4,14 @@ mod cli;
 mod commands;
 mod diff;
 mod error;
+mod escaping;
 mod export;
 mod history;
 mod html;
 mod inheritance;
 mod input;
 mod installation;
+mod memory;
 mod output;
 mod places;
 mod pprof;
@@ -29,7 +31,11 @@ fn main() -> ExitCode {
         Ok(code) => code,
         Err(error::Error::ClosedPipe) => ExitCode::SUCCESS,
         Err(error::Error::Failed(message)) => {
-            _ = writeln!(io::stderr(), "tauprof: {message}");
+            _ = writeln!(
+                io::stderr(),
+                "tauprof: {}",
+                escaping::harmless_lines(&message)
+            );
             ExitCode::from(error::FAILURE)
         }
     }

@@ -1,5 +1,6 @@
 //! A report for programs. Times are in microseconds, and shares are fractions.
 
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 use tau_format::TimerKind;
 use tau_format::names::PATH_SEPARATOR;
@@ -10,52 +11,77 @@ use super::{Report, Sort, View};
 use crate::records::{Records, values};
 use crate::summary::parts::Owner;
 use crate::summary::samples::{Amount, Function, Samples};
-use crate::summary::tree::Tree;
-use crate::summary::{Spread, Summary, Timer, share};
+use crate::summary::tree::{MOST_FRAMES, Tree};
+use crate::summary::{Cause, Spread, Summary, Timer, share};
 
 const QUANTILES: [f64; 3] = [0.5, 0.9, 0.99];
 
-pub fn everything(reports: &[Report]) -> Value {
-    let summary = reports[0].summary;
-    let mut all = run(summary);
-    let views = [
-        ("timers", View::Timers),
-        ("tree", View::Tree),
-        ("phases", View::Phases),
-        ("threads", View::Threads),
-        ("events", View::Events),
-        ("openmp", View::Openmp),
-        ("io", View::Io),
-        ("memory", View::Memory),
-        ("metadata", View::Metadata),
-    ];
-    for (key, view) in views {
-        all[key] = of_view(view, reports).into_json();
+/// Every view, as one object. Only one view's rows are held at a time.
+pub struct Everything<'a>(pub &'a [Report<'a>]);
+
+impl Serialize for Everything<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        const VIEWS: [(&str, View); 10] = [
+            ("timers", View::Timers),
+            ("tree", View::Tree),
+            ("phases", View::Phases),
+            ("threads", View::Threads),
+            ("events", View::Events),
+            ("openmp", View::Openmp),
+            ("io", View::Io),
+            ("memory", View::Memory),
+            ("metadata", View::Metadata),
+            ("sites", View::Sites),
+        ];
+        let (reports, summary) = (self.0, self.0[0].summary);
+        let mut all = serializer.serialize_map(None)?;
+        for (key, value) in run(summary).as_object().into_iter().flatten() {
+            all.serialize_entry(key, value)?;
+        }
+        for (key, view) in VIEWS {
+            all.serialize_entry(key, &of_view(view, reports))?;
+        }
+        all.serialize_entry("site_sizes", &super::sites::sizes(&reports[0]))?;
+        if let Some(samples) = reports.iter().find_map(Report::samples) {
+            let each = |rows: fn(&Report) -> Vec<Vec<Value>>| reports.iter().flat_map(rows);
+            all.serialize_entry("functions", &of_view(View::Functions, reports))?;
+            all.serialize_entry("lines", &Records::new(LINE_FIELDS, each(lines)))?;
+            all.serialize_entry("parts", &Records::new(PART_FIELDS, each(parts)))?;
+            all.serialize_entry("sampling", &sampling(summary, samples))?;
+        }
+        all.end()
     }
-    if let Some(samples) = reports.iter().find_map(Report::samples) {
-        all["functions"] = of_view(View::Functions, reports).into_json();
-        all["lines"] = Records::new(LINE_FIELDS, reports.iter().flat_map(lines)).into_json();
-        all["parts"] = Records::new(PART_FIELDS, reports.iter().flat_map(parts)).into_json();
-        all["sampling"] = json!({
-            "metric": summary.metrics[samples.metric],
-            "whole": samples.whole,
-            "samples": samples.sampled.running.count,
-            "running": samples.sampled.running.time,
-            "blocked": samples.sampled.blocked.time,
-            "uncovered": samples.uncovered(),
-            "incomplete_stacks": samples.broken(),
-            "idle_threads": samples.idle_threads,
-            "idle": samples.idle_time,
-        });
-    }
-    all
+}
+
+fn sampling(summary: &Summary, samples: &Samples) -> Value {
+    json!({
+        "metric": summary.metrics[samples.metric],
+        "whole": samples.whole,
+        "samples": samples.sampled.running.count,
+        "running": samples.sampled.running.time,
+        "blocked": samples.sampled.blocked.time,
+        "uncovered": samples.uncovered(),
+        "incomplete_stacks": samples.broken(),
+        "idle_threads": samples.idle_threads,
+        "idle": samples.idle_time,
+    })
 }
 
 /// What is known of the run as a whole.
 pub fn run(summary: &Summary) -> Value {
     let crashes = summary.crashes.iter().map(|crash| {
         let threads: Vec<String> = crash.threads.iter().map(ToString::to_string).collect();
-        json!({ "signal": crash.signal, "threads": threads, "backtrace": crash.backtrace })
+        let (signal, error, place) = match &crash.cause {
+            Cause::Signal(signal) => (Some(signal), None, None),
+            Cause::MpiError(error, place) => (None, Some(error), place.as_ref()),
+        };
+        json!({
+            "signal": signal,
+            "mpi_error": error,
+            "place": place,
+            "threads": threads,
+            "backtrace": crash.backtrace,
+        })
     });
     json!({
         "path": summary.path.to_string_lossy(),
@@ -72,6 +98,7 @@ pub fn of_view(view: View, reports: &[Report]) -> Records {
     let each = |rows: fn(&Report) -> Vec<Vec<Value>>| reports.iter().flat_map(rows);
     match view {
         View::Summary | View::Timers | View::Imbalance => Records::new(TIMER_FIELDS, each(timers)),
+        View::Sites => Records::new(super::sites::FIELDS, each(super::sites::rows)),
         View::Functions => Records::new(FUNCTION_FIELDS, each(functions)),
         View::Tree if reports[0].summary.samples.is_some() => Records::new(
             "path name metric depth calls exclusive inclusive samples",
@@ -122,7 +149,7 @@ fn sampled(samples: &Samples, function: &Function, own: &Amount, total: &Amount)
 }
 
 fn functions(report: &Report) -> Vec<Vec<Value>> {
-    let functions = report.functions();
+    let functions = report.functions(Sort::Exclusive);
     let rows = report.top(&functions).iter().filter_map(|function| {
         let mut row = sampled(report.samples()?, function, &function.own, &function.total);
         let spread = &function.over_ranks;
@@ -130,7 +157,7 @@ fn functions(report: &Report) -> Vec<Vec<Value>> {
             spread.min,
             spread.mean,
             spread.max,
-            (spread.max > 0.0).then_some(spread.max_rank)
+            spread.max_rank
         ]);
         Some(row)
     });
@@ -138,7 +165,7 @@ fn functions(report: &Report) -> Vec<Vec<Value>> {
 }
 
 fn lines(report: &Report) -> Vec<Vec<Value>> {
-    let functions = report.functions();
+    let functions = report.functions(Sort::Exclusive);
     let rows = report.top(&functions).iter().flat_map(|function| {
         function.lines.iter().filter_map(|line| {
             let mut row = sampled(report.samples()?, function, &line.own, &line.total);
@@ -182,7 +209,7 @@ fn parts(report: &Report) -> Vec<Vec<Value>> {
                 share(part.time, report.total),
                 report.samples().map(|all| all.margin(&part.samples)),
                 part.time,
-                part.time * share(part.samples.blocked.time, part.samples.time()),
+                part.blocked(),
                 part.samples.both().count
             ]
         })
@@ -193,7 +220,15 @@ fn parts(report: &Report) -> Vec<Vec<Value>> {
 const TIMER_FIELDS: &str = "name kind groups metric share calls child_calls threads
     exclusive exclusive_min exclusive_mean exclusive_max exclusive_min_thread exclusive_max_thread
     inclusive inclusive_min inclusive_mean inclusive_max inclusive_min_thread inclusive_max_thread
-    call_min call_p50 call_p90 call_p99 call_max sampled throttled mostly_probe untimed estimated";
+    call_min call_p50 call_p90 call_p99 call_max sampled throttled mostly_probe untimed estimated
+    ranks imbalance wait";
+
+/// The shortest call, the percentiles and the longest.
+pub(super) fn durations(report: &Report, timer: &Timer) -> Vec<Value> {
+    ([0.0].into_iter().chain(QUANTILES).chain([1.0]))
+        .map(|fraction| report.duration(timer, fraction).into())
+        .collect()
+}
 
 fn timers(report: &Report) -> Vec<Vec<Value>> {
     let metric = &*report.summary.metrics[report.metric];
@@ -209,17 +244,11 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
     };
     let row = |timer: &&Timer| {
         let values = &timer.values[report.metric];
-        let kind = match timer.kind {
-            TimerKind::Timer | TimerKind::Phase => "timer",
-            TimerKind::Path => "path",
-            TimerKind::Parameter | TimerKind::CallSite | TimerKind::Sample => "detail",
-        };
         let share = share(values.exclusive.total, report.total);
-        let fractions = [0.0].into_iter().chain(QUANTILES).chain([1.0]);
         [
             values![
                 &*timer.name,
-                kind,
+                timer.kind.label(&timer.name),
                 &*timer.groups,
                 metric,
                 share,
@@ -229,15 +258,16 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
             ],
             spread(&values.exclusive),
             spread(&values.inclusive),
-            fractions
-                .map(|fraction| timer.quantile(fraction).filter(|_| metric == "TIME").into())
-                .collect(),
+            durations(report, timer),
             values![
                 values.has(Throttling::Sampled) || values.has(Throttling::Estimated),
                 values.has(Throttling::CutOff),
                 timer.is_mostly_probe,
                 values.has(Throttling::InCallers),
-                values.has(Throttling::Estimated)
+                values.has(Throttling::Estimated),
+                timer.ranks,
+                report.imbalance(timer).map(|it| it.excess()),
+                timer.is_wait()
             ],
         ]
         .concat()
@@ -248,9 +278,14 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
         Sort::Exclusive
     };
     // Paths count the same time again, so they follow the flat rows.
-    let timers = [TimerKind::is_flat, TimerKind::is_detail, TimerKind::is_path]
-        .map(|is_of_kind| report.timers(is_of_kind, default))
-        .concat();
+    let is_parameter = |kind| kind == TimerKind::Parameter;
+    let mut timers = [TimerKind::is_flat, is_parameter, TimerKind::is_path]
+        .map(|is_of_kind| report.timers(is_of_kind, default));
+    // The cause comes before the waiting that it causes.
+    if report.query.view == View::Imbalance {
+        timers[0].sort_by_key(|timer| timer.is_wait());
+    }
+    let timers = timers.concat();
     report.top(&timers).iter().map(row).collect()
 }
 
@@ -261,7 +296,11 @@ fn nodes(report: &Report) -> Vec<Vec<Value>> {
         path.truncate(node.depth);
         path.push(&*node.name);
         let mut row = values![
-            path.join(PATH_SEPARATOR),
+            match &path[..] {
+                [.., caller, own] if node.depth > MOST_FRAMES =>
+                    ["…", caller, own].join(PATH_SEPARATOR),
+                whole => whole.join(PATH_SEPARATOR),
+            },
             &*node.name,
             metric,
             node.depth,

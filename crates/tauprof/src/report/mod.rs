@@ -4,12 +4,14 @@ pub mod data;
 pub mod heap;
 pub mod io;
 pub mod openmp;
+mod sites;
 pub mod source;
 pub mod text;
 
 use tau_format::TimerKind;
 
 use crate::error::Result;
+use crate::summary::imbalance::Imbalance;
 use crate::summary::parts::{self, Part, Parts};
 use crate::summary::phases::{self, Phase};
 use crate::summary::samples::{Function, Samples};
@@ -29,8 +31,10 @@ pub enum View {
     Functions,
     /// Every timer
     Timers,
-    /// Each timer's least, mean and most over the threads
+    /// Work that is spread unevenly over ranks and threads, and who waits
     Imbalance,
+    /// Each line that calls MPI, with its time, bytes and spread over ranks
+    Sites,
     /// The call tree
     Tree,
     /// Each phase, with its hottest timers
@@ -129,6 +133,8 @@ pub struct Report<'a> {
     pub metric: usize,
     /// Of all threads.
     pub total: f64,
+    pub ranks: usize,
+    is_wall_clock: bool,
     filters: Vec<String>,
 }
 
@@ -138,11 +144,14 @@ impl<'a> Report<'a> {
         let first = summary.metric(query.metric.as_deref())?;
         let others =
             (0..summary.metrics.len()).filter(|&metric| metric != first && query.metric.is_none());
+        let ranks = summary.rank_count();
         let report = |metric| Self {
             summary,
             query,
             metric,
             total: summary.total(metric),
+            ranks,
+            is_wall_clock: summary.is_wall_clock(metric),
             filters: query
                 .filter
                 .iter()
@@ -201,26 +210,37 @@ impl<'a> Report<'a> {
             is_of_kind(timer.kind)
                 && (self.matches(&timer.name) || self.matches(&timer.groups) || has_part(timer))
         };
-        let key = |timer: &Timer| {
-            let values = &timer.values[self.metric];
-            match self.query.sort.unwrap_or(default) {
-                Sort::Exclusive => Some(values.exclusive.total),
-                Sort::Inclusive => Some(values.inclusive.total),
-                Sort::Calls => Some(timer.calls as f64),
-                Sort::PerCall => timer.per_call(self.metric),
-                Sort::P50 => timer.quantile(0.5),
-                Sort::P99 => timer.quantile(0.99),
-                Sort::Max => timer.quantile(1.0),
-                Sort::Imbalance => Some(values.exclusive.excess()),
-                Sort::Name => Some(0.0),
-            }
-        };
+        let key = |timer| self.key_of(timer, self.query.sort.unwrap_or(default));
         let keyed = (self.summary.timers.iter().filter(is_wanted)).map(|timer| (timer, key(timer)));
         (self
             .ordered(keyed.collect(), |row| &row.0.name, |row| row.1)
             .into_iter())
         .map(|row| row.0)
         .collect()
+    }
+
+    fn key_of(&self, timer: &Timer, sort: Sort) -> Option<f64> {
+        let values = &timer.values[self.metric];
+        match sort {
+            Sort::Exclusive => Some(values.exclusive.total),
+            Sort::Inclusive => Some(values.inclusive.total),
+            Sort::Calls => Some(timer.calls as f64),
+            Sort::PerCall => timer.per_call(self.metric),
+            Sort::P50 => timer.quantile(0.5),
+            Sort::P99 => timer.quantile(0.99),
+            Sort::Max => timer.quantile(1.0),
+            Sort::Imbalance => self.imbalance(timer).map(|it| it.excess()),
+            Sort::Name => Some(0.0),
+        }
+    }
+
+    /// Only in the report of the wall clock, since no other metric has them.
+    pub fn duration(&self, timer: &Timer, fraction: f64) -> Option<f64> {
+        self.is_wall_clock.then(|| timer.quantile(fraction))?
+    }
+
+    pub fn imbalance(&self, timer: &Timer) -> Option<Imbalance> {
+        Imbalance::of(timer, self.metric, self.ranks)
     }
 
     pub fn samples(&self) -> Option<&'a Samples> {
@@ -231,17 +251,17 @@ impl<'a> Report<'a> {
         parts::of(self.summary, self.metric)
     }
 
-    pub fn functions(&self) -> Vec<&'a Function> {
+    pub fn functions(&self, default: Sort) -> Vec<&'a Function> {
         let functions = (self
             .samples()
             .into_iter()
             .flat_map(|samples| &samples.functions))
         .filter(|it| it.is_listed() && (self.matches(&it.name) || self.matches(&it.file)));
-        let key = |function: &&Function| match self.query.sort {
-            Some(Sort::Inclusive) => Some(function.total.time()),
-            Some(Sort::Calls) => Some(function.own.both().count as f64),
-            Some(Sort::Imbalance) => Some(function.over_ranks.max - function.over_ranks.mean),
-            Some(Sort::Name) => Some(0.0),
+        let key = |function: &&Function| match self.query.sort.unwrap_or(default) {
+            Sort::Inclusive => Some(function.total.time()),
+            Sort::Calls => Some(function.own.both().count as f64),
+            Sort::Imbalance => Some(function.over_ranks.excess()),
+            Sort::Name => Some(0.0),
             _ => Some(function.own.time()),
         };
         self.ordered(functions.collect(), |function| &function.name, key)

@@ -1,17 +1,25 @@
 //! A run, added up over its threads. Memory grows with its names, and only slightly with its threads.
 
+pub mod by_thread;
+pub mod call_graph;
 pub mod callers;
 mod events;
 mod health;
 pub mod heap;
+pub mod imbalance;
 pub mod io;
 mod merged;
 mod metadata;
+pub mod metadata_values;
 pub mod openmp;
 pub mod parts;
 pub mod phases;
+pub mod ranks;
 pub mod samples;
+pub mod sites;
+pub mod snapshots;
 mod timers;
+pub mod traffic;
 pub mod tree;
 
 use std::path::PathBuf;
@@ -24,7 +32,7 @@ use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::units::Unit;
 pub use events::Event;
-pub use health::Crash;
+pub use health::{Cause, Crash};
 pub use metadata::Pair;
 use samples::{Role, Samples, Sampling};
 pub use timers::{Spread, Timer, Timers, caveat_of};
@@ -38,6 +46,8 @@ pub struct Summary {
     pub timers: Vec<Timer>,
     /// They count the timers' time again, and are in none of their sums.
     pub samples: Option<Samples>,
+    pub sites: Vec<sites::Site>,
+    /// Without those of call sites.
     pub events: Vec<Event>,
     pub openmp: Option<openmp::OpenMp>,
     pub metadata: Vec<Pair>,
@@ -61,32 +71,34 @@ pub struct Thread {
 
 impl Summary {
     pub fn of(input: &Input, options: Options) -> Result<Self> {
-        Self::observed(input, options, |_, _| {})
+        Self::observed(input, options, |_, _, _| {})
     }
 
     /// `observe` sees every profile and snapshot. After a thread's last, `Timers` has its values.
     pub fn observed(
         input: &Input,
         options: Options,
-        mut observe: impl FnMut(Visit, &Timers) + Send,
+        mut observe: impl FnMut(Visit, &Timers, &Sampling) + Send,
     ) -> Result<Self> {
         let (mut metrics, mut threads) = (Vec::new(), Vec::new());
         let (mut timers, mut events) = (Timers::default(), events::Events::default());
         let (mut metadata, mut health) = (metadata::Metadata::default(), health::Health::default());
         let (mut sampling, mut regions) = (Sampling::default(), openmp::Collector::default());
+        let mut sites = sites::Collector::default();
         let mut notices = input.read(options, &mut |visit| {
             if visit.is_last {
                 let profile = visit.profile;
                 metrics.clone_from(&profile.metrics);
                 let role = sampling.add(profile);
                 timers.add(profile, role);
+                sites.add(profile.id, &timers);
                 events.add(profile);
                 regions.add(profile);
                 metadata.add(profile);
                 health.add(visit);
                 threads.push(Thread::new(profile, role, &timers));
             }
-            observe(visit, &timers);
+            observe(visit, &timers, &sampling);
             Ok(())
         })?;
         let timers = timers.finish();
@@ -103,14 +115,16 @@ impl Summary {
                 timer.name
             )
         }));
+        let mut events = events.finish();
         Ok(Self {
             path: input.source.path().into(),
             is_partial: health.is_partial()
                 || input.source.is_partial()
                 || input.standing.is_unfinished,
-            crashes: health.crashes,
+            crashes: health.into_crashes(),
             samples: sampling.finish(),
-            events: events.finish(),
+            sites: sites.finish(&timers, &mut events, rank_count(&threads)),
+            events,
             openmp: regions.finish(),
             metadata: metadata.finish(),
             metrics,
@@ -128,7 +142,7 @@ impl Summary {
                 .position(|metric| metric.eq_ignore_ascii_case(name))
         };
         match name {
-            None => Ok(find("TIME").unwrap_or(0)),
+            None => Ok(find("TIME").or(self.wall_clock()).unwrap_or(0)),
             Some(name) => find(name).ok_or_else(|| {
                 Error::at(
                     &self.path,
@@ -136,6 +150,16 @@ impl Summary {
                 )
             }),
         }
+    }
+
+    /// Under any of its names. Durations are of that clock.
+    pub fn is_wall_clock(&self, metric: usize) -> bool {
+        let found = tau_metrics::find(&self.metrics[metric], |_| String::new());
+        matches!(found, Ok((_, tau_metrics::Source::WallClock)))
+    }
+
+    pub fn wall_clock(&self) -> Option<usize> {
+        (0..self.metrics.len()).find(|&metric| self.is_wall_clock(metric))
     }
 
     pub fn unit(&self, metric: usize) -> Unit {
@@ -168,9 +192,7 @@ impl Summary {
     }
 
     pub fn rank_count(&self) -> usize {
-        let ranks: rustc_hash::FxHashSet<i32> =
-            self.threads.iter().map(|thread| thread.id.node).collect();
-        ranks.len()
+        rank_count(&self.threads)
     }
 
     pub fn attribute(&self, name: &str) -> Option<&str> {
@@ -215,6 +237,11 @@ impl Thread {
             hottest,
         }
     }
+}
+
+fn rank_count(threads: &[Thread]) -> usize {
+    let ranks = threads.iter().map(|thread| thread.id.node);
+    rustc_hash::FxHashSet::from_iter(ranks).len()
 }
 
 /// Zero for a share of nothing.

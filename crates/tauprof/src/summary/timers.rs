@@ -11,6 +11,7 @@ use super::merged::Merged;
 use super::samples::Role;
 use super::tree::last_frame;
 use crate::places::Places;
+use crate::units::is_wall_clock;
 
 /// A value, over the threads that have it.
 #[derive(Clone, Copy, Default)]
@@ -46,11 +47,6 @@ impl Spread {
 
     pub fn mean(&self) -> f64 {
         (self.total - self.adjustment) / f64::from(self.threads.max(1))
-    }
-
-    /// What the slowest thread would gain if the work were spread evenly.
-    pub fn excess(&self) -> f64 {
-        self.max - self.mean()
     }
 }
 
@@ -98,6 +94,7 @@ pub struct Timer {
     pub calls: u64,
     pub child_calls: u64,
     pub threads: u32,
+    pub ranks: u32,
     /// One for each metric.
     pub values: Vec<Spreads>,
     /// Wall-clock microseconds of each call, if every thread recorded them.
@@ -112,6 +109,7 @@ struct Working {
     durations: Merged,
     probe_micros: f64,
     is_in_thread: bool,
+    last_rank: Option<i32>,
 }
 
 #[derive(Default)]
@@ -124,6 +122,7 @@ pub struct Timers {
     /// The last thread's timers; and its values, by timer and then metric, duplicates added up.
     in_thread: Vec<usize>,
     thread_values: Vec<Values>,
+    thread_calls: Vec<u64>,
     metric_count: usize,
     wall_clock: Option<usize>,
 }
@@ -133,7 +132,11 @@ impl Timers {
         for place in self.in_thread.drain(..) {
             self.working[place].is_in_thread = false;
         }
-        (self.metric_count, self.wall_clock) = (profile.metrics.len(), profile.wall_clock());
+        if self.metric_count == 0 {
+            let by_other_name = || profile.metrics.iter().position(|it| is_wall_clock(it));
+            self.wall_clock = profile.wall_clock().or_else(by_other_name);
+        }
+        self.metric_count = profile.metrics.len();
         let cost = ProbeCost::of(profile);
         for row in profile
             .timers
@@ -144,7 +147,11 @@ impl Timers {
         }
         for &place in &self.in_thread {
             let timer = &mut self.timers[place];
-            timer.threads += u32::from(!role.is_helper);
+            if !role.is_helper {
+                let last_rank = self.working[place].last_rank.replace(profile.id.node);
+                timer.ranks += u32::from(last_rank != Some(profile.id.node));
+                timer.threads += 1;
+            }
             let values = &self.thread_values[place * self.metric_count..];
             for (metric, (spreads, values)) in timer.values.iter_mut().zip(values).enumerate() {
                 let sleep = match role.sleep {
@@ -179,6 +186,7 @@ impl Timers {
                 self.timers.push(Timer::new(name, row));
                 self.working.push(Working::default());
                 self.thread_values.extend(row.values.iter().copied());
+                self.thread_calls.push(0);
                 self.timers.len() - 1
             });
             // A path has the figures of its last frame, whichever others are throttled.
@@ -189,6 +197,7 @@ impl Timers {
         if !std::mem::replace(&mut working.is_in_thread, true) {
             self.in_thread.push(place);
             sums.fill(Values::default());
+            self.thread_calls[place] = 0;
         }
         for (sum, values) in sums.iter_mut().zip(&row.values) {
             sum.exclusive += values.exclusive;
@@ -199,6 +208,7 @@ impl Timers {
             return;
         }
         timer.calls = timer.calls.saturating_add(row.calls);
+        self.thread_calls[place] = self.thread_calls[place].saturating_add(row.calls);
         timer.child_calls = timer.child_calls.saturating_add(row.child_calls);
         // Its first calls must not pass for all.
         (working.durations).add(|| row.distribution(self.wall_clock).filter(|_| !is_throttled));
@@ -213,15 +223,31 @@ impl Timers {
 
     /// Each flat timer's place in the summary, and its value for each metric.
     pub fn flat_values_of_last_thread(&self) -> impl Iterator<Item = (usize, &[Values])> {
+        self.values_of_last_thread(TimerKind::is_flat)
+    }
+
+    pub(super) fn values_of_last_thread(
+        &self,
+        is_wanted: impl Fn(TimerKind) -> bool,
+    ) -> impl Iterator<Item = (usize, &[Values])> {
         (self
             .in_thread
             .iter()
-            .filter(|&&place| self.timers[place].kind.is_flat()))
+            .filter(move |&&place| is_wanted(self.timers[place].kind)))
         .map(|&place| {
             (
                 place,
                 &self.thread_values[place * self.metric_count..][..self.metric_count],
             )
+        })
+    }
+
+    /// The same for every row that is no path, with its calls.
+    pub fn rows_of_last_thread(&self) -> impl Iterator<Item = (usize, u64, &[Values])> {
+        let places = (self.in_thread.iter()).filter(|&&place| !self.timers[place].kind.is_path());
+        places.map(|&place| {
+            let values = &self.thread_values[place * self.metric_count..][..self.metric_count];
+            (place, self.thread_calls[place], values)
         })
     }
 
@@ -258,10 +284,16 @@ impl Timer {
             calls: 0,
             child_calls: 0,
             threads: 0,
+            ranks: 0,
             values: vec![Spreads::default(); row.values.len()],
             durations: None,
             is_mostly_probe: false,
         }
+    }
+
+    /// Whether its time is mostly spent waiting for other threads or ranks.
+    pub fn is_wait(&self) -> bool {
+        names::waits::is_wait(last_frame(&self.name))
     }
 
     pub fn quantile(&self, fraction: f64) -> Option<f64> {

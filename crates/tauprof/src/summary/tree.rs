@@ -17,12 +17,17 @@ use super::{Summary, Timer, share};
 /// The part of a timer's value by which its paths may fall short of it, as files round them.
 const ROUNDING: f64 = 1e-3;
 
+/// Where each node comes with its whole path, more would make a chain's size the square of its depth.
+pub const MOST_FRAMES: usize = 256;
+
 #[derive(Clone, Default)]
 pub struct Node {
     pub name: String,
     pub depth: usize,
     /// The flat timer's place in the summary. `None` for a function, or for several callers.
     pub timer: Option<usize>,
+    /// A sampled function's place among the samples' functions.
+    pub function: Option<usize>,
     pub calls: u64,
     /// For a sampled function: how many samples met it here.
     pub samples: Option<u64>,
@@ -125,13 +130,14 @@ impl Tree {
         Self { nodes: ordered }
     }
 
-    /// Calls `visit` with each node, after its ancestors.
-    pub fn walk<E>(&self, mut visit: impl FnMut(&[&Node]) -> Result<(), E>) -> Result<(), E> {
-        let mut stack = Vec::new();
-        self.nodes.iter().try_for_each(|node| {
-            stack.truncate(node.depth);
-            stack.push(node);
-            visit(&stack)
+    /// Each node's depth, name and exclusive value. One that is deeper than `MOST_FRAMES` hangs
+    /// below a `…` at that depth.
+    pub fn stacks(&self) -> impl Iterator<Item = (usize, &str, f64)> {
+        self.nodes.iter().flat_map(|node| {
+            let gap = (node.depth > MOST_FRAMES).then_some((MOST_FRAMES, "…", 0.0));
+            let depth = node.depth.min(MOST_FRAMES + 1);
+            gap.into_iter()
+                .chain([(depth, &*node.name, node.exclusive)])
         })
     }
 
@@ -198,6 +204,7 @@ fn hang_stacks(
                 children.push(Vec::new());
                 nodes.push(Node {
                     name: [&samples.functions[call.function].name, mark].concat(),
+                    function: Some(call.function),
                     samples: Some((weight * call.total.count as f64).round() as u64),
                     exclusive: scale * call.own.time,
                     inclusive: scale * call.total.time,

@@ -2,10 +2,14 @@
 
 mod deferred;
 mod diff;
+mod events;
 mod export;
+mod imbalance;
 mod parts;
 mod pprof;
 mod report;
 mod run;
 mod samples;
+mod sites;
+mod text;
 mod throttled;

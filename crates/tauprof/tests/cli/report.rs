@@ -46,7 +46,7 @@ fn the_summary_has_shares_percentiles_imbalance_and_events() {
     assert_has(&out, "app: 8.00 ms of TIME, 3 ranks, 3 threads");
     assert_has(
         &out,
-        "50.0% ████ 12.0 ms 12.0 ms 1,500 wait 37.5% ███ 9.00 ms 9.00 ms 300 20.1 µs 60.0 µs 60.0 µs solve",
+        "50.0% ████ 12.0 ms 12.0 ms 1,500 wait 37.5% ███ 9.00 ms 9.00 ms 300 20.0 µs 60.0 µs 60.0 µs solve",
     );
     assert_has(&out, "1.00 ms 3.00 ms 6.00 ms 2.00 2.0 3 solve");
     assert_has(&out, "6 3 2.16 1 6 18 Bytes");
@@ -267,8 +267,8 @@ fn a_path_with_time_but_no_call_stays_in_the_tree_and_the_exports() {
 fn a_mixture_of_runs_is_refused_unless_allowed() {
     let [first, second, _] = three_ranks();
     let folder = folder_of(&[
-        with(first, &[("Starting Timestamp", "900000000")]),
-        with(second, &[("Starting Timestamp", "1")]),
+        with(first, &[("TAU Run ID", "00000000000a")]),
+        with(second, &[("TAU Run ID", "00000000000b")]),
     ]);
     let (status, out, err) = outcome(&mut command(&folder, "report"));
     assert_eq!((status, &*out), (2, ""));

@@ -2,20 +2,20 @@
 
 mod functions;
 mod heap_tables;
+mod imbalance_tables;
 mod io_tables;
 mod openmp_table;
 mod parts;
+mod sites_table;
 mod tables;
 
 use std::collections::BTreeSet;
 use std::io;
 
-use tau_format::{EventKind, TimerKind};
+use tau_format::TimerKind;
 
 use super::source::Listing;
 use super::{Report, Sort, View};
-use crate::summary::heap::is_about_heap;
-use crate::summary::io::is_about_files;
 use crate::summary::parts::Parts;
 use crate::summary::{Summary, Timer};
 use crate::terminal::{Cell, Column, Row, Screen, Tone, cell};
@@ -36,9 +36,10 @@ pub fn write(screen: &mut Screen, report: &Report, listing: Option<&Listing>) ->
     }
     match report.query.view {
         View::Summary => page.summary(),
-        View::Functions => page.functions(&report.functions(), usize::MAX),
+        View::Functions => page.functions(&report.functions(Sort::Exclusive), usize::MAX),
         View::Timers => page.all_timers(),
-        View::Imbalance => page.imbalance(usize::MAX),
+        View::Imbalance => page.imbalance(),
+        View::Sites => page.sites(&report.sites(), usize::MAX),
         View::Tree => page.tree(),
         View::Phases => page.phases(),
         View::Threads => page.threads(),
@@ -58,9 +59,7 @@ pub fn write(screen: &mut Screen, report: &Report, listing: Option<&Listing>) ->
 /// Crashes, with the first few backtraces; then the other notices.
 pub fn warnings(screen: &mut Screen, summary: &Summary) -> io::Result<()> {
     const SHOWN: usize = 3;
-    let mut crashes: Vec<_> = summary.crashes.iter().collect();
-    // A fault comes before the signals that the launcher sent the other ranks.
-    crashes.sort_by_key(|crash| (crash.backtrace.is_empty(), crash.signal == "Terminated"));
+    let crashes = &summary.crashes;
     for crash in crashes.iter().take(SHOWN) {
         screen.line(Tone::Bad, &crash.heading())?;
         for (number, frame) in (1..).zip(&crash.backtrace) {
@@ -94,7 +93,7 @@ impl Page<'_, '_> {
             [only] => format!("rank {}, thread {}", only.id.node, only.id.thread),
             all => format!(
                 "{}, {}",
-                counted(summary.rank_count() as u64, "rank"),
+                counted(self.report.ranks as u64, "rank"),
                 counted(all.len() as u64, "thread")
             ),
         };
@@ -117,15 +116,9 @@ impl Page<'_, '_> {
     }
 
     fn all_timers(&mut self) -> io::Result<()> {
-        let all = self.report.timers(|kind| !kind.is_path(), Sort::Exclusive);
-        let (sites, timers): (Vec<_>, Vec<_>) =
-            (all.into_iter()).partition(|timer| timer.kind == TimerKind::CallSite);
-        let parts = self.report.parts();
-        self.timers("Timers", &timers, usize::MAX, &parts)?;
-        match sites.is_empty() {
-            true => Ok(()),
-            false => self.timers("The same calls by call site", &sites, usize::MAX, &parts),
-        }
+        let is_listed = |kind: TimerKind| kind.is_flat() || kind == TimerKind::Parameter;
+        let timers = self.report.timers(is_listed, Sort::Exclusive);
+        self.timers("Timers", &timers, usize::MAX, &self.report.parts())
     }
 
     fn summary(&mut self) -> io::Result<()> {
@@ -133,7 +126,7 @@ impl Page<'_, '_> {
         let is_sampled = self.report.samples().is_some();
         let is_one_table = is_sampled && self.report.summary.has_timed_functions();
         if is_sampled && !is_one_table {
-            let mut functions = self.report.functions();
+            let mut functions = self.report.functions(Sort::Exclusive);
             // Mere callers are of interest only to someone who asks for them.
             if self.report.query.sort != Some(Sort::Inclusive) && self.report.filters.is_empty() {
                 functions.retain(|function| function.own.time() > 0.0);
@@ -145,27 +138,18 @@ impl Page<'_, '_> {
             true => self.timers("Timers", &timers, 10, &self.report.parts()),
             false => self.timers("Timers", &timers, 15, &Parts::default()),
         }?;
+        let sites = self.report.sites();
+        if !sites.is_empty() {
+            self.sites(&sites, 5)?;
+        }
         if self.report.summary.openmp.is_some() {
             self.openmp(5)?;
         }
-        if self
-            .report
-            .summary
-            .timers
-            .iter()
-            .any(|timer| timer.threads > 1)
-        {
-            self.imbalance(5)?;
-        }
+        self.imbalance_in_brief()?;
         self.io_in_brief()?;
         self.memory_in_brief()?;
         let mut events = self.report.events();
-        events.retain(|event| {
-            event.kind == EventKind::Event
-                && !is_about_files(&event.name)
-                && !is_about_heap(&event.name)
-                || !self.report.filters.is_empty()
-        });
+        events.retain(|event| !event.is_detail() || !self.report.filters.is_empty());
         if events.is_empty() {
             Ok(())
         } else {

@@ -9,9 +9,11 @@ mod stacks;
 use tau_format::names::ROOT;
 use tau_format::names::openmp::THREAD_NUMBER_KEY;
 use tau_format::names::samples::{INCOMPLETE_STACK, Stack, THREAD_CPU_KEY, THREADS_FOLDED_KEY};
+use tau_format::names::waits::is_wait;
 use tau_format::{Profile, TimerRow};
 
 use super::share;
+use super::tree::last_frame;
 pub use functions::{Amount, Function, Line, Tally};
 use functions::{Functions, Site};
 pub use stacks::{Call, Stacks, UnderTimer, bare};
@@ -116,11 +118,14 @@ struct Waiting {
 }
 
 #[derive(Default)]
-pub(super) struct Sampling {
+pub struct Sampling {
+    /// The innermost function of each stack of the last thread, and its time.
+    pub leaves: Vec<(usize, f64)>,
     metric: usize,
     functions: Functions,
     stacks: Stacks,
     rank: Option<Rank>,
+    ranks: usize,
     lives: f64,
     idle_threads: u64,
     idle_time: f64,
@@ -191,6 +196,7 @@ impl Sampling {
         };
 
         let mut asleep = Vec::new();
+        self.leaves.clear();
         for ((timer, sites, tally), is_asleep) in found.into_iter().zip(left_out) {
             let is_in_root = timer.trim_end() == ROOT;
             if is_in_root && !is_blocked(&sites) {
@@ -199,9 +205,11 @@ impl Sampling {
             if is_first || !(is_asleep && is_in_root) {
                 self.stacks.add(timer, &sites, tally, &self.functions.all);
             }
+            let leaf = sites.last().filter(|_| is_first || !is_asleep);
+            (self.leaves).extend(leaf.map(|leaf| (leaf.function, tally.time)));
             match is_asleep {
                 true => asleep.push((sites, tally)),
-                false => self.functions.add(&sites, tally),
+                false => self.functions.add(profile.id.node, &sites, tally),
             }
         }
         self.lives += life;
@@ -240,6 +248,9 @@ impl Sampling {
         let is_main = |site: &Site| self.functions.all[site.function].name == "main";
         sites.drain(..sites.iter().position(is_main).unwrap_or(0));
         let mut tally = Tally::of(time, row.calls);
+        if let Some(leaf) = sites.last().filter(|_| is_wait(last_frame(stack.timer))) {
+            self.functions.all[leaf.function].in_waits += time;
+        }
         // Looks at a sleeping thread have uneven weights, which doubles the variance.
         if sites.last().is_some_and(|leaf| leaf.is_blocked) {
             tally.variance *= 2.0;
@@ -261,10 +272,11 @@ impl Sampling {
                 self.idle_threads += 1;
                 self.idle_time += sleep;
             } else {
-                (stacks.iter()).for_each(|(sites, tally)| self.functions.add(sites, *tally));
+                (stacks.iter())
+                    .for_each(|(sites, tally)| self.functions.add(rank.number, sites, *tally));
             }
         }
-        self.functions.end_rank(rank.number);
+        self.ranks += 1;
     }
 
     /// `None` if the run has no samples.
@@ -273,7 +285,7 @@ impl Sampling {
         let sampled = self.functions.sampled;
         (sampled.time() > 0.0).then(|| Samples {
             metric: self.metric,
-            functions: self.functions.finish(),
+            functions: self.functions.finish(self.ranks),
             stacks: self.stacks,
             sampled,
             // A sample stands for the time before it, which may reach back past the root's start.
