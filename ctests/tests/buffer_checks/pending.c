@@ -186,6 +186,30 @@ static void one_of_two_completes(void) {
   if (form == COUNT_OF(FORMS) - 1) MPI_Wait(&requests[1], IGNORE);
 }
 
+/* Open MPI gives it another handle at each start while the earlier message is still in its buffer. */
+static void buffered_send_starts_again(void) {
+  enum { STARTS = 4, BYTES = 200000, ROOM = 2 * STARTS * BYTES };
+  MPI_Request later[STARTS];
+  char *data = defined(BYTES), *other = defined(BYTES);
+  if (rank == 1) {
+    MPI_Barrier(WORLD);
+    for (int message = 0; message < 2 * STARTS; message++) receive_bytes(BYTES);
+    return;
+  }
+  MPI_Buffer_attach(defined(ROOM), ROOM);
+  MPI_Bsend_init(data, BYTES, MPI_CHAR, 1, 0, WORLD, &request);
+  for (int start = 0; start < STARTS; start++) {
+    MPI_Start(&request);
+    MPI_Wait(&request, IGNORE);
+    memset(data, start + 1, BYTES);
+  }
+  MPI_Barrier(WORLD);
+  MPI_Request_free(&request);
+  MPI_Buffer_detach(&(void *){NULL}, &(int){0});
+  for (int send = 0; send < STARTS; send++) MPI_Issend(other, BYTES, MPI_CHAR, 1, 0, WORLD, later + send);
+  for (int send = 0; send < STARTS; send++) MPI_Wait(later + send, IGNORE);
+}
+
 void pending(void) {
   TWINS(read_pending_receive);
   TWINS(write_pending_receive);
@@ -200,5 +224,6 @@ void pending(void) {
   TWINS(persistent_receive);
   TWINS(cancelled_receive);
   CORRECT(freed_request);
+  CORRECT(buffered_send_starts_again);
   for (form = 0; form < COUNT_OF(FORMS); form++) run_twins(FORMS[form], one_of_two_completes);
 }

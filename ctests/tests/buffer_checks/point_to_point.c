@@ -91,7 +91,24 @@ static void errors_are_returned(void) {
   MPI_Comm_free(&lenient);
 }
 
+#if MPI_VERSION >= 4
+static void uninitialised_large_send(void) {
+  if (rank == 0) MPI_Send_c(message(), 16, MPI_INT, 1, 0, WORLD);
+  else receive_ints();
+}
+
+/* Its arrays are twice as wide. */
+static void uninitialised_large_scatterv(void) {
+  MPI_Scatterv_c(rank == 0 ? message() : NULL, (MPI_Count[]){2, 8}, (MPI_Aint[]){0, 4}, MPI_INT, undefined(32), rank == 0 ? 2 : 8,
+                 MPI_INT, 0, WORLD);
+}
+#endif
+
 void point_to_point(void) {
+#if MPI_VERSION >= 4
+  TWINS(uninitialised_large_send);
+  TWINS(uninitialised_large_scatterv);
+#endif
   TWINS(uninitialised_send);
   TWINS(uninitialised_isend);
   TWINS(uninitialised_start);

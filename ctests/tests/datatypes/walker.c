@@ -191,6 +191,20 @@ static void handles_are_freed(void) {
   (void)before;
 }
 
+/* MPIs differ in whether two processes share an axis that is not distributed. */
+static void undistributed_axis(void) {
+  for (int process = 0; process < 2; process++) {
+    MPI_Datatype type;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    if (MPI_Type_create_darray(2, process, 1, (int[]){8}, (int[]){MPI_DISTRIBUTE_NONE}, (int[]){MPI_DISTRIBUTE_DFLT_DARG},
+                               (int[]){2}, MPI_ORDER_C, MPI_INT, &type) != MPI_SUCCESS)
+      continue;
+    MPI_Type_commit(&type);
+    CHECK(compare_with_mpi(1, type));
+    MPI_Type_free(&type);
+  }
+}
+
 CASE(by_hand) {
   MPI_Init(NULL, NULL);
   pairs_and_bottom();
@@ -199,6 +213,7 @@ CASE(by_hand) {
   refusals();
   large_count_constructors();
   handles_are_freed();
+  undistributed_axis();
   MPI_Finalize();
 }
 
