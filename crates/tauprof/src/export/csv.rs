@@ -31,14 +31,14 @@ pub fn export(input: &Input, metric: Option<&str>, file: Option<&Path>) -> Resul
         input
             .source
             .read(Options::WITHOUT_DISTRIBUTIONS, &is_wanted, &mut |visit| {
-                let id = visit.profile.id;
+                let id = summary.summed.is_none().then_some(visit.profile.id);
                 for row in visit.profile.timers.iter().filter(|_| visit.is_last) {
                     let all = summary.metrics.iter().zip(&row.values).enumerate();
                     for (_, (metric, values)) in all.filter(|found| metrics.contains(&found.0)) {
                         writer.write(&values![
-                            id.node,
-                            id.context,
-                            id.thread,
+                            id.map(|id| id.node),
+                            id.map(|id| id.context),
+                            id.map(|id| id.thread),
                             row.name.trim(),
                             &*row.groups,
                             &**metric,

@@ -29,6 +29,7 @@ pub fn facts(summary: &Summary) -> Vec<String> {
 
 fn thread_name(summary: &Summary, id: ThreadId) -> String {
     match summary.threads.len() > summary.rank_count() {
+        _ if summary.summed.is_some() => "one thread".into(),
         true => format!("rank {}, thread {}", id.node, id.thread),
         false => format!("rank {}", id.node),
     }
@@ -63,19 +64,13 @@ pub fn tiles(summary: &Summary, metric: usize) -> Value {
         (timers.iter().rev()).max_by(|a, b| key(a.1).total_cmp(&key(b.1)))
     };
 
-    let size = [
-        (summary.rank_count(), "rank"),
-        (summary.threads.len(), "thread"),
-    ];
     let mut tiles = vec![tile(
         match &*summary.metrics[metric] {
             name if is_wall_clock(name) => "Run time",
             name => name,
         },
         unit.show(summary.longest_thread(metric)),
-        &size
-            .map(|(count, noun)| counted(count as u64, noun))
-            .join(", "),
+        &summary.extent(),
         None,
     )];
     if let Some(samples) = (summary.samples_in(metric)).filter(|_| !summary.has_timed_functions()) {

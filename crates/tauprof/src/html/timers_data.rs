@@ -59,7 +59,7 @@ pub fn timers(summary: &Summary) -> Value {
 pub fn imbalance(summary: &Summary, metric: usize) -> impl Fn(&Timer) -> Option<Imbalance> {
     let has_sleep =
         (summary.threads.iter()).any(|it| !it.role.is_helper && it.role.sleep_in(metric) > 0.0);
-    let ranks = summary.rank_count();
+    let ranks = summary.ranks_to_compare();
     move |timer| Imbalance::of(timer, metric, ranks).filter(|_| !(has_sleep && timer.name == ROOT))
 }
 

@@ -86,8 +86,8 @@ pub fn run(summary: &Summary) -> Value {
     json!({
         "path": summary.path.to_string_lossy(),
         "metrics": summary.metrics,
-        "rank_count": summary.rank_count(),
-        "thread_count": summary.threads.len(),
+        "rank_count": summary.summed.is_none().then(|| summary.rank_count()),
+        "thread_count": summary.thread_count(),
         "partial": summary.is_partial,
         "notices": summary.notices,
         "crashes": crashes.collect::<Value>(),
@@ -232,17 +232,15 @@ pub(super) fn durations(report: &Report, timer: &Timer) -> Vec<Value> {
 
 fn timers(report: &Report) -> Vec<Vec<Value>> {
     let metric = &*report.summary.metrics[report.metric];
-    let spread = |s: &Spread| {
-        values![
-            s.total,
-            s.min,
-            s.mean(),
-            s.max,
-            s.min_thread.to_string(),
-            s.max_thread.to_string()
-        ]
-    };
+    let is_summed = report.summary.summed.is_some();
     let row = |timer: &&Timer| {
+        let is_spread_known = !is_summed || timer.threads > 0;
+        let spread = |s: &Spread| {
+            let [min, mean, max] = [s.min, s.mean(), s.max].map(|it| is_spread_known.then_some(it));
+            let [min_thread, max_thread] =
+                [s.min_thread, s.max_thread].map(|id| (!is_summed).then(|| id.to_string()));
+            values![s.total, min, mean, max, min_thread, max_thread]
+        };
         let values = &timer.values[report.metric];
         let share = share(values.exclusive.total, report.total);
         [
@@ -254,7 +252,7 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
                 share,
                 timer.calls,
                 timer.child_calls,
-                timer.threads
+                is_spread_known.then_some(timer.threads)
             ],
             spread(&values.exclusive),
             spread(&values.inclusive),
@@ -265,7 +263,7 @@ fn timers(report: &Report) -> Vec<Vec<Value>> {
                 timer.is_mostly_probe,
                 values.has(Throttling::InCallers),
                 values.has(Throttling::Estimated),
-                timer.ranks,
+                (!is_summed).then_some(timer.ranks),
                 report.imbalance(timer).map(|it| it.excess()),
                 timer.is_wait()
             ],

@@ -134,6 +134,7 @@ pub struct Report<'a> {
     /// Of all threads.
     pub total: f64,
     pub ranks: usize,
+    ranks_to_compare: usize,
     is_wall_clock: bool,
     filters: Vec<String>,
 }
@@ -144,13 +145,14 @@ impl<'a> Report<'a> {
         let first = summary.metric(query.metric.as_deref())?;
         let others =
             (0..summary.metrics.len()).filter(|&metric| metric != first && query.metric.is_none());
-        let ranks = summary.rank_count();
+        let (ranks, ranks_to_compare) = (summary.rank_count(), summary.ranks_to_compare());
         let report = |metric| Self {
             summary,
             query,
             metric,
             total: summary.total(metric),
             ranks,
+            ranks_to_compare,
             is_wall_clock: summary.is_wall_clock(metric),
             filters: query
                 .filter
@@ -240,7 +242,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn imbalance(&self, timer: &Timer) -> Option<Imbalance> {
-        Imbalance::of(timer, self.metric, self.ranks)
+        Imbalance::of(timer, self.metric, self.ranks_to_compare)
     }
 
     pub fn samples(&self) -> Option<&'a Samples> {
@@ -293,7 +295,7 @@ impl<'a> Report<'a> {
             .summary
             .threads
             .iter()
-            .filter(|thread| self.matches(&thread.host))
+            .filter(|thread| self.summary.summed.is_none() && self.matches(&thread.host))
             .collect();
         threads.sort_by_key(|thread| thread.id);
         let is_by_name = self.query.sort == Some(Sort::Name);

@@ -18,6 +18,7 @@ pub mod ranks;
 pub mod samples;
 pub mod sites;
 pub mod snapshots;
+mod summed;
 mod timers;
 pub mod traffic;
 pub mod tree;
@@ -30,7 +31,7 @@ use tau_format::{Profile, ThreadId, names};
 
 use crate::error::{Error, Result};
 use crate::input::Input;
-use crate::units::Unit;
+use crate::units::{Unit, counted};
 pub use events::Event;
 pub use health::{Cause, Crash};
 pub use metadata::Pair;
@@ -55,6 +56,8 @@ pub struct Summary {
     pub crashes: Vec<Crash>,
     /// Whether some thread's profile was written before the program's end.
     pub is_partial: bool,
+    /// If `threads` has only the sum of them all.
+    pub summed: Option<summed::Summed>,
 }
 
 pub struct Thread {
@@ -84,7 +87,7 @@ impl Summary {
         let (mut timers, mut events) = (Timers::default(), events::Events::default());
         let (mut metadata, mut health) = (metadata::Metadata::default(), health::Health::default());
         let (mut sampling, mut regions) = (Sampling::default(), openmp::Collector::default());
-        let mut sites = sites::Collector::default();
+        let (mut sites, mut statistics) = (sites::Collector::default(), None);
         let mut notices = input.read(options, &mut |visit| {
             if visit.is_last {
                 let profile = visit.profile;
@@ -96,12 +99,15 @@ impl Summary {
                 regions.add(profile);
                 metadata.add(profile);
                 health.add(visit);
+                statistics = visit.statistics.cloned();
                 threads.push(Thread::new(profile, role, &timers));
             }
             observe(visit, &timers, &sampling);
             Ok(())
         })?;
-        let timers = timers.finish();
+        let mut timers = timers.finish();
+        let summed = statistics.map(|it| summed::Summed::of(&it, &mut timers));
+        notices.extend(summed.is_some().then(|| summed::NOTICE.into()));
         notices.extend(health.notices(&threads, input.is_whole_run()));
         let is_odd = |timer: &&Timer| {
             timer
@@ -131,6 +137,7 @@ impl Summary {
             threads,
             timers,
             notices,
+            summed,
         })
     }
 
@@ -175,6 +182,11 @@ impl Summary {
     }
 
     pub fn longest_thread(&self, metric: usize) -> f64 {
+        if self.summed.is_some() {
+            return (self.timers.iter().filter(|timer| timer.kind.is_flat()))
+                .map(|timer| timer.values[metric].inclusive.max)
+                .fold(0.0, f64::max);
+        }
         (self.threads.iter().filter(|thread| !thread.role.is_folded))
             .map(|thread| thread.totals[metric])
             .fold(0.0, f64::max)
@@ -193,6 +205,29 @@ impl Summary {
 
     pub fn rank_count(&self) -> usize {
         rank_count(&self.threads)
+    }
+
+    /// `None` where a file of sums does not tell.
+    pub fn thread_count(&self) -> Option<u64> {
+        match &self.summed {
+            Some(summed) => summed.threads.map(u64::from),
+            None => Some(self.threads.len() as u64),
+        }
+    }
+
+    /// Those that a timer's imbalance is over. A file of sums has only its threads for them.
+    pub fn ranks_to_compare(&self) -> usize {
+        let threads = self.summed.as_ref().and_then(|summed| summed.threads);
+        threads.map_or_else(|| self.rank_count(), |count| count as usize)
+    }
+
+    /// `2 ranks, 8 threads`.
+    pub fn extent(&self) -> String {
+        match self.thread_count().map(|count| counted(count, "thread")) {
+            None => "summed over all threads".into(),
+            Some(threads) if self.summed.is_some() => threads,
+            Some(threads) => format!("{}, {threads}", counted(self.rank_count() as u64, "rank")),
+        }
     }
 
     pub fn attribute(&self, name: &str) -> Option<&str> {
@@ -252,6 +287,7 @@ pub fn share(part: f64, whole: f64) -> f64 {
 /// `rank.thread`. Hardly any run uses contexts.
 pub fn thread_label(id: ThreadId) -> String {
     match id.context {
+        _ if id == ThreadId::ALL => String::new(),
         0 => format!("{}.{}", id.node, id.thread),
         _ => id.to_string(),
     }

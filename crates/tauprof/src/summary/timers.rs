@@ -40,6 +40,17 @@ impl Spread {
         self.threads += 1;
     }
 
+    /// For a total that was added up elsewhere.
+    pub(super) fn spread_over(
+        &mut self,
+        threads: u32,
+        extremes: impl Iterator<Item = f64> + Clone,
+    ) {
+        self.min = extremes.clone().fold(f64::INFINITY, f64::min);
+        self.max = extremes.fold(f64::NEG_INFINITY, f64::max);
+        self.threads = threads;
+    }
+
     fn adjust(&mut self, value: f64) {
         self.total += value;
         self.adjustment += value;

@@ -11,5 +11,6 @@ mod report;
 mod run;
 mod samples;
 mod sites;
+mod summed;
 mod text;
 mod throttled;

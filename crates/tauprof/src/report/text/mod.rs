@@ -90,12 +90,10 @@ impl Page<'_, '_> {
     fn opening(&mut self) -> io::Result<()> {
         let (summary, metric) = (self.report.summary, self.report.metric);
         let threads = match &summary.threads[..] {
-            [only] => format!("rank {}, thread {}", only.id.node, only.id.thread),
-            all => format!(
-                "{}, {}",
-                counted(self.report.ranks as u64, "rank"),
-                counted(all.len() as u64, "thread")
-            ),
+            [only] if summary.summed.is_none() => {
+                format!("rank {}, thread {}", only.id.node, only.id.thread)
+            }
+            _ => summary.extent(),
         };
         let longest = self.unit.show(summary.longest_thread(metric));
         self.screen.line(
@@ -211,7 +209,7 @@ impl Page<'_, '_> {
     }
 
     fn heading_of_sums(&mut self, what: &str) -> io::Result<()> {
-        let has_many = self.report.summary.threads.len() > 1;
+        let has_many = self.report.summary.thread_count() != Some(1);
         self.screen.heading(&format!(
             "{what}{}",
             if has_many {
