@@ -4,6 +4,7 @@
 
 mod hooks;
 mod languages;
+mod large_runs;
 mod library;
 mod mpi;
 mod openmp;
@@ -41,7 +42,8 @@ const SECTIONS: &[(&str, Section)] = &[
     ("openmp", openmp::run),
     ("io", stand_ins::io),
     ("heap", stand_ins::heap),
-    ("reader", reader::run),
+    ("reader", reader::beside_cat),
+    ("growth", reader::growth),
 ];
 
 fn run() -> Result<()> {

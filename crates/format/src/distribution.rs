@@ -21,7 +21,8 @@ pub struct Distribution {
 impl Distribution {
     /// `bins` are (value, count) in any order. `None` when they count nothing, or too much to count.
     pub fn new(min: f64, max: f64, bins: impl IntoIterator<Item = (f64, u64)>) -> Option<Self> {
-        let listed: Vec<_> = bins.into_iter().filter(|bin| bin.1 > 0).collect();
+        let mut listed = Vec::from_iter(bins);
+        listed.retain(|bin| bin.1 > 0);
         let count = (listed.iter()).try_fold(0u64, |count, bin| count.checked_add(bin.1))?;
         (count > 0).then(|| Self {
             min,
@@ -61,6 +62,11 @@ impl Distribution {
             // Or one value would come in two forms: as given, and as its step's middle.
             false => self.histograms().bins().collect(),
         }
+    }
+
+    /// The same without a copy, unless some values have been recorded.
+    pub fn listed_bins(&self) -> Option<&[(f64, u64)]> {
+        self.recorded.is_empty().then_some(&self.listed)
     }
 
     #[inline]

@@ -83,7 +83,7 @@ impl TimerRow {
     }
 
     /// Whether its inclusive values are the sums of whole calls, each of them timed.
-    pub(crate) fn times_each_call(&self) -> bool {
+    pub fn times_each_call(&self) -> bool {
         use TimerKind::{CallSite, Phase, Timer};
         matches!(self.kind(), Timer | Phase | CallSite) && !self.has_group("TAU_DISABLE")
     }

@@ -110,7 +110,8 @@ pub struct TimerContext {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TimerRow {
-    /// Borrowed for the runtime's flat rows, of which there can be very many.
+    /// Borrowed for the runtime's flat rows, of which there can be very many, and for the names
+    /// that a file's threads share.
     pub name: Cow<'static, str>,
     /// Joined by `|`.
     pub groups: Arc<str>,

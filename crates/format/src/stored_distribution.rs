@@ -51,8 +51,10 @@ impl Distribution {
     /// `None` if the text is damaged.
     pub(crate) fn decode(text: &str) -> Option<Self> {
         let (mut count, mut min, mut max, mut bins) = (None, None, None, Vec::new());
-        for field in text.split(' ') {
-            match field.split_once('=')? {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b' ', text.as_bytes()).chain([text.len()]) {
+            let field = &text[std::mem::replace(&mut start, end + 1)..end];
+            match split_at(field, b'=')? {
                 ("n", value) => count = value.parse::<u64>().ok(),
                 ("min", value) => min = value.parse().ok(),
                 ("max", value) => max = value.parse().ok(),
@@ -65,14 +67,21 @@ impl Distribution {
     }
 }
 
+/// As `split_once`, which takes longer to start than these few bytes take to search.
+#[cfg(feature = "read")]
+fn split_at(text: &str, mark: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == mark)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
 /// The library's own reader allocates whatever a header asks for, and visits every empty step.
 #[cfg(feature = "read")]
 fn decode_band(band: &str, bins: &mut Vec<(f64, u64)>) -> Option<()> {
     const HEADER_BYTES: usize = 40;
-    let (factor, encoded) = band.split_once(':')?;
-    let (sign, scale) = match factor.split_once("2^")? {
-        ("+", scale) => (1, scale),
-        ("-", scale) => (-1, scale),
+    let (factor, encoded) = split_at(band, b':')?;
+    let (sign, scale) = match split_at(factor, b'^')? {
+        ("+2", scale) => (1, scale),
+        ("-2", scale) => (-1, scale),
         _ => return None,
     };
     let scale = scale
@@ -87,6 +96,7 @@ fn decode_band(band: &str, bins: &mut Vec<(f64, u64)>) -> Option<()> {
     // The cookie, the length of the counts, the digits and the lowest value.
     let expected = (0x1c84_9313, counts.len() as u64, DIGITS.into(), 1);
     ((word(0, 4), word(4, 4), word(12, 4), word(16, 8)) == expected).then_some(())?;
+    bins.reserve(counts.len().div_ceil(2));
     let mut index = 0u64;
     while !counts.is_empty() {
         // A negative count stands for that many empty steps.

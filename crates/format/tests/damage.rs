@@ -42,17 +42,15 @@ fn line_ends_encodings_blank_lines_and_gzip_change_nothing() {
     let variants = |file: &str| {
         let saved = format!("\u{feff}{}\r\n \r\n", file.replace('\n', "\r\n"));
         let wide = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        [gzipped(file), gzipped(&saved), wide, saved.into()]
+        let lone_cr = file.replace('\n', "\r").into();
+        [gzipped(file), gzipped(&saved), wide, saved.into(), lone_cr]
     };
     let folder = tempfile::tempdir().unwrap();
     for variant in variants(&plain) {
         let read = text::read_file(&put(&folder, "profile.0.0.0", variant));
         assert_eq!(read.unwrap(), parse(&plain).unwrap());
     }
-    for variant in variants(&merged)
-        .into_iter()
-        .chain([merged.replace('\n', "\r").into()])
-    {
+    for variant in variants(&merged) {
         assert_eq!(read_xml(variant).unwrap(), read_xml(&merged).unwrap());
     }
 }
@@ -169,7 +167,6 @@ fn damage_is_named_with_its_line() {
         ),
         ("</metadata>", "", 2, "cut short"),
         ("1 userevents", "2 userevents", 10, "before event 2 of 2"),
-        ("\n", "\r", 1, "CR alone"),
     ] {
         assert_fault(parse(file.replace(from, to)).unwrap_err(), line, cause);
     }

@@ -12,7 +12,7 @@ use crate::read::fields::{set_row_names, slot};
 use crate::read::file::Stream;
 use crate::read::limits::{self, MOST_METRICS, MOST_ROWS, MOST_THREADS};
 use crate::read::metadata::{Reserved, in_force, owner_of_distribution};
-use crate::read::{Options, quoted};
+use crate::read::{Options, interned, quoted};
 use crate::{Attribute, Profile, ReadError, ThreadId, Values};
 
 type Parsed<T> = Result<T, String>;
@@ -235,7 +235,7 @@ fn joined(mut pairs: Vec<Attribute>) -> Vec<Attribute> {
 }
 
 /// A timer as TAU wrote it; `None` for the sums that ParaProf makes as it loads, and packs too.
-fn measured(name: &str, groups: &[&String]) -> Option<(String, Arc<str>)> {
+fn measured(name: &str, groups: &[&String]) -> Option<(&'static str, Arc<str>)> {
     const SUMMARY: &str = "[SUMMARY] ";
     let is_derived = |group: &&String| matches!(&***group, "TAU_DERIVED" | "TAU_CALLPATH_DERIVED");
     let frames = || name.split(PATH_SEPARATOR);
@@ -246,7 +246,7 @@ fn measured(name: &str, groups: &[&String]) -> Option<(String, Arc<str>)> {
     let frames = Vec::from_iter(frames().filter(|frame| !frame.starts_with(SUMMARY)));
     let groups = Vec::from_iter(groups.iter().map(|group| group.as_str())).join("|");
     let groups = names::groups(groups.as_bytes());
-    Some((frames.join(PATH_SEPARATOR), groups.into()))
+    Some((interned(&frames.join(PATH_SEPARATOR)), groups.into()))
 }
 
 struct Reader {
@@ -254,7 +254,7 @@ struct Reader {
     rows: Input,
     metadata: Option<Metadata>,
     metrics: Vec<String>,
-    timers: Vec<Option<(String, Arc<str>)>>,
+    timers: Vec<Option<(&'static str, Arc<str>)>>,
     events: Vec<String>,
     thread_count: usize,
     capped_event: Option<String>,

@@ -134,10 +134,8 @@ pub(crate) fn set_text(text: &mut String, bytes: &[u8]) {
 
 /// Leaves alone what is right already: counting the groups' users makes the cores wait for each other.
 #[inline(always)]
-pub(crate) fn set_row_names(row: &mut TimerRow, name: &str, groups: &Arc<str>) {
-    if row.name != name {
-        name.clone_into(row.name.to_mut());
-    }
+pub(crate) fn set_row_names(row: &mut TimerRow, name: &'static str, groups: &Arc<str>) {
+    row.name = name.into();
     if !Arc::ptr_eq(&row.groups, groups) && *row.groups != **groups {
         row.groups = groups.clone();
     }

@@ -27,7 +27,7 @@ pub(crate) fn count_lines(text: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', text).count() as u64
 }
 
-/// Replaces the contents of `bytes` with a whole text profile.
+/// Replaces the contents of `bytes` with a whole text file, whose lines then end in LF or CRLF.
 pub(crate) fn read_whole(path: &Path, bytes: &mut Vec<u8>) -> Result<(), ReadError> {
     let mut read = || {
         let (mut file, size) = open_regular(path)?;
@@ -50,7 +50,11 @@ pub(crate) fn read_whole(path: &Path, bytes: &mut Vec<u8>) -> Result<(), ReadErr
         *bytes = held.buffer;
         Ok(())
     };
-    read().map_err(|error| ReadError::new(path, None, error))
+    read().map_err(|error| ReadError::new(path, None, error))?;
+    if memchr::memchr(b'\n', bytes).is_none() {
+        (bytes.iter_mut().filter(|byte| **byte == b'\r')).for_each(|byte| *byte = b'\n');
+    }
+    Ok(())
 }
 
 /// As much of the start as tells the file's format.

@@ -159,17 +159,29 @@ pub(crate) fn in_force(mut elements: Vec<Vec<Attribute>>) -> Vec<Attribute> {
 }
 
 fn hand_out<'a>(
-    stored: Stored,
+    mut stored: Stored,
     rows: impl Iterator<Item = (&'a str, &'a mut Option<Box<Distribution>>)>,
 ) {
     if stored.is_empty() {
         return;
     }
-    let (owners, distributions): (Vec<_>, Vec<_>) = stored.into_iter().unzip();
+    // The writers store them in the rows' order, and spell the names alike.
+    stored.reverse();
+    let mut others = Vec::new();
+    for (name, place) in rows {
+        match stored.pop_if(|next| next.0 == name) {
+            Some((_, distribution)) => *place = Some(distribution),
+            None => others.push((name, place)),
+        }
+    }
+    if stored.is_empty() {
+        return;
+    }
+    let (owners, distributions): (Vec<_>, Vec<_>) = stored.into_iter().rev().unzip();
     let mut by_name: FxHashMap<Cow<str>, _> = (owners.iter().map(|name| names::identity(name)))
         .zip(distributions)
         .collect();
-    for (name, place) in rows {
+    for (name, place) in others {
         *place = by_name.remove(&*names::identity(name));
     }
 }

@@ -6,6 +6,7 @@ mod error;
 pub(crate) mod fields;
 pub(crate) mod file;
 pub(crate) mod in_order;
+mod interned;
 pub mod limits;
 pub(crate) mod metadata;
 mod metrics;
@@ -18,6 +19,7 @@ pub use discover::thread_of;
 pub use error::ReadError;
 pub(crate) use error::{Fault, quoted};
 pub use file::first_line;
+pub(crate) use interned::interned;
 pub use one_run::span_of;
 pub use run::{Kind, Outcome, Run, Visit};
 

@@ -76,7 +76,7 @@ impl<'a> Lines<'a> {
         match self.optional()? {
             Some(line) if !self.is_open => Ok(line),
             Some(_) => Err(format!(
-                "the file is cut short in {}: the line has no end",
+                "the file is cut short in {}: the line has no end; if it is whole, add one",
                 what()
             )),
             None => Err(format!("the file is cut short before {}", what())),
@@ -115,15 +115,8 @@ impl Parser {
 
     fn parse_lines(&mut self, lines: &mut Lines, profile: &mut Profile) -> Result<(), String> {
         let first = lines.optional()?.ok_or("the file is empty")?;
-        let (count, suffix) =
-            heading(first, "templated_functions").map_err(|cause| match memchr(b'\r', first) {
-                Some(_) => CARRIAGE_RETURNS.into(),
-                None => format!("this is not a TAU profile: {cause}"),
-            })?;
-        if memchr(b'\r', suffix).is_some() {
-            return Err(CARRIAGE_RETURNS.into());
-        }
-
+        let (count, suffix) = heading(first, "templated_functions")
+            .map_err(|cause| format!("this is not a TAU profile: {cause}"))?;
         let columns = lines.required(|| "the line of columns and metadata".into())?;
         if !columns.starts_with(b"#") {
             return Err(format!(
@@ -214,8 +207,6 @@ impl Parser {
         groups
     }
 }
-
-const CARRIAGE_RETURNS: &str = "its lines end in CR alone; save it with LF or CRLF";
 
 fn metric_of(first_line_suffix: &[u8]) -> String {
     match first_line_suffix.strip_prefix(b"_MULTI_") {

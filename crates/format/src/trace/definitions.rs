@@ -181,11 +181,9 @@ mod reading {
     impl Definitions {
         /// A last line that was cut short is left out: its records then count as undefined.
         pub fn read(path: &Path) -> Result<Self, ReadError> {
-            let bytes = std::fs::read(path).map_err(|error| ReadError::new(path, None, error))?;
-            let text = match encoding_rs::Encoding::for_bom(&bytes) {
-                Some((encoding, _)) => encoding.decode(&bytes).0,
-                None => crate::names::decoded(&bytes),
-            };
+            let mut bytes = Vec::new();
+            crate::read::file::read_whole(path, &mut bytes)?;
+            let text = crate::names::decoded(&bytes);
             let mut lines = (1..).zip(text.lines());
             if !(lines.next()).is_some_and(|(_, line)| line.contains("dynamic_trace_events")) {
                 let cause = "this is not a TAU event file: it must start with a count and \

@@ -8,7 +8,7 @@ use memchr::memmem;
 use crate::read::file::{Held, Stream};
 
 /// With its rows, about what a core's cache holds.
-pub(super) const CHUNK_BYTES: usize = 256 << 10;
+const CHUNK_BYTES: usize = 128 << 10;
 
 pub(super) const START: &[u8] = b"<profile_xml>";
 pub(super) const END: &[u8] = b"</profile_xml>";

@@ -13,7 +13,7 @@ pub struct Statistics {
     /// `None` if the file does not tell.
     pub threads: Option<u32>,
     /// By the timer's name.
-    pub timers: FxHashMap<String, TimerStatistics>,
+    pub timers: FxHashMap<&'static str, TimerStatistics>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -111,10 +111,10 @@ impl Derived {
                 least: extreme("min_no_null")?,
                 most: extreme("max_no_null")?,
             };
-            Some((name.clone(), statistics))
+            Some((*name, statistics))
         };
         let timer = |(_, (name, groups), numbers): &(u64, Entry, Vec<f64>)| TimerRow {
-            name: name.clone().into(),
+            name: (*name).into(),
             groups: groups.clone(),
             calls: numbers[0] as u64,
             child_calls: numbers[1] as u64,

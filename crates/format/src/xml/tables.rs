@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::read::fields::{Fields, set_row_names, slot};
 use crate::read::limits::{self, MOST_METRICS, MOST_ROWS};
 use crate::read::tree::Element;
-use crate::read::{Fault, file};
+use crate::read::{Fault, file, interned};
 use crate::{Profile, names};
 
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub(super) enum Tag {
 const TAGS: [&str; 3] = ["metric", "event", "userevent"];
 
 /// A name and its groups.
-pub(super) type Entry = (String, Arc<str>);
+pub(super) type Entry = (&'static str, Arc<str>);
 
 /// Ids mostly count up from zero.
 #[derive(Clone, Default)]
@@ -46,7 +46,7 @@ impl Defined {
             if groups != last.0 {
                 last = (groups, names::groups(groups.as_bytes()).into());
             }
-            let (entry, entries) = ((name.clone(), last.1.clone()), &mut self.0[kind]);
+            let (entry, entries) = ((interned(name), last.1.clone()), &mut self.0[kind]);
             match id.cmp(&(entries.in_order.len() as u64)) {
                 std::cmp::Ordering::Less => entries.in_order[id as usize] = entry,
                 std::cmp::Ordering::Equal => entries.in_order.push(entry),
@@ -88,7 +88,8 @@ impl<'a> Scope<'a> {
     pub fn read_metrics(self, ids: &[u8], metrics: &mut Vec<String>) -> Result<(), String> {
         let (mut ids, mut count) = (Fields(ids.trim_ascii()), 0);
         while !ids.is_empty() || count == 0 {
-            slot(metrics, count).clone_from(&self.look_up(Tag::Metric, &mut ids)?.1.0);
+            let (_, &(name, _)) = self.look_up(Tag::Metric, &mut ids)?;
+            name.clone_into(slot(metrics, count));
             count += 1;
         }
         metrics.truncate(count);
@@ -110,9 +111,9 @@ impl<'a> Scope<'a> {
 
     pub fn read_events(self, table: &[u8], profile: &mut Profile) -> Result<(), Fault> {
         let count = for_each_row(table, |index, fields| {
-            let (_, (name, _)) = self.look_up(Tag::Event, fields)?;
+            let (_, &(name, _)) = self.look_up(Tag::Event, fields)?;
             let row = slot(&mut profile.events, index);
-            row.name.clone_from(name);
+            name.clone_into(&mut row.name);
             fields.event(row)
         })?;
         profile.events.truncate(count);

@@ -78,7 +78,7 @@ impl Events {
             event.max = event.max.max(row.max);
             event.total += row.mean * row.count as f64;
             event.sum_of_squares += row.sum_of_squares;
-            values.add(|| row.distribution());
+            values.add(row.values.as_deref(), (row.count == 1).then_some(row.mean));
         }
     }
 

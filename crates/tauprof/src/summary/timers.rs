@@ -128,8 +128,8 @@ pub struct Timers {
     timers: Vec<Timer>,
     working: Vec<Working>,
     by_name: FxHashMap<String, usize>,
-    /// A timer's place, and whether this spelling marks it as throttled.
-    places: Places<(usize, bool)>,
+    /// A timer's place; whether this spelling marks it as throttled; whether it times whole calls.
+    places: Places<(usize, bool, bool)>,
     /// The last thread's timers; and its values, by timer and then metric, duplicates added up.
     in_thread: Vec<usize>,
     thread_values: Vec<Values>,
@@ -165,10 +165,7 @@ impl Timers {
             }
             let values = &self.thread_values[place * self.metric_count..];
             for (metric, (spreads, values)) in timer.values.iter_mut().zip(values).enumerate() {
-                let sleep = match role.sleep {
-                    Some(_) if timer.name == names::ROOT => role.sleep_in(metric),
-                    _ => 0.0,
-                };
+                let is_asleep = role.sleep.is_some() && timer.name == names::ROOT;
                 for (spread, value) in [
                     (&mut spreads.exclusive, values.exclusive),
                     (&mut spreads.inclusive, values.inclusive),
@@ -177,7 +174,9 @@ impl Timers {
                         true => spread.adjust(value),
                         false => spread.add(value, profile.id),
                     }
-                    spread.adjust(-sleep);
+                    if is_asleep {
+                        spread.adjust(-role.sleep_in(metric));
+                    }
                 }
             }
         }
@@ -191,7 +190,7 @@ impl Timers {
         cost: Option<ProbeCost>,
         is_helper: bool,
     ) {
-        let (place, is_throttled) = self.places.get(&row.name, || {
+        let (place, is_throttled, times_each_call) = self.places.of_row(row, || {
             let name = names::plain(&row.name);
             let place = *self.by_name.entry(name.clone()).or_insert_with(|| {
                 self.timers.push(Timer::new(name, row));
@@ -201,18 +200,21 @@ impl Timers {
                 self.timers.len() - 1
             });
             // A path has the figures of its last frame, whichever others are throttled.
-            (place, row.is_throttled() && !row.kind().is_path())
+            let is_throttled = row.is_throttled() && !row.kind().is_path();
+            (place, is_throttled, row.times_each_call())
         });
         let (timer, working) = (&mut self.timers[place], &mut self.working[place]);
         let sums = &mut self.thread_values[place * self.metric_count..][..self.metric_count];
-        if !std::mem::replace(&mut working.is_in_thread, true) {
+        let is_repeated = std::mem::replace(&mut working.is_in_thread, true);
+        if !is_repeated {
             self.in_thread.push(place);
-            sums.fill(Values::default());
             self.thread_calls[place] = 0;
         }
         for (sum, values) in sums.iter_mut().zip(&row.values) {
-            sum.exclusive += values.exclusive;
-            sum.inclusive += values.inclusive;
+            // Clearing them beforehand would be a call, whose stores these loads must wait for.
+            let before = if is_repeated { *sum } else { Values::default() };
+            sum.exclusive = before.exclusive + values.exclusive;
+            sum.inclusive = before.inclusive + values.inclusive;
         }
         // Its root is no call that the program made.
         if is_helper {
@@ -221,9 +223,12 @@ impl Timers {
         timer.calls = timer.calls.saturating_add(row.calls);
         self.thread_calls[place] = self.thread_calls[place].saturating_add(row.calls);
         timer.child_calls = timer.child_calls.saturating_add(row.child_calls);
-        // Its first calls must not pass for all.
-        (working.durations).add(|| row.distribution(self.wall_clock).filter(|_| !is_throttled));
+        let only_call = (self.wall_clock).filter(|_| row.calls == 1 && times_each_call);
+        let only_call = only_call.map(|clock| row.values[clock].inclusive);
+        working.durations.add(row.durations.as_deref(), only_call);
         if is_throttled {
+            // Its first calls must not pass for all.
+            working.durations = Merged::Unknown;
             for (metric, values) in timer.values.iter_mut().enumerate() {
                 values.throttlings.insert(profile.throttling(row, metric));
             }

@@ -76,3 +76,19 @@ fn sums_alone_do_not_pass_for_one_thread() {
         json!([600.0, null, null, null])
     );
 }
+
+#[test]
+fn pprof_has_its_total_and_mean_and_what_needs_threads_is_refused() {
+    let folder = summary_of(&STATISTICS);
+    let text = tauprof(&folder, "pprof");
+    assert_has(&text, "0.6 0.6 4 0 150 solve");
+    assert_has(&text, "0.15 0.15 1 0 150 solve");
+    for (arguments, cause) in [
+        ("report --rank 1", "no profile of any one thread"),
+        ("pack", "send the file itself"),
+    ] {
+        let (status, _, err) = outcome(&mut command(&folder, arguments));
+        assert_eq!(status, 2);
+        assert_has(&err, cause);
+    }
+}

@@ -12,13 +12,14 @@ use tau_symbols::{Deferred, Frame};
 
 use super::modules::Modules;
 
+const DEFERRED_END: &str = "} {0}]";
 const CALLER_GROUPS: &str = "TAU_UNWIND";
 const STACK_GROUPS: &str = "TAU_UNWIND|TAU_SAMPLE|TAU_CALLPATH";
 
 /// `None` if nothing in it was deferred.
 pub fn finished(profile: &Profile, modules: &mut Modules) -> Option<Profile> {
     // Every frame is the last of some row.
-    let is_deferred = |name: &str| deferred(name).is_some();
+    let is_deferred = |name: &str| name.ends_with(DEFERRED_END) && deferred(name).is_some();
     let holders = || (profile.events.iter()).filter(|row| parse_holder(&row.name).is_some());
     (profile.timers.iter().any(|row| is_deferred(&row.name))
         || holders().any(|row| row.name.split(PATH_SEPARATOR).any(is_deferred)))
@@ -87,7 +88,7 @@ pub fn finished(profile: &Profile, modules: &mut Modules) -> Option<Profile> {
 
 /// What stands before the last location of a name, and the place in it.
 fn deferred(name: &str) -> Option<(&str, Deferred<'_>)> {
-    let (before, file) = name.strip_suffix("} {0}]")?.rsplit_once(" [{")?;
+    let (before, file) = name.strip_suffix(DEFERRED_END)?.rsplit_once(" [{")?;
     Some((before, Deferred::parse(file)?))
 }
 

@@ -145,9 +145,10 @@ impl Sampling {
         // Most rows have the groups of the one before.
         let (mut groups, mut is_sample, mut has_sample_rows) = ("", false, false);
         for row in &profile.timers {
-            if *row.groups != *groups {
-                (groups, is_sample) = (&row.groups, row.is_sample());
+            if !std::ptr::eq(&*row.groups, groups) && *row.groups != *groups {
+                is_sample = row.is_sample();
             }
+            groups = &row.groups;
             if is_sample {
                 has_sample_rows = true;
                 found.extend(self.stack_of(row));
