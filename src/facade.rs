@@ -2,7 +2,7 @@
 
 pub use crate::symbols::modules::search;
 use crate::symbols::{self, MemoryMap};
-pub use crate::symbols::{Closings, Module, unwind};
+pub use crate::symbols::{Closings, Module, Reference, unwind};
 pub use crate::sys::message::{Kind, say};
 pub use crate::{verbose, warn, warn_once};
 

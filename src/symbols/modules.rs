@@ -12,18 +12,16 @@ use libc::{Elf64_Phdr, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_LOAD, PT_NOTE, dl_phdr
 
 use crate::sys::{guard, host};
 
-const SYMBOLS: usize = object::elf::DT_SYMTAB.0 as usize;
-const NAMES: usize = object::elf::DT_STRTAB.0 as usize;
+pub(super) const SYMBOLS: usize = object::elf::DT_SYMTAB.0 as usize;
+pub(super) const NAMES: usize = object::elf::DT_STRTAB.0 as usize;
 const HASH: usize = object::elf::DT_HASH.0 as usize;
-const RELOCATIONS: usize = object::elf::DT_RELA.0 as usize;
-const RELOCATION_BYTES: usize = object::elf::DT_RELASZ.0 as usize;
 const GNU_HASH: usize = object::elf::DT_GNU_HASH.0 as usize;
 
 /// The executable or a shared object. Its contents can be read only while it stays loaded.
 pub struct Module<'a> {
     /// Empty for the program.
     pub name: Cow<'a, CStr>,
-    base: usize,
+    pub(super) base: usize,
     segments: Cow<'a, [Elf64_Phdr]>,
 }
 
@@ -139,7 +137,7 @@ impl Module<'_> {
         }
     }
 
-    fn segments(&self, kind: u32) -> impl Iterator<Item = (Range<usize>, &Elf64_Phdr)> {
+    pub(super) fn segments(&self, kind: u32) -> impl Iterator<Item = (Range<usize>, &Elf64_Phdr)> {
         let of_kind = (self.segments.iter()).filter(move |segment| segment.p_type == kind);
         of_kind.map(|segment| {
             let start = self.base.wrapping_add(segment.p_vaddr as usize);
@@ -176,7 +174,7 @@ impl Module<'_> {
         })
     }
 
-    fn dynamic_entry(&self, tag: usize) -> Option<usize> {
+    pub(super) fn dynamic_entry(&self, tag: usize) -> Option<usize> {
         let entries = (self.segments(PT_DYNAMIC).next()?.0).step_by(size_of::<[usize; 2]>());
         // SAFETY: the entries are in a loaded segment.
         let mut entries = entries.map(|at| unsafe { *(at as *const [usize; 2]) });
@@ -184,7 +182,7 @@ impl Module<'_> {
     }
 
     /// The address of one of the loader's tables.
-    fn table(&self, tag: usize) -> Option<usize> {
+    pub(super) fn table(&self, tag: usize) -> Option<usize> {
         let address = self.dynamic_entry(tag)?;
         // The loader adds the base only where it can write.
         Some(address + if address < self.base { self.base } else { 0 })
@@ -214,11 +212,10 @@ impl Module<'_> {
 
     /// The symbols that it cannot be loaded without, and lacks itself.
     pub fn imports(&self) -> impl Iterator<Item = &CStr> {
-        self.undefined(object::elf::STB_GLOBAL.0).map(|it| it.1)
+        self.undefined(object::elf::STB_GLOBAL.0)
     }
 
-    /// Each with its number.
-    fn undefined(&self, binding: u8) -> impl Iterator<Item = (usize, &CStr)> {
+    fn undefined(&self, binding: u8) -> impl Iterator<Item = &CStr> {
         let table = |tag| self.table(tag);
         // SAFETY: the second word of either table is a number of symbols; GNU's leaves out those
         // that the module defines. The loader reads the same symbols and names.
@@ -230,58 +227,14 @@ impl Module<'_> {
         .unwrap_or_default();
         // SAFETY: as above.
         let name = move |at: u32| unsafe { CStr::from_ptr((names + at as usize) as _) };
-        (symbols.iter().enumerate())
-            .filter(move |(_, symbol)| symbol.st_shndx == 0 && symbol.st_info >> 4 == binding)
-            .map(move |(number, symbol)| (number, name(symbol.st_name)))
+        (symbols.iter())
+            .filter(move |symbol| symbol.st_shndx == 0 && symbol.st_info >> 4 == binding)
+            .map(move |symbol| name(symbol.st_name))
     }
 
     /// The functions that it can do without, and tests for by their addresses.
     pub fn weak_imports(&self) -> impl Iterator<Item = &CStr> {
-        self.undefined(object::elf::STB_WEAK.0).map(|it| it.1)
-    }
-
-    /// Makes the addresses of those of them null, as if the loader had found none.
-    ///
-    /// # Safety
-    /// The module is loaded and relocated, and stays so meanwhile.
-    pub unsafe fn unbind(&self, names: &[&CStr]) {
-        let weak = self.undefined(object::elf::STB_WEAK.0);
-        let numbers = Vec::from_iter(weak.filter(|it| names.contains(&it.1)).map(|it| it.0));
-        let (Some(first), Some(bytes)) = (
-            self.table(RELOCATIONS),
-            self.dynamic_entry(RELOCATION_BYTES),
-        ) else {
-            return;
-        };
-        // SAFETY: the loader has read the same table: of places, symbols with kinds, and addends.
-        let relocations = unsafe { slice::from_raw_parts(first as *const [usize; 3], bytes / 24) };
-        // SAFETY: it only reads what the kernel gave the process.
-        let page = unsafe { libc::getauxval(libc::AT_PAGESZ) } as usize;
-        let sealed = (self.segments(PT_GNU_RELRO).next())
-            .map_or(0..0, |it| it.0.start / page..it.0.end / page);
-        let is_data = |word| {
-            (self.segments(PT_LOAD)).any(|it| it.1.p_flags & PF_W != 0 && it.0.contains(&word))
-        };
-        for [place, _, _] in relocations
-            .iter()
-            .filter(|it| numbers.contains(&(it[1] >> 32)))
-        {
-            let word = self.base + place;
-            // SAFETY: the word is the module's, and its page gets back the rights that the loader left.
-            unsafe {
-                let allow = |rights| {
-                    !sealed.contains(&(word / page))
-                        || libc::mprotect((word / page * page) as _, page, rights) == 0
-                };
-                if is_data(word)
-                    && *(word as *const usize) != 0
-                    && allow(libc::PROT_READ | libc::PROT_WRITE)
-                {
-                    (word as *mut usize).write_volatile(0);
-                    allow(libc::PROT_READ);
-                }
-            }
-        }
+        self.undefined(object::elf::STB_WEAK.0)
     }
 
     /// Has `dlclose`, or else `exit`, call `handler` with the module's first address, as it calls

@@ -58,17 +58,10 @@ impl Mpi {
         line.split(' ').map(str::to_owned).collect()
     }
 
-    /// The same, for ranks that share no memory.
-    pub fn launcher_over_tcp(self, ranks: u32) -> Vec<String> {
-        let line = (self
-            .launcher(ranks)
-            .join(" ")
-            .replace("self,vader", "self,tcp"))
-        .replace(
-            "self,sm",
-            "self,tcp -genv UCX_NET_DEVICES lo -genv MPIR_CVAR_NOLOCAL 1",
-        );
-        line.split(' ').map(str::to_owned).collect()
+    /// Open MPI's, for ranks that share no memory.
+    pub fn launcher_over_tcp(ranks: u32) -> Vec<String> {
+        let words = Self::OpenMpi.launcher(ranks).into_iter();
+        words.map(|word| word.replace("vader", "tcp")).collect()
     }
 
     /// Starts each rank under `wrapper`, such as `valgrind -q`.

@@ -93,9 +93,8 @@ fn numbers(abi: &Abi) -> Vec<(&'static str, i64)> {
         .collect()
 }
 
-fn handles(abi: &Abi, has_abort: bool) -> impl Iterator<Item = (&'static str, String)> {
+fn handles(abi: &Abi) -> impl Iterator<Item = (&'static str, String)> {
     let address = |name: &CStr| format!("(intptr_t)dlsym(RTLD_DEFAULT, {name:?})");
-    let abort = abi.errors_abort.filter(|_| has_abort);
     [
         ("MPI_COMM_WORLD", abi.comm_world),
         ("MPI_COMM_SELF", abi.comm_self),
@@ -107,10 +106,8 @@ fn handles(abi: &Abi, has_abort: bool) -> impl Iterator<Item = (&'static str, St
         ("MPI_INFO_NULL", abi.info_null),
         ("MPI_NO_OP", abi.no_op),
         ("MPI_ERRORS_RETURN", abi.errors_return),
-        ("MPI_ERRORS_ARE_FATAL", abi.errors_are_fatal),
     ]
     .into_iter()
-    .chain(abort.map(|handle| ("MPI_ERRORS_ABORT", handle)))
     .map(move |(name, handle)| match handle {
         Predefined::Value(value) => (name, value.to_string()),
         Predefined::AddressOf(symbol) => (name, address(symbol)),
@@ -127,10 +124,10 @@ fn every_constant_is_the_real_one() {
         let abi = mpi
             .defines("MPI_ABI_VERSION")
             .map_or(family, |_| &abi::STANDARD);
-        let has_abort = mpi.defines("OMPI_MAJOR_VERSION") != Some(4);
+
         let numbers = (numbers(abi).into_iter()).map(|(name, value)| (name, value.to_string()));
         let mut claims = String::new();
-        for (expression, ours) in numbers.chain(handles(abi, has_abort)) {
+        for (expression, ours) in numbers.chain(handles(abi)) {
             writeln!(claims, "CHECK((intptr_t)({expression}) == {ours});").unwrap();
         }
         let header = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("claims-{mpi:?}.h"));

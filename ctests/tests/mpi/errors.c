@@ -76,6 +76,19 @@ MPI_CASE(handlers) {
   MPI_Comm_free(&early);
 }
 
+/* Each file borrows the default handler. */
+MPI_CASE(files) {
+  MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+  REPEAT(5) {
+    MPI_File file;
+    MPI_File_open(WORLD, "file", MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+    MPI_File_close(&file);
+  }
+}
+
+/* Nothing but the abort itself is recorded of it. */
+MPI_CASE(aborts) { MPI_Abort(WORLD, 3); }
+
 static jmp_buf failed;
 
 static void jump(MPI_Comm *comm, int *error, ...) {

@@ -16,7 +16,8 @@ fn as_without(mpi: Mpi, arguments: &[&str], ranks: u32) -> (Launch, String) {
         .args(words)
         .arg(program.build(Link::Without))
         .args(arguments);
-    let plain = command.current_dir(scratch_folder()).output().unwrap();
+    let folder = scratch_folder();
+    let plain = command.current_dir(&folder).output().unwrap();
     let launch = program.launch().args(arguments).any_stderr();
     (
         launch.exits_with(plain.status.code().unwrap()),
@@ -112,5 +113,19 @@ fn calls_after_a_handlers_jump_count_and_those_of_a_callback_do_not() {
                     );
                 });
         }
+    }
+}
+
+#[test]
+fn files_may_all_have_the_fatal_handler_and_an_abort_is_no_error() {
+    for mpi in Mpi::each() {
+        mpi.case("mpi/errors.c", "files", 1)
+            .check(|run| assert_eq!(run.main().timer("MPI_File_close()").calls, 5));
+        let aborting = mpi.case("mpi/errors.c", "aborts", 1).exits_with(3);
+        aborting.any_stderr().check(|run| {
+            assert!(
+                !run.stderr.contains("TAU:") && run.main().timer("MPI_Init_thread()").calls == 1
+            )
+        });
     }
 }

@@ -11,17 +11,19 @@ const NAMESPACES: &str = "unshare --map-current-user --keep-caps --uts --mount -
 /// Ranks 0 and 2 are on one host, 1 and 3 on another. Each has a disk of its own at `out`, and has
 /// been up for another time.
 const ON_ITS_HOST: &str = r#"
-    host=$(( ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} % 2 ))
+    host=$(( OMPI_COMM_WORLD_RANK % 2 ))
     exec $NAMESPACES --monotonic $((host * 86400)) --boottime $((host * 86400)) sh -ec '
         hostname "host$0"
         mount --bind "disk$0" out
         exec "$@"' $host "$@"
 "#;
 
-fn on_two_hosts(mpi: Mpi) -> Option<Launch> {
+/// Under Open MPI. Debian's MPICH often hangs in `MPI_Finalize` over TCP, by itself.
+fn on_two_hosts() -> Option<Launch> {
+    let mpi = Mpi::OpenMpi.is_installed().then_some(Mpi::OpenMpi)?;
     let tried = (Command::new("sh").args(["-c", &format!("{NAMESPACES} true")])).status();
     machine_has("namespaces of its own", tried.unwrap().success()).then_some(())?;
-    let launcher = mpi.launcher_over_tcp(4);
+    let launcher = Mpi::launcher_over_tcp(4);
     let words = launcher.iter().map(String::as_str);
     let launch = mpi.program("tracing/ranks.c").case("exchange");
     let launch = launch.under(&Vec::from_iter(words.chain([
@@ -40,7 +42,7 @@ fn on_two_hosts(mpi: Mpi) -> Option<Launch> {
 
 #[test]
 fn the_merged_profile_and_the_matrix_span_hosts_that_share_no_folder() {
-    for launch in Mpi::each().filter_map(on_two_hosts) {
+    if let Some(launch) = on_two_hosts() {
         let launch = launch.env("TAU_PROFILE_FORMAT", "merged");
         launch.env("TAU_COMM_MATRIX", "1").check(|run| {
             assert_eq!(run.files, ["disk0/tauprofile.xml"]);
@@ -65,7 +67,7 @@ fn the_merged_profile_and_the_matrix_span_hosts_that_share_no_folder() {
 
 #[test]
 fn traces_gathered_from_hosts_with_different_clocks_line_up() {
-    for launch in Mpi::each().filter_map(on_two_hosts) {
+    if let Some(launch) = on_two_hosts() {
         let launch = launch.env("TAU_TRACE", "1");
         launch.env("TAU_SYNCHRONIZE_CLOCKS", "1").check(|run| {
             for file in &run.files {

@@ -104,7 +104,7 @@ fn each_spawned_job_is_a_run_in_a_folder_of_its_own() {
         return;
     }
     // Shared memory does not reach from one job to another.
-    let launcher = mpi.launcher_over_tcp(1).join(" ");
+    let launcher = Mpi::launcher_over_tcp(1).join(" ");
     let start = |program: Program, tool: &str| {
         let line = format!("{launcher}{tool}");
         (program.case("spawns")).under(&Vec::from_iter(line.split(' ')))

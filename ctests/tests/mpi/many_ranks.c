@@ -5,7 +5,7 @@
 #include <string.h>
 
 #ifdef LIBRARY
-enum { WORLD = 0x44000000, INT = 0x4c000405, FATAL = 0x54000000, NO_COMM = 0x04000000 };
+enum { WORLD = 0x44000000, INT = 0x4c000405, NO_COMM = 0x04000000, NAMED = 1 };
 
 static int calls;
 
@@ -17,8 +17,6 @@ DEFINE(Init, (void), 0)
 DEFINE(Finalize, (void), 0)
 DEFINE(Send, (void), 0)
 DEFINE(Allreduce, (void), 0)
-DEFINE(Comm_set_errhandler, (void), 0)
-DEFINE(Errhandler_free, (void), 0)
 DEFINE(Initialized, (int *flag), *flag = 1)
 DEFINE(Finalized, (int *flag), *flag = 0)
 DEFINE(Query_thread, (int *level), *level = 0)
@@ -28,8 +26,9 @@ DEFINE(Comm_rank, (int comm, int *rank), *rank = comm == WORLD ? atoi(getenv("PM
 DEFINE(Comm_size, (int comm, int *size), *size = comm == WORLD ? atoi(getenv("PMI_SIZE")) : 1)
 DEFINE(Comm_test_inter, (int comm, int *flag), *flag = !comm)
 DEFINE(Comm_get_parent, (int *comm), *comm = NO_COMM)
-DEFINE(Comm_get_errhandler, (int comm, int *handler), *handler = comm ? FATAL : 0)
-DEFINE(Comm_create_errhandler, (void *function, int *handler), *handler = function ? FATAL + 9 : 0)
+DEFINE(Type_get_envelope, (int type, int *ints, int *addresses, int *types, int *how), (*ints = *addresses = *types = !type, *how = NAMED))
+DEFINE(Type_get_extent_x, (int type, long long *first, long long *extent), (*first = 0, *extent = type >> 8 & 0xff))
+DEFINE(Type_get_true_extent_x, (int type, long long *first, long long *extent), (*first = 0, *extent = type >> 8 & 0xff))
 DEFINE(Type_size_x, (int type, long long *size), *size = type >> 8 & 0xff)
 
 int job(void *(*find)(const char *)) {

@@ -71,6 +71,22 @@ fn each_serial_library_gets_its_own_stubs() {
 }
 
 #[test]
+fn a_jump_reaches_its_own_library_where_stubs_and_a_real_mpi_meet() {
+    let program = Program::new("mpi/stubs.c").links(&[Link::Without]);
+    let serial = shared(program.clone(), &["-O2", "-DFACTOR=2"]);
+    for mpi in Mpi::each() {
+        let real = shared(mpi.program("mpi/stubs.c"), &["-O2", "-DREAL"]);
+        for (order, sums) in [([&*real, &serial], "42 84 "), ([&serial, &real], "84 42 ")] {
+            let launch = program.clone().flags(&["-DJUMPS"]).launch().args(&order);
+            mpi.start_preloaded(launch, 1).check(|run| {
+                assert_eq!(run.stdout, sums.repeat(3));
+                assert_eq!(run.main().timer("MPI_Allreduce()").calls, 3);
+            });
+        }
+    }
+}
+
+#[test]
 fn a_module_finds_only_the_functions_that_its_mpi_has() {
     let program = Program::new("mpi/asking.c")
         .flags(&["-fPIC"])

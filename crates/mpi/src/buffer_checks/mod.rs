@@ -50,7 +50,7 @@ pub fn around(
         checker,
         onward,
     };
-    let code = match Kind::of(name) {
+    let code = match guard::probe(|| Some(Kind::of(name))).unwrap_or(Kind::Other) {
         Kind::Complete(form) => completion::complete(&checked, form),
         Kind::FreeRequest => free_request(&checked),
         _ if is_nested => return onward(None),

@@ -12,7 +12,7 @@ use tau::facade::{Closings, Module, guard, message_sizes, settings};
 use crate::buffer_checks;
 use crate::call::current::Called;
 use crate::call::{Call, MpiTimer};
-use crate::library::{self, Loaded, Mpi, Symbol, definition_in, is_fortran_binding, mpi};
+use crate::library::{self, Loaded, Mpi, Symbol, Target, definition_in, is_fortran_binding, mpi};
 
 /// Forwards a call exactly once, and records what it did.
 pub type Handler = fn(&mut Call) -> c_int;
@@ -27,8 +27,6 @@ pub enum Handling {
     Tracks(Handler),
     /// For every call, whoever makes it: it uses up or starts a handle that we may know.
     Follows(Handler),
-    /// As that, and with no timer.
-    Untimed(Handler),
     /// For every call, and with an unknown MPI too.
     Always(fn(&mut dyn FnMut() -> c_int) -> c_int),
 }
@@ -109,21 +107,23 @@ impl Function {
         } else {
             symbol.public_name()
         };
-        let target = loaded.target(name, caller)?;
-        let leads_to_mpi = loaded.leads_to_mpi(target, symbol.profiling_name());
+        let Target {
+            address: target,
+            leads_to_mpi,
+            is_lasting,
+        } = loaded.target(name, caller)?;
         let mpi = leads_to_mpi.then(mpi::get).flatten();
         let is_programs = leads_to_mpi
             && (!by_profiling_name
                 || caller.is_some_and(is_fortran_binding)
                 || loaded.has_tool_in_front(symbol.public_name()));
-        let is_timed = is_programs && !matches!(self.handling, Handling::Untimed(_));
-        let timer = is_timed.then(|| self.timer.get()).flatten();
+        let timer = is_programs.then(|| self.timer.get()).flatten();
         let may_reuse_request =
             self.returns_request && mpi.is_some_and(Mpi::allows_concurrent_calls);
         let callers = caller.map_or(returns_to..returns_to + 1, Module::addresses);
         let route: &Route = Box::leak(Box::new(Route {
             first_caller: callers.start,
-            caller_bytes: AtomicUsize::new(callers.len()),
+            caller_bytes: AtomicUsize::new(if is_lasting { callers.len() } else { 0 }),
             next: Link::none(),
             target,
             leads_to_mpi,
@@ -155,7 +155,7 @@ impl Function {
             Handling::Tracks(handler) if is_recorded && message_sizes::is_tracked() => {
                 Some(handler)
             }
-            Handling::Follows(handler) | Handling::Untimed(handler) => Some(handler),
+            Handling::Follows(handler) => Some(handler),
             _ => None,
         }
     }

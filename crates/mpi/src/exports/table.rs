@@ -15,10 +15,9 @@ use tau::facade::sync::Link;
 
 use super::entry_points::{export, gather};
 use super::function::Function;
-use super::function::Handling::{self, Always, Counts, Follows, TimeOnly, Tracks, Untimed};
+use super::function::Handling::{self, Always, Counts, Follows, TimeOnly, Tracks};
 use crate::call::{MpiTimer, Operation};
 use crate::handles::{communicators, datatypes};
-use crate::job::errors::{self, Object};
 use crate::job::{self, spawn};
 use crate::library::Symbol;
 use crate::message_sizes::collective::{self, Form};
@@ -86,16 +85,6 @@ wrap! {
     Session_finalize/1 => Follows(job::end_session);
     Alloc_mem/3;
     Free_mem/1;
-
-    // Error handlers
-    Comm_set_errhandler/2 => Untimed(|call| errors::set_handler(call, Object::Comm));
-    Comm_get_errhandler/2 => Untimed(|call| errors::get_handler(call, Object::Comm));
-    Errhandler_set/2 => Untimed(|call| errors::set_handler(call, Object::Comm));
-    Errhandler_get/2 => Untimed(|call| errors::get_handler(call, Object::Comm));
-    Win_set_errhandler/2 => Untimed(|call| errors::set_handler(call, Object::Window));
-    Win_get_errhandler/2 => Untimed(|call| errors::get_handler(call, Object::Window));
-    File_set_errhandler/2 => Untimed(|call| errors::set_handler(call, Object::File));
-    File_get_errhandler/2 => Untimed(|call| errors::get_handler(call, Object::File));
 
     // Point to point
     Send/6 [padded large] => Tracks(point_to_point::send);
@@ -248,8 +237,8 @@ wrap! {
     Comm_disconnect/1 => Follows(communicators::free);
     Comm_create_group/4 => Counts(|call| call.forward_then(communicators::note_made_from_groups));
     Intercomm_create/6 [padded] => Counts(|call| call.forward_then(communicators::note_made_from_groups));
-    Comm_create_from_group/5 => Counts(job::create_with_handler);
-    Intercomm_create_from_groups/8 => Counts(job::create_with_handler);
+    Comm_create_from_group/5 => Counts(communicators::from_groups);
+    Intercomm_create_from_groups/8 => Counts(communicators::from_groups);
     Comm_set_info/2;
     Comm_spawn/8 [padded] => Counts(spawn::one);
     Comm_spawn_multiple/9 [padded] => Counts(spawn::several);
@@ -290,10 +279,10 @@ wrap! {
     Reduce_local/5 [large];
 
     // One-sided communication
-    Win_create/6 [large] => Counts(errors::create_window);
-    Win_create_dynamic/3 => Counts(errors::create_window);
-    Win_allocate/6 [large] => Counts(errors::create_window);
-    Win_allocate_shared/6 [large] => Counts(errors::create_window);
+    Win_create/6 [large];
+    Win_create_dynamic/3;
+    Win_allocate/6 [large];
+    Win_allocate_shared/6 [large];
     Win_attach/3;
     Win_detach/2;
     Win_set_info/2;

@@ -244,3 +244,7 @@ pub fn free(call: &mut Call) -> c_int {
     guard::probe(|| drop(unsafe { call.handle_behind(0) }.and_then(|comm| KNOWN.take(comm))));
     call.forward()
 }
+
+pub fn from_groups(call: &mut Call) -> c_int {
+    call.forward_then(note_made_from_groups)
+}

@@ -2,7 +2,7 @@
 
 mod channel;
 mod clocks;
-pub mod errors;
+mod errors;
 mod merge;
 pub mod spawn;
 mod tree;
@@ -15,7 +15,7 @@ use tau::facade::{guard, job, profiles, settings, warn};
 
 use self::channel::Channel;
 use crate::call::Call;
-use crate::handles::{SpinLock, communicators};
+use crate::handles::SpinLock;
 use crate::library::{Group, Mpi, SUCCESS, instances, mpi, pmpi};
 
 /// Each hook runs once, though another tool may pass the same call on a second time.
@@ -48,7 +48,7 @@ fn started(mpi: &'static Mpi) {
             Err(error) => warn!("the ranks cannot talk among themselves: {error}"),
         }
     }
-    errors::watch_world(mpi);
+    errors::watch(mpi);
 }
 
 fn processor_name() -> String {
@@ -63,7 +63,7 @@ pub fn finalize(forward: &mut dyn FnMut() -> c_int) -> c_int {
     if IS_RUNNING.swap(false, Relaxed) {
         guard::call_openly(ending);
     }
-    instances::note_ending(None);
+    guard::call(|| instances::note_ending(None));
     job::stepping_aside(forward)
 }
 
@@ -75,7 +75,6 @@ fn ending() {
         }
         clocks::synchronize_if_asked(&channel);
     }
-    errors::release();
 }
 
 pub fn start_session(call: &mut Call) -> c_int {
@@ -87,6 +86,7 @@ pub fn start_session(call: &mut Call) -> c_int {
     {
         guard::call_openly(|| {
             instances::note_session(session);
+            errors::watch(call.mpi);
             let ask = || Group::of_job(call.mpi).map(|job| (job.own_rank(), job.size()));
             // That group may take memory for every rank.
             let place = (!HAS_JOINED.swap(true, Relaxed)).then(|| job::launched_as().or_else(ask));
@@ -101,26 +101,14 @@ pub fn start_session(call: &mut Call) -> c_int {
 pub fn end_session(call: &mut Call) -> c_int {
     // SAFETY: the argument points to a session.
     if let Some(session) = unsafe { call.handle_behind(0) } {
-        guard::call_openly(|| {
-            instances::note_ending(Some(session));
-            if !instances::has_world() && instances::newest_session().is_none() {
-                errors::release();
-            }
-        });
+        guard::call(|| instances::note_ending(Some(session)));
     }
     job::stepping_aside(|| call.forward())
 }
 
-/// For a function whose last arguments are an error handler and the new communicator.
-pub fn create_with_handler(call: &mut Call) -> c_int {
-    call.forward_then(|call| {
-        communicators::note_made_from_groups(call);
-        errors::watch_new_communicator(call);
-    })
-}
-
 /// MPI ends the process without running exit handlers.
 pub fn abort(forward: &mut dyn FnMut() -> c_int) -> c_int {
+    errors::note_abort();
     guard::call(profiles::write_before_abort);
     forward()
 }

@@ -3,6 +3,7 @@
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::{env, ptr};
@@ -174,18 +175,22 @@ fn for_env(name: &CStr, has_own_folders: impl Fn() -> bool) -> Option<CString> {
     );
     let is_on_path = || {
         env::var_os("PATH")
-            .is_some_and(|all| env::split_paths(&all).any(|it| it.join(path).is_file()))
+            .is_some_and(|all| env::split_paths(&all).any(|it| is_program(&it.join(path))))
     };
     let start: &[u8] = match () {
-        _ if bytes.contains(&b'=') || !Path::new(OsStr::from_bytes(ENV.to_bytes())).is_file() => {
+        _ if bytes.contains(&b'=') || !is_program(OsStr::from_bytes(ENV.to_bytes()).as_ref()) => {
             return None;
         }
-        _ if bytes.contains(&b'/') => path.is_file().then_some(b"")?,
+        _ if bytes.contains(&b'/') => is_program(path).then_some(b"")?,
         _ if has_own_folders() => return None,
         _ if is_on_path() => b"",
-        _ => path.is_file().then_some(b"./")?,
+        _ => is_program(path).then_some(b"./")?,
     };
     CString::new([start, bytes].concat()).ok()
+}
+
+fn is_program(path: &Path) -> bool {
+    (path.metadata()).is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
 }
 
 /// Whether the info tells MPI where else to look.

@@ -80,9 +80,6 @@ pub struct Abi {
     pub info_null: Predefined,
     pub no_op: Predefined,
     pub errors_return: Predefined,
-    pub errors_are_fatal: Predefined,
-    /// MPI 4 has added it. Drafts of the standard interface gave its value to `errors_return`.
-    pub errors_abort: Option<Predefined>,
     pub combiners: Combiners,
     pub order_c: c_int,
     pub order_fortran: c_int,
@@ -123,8 +120,6 @@ pub static OPEN_MPI: Abi = Abi {
     info_null: Predefined::AddressOf(c"ompi_mpi_info_null"),
     no_op: Predefined::AddressOf(c"ompi_mpi_op_no_op"),
     errors_return: Predefined::AddressOf(c"ompi_mpi_errors_return"),
-    errors_are_fatal: Predefined::AddressOf(c"ompi_mpi_errors_are_fatal"),
-    errors_abort: Some(Predefined::AddressOf(c"ompi_mpi_errors_abort")),
     combiners: Combiners {
         named: 0,
         dup: 1,
@@ -182,8 +177,6 @@ pub static MPICH: Abi = Abi {
     info_null: Predefined::Value(0x1c00_0000),
     no_op: Predefined::Value(0x5800_000e),
     errors_return: Predefined::Value(0x5400_0001),
-    errors_are_fatal: Predefined::Value(0x5400_0000),
-    errors_abort: Some(Predefined::Value(0x5400_0003)),
     combiners: Combiners {
         named: 1,
         dup: 2,
@@ -242,8 +235,6 @@ pub static STANDARD: Abi = Abi {
     info_null: Predefined::Value(0x130),
     no_op: Predefined::Value(0x3d),
     errors_return: Predefined::Value(0x143),
-    errors_are_fatal: Predefined::Value(0x141),
-    errors_abort: None,
     combiners: Combiners {
         named: 101,
         dup: 102,

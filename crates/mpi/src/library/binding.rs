@@ -1,19 +1,26 @@
 //! What the loader would have done without us: where a module's call would have gone, and which
 //! functions the module would have found missing.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::hash::BuildHasher;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use rustc_hash::FxBuildHasher;
-use tau::facade::{Module, search};
+use tau::facade::{Module, Reference, search};
 
 use super::functions::{is_an_mpi, library};
+use super::instances;
 use super::loader::{self, definition_in};
 
-/// The last function that a call was passed on to.
-static LAST_TARGET: AtomicUsize = AtomicUsize::new(0);
+/// Where a call would have gone.
+pub struct Target {
+    pub address: usize,
+    /// `false` for a serial program's stub.
+    pub leads_to_mpi: bool,
+    /// Whether the next call with the same return address goes there too.
+    pub is_lasting: bool,
+}
 
 /// The modules of this moment, in the order in which they were loaded.
 pub struct Loaded {
@@ -61,27 +68,99 @@ impl Loaded {
             .filter(|&address| self.place_of(address) > Some(self.own_place))
             .and_then(past_copies);
         // A module was bound to its own library's function if no global one was there yet.
-        let bound = global
-            .into_iter()
-            .chain(local)
-            .min_by_key(|&it| self.place_of(it));
-        // The call was a jump, so its caller is not known; or the caller borrows another's library.
-        bound.or_else(|| {
-            let last = self.holder_of(LAST_TARGET.load(Relaxed));
-            (last.and_then(|module| module.export(name)))
-                .or_else(|| self.definitions_after(self.own_place, name).next())
-                .or_else(|| definition_in(library()?, name))
-        })
+        (global.into_iter().chain(local)).min_by_key(|&it| self.place_of(it))
+    }
+
+    fn any_definition(&self, name: &CStr) -> Option<usize> {
+        (self.definitions_after(self.own_place, name).next())
+            .or_else(|| definition_in(library()?, name))
     }
 
     /// Where the caller's call of this function would have gone.
-    pub fn target(&self, name: &CStr, caller: Option<&Module>) -> Option<usize> {
-        self.definition(name, caller)
-            .inspect(|&target| LAST_TARGET.store(target, Relaxed))
+    pub fn target(&self, name: &CStr, caller: Option<&Module>) -> Option<Target> {
+        let target = |address| Target {
+            address,
+            leads_to_mpi: self.leads_to_mpi(address, name),
+            is_lasting: true,
+        };
+        let own = self.definition(name, caller).map(target);
+        if own.as_ref().is_some_and(|it| it.leads_to_mpi) {
+            return own;
+        }
+        let found = own.or_else(|| {
+            // The call was a jump, from one of the modules that still lead this name here.
+            let mut all = Vec::new();
+            self.each_call_to_us(&|it| it == name, &mut |_, address| {
+                all.push(target(address))
+            });
+            let may_be_mpis = || name.to_bytes().starts_with(b"MPI_Init") || instances::has_world();
+            let prefers_mpi = all.iter().any(|it| it.leads_to_mpi) && (all.len() == 1 || may_be_mpis());
+            let newest = all.into_iter().max_by_key(|it| it.leads_to_mpi == prefers_mpi)?;
+            Some(Target {
+                is_lasting: newest.leads_to_mpi,
+                ..newest
+            })
+        });
+        // From now on, the stubs' callers get there without us, and so no jump can be mistaken.
+        self.each_call_to_us(&|name| is_of_mpi(&name), &mut |reference, address| {
+            if !self.leads_to_mpi(address, reference.name) {
+                // SAFETY: the module is held, and the loader would have led it there.
+                unsafe { reference.lead_to(address) };
+            }
+        });
+        // Else the caller borrows another's library.
+        found.or_else(|| self.any_definition(name).map(target))
+    }
+
+    /// Visits the references of these names that lead to us, each with the address that it would
+    /// have without us. Their module is held meanwhile.
+    fn each_call_to_us(
+        &self,
+        is_wanted: &dyn Fn(&CStr) -> bool,
+        visit: &mut dyn FnMut(&Reference, usize),
+    ) {
+        let leads_to_us = |address| self.holder_of(address).is_some_and(is_ours);
+        for module in self.matching(&|it| it.references().any(|it| is_wanted(it.name))) {
+            loader::holding(module, |_| {
+                for reference in module.references().filter(|it| is_wanted(it.name)) {
+                    let is_unbound = reference.is_call && module.holds(reference.address());
+                    let bound = match is_unbound
+                        && module.export(reference.name) != Some(reference.address())
+                    {
+                        true => loader::first_definition(reference.name),
+                        false => Some(reference.address()),
+                    };
+                    let address = (bound.is_some_and(leads_to_us))
+                        .then(|| self.definition(reference.name, Some(module)));
+                    address
+                        .flatten()
+                        .inspect(|&address| visit(&reference, address));
+                }
+                Some(())
+            });
+        }
+    }
+
+    /// `is_wanted` may read the modules, since none can be closed during a search.
+    fn matching(
+        &self,
+        is_wanted: &dyn Fn(&Module) -> bool,
+    ) -> impl Iterator<Item = &Module<'static>> {
+        let mut found = Vec::new();
+        search(&mut |module| {
+            found.extend((!is_ours(&module) && is_wanted(&module)).then(|| module.addresses()));
+            false
+        });
+        (self.modules.iter()).filter(move |it| found.contains(&it.addresses()))
     }
 
     /// Whether a function ends up in MPI, and is not a serial program's stub.
-    pub fn leads_to_mpi(&self, target: usize, profiling_name: &CStr) -> bool {
+    fn leads_to_mpi(&self, target: usize, name: &CStr) -> bool {
+        let bare = name
+            .to_bytes()
+            .strip_prefix(b"P")
+            .unwrap_or(name.to_bytes());
+        let profiling_name = &CString::new([b"P", bare].concat()).unwrap_or_default();
         let is_tool = |module: &Module| {
             let imports =
                 |start: &[u8]| module.imports().any(|it| it.to_bytes().starts_with(start));
@@ -108,32 +187,23 @@ impl Loaded {
         if DONE_FOR.swap(state, Relaxed) == state {
             return;
         }
-        // No module can be closed during a search.
-        let mut asking = Vec::new();
-        search(&mut |module| {
-            asking.extend(
-                module
-                    .weak_imports()
-                    .any(|it| is_of_mpi(&it))
-                    .then(|| module.addresses()),
-            );
-            false
-        });
-        for module in self
-            .modules
-            .iter()
-            .filter(|it| asking.contains(&it.addresses()))
-        {
+        for module in self.matching(&|it| it.weak_imports().any(|it| is_of_mpi(&it))) {
             let is_only_ours = |name: &&CStr| {
                 loader::first_definition(name)
                     .and_then(|it| self.holder_of(it))
                     .is_some_and(is_ours)
                     && self.definition(name, Some(module)).is_none()
+                    && self.any_definition(name).is_none()
             };
             loader::holding(module, |_| {
                 let missing = module.weak_imports().filter(is_of_mpi).filter(is_only_ours);
-                // SAFETY: it is held.
-                unsafe { module.unbind(&Vec::from_iter(missing)) };
+                let missing = Vec::from_iter(missing);
+                for it in
+                    (module.references()).filter(|it| !it.is_call && missing.contains(&it.name))
+                {
+                    // SAFETY: it is held, and tests such an address before it calls it.
+                    unsafe { it.lead_to(0) };
+                }
                 Some(())
             });
         }

@@ -2,6 +2,8 @@
 //! static program's link print a warning.
 
 use std::ffi::{CStr, c_void};
+use std::mem::MaybeUninit;
+use std::ptr;
 
 use tau::facade::Module;
 
@@ -51,4 +53,20 @@ fn forget_error<R>() -> Option<R> {
     // SAFETY: it has no preconditions.
     unsafe { libc::dlerror() };
     None
+}
+
+/// The bytes of the variable that starts there.
+pub fn symbol_size(address: usize) -> Option<usize> {
+    const RTLD_DL_SYMENT: i32 = 1;
+    let (mut info, mut symbol) = (MaybeUninit::uninit(), ptr::null_mut());
+    // SAFETY: the results go to locals, and the second is null or an entry of a loaded module's table.
+    unsafe {
+        libc::dladdr1(
+            address as _,
+            info.as_mut_ptr(),
+            &raw mut symbol,
+            RTLD_DL_SYMENT,
+        );
+        Some(symbol.cast::<libc::Elf64_Sym>().as_ref()?.st_size as usize)
+    }
 }

@@ -14,13 +14,13 @@ mod status;
 mod word;
 
 pub use abi::SUCCESS;
-pub use binding::Loaded;
+pub use binding::{Loaded, Target};
 pub use envelope::Envelope;
 pub use fortran::is_fortran_binding;
 pub(crate) use functions::pmpi;
-pub use functions::{Symbol, definition, library};
+pub use functions::{Symbol, definition, library, variable};
 pub use group::Group;
-pub use loader::definition_in;
+pub use loader::{definition_in, first_definition, symbol_size};
 pub use mpi::Mpi;
 pub use status::{Status, StatusRoom, Statuses};
 pub use word::{Handle, Word};

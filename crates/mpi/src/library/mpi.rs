@@ -27,8 +27,6 @@ pub struct Mpi {
     pub info_null: Handle,
     pub no_op: Handle,
     pub errors_return: Handle,
-    pub errors_are_fatal: Handle,
-    pub errors_abort: Option<Handle>,
 }
 
 /// `None` for an MPI whose handles and constants we do not know.
@@ -113,8 +111,6 @@ impl Mpi {
             info_null: find(abi.info_null)?,
             no_op: find(abi.no_op)?,
             errors_return: find(abi.errors_return)?,
-            errors_are_fatal: find(abi.errors_are_fatal)?,
-            errors_abort: abi.errors_abort.and_then(find),
         })
     }
 

@@ -103,7 +103,9 @@ fn complete_tracked<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -
     let looks_first = matches!(form, Form::WaitAll)
         && is_ignored
         && mpi.is_open_mpi
-        && requests::any_persistent((0..count).map(|index| requests.old(call, index)));
+        && guard::probe(|| {
+            requests::any_persistent((0..count).map(|index| requests.old(call, index)))
+        });
     let (code, has_statuses) = match looks_first {
         true => {
             let are_good = requests.await_statuses(call, &statuses);
@@ -203,20 +205,20 @@ impl Requests {
     /// has failed, since the others may then never finish.
     #[cold]
     fn await_statuses(&self, call: &Call, statuses: &Statuses) -> bool {
-        let mut left: smallvec::SmallVec<[usize; 64]> = (0..self.count).collect();
-        let mut are_good = true;
+        let all = || Vec::from_iter((0..self.count).map(|index| (index, self.old(call, index))));
+        let mut left = guard::probe(all);
+        let mut are_good = !left.is_empty();
         while are_good && !left.is_empty() {
-            left.retain(|&mut index| {
-                let (request, mut is_complete) = (self.old(call, index), 0 as c_int);
-                let status = statuses.address_of(index);
+            left.retain(|&(index, request)| {
+                let (status, mut is_complete) = (statuses.address_of(index), 0 as c_int);
                 // SAFETY: the request is the program's. The status is ours, and was zeros.
                 unsafe {
+                    let is_good =
+                        || statuses.error(index) == SUCCESS && fits(request, statuses.get(index));
                     are_good = are_good
                         && pmpi!(Request_get_status(request, &raw mut is_complete, status))
                             == SUCCESS
-                        && (is_complete == 0
-                            || statuses.error(index) == SUCCESS
-                                && fits(request, statuses.get(index)));
+                        && (is_complete == 0 || guard::probe(is_good));
                 }
                 is_complete == 0
             });
