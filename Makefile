@@ -40,7 +40,7 @@ test: all
 lint: $(PAGE_TOOLS)
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	shellcheck .ci/run scripts/* packaging/copy-tree packaging/link-stub ctests/tests/wrappers/project/mock_compiler
+	shellcheck .ci/run scripts/* benches/gate-rates packaging/copy-tree packaging/link-stub ctests/tests/wrappers/project/mock_compiler
 	ruff check --no-cache .
 	npm --prefix crates/tauprof run --silent lint
 

@@ -104,6 +104,25 @@ fn diff_compares_the_last_two_runs() {
 }
 
 #[test]
+fn the_gate_takes_a_labels_latest_runs_and_refuses_one_that_failed() {
+    let shop = Shop::new();
+    shop.sh("for label in old new old new old new; do TAU_RUN_LABEL=$label ./job step 2; done");
+    let said = shop.sh("tauprof diff old new --runs 2");
+    assert_eq!(
+        ["Before:", "After:"].map(|word| said.matches(word).count()),
+        [2, 2]
+    );
+    let said = shop.sh(
+        "STATUS=3 TAU_RUN_LABEL=new ./job step 2 || true; TAU_RUN_LABEL=new ./job step 2
+         tauprof diff old new --runs 2 --fail-above 10 || echo refused with $?",
+    );
+    assert!(
+        said.contains("ended with status 3") && said.contains("refused with 2"),
+        "{said}"
+    );
+}
+
+#[test]
 fn runs_are_removed_only_on_request_and_never_while_they_run() {
     let shop = shop();
     let said = shop.sh("tauprof runs --remove @2 --remove none || true");

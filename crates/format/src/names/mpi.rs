@@ -18,6 +18,21 @@ pub const FETCHED_FROM: &str = "Message size fetched from node ";
 pub const ERROR_KEY: &str = "MPI Error";
 pub const ERROR_PLACE_KEY: &str = "MPI Error Place";
 
+/// Whether a flat row is of a call that sets MPI up or shuts it down.
+pub fn is_start_or_end(timer: &str) -> bool {
+    let call = timer
+        .strip_prefix("MPI_")
+        .and_then(|it| it.split_once("()"));
+    let calls = [
+        "Init",
+        "Init_thread",
+        "Finalize",
+        "Session_init",
+        "Session_finalize",
+    ];
+    call.is_some_and(|call| calls.contains(&call.0))
+}
+
 /// Where a call was made. Without debug information the file is the module, and the line is zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame<'a> {

@@ -14,6 +14,7 @@ use crate::history;
 pub struct Standing {
     pub notices: Vec<String>,
     pub is_unfinished: bool,
+    pub ending: Option<Ending>,
     /// Whether all of a folder is read, and not only some files of it.
     pub is_folder: bool,
 }
@@ -70,6 +71,10 @@ format!("The run's other processes ({count}) are added in; to read one alone, na
         }
         Self {
             notices,
+            ending: match &outcome {
+                Some(Outcome::Ended(ending)) => Some(ending.clone()),
+                _ => None,
+            },
             is_unfinished: outcome.is_some_and(|outcome| !matches!(outcome, Outcome::Ended(_))),
             is_folder: true,
         }

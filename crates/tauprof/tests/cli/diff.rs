@@ -3,19 +3,19 @@ use tempfile::TempDir;
 
 use crate::run::*;
 
-/// From `a` to `b`, `solve` moves in its file and gets 10% slower, and `tiny` gets three times slower.
+/// From `a` to `b`, `solve` moves in its file and gets 10% slower, and `tiny` gets nine times slower.
 fn two_runs(metadata_after: &[(&str, &str)]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let before = [
-        (ROOT, 1, 99.0, 1000.0),
-        ("solve [{a.c} {1}]", 4, 500.0, 500.0),
-        ("old", 1, 400.0, 400.0),
-        ("tiny", 1, 1.0, 1.0),
+        (ROOT, 1, 99e3, 1000e3),
+        ("solve [{a.c} {1}]", 4, 500e3, 500e3),
+        ("old", 1, 400e3, 400e3),
+        ("tiny", 1, 1e3, 1e3),
     ];
     let after = [
-        (ROOT, 1, 99.0, 652.0),
-        ("solve [{a.c} {7}]", 4, 550.0, 550.0),
-        ("tiny", 1, 3.0, 3.0),
+        (ROOT, 1, 99e3, 658e3),
+        ("solve [{a.c} {7}]", 4, 550e3, 550e3),
+        ("tiny", 1, 9e3, 9e3),
     ];
     write(&folder.path().join("a"), &[profile(0, &before)]);
     write(
@@ -30,28 +30,37 @@ fn changes_are_listed_by_size() {
     let folder = two_runs(&[]);
     let changes = &json(&folder, "diff a b --format json")["changes"];
     let expected = json!([
-        ["(whole run)", -34.8],
+        ["(whole run)", -34.2],
         ["old", -100.0],
         ["solve [{a.c}]", 10.0],
-        ["tiny", 200.0],
+        ["tiny", 800.0],
         [ROOT, 0.0]
     ]);
     assert_eq!(fields(changes, &["name", "percent"]), expected);
     assert_has(
         &tauprof(&folder, "diff a b"),
-        "gone -400 µs 400 µs 0 1 to 0 old +10.0% +50.0 µs 500 µs 550 µs solve",
+        "gone -400 ms 400 ms 0 1 to 0 old +10.0% +50.0 ms 500 ms 550 ms solve",
     );
 }
 
 #[test]
 fn only_a_slowdown_that_matters_fails() {
-    let folder = two_runs(&[]);
+    let folder = tempfile::tempdir().unwrap();
+    for (run, solve, tiny) in [("a", 5e6, 1e4), ("b", 5.5e6, 3e4)] {
+        let rows = [
+            (ROOT, 1, 6e6 - solve - tiny, 6e6),
+            ("solve", 4, solve, solve),
+            ("tiny", 1, tiny, tiny),
+        ];
+        write(&folder.path().join(run), &[profile(0, &rows)]);
+    }
     for (arguments, status) in [
         ("a b", 0),
         ("a b --fail-above 9.5%", 1),
-        ("a b --fail-above 10", 0),
         ("a b --fail-above 10 --min-share 0", 1),
-        ("b a --fail-above 1000", 1),
+        ("a b --fail-above 10", 0),
+        ("b a --fail-above 100", 1),
+        ("b a --fail-above 1000", 0),
         ("a a --fail-above 0", 0),
         ("a b --fail-above 9,5", 2),
         ("a absent --fail-above 5", 2),

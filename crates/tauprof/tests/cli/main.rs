@@ -4,6 +4,7 @@ mod deferred;
 mod diff;
 mod events;
 mod export;
+mod gate;
 mod imbalance;
 mod limits;
 mod parts;

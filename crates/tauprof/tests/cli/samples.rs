@@ -386,7 +386,7 @@ fn a_function_fails_a_comparison_only_beyond_its_noise() {
     assert_has(&out, "400 to 700 hot (fails)");
     let (status, out, _) = diff("unsampled a");
     assert_eq!(status, 0, "{out}");
-    assert_has(&out, "Only one run has samples");
+    assert_has(&out, "Not every run has samples");
     let changes = &json(&folder, "diff a c --format json")["changes"];
     assert_eq!(
         fields(changes, &["name", "kind", "samples_after", "noise"])[2],

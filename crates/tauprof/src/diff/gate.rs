@@ -1,0 +1,199 @@
+//! Which slowdowns are to blame: not waits, and not time that has only moved to another name.
+
+use std::collections::BTreeSet;
+
+use super::noise::{Conditions, Finding, Sides, Voters, exceeds, map};
+use super::slowest::Reading;
+use super::{Change, Comparison, Measured, Subject};
+
+/// Calls of these are repeated until something has arrived, so their number is a length of waiting.
+const POLLS: [&str; 5] = [
+    "MPI_Test",
+    "MPI_Iprobe",
+    "MPI_Improbe",
+    "MPI_Request_get_status",
+    "MPI_Waitsome",
+];
+
+/// In percent.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub fail_above: Option<f64>,
+    pub min_share: f64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Verdict {
+    #[default]
+    Passes,
+    Fails,
+    /// Chance could explain the change.
+    Noise,
+    /// It could explain that the change is over the limit.
+    Unsure,
+    /// Over the limit, but by no more than others have lost.
+    Moved,
+    /// Over the limit, but as an effect.
+    Waits,
+}
+
+struct Judge<'a> {
+    conditions: Conditions,
+    voters: &'a Voters,
+    /// For each later run.
+    second_hand_delays: Vec<f64>,
+    is_gate: bool,
+    /// The value that matters, on each side.
+    least: [f64; 2],
+}
+
+impl Comparison {
+    pub(super) fn judge(&mut self, runs: &Sides<Measured>, limits: Limits) {
+        let sizes = BTreeSet::from_iter(runs.iter().flatten().map(|run| run.summary.rank_count()));
+        let [before, after] = self.whole.nets();
+        let mut judge = Judge {
+            conditions: Conditions {
+                limit: limits.fail_above.unwrap_or(0.0) / 100.0,
+                whole: before.min(after),
+                is_wall_clock: runs[0][0].metric == "TIME",
+                are_of_one_size: sizes.len() == 1,
+            },
+            voters: &Voters::default(),
+            second_hand_delays: Vec::from_iter(runs[1].iter().map(|run| run.second_hand_delay)),
+            is_gate: limits.fail_above.is_some(),
+            least: [before, after].map(|whole| whole * limits.min_share / 100.0),
+        };
+        let (wholes, timer_count) = (map(runs, |run| run.whole.net), self.timers.len());
+        let voters_among = |rows: &[Change], first: usize| {
+            let work = (first..).zip(rows).filter(|row| row.1.subject.is_work());
+            Voters::among(
+                work.map(|(place, row)| (place, row.all_readings())),
+                &wholes,
+            )
+        };
+        // Timers are exact, so samples have a vote only where those are too few.
+        let voters = Some(voters_among(&self.timers, 0))
+            .filter(Voters::are_enough)
+            .unwrap_or_else(|| voters_among(&self.functions, timer_count));
+        judge.voters = &voters;
+        judge.whole(&mut self.whole);
+        for (first, rows) in [(0, &mut self.timers), (timer_count, &mut self.functions)] {
+            for (place, row) in (first..).zip(rows.iter_mut()) {
+                judge.row(row, Some(place));
+            }
+            judge.excuse_waits(rows);
+            judge.excuse_moves(rows);
+        }
+    }
+}
+
+impl Judge<'_> {
+    fn finding(&self, readings: &Sides<Reading>, place: Option<usize>) -> Finding {
+        let pace = self.voters.pace(place, self.conditions.limit);
+        Finding::of(readings, pace, self.conditions)
+    }
+
+    fn row(&self, row: &mut Change, place: Option<usize>) {
+        row.finding = self.finding(&row.all_readings(), place);
+        row.matters = (row.nets().iter().zip(self.least)).any(|(value, least)| *value >= least);
+        let is_over =
+            |change| self.is_gate && row.matters && exceeds(change, self.conditions.limit);
+        row.verdict = match row.finding {
+            // A sleep is the effect of something else, and the timers have it if it lengthens the run.
+            _ if matches!(row.subject, Subject::StartUp | Subject::Blocked) => Verdict::Passes,
+            _ if row.is_lopsided() => Verdict::Passes,
+            found if found.is_slowdown && is_over(found.change) => Verdict::Fails,
+            found if is_over(found.change) && row.subject.is_work() => Verdict::Unsure,
+            found if is_over(found.change) || is_over(row.percent() / 100.0) => Verdict::Noise,
+            found if !found.is_real && row.difference() != 0.0 => Verdict::Noise,
+            _ => Verdict::Passes,
+        };
+    }
+
+    /// The pace is no excuse here: it is the only row that can tell that everything is slower.
+    fn whole(&self, whole: &mut Change) {
+        let unpaced = Judge {
+            voters: &Voters::default(),
+            second_hand_delays: self.second_hand_delays.clone(),
+            ..*self
+        };
+        unpaced.row(whole, None);
+        if whole.verdict == Verdict::Fails
+            && !unpaced.is_slower_despite_delays(whole.all_readings())
+        {
+            whole.verdict = Verdict::Unsure;
+        }
+        whole.matters = true;
+    }
+
+    /// For values that include waits for other threads.
+    fn is_slower_despite_delays(&self, mut readings: Sides<Reading>) -> bool {
+        for (reading, delay) in readings[1].iter_mut().zip(&self.second_hand_delays) {
+            reading.net = (reading.net - delay).max(0.0);
+        }
+        self.finding(&readings, None).is_slowdown
+    }
+
+    fn together<'a>(&self, rows: impl Iterator<Item = &'a Change>) -> Finding {
+        let add = |sum: Sides<Reading>, row: Sides<Reading>| {
+            [0, 1].map(|side| {
+                sum[side]
+                    .iter()
+                    .zip(&row[side])
+                    .map(|(a, b)| a.plus(*b))
+                    .collect()
+            })
+        };
+        let sum = rows.map(Change::all_readings).reduce(add);
+        sum.map_or_else(Finding::default, |sum| self.finding(&sum, None))
+    }
+
+    /// A wait is to blame only where the program asks for more of them, and waits longer in all.
+    fn excuse_waits(&self, rows: &mut [Change]) {
+        let is_wait = |row: &Change| row.subject == Subject::Wait;
+        let waits_longer = self
+            .together(rows.iter().filter(|row| is_wait(row)))
+            .is_slowdown;
+        for row in rows
+            .iter_mut()
+            .filter(|row| is_wait(row) && row.verdict == Verdict::Fails)
+        {
+            let is_called_more = self.conditions.are_of_one_size
+                && exceeds(row.growth_of_calls(), self.conditions.limit)
+                && !POLLS.iter().any(|poll| row.name.starts_with(poll));
+            if !(waits_longer && is_called_more) {
+                row.verdict = Verdict::Waits;
+            }
+        }
+    }
+
+    /// Code that is renamed, split, merged or inlined is judged with the rows that its time may be from.
+    fn excuse_moves(&self, rows: &mut [Change]) {
+        let is_new = |row: &Change| !row.presence()[0];
+        let has_come_or_gone = |row: &Change| row.presence() != [true; 2];
+        let work = || rows.iter().filter(|row| row.subject.is_work());
+        let fails = |row: &Change| row.verdict == Verdict::Fails;
+
+        let callers = work().filter(|row| is_new(row) && fails(row));
+        let callers = BTreeSet::from_iter(callers.filter_map(|row| row.caller.as_deref()));
+        let has_given = |row: &Change| {
+            let [before, after] = row.means(|reading| reading.child_calls);
+            let is_caller = after > before || callers.contains(&*row.name);
+            is_caller && !fails(row) || row.finding.is_real && row.finding.change < 0.0
+        };
+        let split = self.together(work().filter(|it| has_come_or_gone(it) || has_given(it)));
+        let merged = (work().any(|row| row.matters && !row.presence()[1]))
+            .then(|| self.together(work().filter(|it| has_come_or_gone(it) || fails(it))));
+        for row in rows
+            .iter_mut()
+            .filter(|row| row.subject.is_work() && fails(row))
+        {
+            let mut groups = is_new(row).then_some(split).into_iter().chain(merged);
+            if (groups.clone()).any(|group| !exceeds(group.change, self.conditions.limit)) {
+                row.verdict = Verdict::Moved;
+            } else if groups.any(|group| !group.is_slowdown) {
+                row.verdict = Verdict::Unsure;
+            }
+        }
+    }
+}
