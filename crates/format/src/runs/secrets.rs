@@ -1,5 +1,6 @@
 //! Masks the arguments that are plainly secrets, since profiles get sent around.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 const MASK: &str = "***";
@@ -22,11 +23,20 @@ const ISSUERS: &str = "ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- glrt- hf_ sk-
     pypi- xoxb- xoxp- xoxa- xapp- AKIA ASIA AIza ya29. eyJ";
 const SCHEMES: &str = "Bearer Basic Token Digest Negotiate";
 
-/// The arguments, with a blank between them.
+/// The arguments, as a shell would need them typed.
 pub fn masked_command<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String {
     let bordered = arguments.into_iter().map(|one| format!("{BORDER}{one}"));
     let masked = masked_line(&bordered.collect::<String>());
-    masked.replacen(BORDER, "", 1).replace(BORDER, " ")
+    Vec::from_iter(masked.split(BORDER).skip(1).map(quoted)).join(" ")
+}
+
+/// Only where it must be, and a mask alone is no reason.
+fn quoted(argument: &str) -> Cow<'_, str> {
+    let is_plain = |c: char| c.is_alphanumeric() || "_-+=.,/:@%".contains(c);
+    match !argument.is_empty() && argument.split(MASK).flat_map(str::chars).all(is_plain) {
+        true => argument.into(),
+        false => format!("'{}'", argument.replace('\'', r"'\''")).into(),
+    }
 }
 
 /// A command line whose arguments have been joined already, or a script for a shell.
@@ -144,7 +154,9 @@ fn value_of(before: &str, name: &str, after: &str) -> Option<Range<usize>> {
     let value = &value[..length];
     let is_next_option = signed.is_none() && value.starts_with(if is_sure { "--" } else { "-" });
     let is_plain = !is_sure && (value.parse::<f64>().is_ok() || value.starts_with(['/', '.']));
-    (length > 0 && !is_next_option && !is_plain).then_some(start..start + length)
+    // The quotes after a mask are those of its argument.
+    let is_masked = value.trim_end_matches(['\'', '\\']) == MASK;
+    (length > 0 && !is_next_option && !is_plain && !is_masked).then_some(start..start + length)
 }
 
 /// `None` if it is no secret's name, and otherwise whether it can be nothing else.
@@ -170,8 +182,17 @@ fn is_secret_name(name: &str) -> Option<bool> {
 mod tests {
     use super::*;
 
-    fn masked(arguments: &str) -> String {
-        masked_command(arguments.split('|'))
+    /// The arguments that a shell finds in the command.
+    fn masked(arguments: &str) -> Vec<String> {
+        shlex::split(&masked_command(arguments.split('|'))).unwrap()
+    }
+
+    #[test]
+    fn an_argument_is_quoted_only_if_a_shell_would_change_it() {
+        let given = ["./app", "--n=3", "é.dat", "a b", "", "it's", "*.c", "$X"];
+        let expected = r"./app --n=3 é.dat 'a b' '' 'it'\''s' '*.c' '$X'";
+        assert_eq!(masked_command(given), expected);
+        assert_eq!(masked_command(["--token", "a b"]), "--token ***");
     }
 
     #[test]
@@ -231,8 +252,9 @@ mod tests {
             ("ghp_0123456789abcdefGHIJKL|x", "*** x"),
             ("https://ghp_0123456789abcdefGHIJKL@h/x", "https://***@h/x"),
         ] {
-            assert_eq!(masked(given), expected);
-            assert_eq!(masked_line(expected), expected);
+            assert_eq!(masked(given).join(" "), expected);
+            let written = masked_command(given.split('|'));
+            assert_eq!(masked_line(&written), written);
         }
     }
 
@@ -246,18 +268,15 @@ mod tests {
             "hf_OrbitalEnergiesOfMolecules.dat|https://h:8080?mail=a@b.c|-u|1000:1000",
             "it's|a  b|é=ü||\"a b",
         ] {
-            assert_eq!(masked(given), given.replace('|', " "));
+            assert_eq!(masked(given).join("|"), given);
         }
     }
 
     #[test]
     fn a_long_argument_of_any_shape_takes_no_deep_stack() {
         for piece in ["'a b\" ", "a://b:", "-u ", "key=1 "] {
-            let given = piece.repeat(20_000);
-            assert_eq!(
-                masked_command(["app", &format!("x {given}")]),
-                format!("app x {given}")
-            );
+            let given = format!("app|x {}", piece.repeat(20_000));
+            assert_eq!(masked(&given).join("|"), given);
         }
     }
 }
