@@ -189,3 +189,29 @@ fn a_trace_in_format_1_opens_whole() {
     assert_eq!(thread.ending, Some(Ending::Complete));
     assert_eq!(thread.steps, ORDER);
 }
+
+/// The first release named a process's files so until it knew its node.
+#[test]
+fn the_pending_trace_of_a_killed_run_is_read_if_it_is_the_later() {
+    for (start, expected) in [(START + 60_000_000, "killed"), (START - 60_000_000, "main")] {
+        let folder = scratch_folder();
+        write_two_ranks(folder.path());
+        let run = tau_format::runs::RunId::from_bits(8);
+        let (mut text, mut records) = (definitions::count_line(1), Vec::new());
+        definitions::write_preamble(&mut text, run);
+        definitions::write_timer(&mut text, 1, "killed", "TAU_USER");
+        let mut encoder = Encoder::new(&mut records, ThreadId::default());
+        encoder.begin(run, start);
+        encoder.enter(1, start);
+        encoder.exit(1, start + 10);
+        let file = |name| folder.path().join(format!("pending_1_ab_{name}"));
+        fs::write(file("tautrace.0.0.0.trc"), records.as_flattened()).unwrap();
+        fs::write(file("events.0.edf"), text).unwrap();
+        for command in ["report", "export --format chrome"] {
+            let (status, out, warnings) = tauprof(folder.path(), command);
+            let found = ["killed", "main"].into_iter().filter(|it| out.contains(it));
+            let found = (status, Vec::from_iter(found));
+            assert_eq!(found, (0, vec![expected]), "{command}: {warnings}");
+        }
+    }
+}

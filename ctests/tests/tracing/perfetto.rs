@@ -117,7 +117,7 @@ fn write_four_threads(folder: &Path) {
     let run = RunId::from_bits(7);
     let mut text = definitions::count_line(4);
     definitions::write_preamble(&mut text, run);
-    for (id, name) in (1..).zip(["main", "quick\u{202e}", "MPI_Bcast()"]) {
+    for (id, name) in (1..).zip(["main", "é \"quick\" \\ \u{202e}", "MPI_Bcast()"]) {
         definitions::write_timer(&mut text, id, name, "TAU_USER");
     }
     definitions::write_event(&mut text, 4, "size");
