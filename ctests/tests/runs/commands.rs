@@ -47,6 +47,10 @@ fn the_list_has_each_run_newest_first() {
 fn every_command_takes_a_run_by_place_id_label_or_path() {
     let shop = shop();
     let ids = shop.column("id");
+    // A page's data is compressed, so pages are compared whole.
+    let page = |name: &str| shop.sh(&format!("tauprof html -o - {name}"));
+    let first_page = page("@3");
+    assert!(first_page != page("@2") && first_page != page("@1"));
     for name in [
         "@3",
         "3",
@@ -56,9 +60,9 @@ fn every_command_takes_a_run_by_place_id_label_or_path() {
         "'.@first try'",
         &shop.column("path")[2],
     ] {
+        assert!(page(name) == first_page, "html {name}");
         for command in [
             "report",
-            "html -o -",
             "export",
             "export --format chrome",
             "pprof -f",
