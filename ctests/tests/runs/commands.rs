@@ -47,6 +47,10 @@ fn the_list_has_each_run_newest_first() {
 fn every_command_takes_a_run_by_place_id_label_or_path() {
     let shop = shop();
     let ids = shop.column("id");
+    // A page's data is compressed, so pages are compared whole.
+    let page = |name: &str| shop.sh(&format!("tauprof html -o - {name}"));
+    let first_page = page("@3");
+    assert!(first_page != page("@2") && first_page != page("@1"));
     for name in [
         "@3",
         "3",
@@ -56,9 +60,9 @@ fn every_command_takes_a_run_by_place_id_label_or_path() {
         "'.@first try'",
         &shop.column("path")[2],
     ] {
+        assert!(page(name) == first_page, "html {name}");
         for command in [
             "report",
-            "html -o -",
             "export",
             "export --format chrome",
             "pprof -f",
@@ -101,6 +105,25 @@ fn diff_compares_the_last_two_runs() {
     let said =
         shop.sh("hold x ./job four 2; tauprof diff >/dev/null; slay x; tauprof diff || true");
     assert!(said.contains("did not finish"));
+}
+
+#[test]
+fn the_gate_takes_a_labels_latest_runs_and_refuses_one_that_failed() {
+    let shop = Shop::new();
+    shop.sh("for label in old new old new old new; do TAU_RUN_LABEL=$label ./job step 2; done");
+    let said = shop.sh("tauprof diff old new --runs 2");
+    assert_eq!(
+        ["Before:", "After:"].map(|word| said.matches(word).count()),
+        [2, 2]
+    );
+    let said = shop.sh(
+        "STATUS=3 TAU_RUN_LABEL=new ./job step 2 || true; TAU_RUN_LABEL=new ./job step 2
+         tauprof diff old new --runs 2 --fail-above 10 || echo refused with $?",
+    );
+    assert!(
+        said.contains("ended with status 3") && said.contains("refused with 2"),
+        "{said}"
+    );
 }
 
 #[test]
