@@ -94,8 +94,11 @@ impl Loaded {
                 all.push(target(address))
             });
             let may_be_mpis = || name.to_bytes().starts_with(b"MPI_Init") || instances::has_world();
-            let prefers_mpi = all.iter().any(|it| it.leads_to_mpi) && (all.len() == 1 || may_be_mpis());
-            let newest = all.into_iter().max_by_key(|it| it.leads_to_mpi == prefers_mpi)?;
+            let prefers_mpi =
+                all.iter().any(|it| it.leads_to_mpi) && (all.len() == 1 || may_be_mpis());
+            let newest = all
+                .into_iter()
+                .max_by_key(|it| it.leads_to_mpi == prefers_mpi)?;
             Some(Target {
                 is_lasting: newest.leads_to_mpi,
                 ..newest
