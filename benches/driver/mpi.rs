@@ -7,6 +7,8 @@ use crate::library::{Library, Link, finish, source};
 use crate::process::{best_in_turns, measure};
 use crate::{Result, table};
 
+type Settings = &'static [(&'static str, &'static str)];
+
 const TURNS: usize = 5;
 
 /// Each MPI's name, and Debian's name for its compiler.
@@ -16,7 +18,7 @@ const MPIS: [(&str, &str); 2] = [("Open MPI", "mpicc.openmpi"), ("MPICH", "mpicc
 const CASES: [&str; 4] = ["Allreduce", "messages", "Testsome", "Waitany"];
 
 /// Each mode's label, what it turns off or on under `tauprof run`, and its target in floors.
-const MODES: [(&str, &[(&str, &str)], f64); 3] = [
+const MODES: [(&str, Settings, f64); 3] = [
     (
         "timer",
         &[("TAU_CALLSITE", "0"), ("TAU_TRACK_MESSAGE", "0")],

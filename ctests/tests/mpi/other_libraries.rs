@@ -50,6 +50,26 @@ fn a_site_is_the_programs_behind_another_tool() {
 }
 
 #[test]
+fn a_fortran_call_counts_though_another_tool_takes_it_past_the_binding() {
+    for mpi in Mpi::each() {
+        let tool = shared(mpi.program("mpi/other_tool.c"), &["-O2"]);
+        let preload = format!("LD_PRELOAD={}:{tool}", library("libtau_mpi.so"));
+        let program = mpi.plain("mpi/barrier.f90").compiler(&mpi.tool("mpifort"));
+        let launch = mpi.start_under(program.launch(), 1, &["env", &preload]);
+        launch.env("TAU_CALLSITE", "1").check(|run| {
+            let rows = run
+                .main()
+                .timers
+                .iter()
+                .filter(|row| row.name.contains("MPI_Barrier"));
+            let rows =
+                Vec::from_iter(rows.map(|row| (row.calls, row.name.contains("barrier.f90} {6}"))));
+            assert_eq!(rows, [(1, false), (1, true)]);
+        });
+    }
+}
+
+#[test]
 fn each_serial_library_gets_its_own_stubs() {
     let program = Program::new("mpi/stubs.c").links(&[Link::Without]);
     let [one, two] = ["-DFACTOR=1", "-DFACTOR=2"].map(|flag| shared(program.clone(), &[flag]));

@@ -22,3 +22,12 @@ int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_O
   puts("the other tool");
   return NEXT(PMPI_Allreduce)(in, out, count, type, op, comm);
 }
+
+/* As mpiP does, it gathers its results at the end, and passes Fortran's calls on by itself. */
+int MPI_Finalize(void) {
+  int one = 1;
+  NEXT(PMPI_Allreduce)(MPI_IN_PLACE, &one, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  return NEXT(PMPI_Finalize)();
+}
+
+void mpi_barrier_(MPI_Fint *comm, MPI_Fint *code) { *code = PMPI_Barrier(MPI_Comm_f2c(*comm)); }

@@ -14,7 +14,7 @@ pub type Checker = &'static dyn Component;
 #[inline]
 pub fn is_on() -> bool {
     static IS_ON: OnceLock<bool> = OnceLock::new();
-    *IS_ON.get_or_init(|| guard::probe(select).is_some())
+    guard::probe(|| *IS_ON.get_or_init(|| guard::probe(select).is_some()))
 }
 
 pub fn select() -> Option<Checker> {

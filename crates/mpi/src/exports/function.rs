@@ -12,7 +12,7 @@ use tau::facade::{Closings, Module, guard, message_sizes, settings};
 use crate::buffer_checks;
 use crate::call::current::Called;
 use crate::call::{Call, MpiTimer};
-use crate::library::{self, Loaded, Mpi, Symbol, Target, definition_in, is_fortran_binding, mpi};
+use crate::library::{self, Loaded, Mpi, Symbol, Target, is_fortran_binding, mpi, tools};
 
 /// Forwards a call exactly once, and records what it did.
 pub type Handler = fn(&mut Call) -> c_int;
@@ -113,14 +113,29 @@ impl Function {
             is_lasting,
         } = loaded.target(name, caller)?;
         let mpi = leads_to_mpi.then(mpi::get).flatten();
+        let is_binding = caller.is_some_and(is_fortran_binding);
+        let is_from_mpi = library::library().is_some_and(|mpi| mpi.holds(returns_to));
+        let may_be_tool = by_profiling_name && !is_binding && !is_from_mpi;
+        let tool = caller.filter(|it| may_be_tool && tools::wraps(it, symbol.public_name()));
         let is_programs = leads_to_mpi
-            && (!by_profiling_name
-                || caller.is_some_and(is_fortran_binding)
-                || loaded.has_tool_in_front(symbol.public_name()));
+            && match tool {
+                Some(tool) => {
+                    matches!(self.handling, Handling::Always(_))
+                        || !tools::is_busy_with_itself(tool)
+                }
+                None => {
+                    !by_profiling_name
+                        || is_binding
+                        || loaded.has_tool_in_front(symbol.public_name())
+                }
+            };
         let timer = is_programs.then(|| self.timer.get()).flatten();
         let may_reuse_request =
             self.returns_request && mpi.is_some_and(Mpi::allows_concurrent_calls);
-        let callers = caller.map_or(returns_to..returns_to + 1, Module::addresses);
+        // Each of a tool's calls is judged by itself.
+        let callers = caller
+            .filter(|_| tool.is_none())
+            .map_or(returns_to..returns_to + 1, Module::addresses);
         let route: &Route = Box::leak(Box::new(Route {
             first_caller: callers.start,
             caller_bytes: AtomicUsize::new(if is_lasting { callers.len() } else { 0 }),
@@ -129,7 +144,7 @@ impl Function {
             leads_to_mpi,
             mpi,
             timer,
-            is_from_mpi: library::library().is_some_and(|mpi| mpi.holds(returns_to)),
+            is_from_mpi,
             has_sites: timer.is_some() && settings::get().call_site_depth.is_some(),
             handlers: [true, false].map(|is_recorded| mpi.and_then(|_| self.handler(is_recorded))),
             may_reuse_request,
@@ -192,6 +207,6 @@ impl Callee for Function {
     fn is_passed_on_by(&self, module: &Module) -> bool {
         is_fortran_binding(module)
             || module.export(c"Tau_datatype_walk").is_none()
-                && definition_in(module, self.symbol.public_name()).is_some()
+                && guard::probe(|| tools::wraps(module, self.symbol.public_name()))
     }
 }

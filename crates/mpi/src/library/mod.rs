@@ -11,6 +11,7 @@ mod loader;
 pub mod mpi;
 mod predefined_sizes;
 mod status;
+pub mod tools;
 mod word;
 
 pub use abi::SUCCESS;

@@ -1,6 +1,7 @@
 //! The eight forms of wait and test: which requests each one finished, and with which status.
 
 use std::ffi::c_int;
+use std::mem::transmute;
 
 use tau::facade::guard;
 
@@ -8,7 +9,7 @@ use super::requests::finished;
 use super::scratch::Scratch;
 use crate::call::Call;
 use crate::handles::requests::{self, Moment, Transfer};
-use crate::library::{Handle, SUCCESS, Status, Statuses, Word, pmpi};
+use crate::library::{Handle, SUCCESS, Status, Statuses, Symbol, Word};
 
 /// How a call says which requests it finished. The words point to its results.
 #[derive(Clone, Copy)]
@@ -205,8 +206,13 @@ impl Requests {
     /// has failed, since the others may then never finish.
     #[cold]
     fn await_statuses(&self, call: &Call, statuses: &Statuses) -> bool {
+        type GetStatus = unsafe extern "C-unwind" fn(Handle, *mut c_int, Word) -> c_int;
+        static GET_STATUS: Symbol = Symbol::new("PMPI_Request_get_status\0");
         let all = || Vec::from_iter((0..self.count).map(|index| (index, self.old(call, index))));
         let mut left = guard::probe(all);
+        let Some(ask) = GET_STATUS.own() else {
+            return false;
+        };
         let mut are_good = !left.is_empty();
         while are_good && !left.is_empty() {
             left.retain(|&(index, request)| {
@@ -216,8 +222,11 @@ impl Requests {
                     let is_good =
                         || statuses.error(index) == SUCCESS && fits(request, statuses.get(index));
                     are_good = are_good
-                        && pmpi!(Request_get_status(request, &raw mut is_complete, status))
-                            == SUCCESS
+                        && transmute::<usize, GetStatus>(ask)(
+                            request,
+                            &raw mut is_complete,
+                            status,
+                        ) == SUCCESS
                         && (is_complete == 0 || guard::probe(is_good));
                 }
                 is_complete == 0

@@ -45,7 +45,6 @@ macro_rules! compose {
     ($($word:ident)*; $($float:ident)*) => {
         /// Stands for the one of `NAMES` at `PLACE`, whose format is the argument at `FORMAT`. It passes
         /// on all registers that can hold arguments, and more of the stack than a format of MPI's takes.
-        #[expect(clippy::too_many_arguments)]
         unsafe extern "C-unwind" fn compose<const PLACE: usize, const FORMAT: usize>(
             $($float: f64,)* buffer: *const c_char, $($word: usize,)*
         ) -> c_int {
