@@ -8,6 +8,7 @@ mod large_runs;
 mod library;
 mod mpi;
 mod openmp;
+mod page;
 mod probes;
 mod process;
 mod reader;
@@ -44,6 +45,8 @@ const SECTIONS: &[(&str, Section)] = &[
     ("heap", stand_ins::heap),
     ("reader", reader::beside_cat),
     ("growth", reader::growth),
+    ("reader", reader::run),
+    ("page", page::run),
 ];
 
 fn run() -> Result<()> {

@@ -15,5 +15,5 @@ export default [
       "no-restricted-properties": ["error", ...PARSES_HTML.map((property) => ({ property, message: "Names must stay text." }))],
     },
   },
-  { files: ["tests/**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["tests/**/*.mjs", "benches/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];
