@@ -34,10 +34,10 @@ test("reload, back and a shared link all give the same view", () =>
       views.push(await viewOf(page));
       assert.notDeepEqual(views.at(-1), views.at(-2), String(step));
     }
-    await page.locator("nav a", { hasText: "Communication" }).click();
+    await page.locator("nav a", { hasText: "Events" }).click();
     await page.reload();
     assert.deepEqual(await viewOf(page), views.at(-1));
-    assert.ok(await isInSight("#communication h2"));
+    assert.ok(await isInSight("#events h2"));
 
     const other = await page.context().newPage();
     await other.setViewportSize(page.viewportSize());
