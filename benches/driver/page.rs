@@ -34,7 +34,10 @@ pub fn run(libraries: &[Library]) -> Result<()> {
         &["10,000 ranks", "100,000 ranks"],
     );
     let folder = tempfile::tempdir_in(work_folder()?)?;
-    let (input, page) = (folder.path().join("run.xml"), folder.path().join("page"));
+    let (input, page) = (
+        folder.path().join("run.xml"),
+        folder.path().join("run.html"),
+    );
     let script = tool.join("benches/open_page.mjs");
     let mut columns = Vec::new();
     for ranks in RANKS {

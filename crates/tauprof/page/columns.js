@@ -98,8 +98,10 @@ function columnChart({ label, noun, height, series, stack, format, tick, describ
     const each = `Each column has about ${counted(Math.round((to - from) / slots), noun)}, and shows`;
     crowding.textContent = isCrowded ? `${each} ${stack ? "the oddest" : "their least and their most"}. Drag, or press +, to zoom.` : "";
 
-    const letters = flags().filter(([index]) => index >= from && index < to);
-    const flagged = letters.map(([index, letter]) => shape("text", { class: "middle flag", x: AXIS.left + (slotOf(index) + 0.5) * pitch, y: 7 }, letter));
+    /** @type {Map<number, string>} */
+    const letters = new Map();
+    for (const [index, letter] of flags()) if (index >= from && index < to) letters.set(slotOf(index), (letters.get(slotOf(index)) ?? "") + letter);
+    const flagged = [...letters].map(([slot, text]) => shape("text", { class: "middle flag", x: AXIS.left + (slot + 0.5) * pitch, y: 7 }, text));
     return [height, [highlight, ...grid, ...paths, ...flagged, ...ticks(width, floor + 13)]];
   }
 

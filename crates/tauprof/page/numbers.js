@@ -17,12 +17,13 @@ function unpack(packed) {
 function rowsOf(table) {
   const fields = Object.keys(table);
   const columns = Object.values(table).map((column) => (typeof column === "string" ? unpack(column) : /** @type {unknown[]} */ (column)));
-  return Array.from({ length: columns[0].length }, (_, index) => {
-    /** @type {any} */
-    const row = {};
-    fields.forEach((field, place) => (row[field] = Number.isNaN(columns[place][index]) ? undefined : columns[place][index]));
-    return row;
+  const blank = Object.fromEntries(fields.map((field) => [field, undefined]));
+  /** @type {any[]} */
+  const rows = Array.from({ length: columns[0].length }, () => ({ ...blank }));
+  columns.forEach((column, place) => {
+    for (let index = 0; index < rows.length; index++) if (!Number.isNaN(column[index])) rows[index][fields[place]] = column[index];
   });
+  return rows;
 }
 
 /** `unit` is that of the plain number, for a CSV's heading. @typedef {((value: number, digits?: number) => string) & { unit?: string }} Format */

@@ -56,6 +56,19 @@ const MOST_PRINTED_ROWS = 10_000;
 const NATURAL_ORDER = new Intl.Collator("en", { numeric: true });
 let isPrinting = false;
 
+/** Those without a key go last. There may be 300,000, so a comparison does little. @type {<Item>(items: Item[], keyOf: (item: Item) => number | string | undefined, sign: number) => Item[]} */
+function sorted(items, keyOf, sign) {
+  const keys = items.map(keyOf);
+  const places = items.map((_, place) => place);
+  if (keys.some((key) => typeof key === "string")) {
+    places.sort((a, b) => Number(keys[a] === undefined) - Number(keys[b] === undefined) || sign * NATURAL_ORDER.compare(String(keys[a]), String(keys[b])));
+  } else {
+    const numbers = new Float64Array(keys.map((key) => sign * Number(key))).map((key) => (Number.isNaN(key) ? Infinity : key));
+    places.sort((a, b) => Number(numbers[a] > numbers[b]) - Number(numbers[a] < numbers[b]));
+  }
+  return places.map((place) => items[place]);
+}
+
 /** The search starts every table at its first page. @returns {Changes} */
 const firstPages = () => Object.fromEntries([...address.keys()].filter((key) => key.endsWith(".page")).map((key) => [key, ""]));
 
@@ -117,12 +130,7 @@ function dataTable({ id, label, items, columns, sortedBy, pageRows = 500, search
     headers.forEach((header) => header.removeAttribute("aria-sort"));
     headers[columns.indexOf(column)].setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
     const matching = searchText && searchWords().length > 0 ? items.filter((item) => matches(searchText(item))) : items;
-    const keyed = (matching.length === 0 && keepsAllIfNoMatch ? items : matching).map((item) => ({ item, key: (column.order ?? column.value)(item) }));
-    keyed.sort(({ key: a }, { key: b }) => {
-      if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
-      return sign * (typeof a === "number" ? a - Number(b) : NATURAL_ORDER.compare(a, String(b)));
-    });
-    found = keyed.map(({ item }) => item);
+    found = sorted(matching.length === 0 && keepsAllIfNoMatch ? items : matching, column.order ?? column.value, sign);
     listed = isFolded && !isPrinting && searchWords().length === 0 ? found.filter((item) => !isFolded(item)) : found;
     isStale = true;
   }
