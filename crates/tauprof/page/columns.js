@@ -116,6 +116,7 @@ function columnChart({ label, noun, height, series, stack, format, tick, describ
       let major = index;
       while (every > 1 && major < to && !isMajor(major)) major++;
       if (major < to) index = major;
+      else if (index >= from + every) break;
       const [text, x] = [fitted(tick(index), (every * pitch * picks.length) / (to - from) - 6), AXIS.left + (slotOf(index) + 0.5) * pitch];
       const half = textWidth(text) / 2;
       if (x + half <= width && x - half >= (axis ? AXIS.left - 6 : 0)) made.push(shape("text", { class: "middle", x, y }, text));

@@ -29,14 +29,14 @@ function siteSizes(view, site) {
     numberColumn("Max", ({ max }) => max, showTime),
   ];
   const table = dataTable({ id: "sizes", label: "calls by size", items: site.classes, columns, sortedBy: "Bytes" });
-  const sizes = box("card", ...histogramView("Bytes of each call", site.sizes, "calls", PALETTE[0], showBytes));
+  const sizes = site.sizes && box("card", ...histogramView("Bytes of each call", site.sizes, "calls", PALETTE[0], showBytes));
   return [card("Calls by size", inWallClock(view, `${site.call} in ${site.place}`), table.tools, table.view), sizes];
 }
 
 /** @type {(view: View) => HTMLElement} */
 function sitesSection(view) {
   const { sites, format, metric } = view;
-  const [aside, sizes] = [panel("Selected call site"), box("split loose")];
+  const [aside, sizes] = [panel("Selected call site"), box("stacked")];
   /** @param {Site} site */
   const rowOf = (site) => /** @type {Timer} */ (view.subjects.get(site.row));
   /** @param {Site} site */
@@ -84,5 +84,6 @@ function sitesSection(view) {
     },
   });
   const hint = `The timers' calls again, by the line that made them${data.run.rankCount > 1 ? "; summed over ranks, then their spread" : ""}`;
-  return tableWithPanel(card("Call sites", hint, table.tools, table.view), aside, sizes);
+  // The spread needs the whole width, so the panel goes below.
+  return box("stacked", card("Call sites", hint, table.tools, table.view), box("halves", aside, sizes));
 }
