@@ -45,7 +45,6 @@ const SECTIONS: &[(&str, Section)] = &[
     ("heap", stand_ins::heap),
     ("reader", reader::beside_cat),
     ("growth", reader::growth),
-    ("reader", reader::run),
     ("page", page::run),
 ];
 

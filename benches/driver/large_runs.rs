@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use tau_format::xml::{self, Definitions};
-use tau_format::{Attribute, Distribution, Profile, TimerRow, Values, names, text};
+use tau_format::{Attribute, Distribution, EventRow, Profile, TimerRow, Values, names, text};
 
 use crate::Result;
 
@@ -46,8 +46,24 @@ impl Shape {
     }
 
     pub fn write_merged(self, path: &Path) -> Result<()> {
+        self.write_merged_with_traffic(path, &[])
+    }
+
+    /// Each rank sends to those that are `steps` further on.
+    pub fn write_merged_with_traffic(self, path: &Path, steps: &[i32]) -> Result<()> {
+        const END: &str = "</atomic_data>\n</profile>\n</profile_xml>\n";
         let (mut profiles, mut definitions) = (self.profiles(), Definitions::default());
         profiles.iter().for_each(|profile| definitions.add(profile));
+        // An event's id is then its receiver's rank.
+        let receivers = 0..if steps.is_empty() { 0 } else { self.ranks };
+        let events = receivers.map(|rank| EventRow {
+            name: format!("{}{rank}", names::mpi::SENT_TO),
+            ..EventRow::default()
+        });
+        definitions.add(&Profile {
+            events: events.collect(),
+            ..Profile::default()
+        });
         let mut out = BufWriter::with_capacity(1 << 20, File::create(path)?);
         definitions.write(&mut out)?;
         let mut blocks = Vec::new();
@@ -55,22 +71,33 @@ impl Shape {
             let mut block = Vec::new();
             profile.id.node = i32::MAX;
             xml::write_merged_thread(&mut block, &definitions, profile, 1)?;
-            let block = String::from_utf8(block)?;
+            let block = str::from_utf8(&block)?
+                .strip_suffix(END)
+                .ok_or("a block ends otherwise")?;
             blocks.push(Vec::from_iter(
                 block.split(&i32::MAX.to_string()).map(String::from),
             ));
         }
         for (rank, parts) in (0..self.ranks).zip(blocks.iter().cycle()) {
             out.write_all(parts.join(&rank.to_string()).as_bytes())?;
+            for step in steps {
+                let peer = (rank + step).rem_euclid(self.ranks);
+                let size = 1 + scatter(rank as u64 + peer as u64) % 100_000;
+                writeln!(out, "{peer} 100 {size} {size} {size} {}", 100 * size * size)?;
+            }
+            out.write_all(END.as_bytes())?;
         }
         Ok(out.flush()?)
     }
 }
 
+fn scatter(number: u64) -> u64 {
+    number.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40
+}
+
 fn profile(rank: i32, shape: Shape) -> Profile {
     let timer = |number: u64| {
-        let scattered =
-            (rank as u64 * shape.timers + number).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
+        let scattered = scatter(rank as u64 * shape.timers + number);
         let (calls, exclusive) = (20 * (1 + scattered % 500), scattered as f64 / 8.0);
         let bin = |step: u8| {
             (

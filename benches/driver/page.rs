@@ -1,22 +1,17 @@
 //! Writing the page of a large run, and opening it in Chromium.
 
 use std::env;
-use std::fmt::Write as _;
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use tau_format::names::{ROOT, mpi::SENT_TO};
-
+use crate::large_runs::Shape;
 use crate::library::{Library, repository, work_folder};
 use crate::process::{best_in_turns, measure};
 use crate::{Result, table};
 
-const RANKS: [u64; 2] = [10_000, 100_000];
-const TIMERS: u64 = 200;
-/// How far away each rank's neighbours in a grid are, in both directions.
-const STRIDES: [u64; 3] = [1, 50, 2_500];
-const DIFFERENT_TABLES: u64 = 997;
+const RANKS: [i32; 2] = [10_000, 100_000];
+/// To a rank's neighbours in a grid.
+const STEPS: [i32; 6] = [1, -1, 50, -50, 2_500, -2_500];
 const TURNS: usize = 3;
 
 const TARGET_SECONDS: f64 = 3.0;
@@ -41,7 +36,12 @@ pub fn run(libraries: &[Library]) -> Result<()> {
     let script = tool.join("benches/open_page.mjs");
     let mut columns = Vec::new();
     for ranks in RANKS {
-        write_run(&input, ranks)?;
+        let shape = Shape {
+            ranks,
+            timers: 200,
+            has_distributions: false,
+        };
+        shape.write_merged_with_traffic(&input, &STEPS)?;
         let args = ["html", text(&input)?, "-o", text(&page)?];
         let written = measure(&libraries[0].program("tauprof"), &args, &[])?;
         let args = [text(&script)?, text(&chromium)?, text(&page)?];
@@ -84,61 +84,4 @@ fn in_path(program: &str) -> Option<PathBuf> {
 
 fn text(path: &Path) -> Result<&str> {
     Ok(path.to_str().ok_or("the path is not UTF-8")?)
-}
-
-fn scattered(number: u64) -> u64 {
-    number.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40
-}
-
-/// The ranks take a few tables in turn, or writing the file would take minutes.
-fn write_run(path: &Path, ranks: u64) -> Result<()> {
-    let mut tables = vec![String::new(); DIFFERENT_TABLES as usize];
-    for (first, table) in (0..).step_by(TIMERS as usize).zip(&mut tables) {
-        let mut total = 0.0;
-        for timer in 1..TIMERS {
-            let value = scattered(first + timer);
-            let (calls, time) = (1 + value % 500, value as f64 / 8.0);
-            writeln!(table, "{timer} {calls} 0 {time} {time}")?;
-            total += time;
-        }
-        writeln!(table, "0 1 {} 0 {total}", TIMERS - 1)?;
-    }
-
-    let mut out = BufWriter::new(File::create(path)?);
-    writeln!(out, "<profile_xml><definitions thread=\"*\">")?;
-    writeln!(out, "<metric id=\"0\"><name>TIME</name></metric>")?;
-    for timer in 0..TIMERS {
-        let name = match timer {
-            0 => ROOT.into(),
-            _ => format!("void solver::step_{timer}(int)"),
-        };
-        let group = "<group>TAU_USER</group>";
-        writeln!(
-            out,
-            "<event id=\"{timer}\"><name>{name}</name>{group}</event>"
-        )?;
-    }
-    for rank in 0..ranks {
-        let name = format!("<name>{SENT_TO}{rank}</name>");
-        writeln!(out, "<userevent id=\"{rank}\">{name}</userevent>")?;
-    }
-    writeln!(out, "</definitions></profile_xml>")?;
-    for (rank, table) in (0..ranks).zip(tables.iter().cycle()) {
-        write!(
-            out,
-            "<profile_xml><thread id=\"{rank}\" node=\"{rank}\" context=\"0\" thread=\"0\"><metadata>\
-             <attribute><name>Hostname</name><value>node{}</value></attribute>\
-             <attribute><name>pid</name><value>{}</value></attribute></metadata></thread>\
-             <profile thread=\"{rank}\"><interval_data metrics=\"0\">\n{table}</interval_data>\
-             <atomic_data>\n",
-            rank / 64,
-            1000 + rank
-        )?;
-        for step in STRIDES.into_iter().flat_map(|it| [it, ranks - it]) {
-            let (peer, size) = ((rank + step) % ranks, 1 + scattered(rank + step) % 100_000);
-            writeln!(out, "{peer} 100 {size} {size} {size} {}", 100 * size * size)?;
-        }
-        writeln!(out, "</atomic_data></profile></profile_xml>")?;
-    }
-    Ok(out.flush()?)
 }
