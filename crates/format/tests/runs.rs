@@ -286,3 +286,20 @@ fn only_a_series_last_snapshot_gathers_all_its_metadata() {
     let error = visits(series + &as_snapshots(&[step(8, 0)])).unwrap_err();
     assert!(error.to_string().contains("two runs"), "{error}");
 }
+
+#[test]
+fn a_row_that_is_nearly_as_in_the_files_before_keeps_its_own_name_and_groups() {
+    let folder = tempdir().unwrap();
+    let written = Vec::from_iter((0..400).map(|rank| {
+        let mut profile = sample(rank);
+        match rank % 7 {
+            0 => profile.timers[1].name = "solve\" 1 0 5 5 0 GROUP=\"TAU_USER".into(),
+            1 => profile.timers[1].name = "solver".into(),
+            2 => profile.timers[1].groups = "TAU_IO".into(),
+            _ => profile.timers[1].child_calls = rank as u64,
+        }
+        put_text(&folder, "profile", &profile);
+        comparable(&profile)
+    }));
+    assert!(read(&folder).unwrap().iter().map(comparable).eq(written));
+}

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use encoding_rs::Encoding;
@@ -14,13 +15,14 @@ use super::limits::{self, LARGEST_PROFILE, MOST_ROWS};
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const BUFFER_BYTES: usize = 1 << 16;
 
-/// Also gives the size. Opening a named pipe would hang, so only regular files pass.
+/// Also gives the size. Only regular files pass, and a named pipe must not hang the opening.
 fn open_regular(path: &Path) -> io::Result<(File, u64)> {
-    let facts = std::fs::metadata(path)?;
+    let file = (File::options().read(true).custom_flags(libc::O_NONBLOCK)).open(path)?;
+    let facts = file.metadata()?;
     if !facts.is_file() {
         return Err(io::Error::other("this is not a regular file"));
     }
-    Ok((File::open(path)?, facts.len()))
+    Ok((file, facts.len()))
 }
 
 pub(crate) fn count_lines(text: &[u8]) -> u64 {

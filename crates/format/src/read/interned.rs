@@ -1,4 +1,4 @@
-//! The names that a file defines once for all its threads. Their rows borrow them, so that a name
+//! The names that the threads of a run share. Their rows borrow them, so that a name
 //! is neither copied for each thread nor compared by more than its address.
 
 use std::sync::{LazyLock, Mutex, PoisonError};

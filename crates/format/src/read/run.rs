@@ -11,7 +11,7 @@ use crate::xml::{Snapshot, Statistics};
 use crate::{Profile, ThreadId, packed, text, xml};
 
 /// About what a core's cache holds of files and their rows.
-const BATCH_BYTES: u64 = 256 << 10;
+const BATCH_BYTES: u64 = 128 << 10;
 const LARGEST_BATCH: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

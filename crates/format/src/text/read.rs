@@ -1,5 +1,6 @@
 //! Reads a text profile.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::read::fields::{Fields, set_text, slot};
 use crate::read::metadata::Reserved;
-use crate::read::{Options, file, limits, quoted, thread_of};
+use crate::read::{Options, file, interned, limits, quoted, thread_of};
 use crate::{Profile, ReadError, TimerRow, names};
 
 /// The rows are as the file has them; `Profile::normalize` adds up duplicates.
@@ -179,9 +180,14 @@ impl Parser {
         has_squares: bool,
         row: &mut TimerRow,
     ) -> Result<(), String> {
+        if !has_squares && repeated_row(line, row).is_some() {
+            return Ok(());
+        }
         let (line, groups) = split_groups(line).unwrap_or((line, b""));
         let (name, mut fields) = name_and_fields(line)?;
-        set_text(row.name.to_mut(), name);
+        if row.name.as_bytes() != name {
+            set_text(row.name.to_mut(), name);
+        }
         fields.timer(1, row)?;
         if has_squares {
             fields.number("sum of squares")?;
@@ -206,6 +212,22 @@ impl Parser {
             .insert(spelling.into(), groups.clone());
         groups
     }
+}
+
+/// Reads a sound row that has the name and the groups which `row` has from an earlier file.
+#[inline]
+fn repeated_row(line: &[u8], row: &mut TimerRow) -> Option<()> {
+    let rest = line
+        .strip_prefix(b"\"")?
+        .strip_prefix(row.name.as_bytes())?;
+    let mut fields = Fields(rest.strip_prefix(b"\" ")?);
+    fields.timer(1, row).ok()?;
+    let groups = fields.0.strip_prefix(b"0 GROUP=\"")?.strip_suffix(b"\"")?;
+    (groups == row.groups.as_bytes()).then_some(())?;
+    if let Cow::Owned(name) = &row.name {
+        row.name = interned(name).into();
+    }
+    Some(())
 }
 
 fn metric_of(first_line_suffix: &[u8]) -> String {

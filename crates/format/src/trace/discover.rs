@@ -38,10 +38,14 @@ pub fn discover(path: &Path) -> Result<Vec<Source>, ReadError> {
     let mut files = Vec::new();
     for entry in fs::read_dir(path).map_err(failed)? {
         let entry = entry.map_err(failed)?;
-        files.push(ResultFile {
-            name: entry.file_name().into(),
-            path: entry.path(),
-        });
+        let name = PathBuf::from(entry.file_name());
+        if name
+            .extension()
+            .is_some_and(|end| end == "trc" || end == "edf")
+        {
+            let path = entry.path();
+            files.push(ResultFile { name, path });
+        }
     }
     let sources = discover_among(path, &files)?;
     let is_merged = |file: &&ResultFile| {

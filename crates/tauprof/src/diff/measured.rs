@@ -12,7 +12,7 @@ use super::delay::{Activity, Net};
 use super::failure::Endings;
 use super::slowest::{Reading, Routine, Table};
 use super::{Measure, Subject};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::places::Places;
 use crate::summary::{Summary, share};
@@ -42,6 +42,10 @@ impl Measured {
                 collector.add(visit.profile, metric, measure);
             }
         })?;
+        if summary.summed.is_some() {
+            let cause = "a summary (TAU_SUMMARY) has no ranks to compare; run without that setting";
+            return Err(Error::at(&summary.path, cause));
+        }
         collector.end_rank();
         let place = summary.metric(metric)?;
         let samples = summary.samples_in(place).map(|all| all.sampled.running);

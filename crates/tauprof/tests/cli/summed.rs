@@ -85,6 +85,7 @@ fn pprof_has_its_total_and_mean_and_what_needs_threads_is_refused() {
     assert_has(&text, "0.15 0.15 1 0 150 solve");
     for (arguments, cause) in [
         ("report --rank 1", "no profile of any one thread"),
+        ("diff . .", "no ranks to compare"),
         ("pack", "send the file itself"),
     ] {
         let (status, _, err) = outcome(&mut command(&folder, arguments));
