@@ -1,9 +1,7 @@
 //! Metadata over threads: each name once.
 
-use std::borrow::Cow;
-
+use tau_format::Profile;
 use tau_format::runs::{keys, secrets};
-use tau_format::{Attribute, Profile};
 
 use crate::places::Places;
 
@@ -24,7 +22,7 @@ pub(super) struct Metadata {
 impl Metadata {
     pub fn add(&mut self, profile: &Profile) {
         for given in &profile.metadata {
-            let name = name_of(given);
+            let name = given.full_name();
             let place = self.places.get(&name, || {
                 self.pairs.push(Pair {
                     name: name.to_string(),
@@ -45,14 +43,6 @@ impl Metadata {
         self.pairs.sort_by(|a, b| a.name.cmp(&b.name));
         self.pairs
     }
-}
-
-/// With the call that it is tied to, if any.
-pub(super) fn name_of(pair: &Attribute) -> Cow<'_, str> {
-    pair.context.as_ref().map_or(Cow::from(&pair.name), |call| {
-        let (number, timer) = (call.call_number, call.timer.trim());
-        format!("{} (in call {number} of {timer})", pair.name).into()
-    })
 }
 
 /// TAU's files, and our first release's, have the arguments as they were given.

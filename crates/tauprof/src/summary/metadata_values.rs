@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use tau_format::{Profile, ThreadId};
 
 use super::by_thread::ThreadSet;
-use super::metadata::{name_of, shown_value};
+use super::metadata::shown_value;
 use super::{Summary, thread_label};
 use crate::places::Places;
 
@@ -35,7 +35,7 @@ pub struct Listed<'a> {
 impl MetadataValues {
     pub fn add(&mut self, profile: &Profile) {
         for given in &profile.metadata {
-            let name = name_of(given);
+            let name = given.full_name();
             let place = self.places.get(&name, || {
                 self.keys.push(Key {
                     name: name.to_string(),
