@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::noise::{Conditions, Finding, Sides, Voters, exceeds, map};
 use super::slowest::Reading;
 use super::{Change, Comparison, Measured, Subject};
+use crate::summary::share;
 
 /// Calls of these are repeated until something has arrived, so their number is a length of waiting.
 const POLLS: [&str; 5] = [
@@ -14,6 +15,9 @@ const POLLS: [&str; 5] = [
     "MPI_Request_get_status",
     "MPI_Waitsome",
 ];
+
+/// Each program that shares a core, beyond the first, may slow the code by this part, through the caches.
+const COST_OF_A_RIVAL: f64 = 0.15;
 
 /// In percent.
 #[derive(Clone, Copy)]
@@ -42,12 +46,21 @@ struct Judge<'a> {
     voters: &'a Voters,
     /// For each later run.
     second_hand_delays: Vec<f64>,
+    crowding: f64,
     is_gate: bool,
     /// The value that matters, on each side.
     least: [f64; 2],
 }
 
 impl Comparison {
+    /// By how much the later runs' code may be slower, as a part, for having shared its cores with
+    /// more programs. Negative if the earlier runs' may be.
+    pub fn crowding(&self) -> f64 {
+        let [before, after] = self.whole.means(|run| share(run.value, run.net).max(1.0));
+        let more = after - before;
+        COST_OF_A_RIVAL * (more.abs() - 1.0).max(0.0).copysign(more)
+    }
+
     pub(super) fn judge(&mut self, runs: &Sides<Measured>, limits: Limits) {
         let sizes = BTreeSet::from_iter(runs.iter().flatten().map(|run| run.summary.rank_count()));
         let [before, after] = self.whole.nets();
@@ -60,9 +73,13 @@ impl Comparison {
             },
             voters: &Voters::default(),
             second_hand_delays: Vec::from_iter(runs[1].iter().map(|run| run.second_hand_delay)),
+            crowding: self.crowding(),
             is_gate: limits.fail_above.is_some(),
             least: [before, after].map(|whole| whole * limits.min_share / 100.0),
         };
+        // Before there is a pace, since only this row can tell that everything is slower.
+        judge.whole(&mut self.whole);
+
         let (wholes, timer_count) = (map(runs, |run| run.whole.net), self.timers.len());
         let voters_among = |rows: &[Change], first: usize| {
             let work = (first..).zip(rows).filter(|row| row.1.subject.is_work());
@@ -76,7 +93,6 @@ impl Comparison {
             .filter(Voters::are_enough)
             .unwrap_or_else(|| voters_among(&self.functions, timer_count));
         judge.voters = &voters;
-        judge.whole(&mut self.whole);
         for (first, rows) in [(0, &mut self.timers), (timer_count, &mut self.functions)] {
             for (place, row) in (first..).zip(rows.iter_mut()) {
                 judge.row(row, Some(place));
@@ -102,7 +118,12 @@ impl Judge<'_> {
             // A sleep is the effect of something else, and the timers have it if it lengthens the run.
             _ if matches!(row.subject, Subject::StartUp | Subject::Blocked) => Verdict::Passes,
             _ if row.is_lopsided() => Verdict::Passes,
-            found if found.is_slowdown && is_over(found.change) => Verdict::Fails,
+            found if found.is_slowdown && is_over(found.change) => {
+                match found.change > self.crowding {
+                    true => Verdict::Fails,
+                    false => Verdict::Unsure,
+                }
+            }
             found if is_over(found.change) && row.subject.is_work() => Verdict::Unsure,
             found if is_over(found.change) || is_over(row.percent() / 100.0) => Verdict::Noise,
             found if !found.is_real && row.difference() != 0.0 => Verdict::Noise,
@@ -110,17 +131,9 @@ impl Judge<'_> {
         };
     }
 
-    /// The pace is no excuse here: it is the only row that can tell that everything is slower.
     fn whole(&self, whole: &mut Change) {
-        let unpaced = Judge {
-            voters: &Voters::default(),
-            second_hand_delays: self.second_hand_delays.clone(),
-            ..*self
-        };
-        unpaced.row(whole, None);
-        if whole.verdict == Verdict::Fails
-            && !unpaced.is_slower_despite_delays(whole.all_readings())
-        {
+        self.row(whole, None);
+        if whole.verdict == Verdict::Fails && !self.is_slower_despite_delays(whole.all_readings()) {
             whole.verdict = Verdict::Unsure;
         }
         whole.matters = true;

@@ -22,7 +22,7 @@ const CLEARLY: f64 = 1.5;
 /// A timer has a vote on the pace if it has this share of every run,
 const LEAST_TO_VOTE: f64 = 0.002;
 /// and if sampling leaves its value certain to this part.
-const ROUGHEST_VOTE: f64 = 0.1;
+const ROUGHEST_VOTE: f64 = 0.3;
 const VOTERS: std::ops::RangeInclusive<usize> = 3..=32;
 /// A pace that differs between the sides by less chance than this is the program's, not the machine's.
 /// Erring on a faster one would blame all that has not sped up, so that takes less.

@@ -315,7 +315,25 @@ fn waiting_for_a_core_is_not_the_programs_doing() {
 }
 
 #[test]
-fn nor_is_waiting_for_a_rank_that_has_no_core() {
+fn a_far_busier_machine_slows_the_code_itself() {
+    let run =
+        |work: f64, stretch: f64| [vec![with_cpu(rank(0, &[("solve", work * stretch)]), work)]];
+    let folder = sides(&run(1e3, 1.0), &run(1400.0, 10.0));
+    let (status, _, err) = outcome(&mut command(&folder, "diff a b --fail-above 10"));
+    assert_eq!(status, 0);
+    assert_has(
+        &err,
+        "busier during the later runs, which may hide a slowdown of 120%",
+    );
+    assert_eq!(blamed(&run(1e3, 1.0), &run(3e3, 10.0)), [WHOLE, "solve"]);
+    assert_eq!(
+        blamed(&run(1e3, 10.0), &run(1400.0, 10.0)),
+        [WHOLE, "solve"]
+    );
+}
+
+#[test]
+fn waiting_for_a_rank_that_has_no_core_is_no_slowdown() {
     let run = |delay: f64| {
         let cpus = [1020.0, 1020.0 + delay];
         let ranks = job(&[1000.0 + delay, 1000.0], &[]).into_iter().zip(cpus);

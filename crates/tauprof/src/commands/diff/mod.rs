@@ -103,6 +103,14 @@ fn exit_code(comparison: &Comparison, limit: f64) -> Result<ExitCode> {
             change.name
         )));
     }
+    let crowding = comparison.crowding();
+    if 100.0 * crowding.abs() > limit {
+        let side = if crowding > 0.0 { "later" } else { "earlier" };
+        output::warn(&format!(
+            "the machine was far busier during the {side} runs, which may hide a slowdown of {:.0}%",
+            100.0 * crowding.abs()
+        ));
+    }
     let count = |verdict| comparison.all().filter(|it| it.verdict == verdict).count() as u64;
     match (count(Verdict::Fails), count(Verdict::Unsure)) {
         (0, 0) => {}
