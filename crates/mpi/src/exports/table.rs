@@ -65,12 +65,12 @@ macro_rules! wrap {
 macro_rules! collective {
     ($form:ident $operation:ident $($event:literal)?) => {
         Counts(|call| {
-            let event = None$(.or({
+            let event = || None$(.or({
                 static EVENT: BuiltIn = BuiltIn::new(concat!("Message size for ", $event));
                 Some(&EVENT)
             }))?;
             // SAFETY: each row below names the operation and the form of its function.
-            unsafe { collective::handle(call, Operation::$operation, Form::$form, event) }
+            unsafe { collective::handle(call, || (Operation::$operation, Form::$form, event())) }
         })
     };
 }

@@ -20,19 +20,21 @@ pub enum Form {
     Persistent,
 }
 
+/// `which` is a closure so that each function gets code of its own, behind the guard too.
+///
 /// # Safety
-/// `call` is a call of the operation, in this form.
+/// `call` is a call of that operation, in that form.
 #[inline(always)]
 pub unsafe fn handle(
     call: &mut Call,
-    operation: Operation,
-    form: Form,
-    event: Option<&'static BuiltIn>,
+    which: impl Fn() -> (Operation, Form, Option<&'static BuiltIn>),
 ) -> c_int {
+    let (operation, form, _) = which();
     if form == Form::Blocking && guard::probe(|| settings::get().collective_sync) {
         wait_for_all(call, operation);
     }
     call.forward_then(|call| {
+        let (operation, form, event) = which();
         let joint = Joint {
             // SAFETY: the caller vouches for the call, which has succeeded.
             bytes: unsafe { operation.size(call) },
@@ -44,10 +46,15 @@ pub unsafe fn handle(
             .flatten(),
         };
         match form {
-            Form::Persistent => Pending::new(Transfer::Collective(joint), true).file(call),
+            Form::Persistent => keep(call, joint),
             _ => record(call, &joint),
         }
     })
+}
+
+#[inline(never)]
+fn keep(call: &Call, joint: Joint) {
+    Pending::new(Transfer::Collective(joint), true).file(call);
 }
 
 /// A rank waits for its neighbours alone, and so those operations have no record.
@@ -61,7 +68,9 @@ fn for_trace(call: &Call, operation: Operation) -> Option<Collective> {
 pub fn record(call: &Call, joint: &Joint) {
     if let Some(bytes) = joint.bytes {
         call.add_bytes(bytes);
-        (joint.event).inspect(|event| message_sizes::collective(event, bytes));
+        if let Some(event) = joint.event {
+            message_sizes::collective(event, bytes);
+        }
     }
     if let Some(traced) = joint.traced.filter(|_| measure::any_enabled()) {
         message_sizes::trace_collective(traced);
