@@ -19,14 +19,14 @@ int MPI_Init(int *count, char ***arguments) {
 
 int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op,
                   MPI_Comm comm) {
-  puts("the other tool");
+  if (in != MPI_IN_PLACE) puts("the other tool");
   return NEXT(PMPI_Allreduce)(in, out, count, type, op, comm);
 }
 
 /* As mpiP does, it gathers its results at the end, and passes Fortran's calls on by itself. */
 int MPI_Finalize(void) {
-  int one = 1;
-  NEXT(PMPI_Allreduce)(MPI_IN_PLACE, &one, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  static int one = 1;
+  PMPI_Allreduce(MPI_IN_PLACE, &one, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   return NEXT(PMPI_Finalize)();
 }
 

@@ -90,7 +90,9 @@ fn dispatch_in_full(
     if !route.leads_to_mpi || is_again {
         return routed.forward();
     }
-    let timer = route.timer.filter(|_| outer.is_none());
+    let is_tools =
+        || (route.tool.as_ref()).is_some_and(|it| guard::call_openly(|| it.is_busy_with_itself()));
+    let timer = route.timer.filter(|_| outer.is_none() && !is_tools());
     let _inside = outer.is_none().then(|| slot.enter(function, arguments));
     let Some(mpi) = route.mpi.filter(|_| buffer_checks::is_on()) else {
         return routed.in_full(timer);

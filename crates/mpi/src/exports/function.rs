@@ -12,6 +12,7 @@ use tau::facade::{Closings, Module, guard, message_sizes, settings};
 use crate::buffer_checks;
 use crate::call::current::Called;
 use crate::call::{Call, MpiTimer};
+use crate::library::tools::Tool;
 use crate::library::{self, Loaded, Mpi, Symbol, Target, is_fortran_binding, mpi, tools};
 
 /// Forwards a call exactly once, and records what it did.
@@ -60,6 +61,8 @@ pub struct Route {
     pub timer: Option<&'static Timer>,
     /// Such a call is inside another, unless the library has a program's code too.
     pub is_from_mpi: bool,
+    /// The caller, if it makes calls of its own besides the program's.
+    pub tool: Option<Tool>,
     pub has_sites: bool,
     /// For a call that is recorded, and for any other.
     pub handlers: [Option<Handler>; 2],
@@ -118,24 +121,15 @@ impl Function {
         let may_be_tool = by_profiling_name && !is_binding && !is_from_mpi;
         let tool = caller.filter(|it| may_be_tool && tools::wraps(it, symbol.public_name()));
         let is_programs = leads_to_mpi
-            && match tool {
-                Some(tool) => {
-                    matches!(self.handling, Handling::Always(_))
-                        || !tools::is_busy_with_itself(tool)
-                }
-                None => {
-                    !by_profiling_name
-                        || is_binding
-                        || loaded.has_tool_in_front(symbol.public_name())
-                }
-            };
+            && (!by_profiling_name
+                || is_binding
+                || tool.is_some()
+                || loaded.has_tool_in_front(symbol.public_name()));
+        let is_always = matches!(self.handling, Handling::Always(_));
         let timer = is_programs.then(|| self.timer.get()).flatten();
         let may_reuse_request =
             self.returns_request && mpi.is_some_and(Mpi::allows_concurrent_calls);
-        // Each of a tool's calls is judged by itself.
-        let callers = caller
-            .filter(|_| tool.is_none())
-            .map_or(returns_to..returns_to + 1, Module::addresses);
+        let callers = caller.map_or(returns_to..returns_to + 1, Module::addresses);
         let route: &Route = Box::leak(Box::new(Route {
             first_caller: callers.start,
             caller_bytes: AtomicUsize::new(if is_lasting { callers.len() } else { 0 }),
@@ -145,6 +139,7 @@ impl Function {
             mpi,
             timer,
             is_from_mpi,
+            tool: tool.filter(|_| !is_always).map(Tool::of),
             has_sites: timer.is_some() && settings::get().call_site_depth.is_some(),
             handlers: [true, false].map(|is_recorded| mpi.and_then(|_| self.handler(is_recorded))),
             may_reuse_request,
@@ -152,7 +147,8 @@ impl Function {
                 && mpi.is_some()
                 && !may_reuse_request
                 && !buffer_checks::is_on()
-                && !matches!(self.handling, Handling::Always(_)),
+                && tool.is_none()
+                && !is_always,
         }));
         (caller.into_iter().chain(loaded.holder_of(target))).for_each(|it| CLOSINGS.watch(it));
         ROUTES.with(|all| {

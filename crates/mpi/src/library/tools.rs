@@ -2,7 +2,8 @@
 //! and make calls of their own by those too.
 
 use std::ffi::{CStr, CString};
-use std::ops::ControlFlow::Continue;
+use std::ops::ControlFlow::{Break, Continue};
+use std::ops::Range;
 
 use tau::facade::{Module, unwind};
 
@@ -22,14 +23,33 @@ pub fn wraps(module: &Module, public_name: &CStr) -> bool {
     wrappers(module, public_name).next().is_some()
 }
 
-/// Whether this thread is inside the tool's start or end, where it gathers its results.
-pub fn is_busy_with_itself(module: &Module) -> bool {
-    let names = [c"MPI_Init", c"MPI_Init_thread", c"MPI_Finalize"];
-    let starts = Vec::from_iter(names.iter().flat_map(|name| wrappers(module, name)));
-    let mut is_inside = false;
-    unwind::walk(|frame| {
-        is_inside |= starts.contains(&frame.code);
-        Continue(())
-    });
-    is_inside
+pub struct Tool {
+    addresses: Range<usize>,
+    /// Its functions for MPI's start and end, in which it gathers and writes its results.
+    own_business: Vec<usize>,
+}
+
+impl Tool {
+    pub fn of(module: &Module) -> Self {
+        let names = [c"MPI_Init", c"MPI_Init_thread", c"MPI_Finalize"];
+        Self {
+            addresses: module.addresses(),
+            own_business: Vec::from_iter(names.iter().flat_map(|name| wrappers(module, name))),
+        }
+    }
+
+    /// For a call that the tool is making. Its place tells nothing: Darshan's go through its wrappers.
+    pub fn is_busy_with_itself(&self) -> bool {
+        let (mut has_entered, mut is_busy) = (false, false);
+        unwind::walk(|frame| {
+            let is_inside = self.addresses.contains(&frame.code);
+            is_busy = self.own_business.contains(&frame.code);
+            has_entered |= is_inside;
+            match is_busy || has_entered && !is_inside {
+                true => Break(()),
+                false => Continue(()),
+            }
+        });
+        is_busy
+    }
 }
