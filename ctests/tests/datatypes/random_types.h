@@ -46,8 +46,8 @@ static MPI_Datatype random_predefined(void) {
   MPI_Type_create_f90_real(10, MPI_UNDEFINED, &types[COUNT_OF(types) - 2]);
   MPI_Type_create_f90_complex(5, MPI_UNDEFINED, &types[COUNT_OF(types) - 3]);
   MPI_Datatype type = types[between(0, COUNT_OF(types) - 1)];
-#ifdef MPICH
-  /* MPICH packs a long double by assignment, which skips its padding. */
+#if defined(MPICH) || OMPI_MAJOR_VERSION >= 5
+  /* These pack a long double by assignment, which skips its padding. */
   if (type == MPI_LONG_DOUBLE || type == MPI_LONG_DOUBLE_INT) return MPI_DOUBLE;
 #endif
   return type;

@@ -121,7 +121,10 @@ fn each_fortran_call_counts_once_in_every_binding() {
         for (flags, link) in [
             (&["-DBINDING=77", "-w"][..], Link::Without),
             (&["-DBINDING=90", "-Wl,--no-as-needed"], Link::Shared),
-            (&["-DBINDING=8", "-Wl,-u,MPI_Init"], Link::Static),
+            (
+                &["-DBINDING=8", "-rdynamic", "-Wl,-u,MPI_Init"],
+                Link::Static,
+            ),
         ] {
             let program = mpi
                 .program("mpi/languages.F90")
