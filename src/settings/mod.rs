@@ -32,6 +32,7 @@ use checker::CheckerSettings;
 use crashes::CrashSettings;
 use heap::HeapSettings;
 use source::Source;
+pub use source::{SPAWNED_JOB, spawned_job};
 use trace::TraceSettings;
 
 /// Prints a message if `TAU_VERBOSE` is on.
@@ -99,14 +100,6 @@ const SELDOM_READ: &[&str] = &[
 /// Under `tauprof run`, samples, call sites and sizes are on unless a setting says otherwise.
 fn has_launchers_defaults() -> bool {
     std::env::var_os("TAUPROF_DEFAULTS").is_some()
-}
-
-/// The process that spawns an MPI job gives it this variable.
-pub const SPAWNED_JOB: &str = "TAUPROF_SPAWNED";
-
-/// The name of such a job's own folder, within those that the settings name.
-pub fn spawned_job() -> Option<String> {
-    std::env::var(SPAWNED_JOB).ok()
 }
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();

@@ -188,7 +188,7 @@ impl Source {
                 _ => start.join(given),
             },
         );
-        let folder = match super::spawned_job() {
+        let folder = match spawned_job() {
             Some(job) => folder.join(job),
             None => folder,
         };
@@ -218,6 +218,14 @@ fn tidy(value: &OsStr) -> Option<OsString> {
         .to_str()
         .map_or(value.as_bytes().trim_ascii(), |text| text.trim().as_bytes());
     (!trimmed.is_empty()).then(|| OsStr::from_bytes(trimmed).into())
+}
+
+/// The process that spawns an MPI job gives it this variable.
+pub const SPAWNED_JOB: &str = "TAUPROF_SPAWNED";
+
+/// The name of such a job's own folder, within those that the settings name.
+pub fn spawned_job() -> Option<String> {
+    std::env::var(SPAWNED_JOB).ok()
 }
 
 #[cfg(test)]

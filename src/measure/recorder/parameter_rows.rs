@@ -2,7 +2,8 @@
 
 use super::accounts::{Account, Accounts};
 use super::site_tallies::SiteTally;
-use crate::measure::Timer;
+use crate::measure::table::Chained;
+use crate::measure::{CallSite, Timer};
 use crate::sys::cell::{Counter, Key, Link, Listed};
 
 pub struct ParameterRow {
@@ -72,5 +73,36 @@ impl ParameterRow {
 impl Listed for ParameterRow {
     fn previous(&self) -> &Link<Self> {
         &self.previous
+    }
+}
+
+/// A row in the table that finds it by its site.
+pub struct SiteRow {
+    pub site: &'static CallSite,
+    pub row: ParameterRow,
+    next_in_bucket: Link<SiteRow>,
+}
+
+impl SiteRow {
+    pub fn new(timer: &'static Timer, tally: &'static SiteTally) -> Self {
+        Self {
+            site: tally.site,
+            row: ParameterRow {
+                site: Some(tally),
+                ..ParameterRow::new(timer)
+            },
+            next_in_bucket: Link::none(),
+        }
+    }
+}
+
+impl Chained for SiteRow {
+    fn hash(&self) -> u32 {
+        self.site.hash
+    }
+
+    #[inline(always)]
+    fn next_in_bucket(&self) -> &Link<Self> {
+        &self.next_in_bucket
     }
 }

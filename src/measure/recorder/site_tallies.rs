@@ -1,8 +1,6 @@
 //! What a call site's row keeps besides its totals: its calls' bytes, and their times by size.
 
-use super::parameter_rows::ParameterRow;
 use crate::measure::arena::Arena;
-use crate::measure::table::Chained;
 use crate::measure::values::{Durations, Moments};
 use crate::measure::{CallSite, MomentsSummary, Spread};
 use crate::sys::cell::Link;
@@ -13,8 +11,6 @@ const UNSIZED: usize = CLASSES - 1;
 
 pub struct SiteTally {
     pub site: &'static CallSite,
-    pub row: Link<ParameterRow>,
-    next_in_bucket: Link<SiteTally>,
     pub durations: Durations,
     bytes: Moments,
     ticks_by_size: [Link<Moments>; CLASSES],
@@ -34,8 +30,6 @@ impl SiteTally {
     pub fn new(site: &'static CallSite) -> Self {
         Self {
             site,
-            row: Link::none(),
-            next_in_bucket: Link::none(),
             durations: Durations::new(),
             bytes: Moments::default(),
             ticks_by_size: [const { Link::none() }; CLASSES],
@@ -86,16 +80,5 @@ impl SiteTally {
             bytes: self.bytes.summary(),
             ticks_by_size: Vec::from_iter(self.ticks_by_size.iter().enumerate().filter_map(class)),
         }
-    }
-}
-
-impl Chained for SiteTally {
-    fn hash(&self) -> u32 {
-        self.site.hash
-    }
-
-    #[inline(always)]
-    fn next_in_bucket(&self) -> &Link<Self> {
-        &self.next_in_bucket
     }
 }

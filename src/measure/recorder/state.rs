@@ -13,11 +13,10 @@ use super::graph::{Edge, Node};
 use super::interrupting::InterruptingCalls;
 use super::known_names::{NameCache, Names};
 use super::metric_totals::MetricTotals;
-use super::parameter_rows::ParameterRow;
+use super::parameter_rows::{ParameterRow, SiteRow};
 use super::paths::HeapTally;
 use super::paths::Series;
 use super::recent_calls::RecentCalls;
-use super::site_tallies::SiteTally;
 use super::slot::kind;
 use super::stack::Stack;
 use super::team::Help;
@@ -71,7 +70,7 @@ pub struct Recorder {
     pub heap: SourceState,
     pub(in crate::measure) heap_tallies: List<HeapTally>,
     pub(in crate::measure) recent_calls: RecentCalls,
-    pub(in crate::measure) site_tallies: Table<SiteTally>,
+    pub(in crate::measure) site_rows: Table<SiteRow>,
     previous: Link<Recorder>,
     pub(in crate::measure) private: UnsafeCell<Private>,
 }
@@ -155,7 +154,7 @@ impl Recorder {
             heap: SourceState::default(),
             heap_tallies: List::new(),
             recent_calls: RecentCalls::default(),
-            site_tallies: Table::new(),
+            site_rows: Table::new(),
             previous: Link::none(),
             private: UnsafeCell::new(Private {
                 arena,
@@ -208,8 +207,8 @@ impl Recorder {
     /// For its own thread.
     #[inline(always)]
     pub(in crate::measure) fn row_of(&self, site: &CallSite) -> Option<&'static ParameterRow> {
-        let is_it = |tally: &SiteTally| std::ptr::eq(tally.site, site);
-        self.site_tallies.find(site.hash, is_it)?.row.get()
+        let is_it = |tally: &SiteRow| std::ptr::eq(tally.site, site);
+        Some(&self.site_rows.find(site.hash, is_it)?.row)
     }
 
     pub fn is_in_probe(&self) -> bool {

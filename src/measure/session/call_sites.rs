@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::measure::recorder::Row;
-use crate::measure::recorder::parameter_rows::ParameterRow;
+use crate::measure::recorder::parameter_rows::{ParameterRow, SiteRow};
 use crate::measure::recorder::site_tallies::SiteTally;
 use crate::measure::recorder::slot::kind;
 use crate::measure::{CallSite, Timer};
@@ -31,14 +31,10 @@ impl Session {
             self.grow(|private, _| {
                 pages::claim(2 * WRITING_BYTES);
                 let tally = private.arena.put(SiteTally::new(site));
-                let row = private.arena.put(ParameterRow {
-                    site: Some(tally),
-                    ..ParameterRow::new(timer)
-                });
-                tally.row.set(Some(row));
-                recorder.parameter_rows.push(row);
-                recorder.site_tallies.insert(tally);
-                row
+                let entry = private.arena.put(SiteRow::new(timer, tally));
+                recorder.parameter_rows.push(&entry.row);
+                recorder.site_rows.insert(entry);
+                &entry.row
             })
         })?;
         self.revive(Row::Parameter(row));

@@ -13,6 +13,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub use naming::name_pending;
+pub use wrappers::Callee;
 
 use crate::measure::CallSite;
 use crate::settings;
@@ -27,14 +28,6 @@ use crate::sys::{guard, pages};
 /// No binding is deeper. It ends a walk through code that is wrongly taken for one.
 const MOST_STOPS: usize = 16;
 const BUCKET_BITS: u32 = 10;
-
-/// The function that is called.
-pub trait Callee {
-    /// Whether it, or another library's function of its name, starts there.
-    fn starts_at(&self, module: &Module, address: usize) -> bool;
-    /// Whether all of a library only passes the program's calls on.
-    fn is_passed_on_by(&self, module: &Module) -> bool;
-}
 
 /// One frame on the way from a call to its site.
 struct Stop {

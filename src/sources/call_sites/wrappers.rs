@@ -4,12 +4,19 @@ use std::ops::Range;
 
 use tau_symbols::Elf;
 
-use super::Callee;
 use crate::sources::functions::{self, FilePlace};
 use crate::symbols::Module;
 use crate::symbols::kept::Kept;
 use crate::symbols::unwind::function_at;
 use crate::sys::lock::Shared;
+
+/// The function that is called.
+pub trait Callee {
+    /// Whether it, or another library's function of its name, starts there.
+    fn starts_at(&self, module: &Module, address: usize) -> bool;
+    /// Whether all of a library only passes the program's calls on.
+    fn is_passed_on_by(&self, module: &Module) -> bool;
+}
 
 /// MPI's own C++ bindings, and Boost's: how their functions' names and symbols begin.
 const NAMESPACES: [&str; 2] = ["MPI::", "boost::mpi::"];

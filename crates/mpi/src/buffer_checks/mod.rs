@@ -27,7 +27,7 @@ use self::kind::{Kind, Mode, Shape};
 use self::report::Origin;
 use self::transfer::{Arrival, Transfer};
 use crate::call::Call;
-use crate::library::{SUCCESS, Statuses, Word};
+use crate::library::{SUCCESS, Statuses, Word, instances};
 
 /// Makes the call, and checks its buffers. `onward` makes it, with another last argument if given
 /// one. A nested call is MPI's own or a callback's: it is followed only if it may end a request.
@@ -61,7 +61,7 @@ pub fn around(
             start(&checked, count.int(), requests)
         }
         Kind::Init => checked.forward_then(|| {
-            IS_CONCURRENT.store(call.mpi.allows_concurrent_calls(), Relaxed);
+            IS_CONCURRENT.store(instances::allow_concurrent_calls(call.mpi), Relaxed);
         }),
         Kind::Finalize => checked.forward_then(pending::abandon_all),
         Kind::Other => checked.forward(None),

@@ -13,7 +13,9 @@ use crate::buffer_checks;
 use crate::call::current::Called;
 use crate::call::{Call, MpiTimer};
 use crate::library::tools::Tool;
-use crate::library::{self, Loaded, Mpi, Symbol, Target, is_fortran_binding, mpi, tools};
+use crate::library::{
+    self, Loaded, Mpi, Symbol, Target, instances, is_fortran_binding, mpi, tools,
+};
 
 /// Forwards a call exactly once, and records what it did.
 pub type Handler = fn(&mut Call) -> c_int;
@@ -128,7 +130,7 @@ impl Function {
         let is_always = matches!(self.handling, Handling::Always(_));
         let timer = is_programs.then(|| self.timer.get()).flatten();
         let may_reuse_request =
-            self.returns_request && mpi.is_some_and(Mpi::allows_concurrent_calls);
+            self.returns_request && mpi.is_some_and(instances::allow_concurrent_calls);
         let callers = caller.map_or(returns_to..returns_to + 1, Module::addresses);
         let route: &Route = Box::leak(Box::new(Route {
             first_caller: callers.start,

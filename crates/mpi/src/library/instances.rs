@@ -8,7 +8,7 @@ use tau::facade::sync::Shared;
 
 use super::abi::SUCCESS;
 use super::mpi::ask;
-use super::{Handle, pmpi};
+use super::{Handle, Mpi, pmpi};
 
 static SESSIONS: Shared<Vec<Handle>> = Shared::new(Vec::new());
 static HAS_HAD_SESSION: AtomicBool = AtomicBool::new(false);
@@ -18,6 +18,12 @@ static ENDINGS: AtomicU32 = AtomicU32::new(0);
 pub fn has_world() -> bool {
     let (has_started, has_ended): (c_int, c_int) = (ask!(Initialized()), ask!(Finalized()));
     has_started != 0 && has_ended == 0
+}
+
+/// A session may allow them whatever it was asked for.
+pub fn allow_concurrent_calls(mpi: &Mpi) -> bool {
+    let level = || -> c_int { ask!(Query_thread()) };
+    has_had_session() || has_world() && level() == mpi.abi.thread_multiple
 }
 
 pub fn has_had_session() -> bool {

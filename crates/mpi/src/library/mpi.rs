@@ -9,7 +9,7 @@ use tau::facade::{guard, warn_once};
 use super::abi::{self, Abi, Predefined, SUCCESS};
 use super::functions::{self, pmpi};
 use super::predefined_sizes::Sizes;
-use super::{Envelope, Handle, Word, instances};
+use super::{Envelope, Handle, Word};
 
 pub struct Mpi {
     pub abi: &'static Abi,
@@ -230,13 +230,6 @@ impl Mpi {
     pub fn parent(&self) -> Option<Handle> {
         let parent: Handle = ask!(Comm_get_parent());
         (parent != self.comm_null).then_some(parent)
-    }
-
-    /// A session may allow them whatever it was asked for.
-    pub fn allows_concurrent_calls(&self) -> bool {
-        let level = || -> c_int { ask!(Query_thread()) };
-        instances::has_had_session()
-            || instances::has_world() && level() == self.abi.thread_multiple
     }
 
     /// What an error's class is called.

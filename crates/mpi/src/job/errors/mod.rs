@@ -6,16 +6,11 @@
 
 mod mpich;
 mod open_mpi;
+mod profile;
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+pub use profile::note_abort;
 
-use tau::facade::profiles;
-
-use crate::call::current::Slot;
-use crate::library::{self, Mpi};
-
-static IS_ABORTING: AtomicBool = AtomicBool::new(false);
+use crate::library::Mpi;
 
 /// Whenever the world or a session has started.
 pub fn watch(mpi: &Mpi) {
@@ -23,29 +18,4 @@ pub fn watch(mpi: &Mpi) {
         true => open_mpi::watch(),
         false => mpich::watch(),
     }
-}
-
-/// `MPI_Abort` takes the same path.
-pub fn note_abort() {
-    IS_ABORTING.store(true, Relaxed);
-}
-
-fn write_profile(error: &str) {
-    if IS_ABORTING.load(Relaxed) {
-        return;
-    }
-    let call = Slot::own().running(None);
-    let site = call.and_then(|it| {
-        // SAFETY: the call is running.
-        Some((it.function.name(), unsafe {
-            it.function.site(it.arguments.caller())
-        }?))
-    });
-    let is_in_mpi = |address| {
-        library::library().is_some_and(|mpi| mpi.holds(address))
-            || call.is_some_and(|it| {
-                tau::facade::unwind::function_at(address) == Some(it.function.entry_point())
-            })
-    };
-    profiles::write_before_error(error, site, &is_in_mpi);
 }

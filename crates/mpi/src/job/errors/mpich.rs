@@ -75,7 +75,7 @@ unsafe extern "C-unwind" fn flush(stream: Word) -> c_int {
         let words = COMPOSED.replace(ptr::null());
         if !words.is_null() {
             guard::call_openly(|| {
-                super::write_profile(error_in(&CStr::from_ptr(words).to_string_lossy()))
+                super::profile::write(error_in(&CStr::from_ptr(words).to_string_lossy()))
             });
         }
         result

@@ -54,7 +54,7 @@ unsafe extern "C-unwind" fn stand_in<const PLACE: usize>(
     // SAFETY: the code may be null, and the original gets what Open MPI would have given it.
     unsafe {
         let text = || Some(mpi::get()?.error_text(*code.as_ref()?));
-        guard::call_openly(|| super::write_profile(&text().unwrap_or_default()));
+        guard::call_openly(|| super::profile::write(&text().unwrap_or_default()));
         let original = transmute::<usize, Original>(ORIGINALS[PLACE].load(Relaxed));
         original(object, code, function, ptr::null::<c_char>());
     }
