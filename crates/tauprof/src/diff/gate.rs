@@ -98,6 +98,7 @@ impl Comparison {
                 judge.row(row, Some(place));
             }
             judge.excuse_waits(rows);
+            judge.excuse_takeovers(rows);
             judge.excuse_moves(rows);
         }
     }
@@ -147,7 +148,7 @@ impl Judge<'_> {
         self.finding(&readings, None).is_slowdown
     }
 
-    fn together<'a>(&self, rows: impl Iterator<Item = &'a Change>) -> Finding {
+    fn together<'a>(&self, rows: impl Iterator<Item = &'a Change>, limit: f64) -> Finding {
         let add = |sum: Sides<Reading>, row: Sides<Reading>| {
             [0, 1].map(|side| {
                 sum[side]
@@ -158,14 +159,22 @@ impl Judge<'_> {
             })
         };
         let sum = rows.map(Change::all_readings).reduce(add);
-        sum.map_or_else(Finding::default, |sum| self.finding(&sum, None))
+        let pace = self.voters.pace(None, self.conditions.limit);
+        let conditions = Conditions {
+            limit,
+            ..self.conditions
+        };
+        sum.map_or_else(Finding::default, |sum| Finding::of(&sum, pace, conditions))
     }
 
     /// A wait is to blame only where the program asks for more of them, and waits longer in all.
     fn excuse_waits(&self, rows: &mut [Change]) {
         let is_wait = |row: &Change| row.subject == Subject::Wait;
         let waits_longer = self
-            .together(rows.iter().filter(|row| is_wait(row)))
+            .together(
+                rows.iter().filter(|row| is_wait(row)),
+                self.conditions.limit,
+            )
             .is_slowdown;
         for row in rows
             .iter_mut()
@@ -177,6 +186,35 @@ impl Judge<'_> {
             if !(waits_longer && is_called_more) {
                 row.verdict = Verdict::Waits;
             }
+        }
+    }
+
+    /// Work may be handed to a routine that was there before, which is then called more often, or
+    /// has more samples where its caller has fewer. That passes if it costs nothing in all.
+    fn excuse_takeovers(&self, rows: &mut [Change]) {
+        let has_gained =
+            |row: &Change| row.presence() == [true; 2] && row.verdict == Verdict::Fails;
+        let has_lost = |row: &Change| row.finding.is_real && row.finding.change < 0.0;
+        let work = || {
+            rows.iter()
+                .enumerate()
+                .filter(|row| row.1.subject.is_work())
+        };
+        let losers = BTreeSet::from_iter(work().filter(|it| has_lost(it.1)).map(|it| &*it.1.name));
+        let has_taken = |row: &Change| match row.subject {
+            Subject::Timer => exceeds(row.growth_of_calls(), self.conditions.limit),
+            _ => (row.caller.as_deref()).is_some_and(|caller| losers.contains(caller)),
+        };
+        let (places, takers): (Vec<_>, Vec<_>) =
+            (work().filter(|it| has_gained(it.1) && has_taken(it.1))).unzip();
+        let callers = BTreeSet::from_iter(takers.iter().filter_map(|row| row.caller.as_deref()));
+        let givers = work().map(|it| it.1).filter(|row| {
+            has_lost(row) && (row.subject == Subject::Timer || callers.contains(&*row.name))
+        });
+        if !exceeds(self.together(givers.chain(takers), 0.0).change, 0.0) {
+            places
+                .into_iter()
+                .for_each(|place| rows[place].verdict = Verdict::Moved);
         }
     }
 
@@ -194,17 +232,31 @@ impl Judge<'_> {
             let is_caller = after > before || callers.contains(&*row.name);
             is_caller && !fails(row) || row.finding.is_real && row.finding.change < 0.0
         };
-        let split = self.together(work().filter(|it| has_come_or_gone(it) || has_given(it)));
-        let merged = (work().any(|row| row.matters && !row.presence()[1]))
-            .then(|| self.together(work().filter(|it| has_come_or_gone(it) || fails(it))));
+        let limit = self.conditions.limit;
+        let split = work().filter(|it| has_come_or_gone(it) || has_given(it));
+        let split = (self.together(split, limit), limit);
+        let merged = || work().filter(|it| has_come_or_gone(it) || fails(it));
+        // What has only changed its name must not widen the allowance of the rows that stay.
+        let [gone, new] = [0, 1].map(|side| {
+            let rows = work().filter(|it| has_come_or_gone(it));
+            rows.map(|row| row.nets()[side]).sum::<f64>()
+        });
+        let renamed = share(gone.min(new), merged().map(|row| row.nets()[0]).sum());
+        let has_merged = work().any(|row| row.matters && !row.presence()[1]);
+        let [into_new, into_old] = [limit, limit * (1.0 - renamed)]
+            .map(|limit| has_merged.then(|| (self.together(merged(), limit), limit)));
         for row in rows
             .iter_mut()
             .filter(|row| row.subject.is_work() && fails(row))
         {
-            let mut groups = is_new(row).then_some(split).into_iter().chain(merged);
-            if (groups.clone()).any(|group| !exceeds(group.change, self.conditions.limit)) {
+            let groups = match is_new(row) {
+                true => [Some(split), into_new],
+                false => [None, into_old],
+            };
+            let mut groups = groups.into_iter().flatten();
+            if (groups.clone()).any(|(group, limit)| !exceeds(group.change, limit)) {
                 row.verdict = Verdict::Moved;
-            } else if groups.any(|group| !group.is_slowdown) {
+            } else if groups.any(|(group, _)| !group.is_slowdown) {
                 row.verdict = Verdict::Unsure;
             }
         }

@@ -222,6 +222,37 @@ fn a_refactoring_fails_only_if_it_is_slower() {
 }
 
 #[test]
+fn a_renamed_routine_hides_no_slowdown_of_another() {
+    let run = |name, solve| [serial(&[(name, 8000.0), ("solve", solve)])];
+    assert_eq!(blamed(&run("old", 1e3), &run("new", 1500.0)), ["solve"]);
+    assert_eq!(blamed(&run("old", 1e3), &run("new", 1050.0)), NOTHING);
+    let with_inlined = [serial(&[("old", 8000.0), ("solve", 1e3), ("norm", 500.0)])];
+    assert_eq!(blamed(&with_inlined, &run("new", 1550.0)), NOTHING);
+}
+
+#[test]
+fn work_may_be_handed_to_a_routine_that_was_there_before() {
+    let timed = |solve, dot, calls| {
+        let mut run = serial(&[("rest", 9000.0), ("solve", solve), ("dot", dot)]);
+        run[0].timers[3].calls = calls;
+        [run]
+    };
+    let before = timed(1e3, 300.0, 10);
+    assert_eq!(blamed(&before, &timed(400.0, 600.0, 500)), NOTHING);
+    assert_eq!(blamed(&before, &timed(900.0, 600.0, 500)), ["dot"]);
+
+    let sampled = |solve, dot, caller: &str| {
+        let mut profile = rank(0, &[("all", 1e5)]);
+        sample(&mut profile, "all", "solve", solve);
+        sample(&mut profile, "all", &format!("{caller} > dot"), dot);
+        [vec![profile]]
+    };
+    let blamed_below = |caller| blamed(&sampled(5000, 1000, caller), &sampled(1000, 2000, caller));
+    assert_eq!(blamed_below("solve"), NOTHING);
+    assert_eq!(blamed_below("other"), ["dot"]);
+}
+
+#[test]
 fn a_run_that_has_failed_is_refused() {
     let good = || vec![serial(&[("read", 20.0), ("solve", 1000.0)])];
     let ended = |timers: &[(&str, f64)], ending| {
