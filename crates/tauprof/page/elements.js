@@ -2,10 +2,13 @@
 
 /** @typedef {Node | string | false | 0 | null | undefined} Child */
 
+/** In a name, these would turn round what follows, and 12 would read 21. */
+const OVERRIDES = /[\u202a-\u202e\u2066-\u2069]/g;
+
 /** @type {<Made extends Element>(made: Made, attributes: Record<string, string | number>, children: Child[]) => Made} */
 function filled(made, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  for (const child of children) if (child) made.append(child);
+  for (const child of children) if (child) made.append(typeof child === "string" ? child.replace(OVERRIDES, " ") : child);
   return made;
 }
 

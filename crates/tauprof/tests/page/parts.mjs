@@ -71,6 +71,12 @@ test("timed functions come first, and a large one is split among those inlined i
   });
 });
 
+test("a name cannot turn round the figures beside it", () =>
+  withPage({ threads: [{ timers: { main: [1, 88, 100], "a\u202eb": [1, 12], "main => a\u202eb": [1, 12] } }] }, async (page) => {
+    assert.deepEqual(await namesIn("timers"), ["main", "a b"]);
+    assert.doesNotMatch(await page.locator("main").textContent(), /\u202e/);
+  }));
+
 test("names stay text everywhere, and snapshots show growth", () => {
   const timers = (time) => ({ [SCRIPT]: [1, 10, 10 + time], [IMAGE]: [1, time], [`${SCRIPT} => ${IMAGE}`]: [1, time] });
   const thread = {
