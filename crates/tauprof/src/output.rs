@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use tau_format::read::{self, Kind, Run};
 use tau_format::runs::layout::{self, Name};
-use tau_format::{read, trace};
 
 use crate::error::{Error, Result};
 use crate::summary::Summary;
@@ -19,6 +19,29 @@ type Writing<'a> = &'a mut (dyn Write + Send);
 /// Hands `write` a buffered writer of `file`, or of standard output for none or `-`. A file is
 /// replaced only by a whole one.
 pub fn to(file: Option<&Path>, write: impl FnOnce(Writing) -> Result<()>) -> Result<()> {
+    sparing(is_packed, file, write)
+}
+
+/// The same for a packed profile, which may replace any other but the one that it is made from.
+pub fn packed_to(
+    file: &Path,
+    from: &Path,
+    write: impl FnOnce(Writing) -> Result<()>,
+) -> Result<()> {
+    let from = from.canonicalize().ok();
+    sparing(
+        |old| from.is_some() && old.canonicalize().ok() == from,
+        Some(file),
+        write,
+    )
+}
+
+/// Besides the files that a run writes, it refuses those that `is_spared` accepts.
+fn sparing(
+    is_spared: impl Fn(&Path) -> bool,
+    file: Option<&Path>,
+    write: impl FnOnce(Writing) -> Result<()>,
+) -> Result<()> {
     let buffered = |sink: Writing| {
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, sink);
         write(&mut out)?;
@@ -29,7 +52,7 @@ pub fn to(file: Option<&Path>, write: impl FnOnce(Writing) -> Result<()>) -> Res
     };
     let failed = |error: io::Error| Error::at(file, error);
     let (old, target) = (file.metadata().ok(), behind_links(file));
-    if old.as_ref().is_none_or(|old| old.is_file()) && is_result(&target) {
+    if old.as_ref().is_none_or(|old| old.is_file()) && (is_result(&target) || is_spared(&target)) {
         let cause = "this file is part of a profile or a trace, and is not written over";
         return Err(Error::at(file, cause));
     }
@@ -81,9 +104,15 @@ fn behind_links(file: &Path) -> PathBuf {
 fn is_result(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     matches!(Name::of(&name), Name::Usual | Name::PrefixedMerged)
-        || trace::parse_records_name(&name).is_some()
+        || path
+            .extension()
+            .is_some_and(|end| end == "trc" || end == "edf")
         || path.iter().any(|part| part == layout::BOOKS)
         || read::first_line(path).is_ok_and(|line| layout::starts_as_result(line.as_bytes()))
+}
+
+fn is_packed(path: &Path) -> bool {
+    path.is_file() && Run::find(path).is_ok_and(|run| run.kind() == Kind::Packed)
 }
 
 /// On standard error.

@@ -48,7 +48,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Ok(())
     })?;
     notices.iter().for_each(|notice| output::warn(notice));
-    output::to(Some(&args.output), |out| Ok(packer.finish(out)?))?;
+    output::packed_to(&args.output, input.source.path(), |out| {
+        Ok(packer.finish(out)?)
+    })?;
     output::tell_of(&args.output)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -145,7 +145,7 @@ pub struct Input {
 impl Input {
     /// Whether a rank that is not read is missing.
     pub fn is_whole_run(&self) -> bool {
-        self.selection.is_everything() && self.standing.is_folder
+        self.selection.is_everything() && self.standing.is_whole
     }
 
     /// Visits the threads, and returns what the user should be warned of.

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use tau_format::read::Run;
+use tau_format::read::{Kind, Run};
 use tau_format::runs::{Book, Ending, Member, Outcome, layout};
 
 use super::location::Location;
@@ -15,15 +15,19 @@ pub struct Standing {
     pub notices: Vec<String>,
     pub is_unfinished: bool,
     pub ending: Option<Ending>,
-    /// Whether all of a folder is read, and not only some files of it.
-    pub is_folder: bool,
+    /// Whether all of a run is read, and not only some files of it.
+    pub is_whole: bool,
 }
 
 impl Standing {
     /// A run of nothing but samples has no main program, so all its processes are added to `profiles`.
     pub fn of(location: &Location, profiles: Option<&mut Run>) -> Self {
         let Some(folder) = &location.folder else {
-            return Self::default();
+            let has_all = |run: &mut Run| matches!(run.kind(), Kind::Merged | Kind::Packed);
+            return Self {
+                is_whole: profiles.is_some_and(has_all),
+                ..Self::default()
+            };
         };
         let own = location.run.and_then(|run| Book::of(folder, run));
         let members = own.as_ref().map(Book::members);
@@ -31,7 +35,7 @@ impl Standing {
         let mut notices = Vec::from_iter(outcome.as_ref().and_then(|outcome| match outcome {
             Outcome::Ended(Ending::Signal(_)) => None,
             Outcome::Ended(ending) if !ending.is_failure() => None,
-            Outcome::Ended(_) => Some(format!("The run {}.", history::verdict(outcome))),
+            Outcome::Ended(_) => Some(notice_of_failure(outcome)),
             _ => Some(format!("Partial: the run {}.", history::verdict(outcome))),
         }));
         let members = members.unwrap_or_default();
@@ -76,9 +80,19 @@ format!("The run's other processes ({count}) are added in; to read one alone, na
                 _ => None,
             },
             is_unfinished: outcome.is_some_and(|outcome| !matches!(outcome, Outcome::Ended(_))),
-            is_folder: true,
+            is_whole: true,
         }
     }
+
+    /// Takes its word on the ending out of `notices`, where a crash tells more.
+    pub fn withdraw_ending(&self, notices: &mut Vec<String>) {
+        let said = (self.ending.clone()).map(|it| notice_of_failure(&Outcome::Ended(it)));
+        notices.retain(|notice| Some(notice) != said.as_ref());
+    }
+}
+
+fn notice_of_failure(outcome: &Outcome) -> String {
+    format!("The run {}.", history::verdict(outcome))
 }
 
 /// Those that could not have the usual names. A script's own time is of no interest.

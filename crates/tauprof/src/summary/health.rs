@@ -122,6 +122,10 @@ impl Health {
         self.crashes
     }
 
+    pub fn has_mpi_error(&self) -> bool {
+        (self.crashes.iter()).any(|crash| matches!(crash.cause, Cause::MpiError(..)))
+    }
+
     pub fn is_partial(&self) -> bool {
         !self.crashes.is_empty() || !self.unfinished.is_empty()
     }

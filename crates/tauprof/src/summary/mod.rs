@@ -105,6 +105,9 @@ impl Summary {
             observe(visit, &timers, &sampling);
             Ok(())
         })?;
+        if health.has_mpi_error() {
+            input.standing.withdraw_ending(&mut notices);
+        }
         let mut timers = timers.finish();
         let summed = statistics.map(|it| summed::Summed::of(&it, &mut timers));
         notices.extend(summed.is_some().then(|| summed::NOTICE.into()));

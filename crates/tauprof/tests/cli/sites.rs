@@ -157,6 +157,21 @@ fn a_fatal_mpi_error_leads_the_report_and_a_rank_without_a_file_is_named() {
             ["Terminated", null, null]
         ])
     );
+    let book = folder.path().join(".tau-runs/41b54ee4f60e");
+    std::fs::create_dir_all(&book).unwrap();
+    std::fs::write(
+        book.join("record"),
+        "started=1\nranks=2\nseat=1.0\nside=top\n",
+    )
+    .unwrap();
+    let member = "measures=true\nending=MPI error\nended=2\n";
+    std::fs::write(book.join("process.1.0"), member).unwrap();
+    let of_run = |profile| with(profile, &[(keys::ID, "41b54ee4f60e")]);
+    write(folder.path(), &[rank(0, &[]), rank(1, &error)].map(of_run));
+    for arguments in ["report", "report --rank 0"] {
+        let text = tauprof(&folder, arguments);
+        assert_eq!(text.matches("MPI error").count(), 1, "{text}");
+    }
     for (present, absent) in [(0, 1), (1, 0)] {
         assert_has(
             &tauprof(&folder_of(&[rank(present, &error)]), "report"),

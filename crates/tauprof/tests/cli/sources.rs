@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
+use tau_format::runs::keys;
 use tau_format::trace::record::{BYTES, Record};
 use tau_format::trace::{Encoder, Ending, definitions};
 use tau_format::{Distribution, ThreadId};
@@ -52,6 +53,42 @@ fn a_packed_run_gives_the_same_report_and_keeps_no_secret() {
     .unwrap();
     tauprof(&run, "pack dump -o dump.ppk");
     assert_eq!(json(&run, "report --format json dump.ppk")["partial"], true);
+}
+
+#[test]
+fn a_packed_run_that_lacks_a_rank_says_so() {
+    let rows = [(ROOT, 1, 5.0, 6.0), ("MPI_Init()", 1, 1.0, 1.0)];
+    let run = folder_of(&[with(profile(0, &rows), &[(keys::RANKS, "2")])]);
+    tauprof(&run, "pack -o run.ppk");
+    assert_has(&tauprof(&run, "report run.ppk"), "no profile of rank 1");
+    let (status, _, err) = outcome(&mut command(
+        &run,
+        "diff . run.ppk --fail-above 10 --rank 0",
+    ));
+    assert_eq!(status, 0, "{err}");
+    fs::copy(run.path().join("run.ppk"), run.path().join("new.ppk")).unwrap();
+    let (status, _, err) = outcome(&mut command(&run, "diff run.ppk new.ppk --fail-above 10"));
+    assert_eq!(status, 2);
+    assert_has(&err, "only 1 of its 2 ranks");
+}
+
+#[test]
+fn packed_profiles_and_merged_traces_are_not_written_over() {
+    let run = folder_of(&[profile(0, &[(ROOT, 1, 5.0, 5.0)])]);
+    fs::create_dir(run.path().join("sent")).unwrap();
+    for _again in 0..2 {
+        tauprof(&run, "pack -o sent/run.ppk");
+    }
+    for arguments in [
+        "html sent/run.ppk -o sent/run.ppk",
+        "export --format csv -o sent/run.ppk",
+        "pack sent/run.ppk -o ./sent/run.ppk",
+        "pack sent -o sent/run.ppk",
+        "html -o app.trc",
+        "html -o app.edf",
+    ] {
+        assert_refused(&run, arguments, "is not written over");
+    }
 }
 
 /// A thread that is in the root for 1 ms from `start`, and in `solve` for `solve` µs of that.
