@@ -69,12 +69,12 @@ pub fn site_values(summary: &Summary, metric: usize) -> Value {
         .optional("ofMpi", |site| {
             site.share_of_mpi(summary, metric, mpi_total)
         })
-        .number("ranks", |site| spread(site).ranks.into())
-        .number("min", |site| spread(site).min)
-        .number("mean", |site| spread(site).mean)
-        .number("max", |site| spread(site).max)
-        .optional("maxRank", |site| spread(site).max_rank.map(f64::from))
-        .number("variation", |site| spread(site).variation)
+        .optional("ranks", |site| Some(spread(site)?.ranks.into()))
+        .optional("min", |site| Some(spread(site)?.min))
+        .optional("mean", |site| Some(spread(site)?.mean))
+        .optional("max", |site| Some(spread(site)?.max))
+        .optional("maxRank", |site| spread(site)?.max_rank.map(f64::from))
+        .optional("variation", |site| Some(spread(site)?.variation))
         .done()
 }
 

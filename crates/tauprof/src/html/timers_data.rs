@@ -128,10 +128,10 @@ pub fn sampled(summary: &Summary) -> Option<Value> {
         .flag("isWait", |(_, it)| it.is_wait())
         .number("samples", |(_, it)| it.own.both().count as f64)
         .number("margin", |(_, it)| samples.margin(&it.own))
-        .number("min", |(_, it)| it.over_ranks.min)
-        .number("mean", |(_, it)| it.over_ranks.mean)
-        .number("max", |(_, it)| it.over_ranks.max)
-        .optional("maxRank", |(_, it)| it.over_ranks.max_rank.map(f64::from))
+        .optional("min", |(_, it)| Some(it.over_ranks?.min))
+        .optional("mean", |(_, it)| Some(it.over_ranks?.mean))
+        .optional("max", |(_, it)| Some(it.over_ranks?.max))
+        .optional("maxRank", |(_, it)| it.over_ranks?.max_rank.map(f64::from))
         .with("caveats", |(_, it)| marks(it.own.caveats()))
         .with("lines", |(_, it)| lines(it));
     Some(json!({

@@ -152,12 +152,12 @@ fn functions(report: &Report) -> Vec<Vec<Value>> {
     let functions = report.functions(Sort::Exclusive);
     let rows = report.top(&functions).iter().filter_map(|function| {
         let mut row = sampled(report.samples()?, function, &function.own, &function.total);
-        let spread = &function.over_ranks;
+        let spread = function.over_ranks;
         row.extend(values![
-            spread.min,
-            spread.mean,
-            spread.max,
-            spread.max_rank
+            spread.map(|it| it.min),
+            spread.map(|it| it.mean),
+            spread.map(|it| it.max),
+            spread.and_then(|it| it.max_rank)
         ]);
         Some(row)
     });

@@ -262,7 +262,7 @@ impl<'a> Report<'a> {
         let key = |function: &&Function| match self.query.sort.unwrap_or(default) {
             Sort::Inclusive => Some(function.total.time()),
             Sort::Calls => Some(function.own.both().count as f64),
-            Sort::Imbalance => Some(function.over_ranks.excess()),
+            Sort::Imbalance => function.over_ranks.map(|it| it.excess()),
             Sort::Name => Some(0.0),
             _ => Some(function.own.time()),
         };

@@ -11,7 +11,7 @@ impl<'a> Report<'a> {
     pub fn sites(&self) -> Vec<&'a Site> {
         let name = |site: &Site| &*site.row(self.summary).name;
         let key = |site: &Site| match self.query.sort.unwrap_or_default() {
-            Sort::Imbalance => Some(site.over_ranks[self.metric].excess()),
+            Sort::Imbalance => site.over_ranks[self.metric].map(|it| it.excess()),
             sort => self.key_of(site.row(self.summary), sort),
         };
         let matching = (self.summary.sites.iter()).filter(|site| self.matches(name(site)));
@@ -32,7 +32,7 @@ pub fn rows(report: &Report) -> Vec<Vec<Value>> {
     let (sites, mpi_total) = (report.sites(), summary.mpi_total(metric));
     let rows = report.top(&sites).iter().map(|site| {
         let (timer, frame) = (site.row(summary), site.stack.first());
-        let (bytes, spread) = (site.bytes.as_ref(), &site.over_ranks[metric]);
+        let (bytes, spread) = (site.bytes.as_ref(), site.over_ranks[metric]);
         let mut row = values![
             &*timer.name,
             &*site.call,
@@ -49,12 +49,12 @@ pub fn rows(report: &Report) -> Vec<Vec<Value>> {
             bytes.map(|bytes| bytes.min),
             bytes.map(|bytes| bytes.mean()),
             bytes.map(|bytes| bytes.max),
-            spread.ranks,
-            spread.min,
-            spread.mean,
-            spread.max,
-            spread.max_rank,
-            spread.variation
+            spread.map(|it| it.ranks),
+            spread.map(|it| it.min),
+            spread.map(|it| it.mean),
+            spread.map(|it| it.max),
+            spread.and_then(|it| it.max_rank),
+            spread.map(|it| it.variation)
         ];
         row.extend(super::data::durations(report, timer));
         row

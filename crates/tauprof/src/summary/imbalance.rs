@@ -52,7 +52,9 @@ impl Samples {
         const LEAST: f64 = 0.01;
         /// Standard deviations. Every function has many ranks that might be unlucky.
         const CHANCE: f64 = 3.0;
-        let (spread, own) = (&function.over_ranks, function.own.both());
+        let (Some(spread), own) = (function.over_ranks, function.own.both()) else {
+            return false;
+        };
         let deviation = (own.variance * share(spread.mean, own.time)).sqrt();
         let one_sample = share(own.time, own.count as f64);
         !function.is_wait()

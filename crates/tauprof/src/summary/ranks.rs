@@ -1,6 +1,8 @@
 //! A value's spread over a run's ranks. A rank's threads are added up, and a rank that never had
 //! the value counts, with none.
 
+use tau_format::ThreadId;
+
 use super::share;
 
 #[derive(Clone, Copy, Default)]
@@ -58,17 +60,21 @@ impl ByRank {
         self.squares += distance * (value - all.mean);
     }
 
-    pub fn finish(mut self, ranks_of_run: usize) -> OverRanks {
+    /// `None` for a file of sums, which has no rank's value.
+    pub fn finish(mut self, ranks_of_run: usize) -> Option<OverRanks> {
+        if self.open.is_some_and(|open| open.0 == ThreadId::ALL.node) {
+            return None;
+        }
         self.close();
         let (with, had) = (self.closed, f64::from(self.closed.ranks));
         let all = had.max(ranks_of_run as f64);
         let mean = with.mean * share(had, all);
         let squares = self.squares + with.mean * mean * (all - had);
-        OverRanks {
+        Some(OverRanks {
             min: if had < all { 0.0 } else { with.min },
             mean,
             variation: share(share(squares, all).sqrt(), mean),
             ..with
-        }
+        })
     }
 }

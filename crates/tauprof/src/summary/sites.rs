@@ -17,7 +17,7 @@ pub struct Site {
     pub stack: Vec<Caller>,
     pub is_mpi: bool,
     /// Its exclusive value, for each metric.
-    pub over_ranks: Vec<OverRanks>,
+    pub over_ranks: Vec<Option<OverRanks>>,
     /// What each call moved, if it has a size.
     pub bytes: Option<Event>,
     /// The smallest first.

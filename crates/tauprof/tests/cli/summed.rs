@@ -78,6 +78,27 @@ fn sums_alone_do_not_pass_for_one_thread() {
 }
 
 #[test]
+fn a_summarys_sites_and_samples_belong_to_no_rank() {
+    let folder = summary_of(&STATISTICS);
+    let file = folder.path().join("tauprofile.xml");
+    let text = std::fs::read_to_string(&file).unwrap();
+    let site = "[CALLSITE] MPI_Send() [@] [main] [{/a.c} {7}]</name><group>TAU_CALLSITE|MPI";
+    let sample = format!("{ROOT} => [CONTEXT] {ROOT} => [SAMPLE] f [{{/a.c}} {{3}}]");
+    let text = (text.replace("solve</name><group>TAU_USER", site)).replace(
+        "write</name><group>TAU_USER",
+        &format!("{sample}</name><group>TAU_SAMPLE|TAU_CALLPATH"),
+    );
+    std::fs::write(file, text).unwrap();
+    let report = json(&folder, "report --format json");
+    for (view, sum, time) in [("sites", "exclusive", 600.0), ("functions", "own", 400.0)] {
+        assert_eq!(
+            fields(&report[view], &[sum, "rank_min", "rank_max", "max_rank"]),
+            json!([[time, null, null, null]])
+        );
+    }
+}
+
+#[test]
 fn pprof_has_its_total_and_mean_and_what_needs_threads_is_refused() {
     let folder = summary_of(&STATISTICS);
     let text = tauprof(&folder, "pprof");

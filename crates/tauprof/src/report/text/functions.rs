@@ -39,7 +39,7 @@ impl Page<'_, '_> {
         };
         let has_ranks = self.report.ranks > 1;
         self.table_of_groups(COLUMNS, functions, limit, |page, function| {
-            let spread = &function.over_ranks;
+            let spread = function.over_ranks.unwrap_or_default();
             let over_ranks = match has_ranks && spread.max > 0.0 {
                 true => [
                     page.value(spread.min),

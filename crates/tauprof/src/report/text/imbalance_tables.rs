@@ -114,7 +114,7 @@ impl<'a> Page<'a, '_> {
             "The same by samples: own time by rank, where it differs by more than chance",
         )?;
         self.table(COLUMNS, &functions, usize::MAX, |page, function| {
-            let spread = &function.over_ranks;
+            let spread = function.over_ranks.unwrap_or_default();
             let values = [spread.min, spread.mean, spread.max].map(|value| page.value(value));
             let more = [
                 ratio(share(spread.max, spread.mean)),

@@ -43,7 +43,7 @@ impl Page<'_, '_> {
         })?;
         self.table(COLUMNS, sites, limit, |page, site| {
             let (timer, time) = (site.row(summary), site.time(summary, metric));
-            let spread = &site.over_ranks[metric];
+            let spread = site.over_ranks[metric].unwrap_or_default();
             let sums = [
                 Some(percent(share(time, total))),
                 site.share_of_mpi(summary, metric, mpi_total).map(percent),

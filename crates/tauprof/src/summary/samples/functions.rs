@@ -95,7 +95,7 @@ pub struct Function {
     /// With what it called. A stack counts once, however often the function is in it.
     pub total: Amount,
     /// Of its own time.
-    pub over_ranks: OverRanks,
+    pub over_ranks: Option<OverRanks>,
     /// Those that are known, the largest own time first.
     pub lines: Vec<Line>,
     last_stack: u64,
