@@ -48,6 +48,8 @@ impl Net {
 
 pub struct Delay {
     pub total: f64,
+    /// Otherwise none is taken out.
+    pub is_known: bool,
     /// As a part of the time that the thread was awake.
     part: f64,
     is_covered: bool,
@@ -76,6 +78,7 @@ impl Activity {
         let total = cpu.map_or(0.0, |cpu| (life - cpu - SLEEP_MARGIN * sleep).max(0.0));
         Delay {
             total,
+            is_known: cpu.is_some(),
             part: share(total, life - sleep),
             is_covered: cpu.is_some_and(|cpu| running > LEAST_COVERED * cpu),
             activity: self,

@@ -24,6 +24,8 @@ pub struct Measured {
     pub whole: Reading,
     /// What of that may be waiting for threads that had no core.
     pub second_hand_delay: f64,
+    /// Whether any thread's waits for a core could be told.
+    pub knows_delay: bool,
     pub timers: Vec<Routine>,
     /// `None` if the run has no samples in the metric.
     pub functions: Option<Vec<Routine>>,
@@ -55,6 +57,7 @@ impl Measured {
             metric: summary.metrics[place].clone(),
             whole: collector.whole.reading(),
             second_hand_delay: collector.whole.delay.min(collector.whole.waits),
+            knows_delay: collector.knows_delay,
             functions: samples.map(|_| collector.functions.into_functions()),
             has_ending: endings.are_known(input),
             failure: endings.failure(input, &summary, &timers),
@@ -76,6 +79,7 @@ struct Collector {
     /// Of the process being read.
     start_up: f64,
     whole: Whole,
+    knows_delay: bool,
 }
 
 /// The most of each that any thread has.
@@ -171,6 +175,7 @@ impl Collector {
         }
         self.start_up += start_up;
         let delay = activity.into_delay(profile, metric, life - start_up);
+        self.knows_delay |= delay.is_known;
         if profile.metadata_value(THREADS_FOLDED_KEY).is_none() {
             self.whole.life = self.whole.life.max(life - self.start_up);
             self.whole.delay = self.whole.delay.max(delay.total);

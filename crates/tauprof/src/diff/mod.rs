@@ -178,8 +178,18 @@ impl Comparison {
                 false => Vec::new(),
             },
         };
+        // Delays that only the earlier runs are rid of would make the later ones look slower.
+        if runs[0].iter().any(|run| run.knows_delay) && !runs[1].iter().all(|run| run.knows_delay) {
+            comparison.keep_delays();
+        }
         comparison.judge(runs, limits);
         comparison
+    }
+
+    fn keep_delays(&mut self) {
+        let rows = std::iter::once(&mut self.whole).chain(&mut self.timers);
+        let readings = rows.flat_map(|row| row.readings.iter_mut().flatten().flatten());
+        readings.for_each(|reading| reading.net = reading.value);
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Change> {

@@ -346,6 +346,16 @@ fn waiting_for_a_core_is_not_the_programs_doing() {
 }
 
 #[test]
+fn delays_are_taken_from_both_sides_or_from_neither() {
+    let run = |work: f64| [vec![with_cpu(rank(0, &[("solve", 2.0 * work)]), work)]];
+    // The later run is too short for its delay to be told.
+    assert_eq!(blamed(&run(120.0), &run(95.0)), NOTHING);
+    let unsampled = |time| [serial(&[("solve", time)])];
+    assert_eq!(blamed(&run(1e3), &unsampled(2e3)), NOTHING);
+    assert_eq!(blamed(&run(1e3), &unsampled(3e3)), [WHOLE, "solve"]);
+}
+
+#[test]
 fn a_far_busier_machine_slows_the_code_itself() {
     let run =
         |work: f64, stretch: f64| [vec![with_cpu(rank(0, &[("solve", work * stretch)]), work)]];
