@@ -1,9 +1,10 @@
 //! Events, added up over threads.
 
 use rustc_hash::FxHashMap;
-use tau_format::{Distribution, EventKind, Profile, names};
+use tau_format::{Distribution, EventKind, EventRow, Profile, names};
 
 use super::merged::Merged;
+use super::share;
 use crate::places::Places;
 
 pub struct Event {
@@ -13,7 +14,8 @@ pub struct Event {
     pub min: f64,
     pub max: f64,
     pub total: f64,
-    sum_of_squares: f64,
+    /// Of the values' distances from the mean.
+    squares: f64,
     /// If every thread recorded them.
     pub values: Option<Distribution>,
 }
@@ -25,12 +27,22 @@ impl Event {
 
     pub fn deviation(&self) -> f64 {
         // Rounding can leave a variance where all values are alike.
-        let variance = self.sum_of_squares / self.count as f64 - self.mean().powi(2);
-        if self.min == self.max || variance < 0.0 {
+        if self.min == self.max || self.squares < 0.0 {
             0.0
         } else {
-            variance.sqrt()
+            (self.squares / self.count as f64).sqrt()
         }
+    }
+
+    /// Adding up the rows' sums of squares would lose the spread of large values that lie close.
+    fn add(&mut self, row: &EventRow) {
+        let (known, count) = (self.count as f64, row.count as f64);
+        let distance = row.mean - share(self.total, known);
+        self.squares += squares_of(row) + distance.powi(2) * (known * count / (known + count));
+        self.count = self.count.saturating_add(row.count);
+        self.min = self.min.min(row.min);
+        self.max = self.max.max(row.max);
+        self.total += row.mean * count;
     }
 
     /// Whether it repeats a part of another event, or has a view that shows it better.
@@ -42,6 +54,21 @@ impl Event {
 
     pub fn quantile(&self, fraction: f64) -> Option<f64> {
         Some(self.values.as_ref()?.quantile(fraction))
+    }
+}
+
+/// Of the distances from the row's mean. Its extremes limit what rounding can have made of that.
+fn squares_of(row: &EventRow) -> f64 {
+    /// The part of a long sum that may be rounding.
+    const ROUNDING: f64 = 1e-9;
+    let (count, below, above) = (row.count as f64, row.mean - row.min, row.max - row.mean);
+    let (least, most) = (below.powi(2) + above.powi(2), count * below * above);
+    let squares = row.sum_of_squares - count * row.mean.powi(2);
+    let limited = squares.max(least).min(most);
+    // A program may have turned off some of the figures, which then say nothing of the others.
+    match (limited - squares).abs() <= ROUNDING * row.sum_of_squares {
+        true => limited,
+        false => squares,
     }
 }
 
@@ -65,7 +92,7 @@ impl Events {
                         min: row.min,
                         max: row.max,
                         total: 0.0,
-                        sum_of_squares: 0.0,
+                        squares: 0.0,
                         values: None,
                     };
                     self.events.push((event, Merged::default()));
@@ -73,11 +100,7 @@ impl Events {
                 })
             });
             let (event, values) = &mut self.events[place];
-            event.count = event.count.saturating_add(row.count);
-            event.min = event.min.min(row.min);
-            event.max = event.max.max(row.max);
-            event.total += row.mean * row.count as f64;
-            event.sum_of_squares += row.sum_of_squares;
+            event.add(row);
             values.add(row.values.as_deref(), (row.count == 1).then_some(row.mean));
         }
     }

@@ -51,3 +51,41 @@ fn values_that_lie_close_get_the_digits_that_tell_them_apart() {
     assert_has(&out, "2 1.0005M 495 1.0000M");
     assert_has(&out, "1.0010M 2.00M cells");
 }
+
+#[test]
+fn the_deviation_of_large_values_that_lie_close_survives_many_ranks() {
+    // Half the ranks have 0 and 6 above the base, and the others 8 and 14: a variance of 9 + 16.
+    let of_rank = |rank| {
+        let min = 5e9 + f64::from(rank % 2 * 8);
+        let mut profile = profile(rank, &[(ROOT, 1, 1.0, 1.0)]);
+        profile.events.push(EventRow {
+            name: "cells".into(),
+            count: 2,
+            max: min + 6.0,
+            min,
+            mean: min + 3.0,
+            sum_of_squares: min.powi(2) + (min + 6.0).powi(2),
+            values: None,
+        });
+        profile
+    };
+    let folder = folder_of(&Vec::from_iter((0..50).map(of_rank)));
+    let deviation = json(&folder, "report --format json")["events"][0]["deviation"].as_f64();
+    assert!((deviation.unwrap() - 5.0).abs() < 1e-4, "{deviation:?}");
+}
+
+#[test]
+fn an_event_without_its_maximum_keeps_its_deviation() {
+    let mut profile = profile(0, &[(ROOT, 1, 1.0, 1.0)]);
+    profile.events.push(EventRow {
+        name: "cells".into(),
+        count: 2,
+        max: 0.0,
+        min: 2.0,
+        mean: 3.0,
+        sum_of_squares: 20.0,
+        values: None,
+    });
+    let report = json(&folder_of(&[profile]), "report --format json");
+    assert_eq!(report["events"][0]["deviation"], 1.0);
+}
