@@ -28,7 +28,9 @@ pub fn finish(ending: Ending) {
     }
     // A script that turns into another program leaves the run to that.
     let hands_over = ending == Ending::Exec && launch::seems_a_script();
-    metadata::note_ending(&ending);
+    if !HAS_ABORTED.load(Relaxed) {
+        metadata::note_ending(&ending);
+    }
     descriptors::together(|| {
         if !hands_over && !guard::call(run::has_nothing_to_write) {
             guard::call(write_final);

@@ -48,6 +48,7 @@ fn a_fatal_error_ends_the_job_as_ever_and_is_in_the_profile_with_its_place() {
                     rank(run, 1).attribute(ERROR_KEY),
                     rank(run, 1).attribute(ERROR_PLACE_KEY),
                 );
+                assert_eq!(rank(run, 1).attribute("TAU Run Ending"), "MPI error");
                 assert!(said.to_lowercase().contains(error), "{said}");
                 assert!(at.starts_with(call) && at.contains(&line(place)), "{at}");
                 assert!(

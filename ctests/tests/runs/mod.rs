@@ -86,7 +86,7 @@ impl Shop {
 type Calls = BTreeMap<ThreadId, BTreeMap<String, u64>>;
 
 fn is_programs(timer: &str) -> bool {
-    timer.trim() != ROOT && !timer.starts_with("MPI_")
+    timer.trim() != ROOT && !timer.trim_start_matches("[CALLSITE] ").starts_with("MPI_")
 }
 
 /// Such as `0.0.0 a=4, 1.0.0 a=4`.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::noise::{Conditions, Finding, Sides, Voters, exceeds, map};
+use super::noise::{BUSY_PACE, Conditions, Finding, Sides, Voters, exceeds, map};
 use super::slowest::Reading;
 use super::{Change, Comparison, Measured, Subject};
 use crate::summary::share;
@@ -16,8 +16,12 @@ const POLLS: [&str; 5] = [
     "MPI_Waitsome",
 ];
 
-/// Each program that shares a core, beyond the first, may slow the code by this part, through the caches.
+/// Each program that shares a core may change the code's speed by this part, through the caches.
 const COST_OF_A_RIVAL: f64 = 0.15;
+/// Runs that take this many times as long as they would with their cores are on a busy machine.
+const BUSY: f64 = 1.05;
+/// Among hundreds of functions, some always have a few samples more by chance.
+const FEWEST_SAMPLES: f64 = 12.0;
 
 /// In percent.
 #[derive(Clone, Copy)]
@@ -44,6 +48,8 @@ pub enum Verdict {
 struct Judge<'a> {
     conditions: Conditions,
     voters: &'a Voters,
+    /// The timers, with their waits for a core.
+    delayed_voters: &'a Voters,
     /// For each later run.
     second_hand_delays: Vec<f64>,
     crowding: f64,
@@ -56,9 +62,12 @@ impl Comparison {
     /// By how much the later runs' code may be slower, as a part, for having shared its cores with
     /// more programs. Negative if the earlier runs' may be.
     pub fn crowding(&self) -> f64 {
-        let [before, after] = self.whole.means(|run| share(run.value, run.net).max(1.0));
-        let more = after - before;
-        COST_OF_A_RIVAL * (more.abs() - 1.0).max(0.0).copysign(more)
+        let [before, after] = self.loads();
+        COST_OF_A_RIVAL * (after - before)
+    }
+
+    fn loads(&self) -> [f64; 2] {
+        self.whole.means(|run| share(run.value, run.net).max(1.0))
     }
 
     pub(super) fn judge(&mut self, runs: &Sides<Measured>, limits: Limits) {
@@ -69,11 +78,13 @@ impl Comparison {
                 limit: limits.fail_above.unwrap_or(0.0) / 100.0,
                 whole: before.min(after),
                 is_wall_clock: runs[0][0].metric == "TIME",
+                is_busy: self.loads().iter().any(|&load| load > BUSY),
                 are_of_one_size: sizes.len() == 1,
             },
             voters: &Voters::default(),
+            delayed_voters: &Voters::default(),
             second_hand_delays: Vec::from_iter(runs[1].iter().map(|run| run.second_hand_delay)),
-            crowding: self.crowding(),
+            crowding: self.crowding().abs(),
             is_gate: limits.fail_above.is_some(),
             least: [before, after].map(|whole| whole * limits.min_share / 100.0),
         };
@@ -92,7 +103,14 @@ impl Comparison {
         let voters = Some(voters_among(&self.timers, 0))
             .filter(Voters::are_enough)
             .unwrap_or_else(|| voters_among(&self.functions, timer_count));
-        judge.voters = &voters;
+        let work = (0..)
+            .zip(&self.timers)
+            .filter(|row| row.1.subject.is_work());
+        let delayed_voters = Voters::among(
+            work.map(|(place, row)| (place, with_delays(&row.all_readings()))),
+            &map(runs, |run| run.whole.value),
+        );
+        (judge.voters, judge.delayed_voters) = (&voters, &delayed_voters);
         for (first, rows) in [(0, &mut self.timers), (timer_count, &mut self.functions)] {
             for (place, row) in (first..).zip(rows.iter_mut()) {
                 judge.row(row, Some(place));
@@ -104,10 +122,47 @@ impl Comparison {
     }
 }
 
+fn with_delays(readings: &Sides<Reading>) -> Sides<Reading> {
+    map(readings, |it| Reading {
+        net: it.value,
+        ..*it
+    })
+}
+
 impl Judge<'_> {
     fn finding(&self, readings: &Sides<Reading>, place: Option<usize>) -> Finding {
-        let pace = self.voters.pace(place, self.conditions.limit);
-        Finding::of(readings, pace, self.conditions)
+        let pace = self.voters.machines_pace(place, self.conditions);
+        let found = Finding::of(readings, pace, self.conditions);
+        // Delays fall on all timers in proportion, so their clocks' ratios are steadier than samples.
+        let is_delayed = || readings.iter().flatten().any(|it| it.value != it.net);
+        let is_wanted = self.conditions.is_busy && place.is_some() && is_delayed();
+        let Some(pace) = is_wanted.then(|| self.delayed_voters.pace(place)).flatten() else {
+            return found;
+        };
+        let exact = map(&with_delays(readings), |it| Reading {
+            variance: 0.0,
+            ..*it
+        });
+        let by_clock = Finding::of(&exact, Some(pace), self.conditions);
+        Finding {
+            is_slowdown: by_clock.is_slowdown && found.change > self.conditions.limit / 2.0,
+            ..by_clock
+        }
+    }
+
+    /// Whether a slowdown is more than the machine's load, or chance among few samples, may explain.
+    fn is_sure(&self, row: &Change, place: Option<usize>) -> bool {
+        let Conditions { limit, is_busy, .. } = self.conditions;
+        let (is_sampled, change) = (row.subject.is_function(), row.finding.change);
+        let has_support = match place {
+            _ if !is_busy => true,
+            None => change > BUSY_PACE,
+            _ if self.voters.machines_pace(place, self.conditions).is_some() => true,
+            _ => change > BUSY_PACE || !is_sampled && exceeds(row.percent() / 100.0, limit),
+        };
+        has_support
+            && exceeds(change, limit + self.crowding)
+            && !(is_sampled && row.calls()[1] < FEWEST_SAMPLES)
     }
 
     fn row(&self, row: &mut Change, place: Option<usize>) {
@@ -119,12 +174,10 @@ impl Judge<'_> {
             // A sleep is the effect of something else, and the timers have it if it lengthens the run.
             _ if matches!(row.subject, Subject::StartUp | Subject::Blocked) => Verdict::Passes,
             _ if row.is_lopsided() => Verdict::Passes,
-            found if found.is_slowdown && is_over(found.change) => {
-                match found.change > self.crowding {
-                    true => Verdict::Fails,
-                    false => Verdict::Unsure,
-                }
-            }
+            found if found.is_slowdown && is_over(found.change) => match self.is_sure(row, place) {
+                true => Verdict::Fails,
+                false => Verdict::Unsure,
+            },
             found if is_over(found.change) && row.subject.is_work() => Verdict::Unsure,
             found if is_over(found.change) || is_over(row.percent() / 100.0) => Verdict::Noise,
             found if !found.is_real && row.difference() != 0.0 => Verdict::Noise,
@@ -159,7 +212,7 @@ impl Judge<'_> {
             })
         };
         let sum = rows.map(Change::all_readings).reduce(add);
-        let pace = self.voters.pace(None, self.conditions.limit);
+        let pace = self.voters.machines_pace(None, self.conditions);
         let conditions = Conditions {
             limit,
             ..self.conditions

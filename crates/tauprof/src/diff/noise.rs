@@ -29,6 +29,8 @@ const VOTERS: std::ops::RangeInclusive<usize> = 3..=32;
 const CHANCE_OF_PACE: [f64; 2] = [0.001, 0.01];
 /// Nor is a machine that is slower by more than this any excuse.
 const SLOWEST_PACE: f64 = 0.3;
+/// On a busy machine the processor's own speed differs by this much, and for minutes on end.
+pub const BUSY_PACE: f64 = 0.5;
 
 /// A value for each run, before and after.
 pub type Sides<T> = [Vec<T>; 2];
@@ -128,8 +130,8 @@ impl Voters {
         self.0.len() > *VOTERS.start()
     }
 
-    /// `None` if too few have a vote, or if the pace may be the program's doing. No row votes on its own.
-    pub fn pace(&self, of: Option<usize>, limit: f64) -> Option<Sides<f64>> {
+    /// `None` if too few have a vote. No row votes on its own.
+    pub fn pace(&self, of: Option<usize>) -> Option<Sides<f64>> {
         let others = Vec::from_iter(self.0.iter().filter(|voter| Some(voter.0) != of));
         VOTERS.contains(&others.len()).then_some(())?;
         let median = |side: usize, run: usize| {
@@ -142,10 +144,16 @@ impl Voters {
                 .map(|run| median(side, run))
                 .collect()
         };
-        let pace = [0, 1].map(runs);
+        Some([0, 1].map(runs))
+    }
+
+    /// The pace, unless it may be the program's doing.
+    pub fn machines_pace(&self, of: Option<usize>, conditions: Conditions) -> Option<Sides<f64>> {
+        let pace = self.pace(of)?;
         let change = growth(means(&pace));
         let is_machines = match freedom(&pace) {
-            0.0 => change > 0.0 && change < limit,
+            _ if conditions.is_busy && change < BUSY_PACE => true,
+            0.0 => change > 0.0 && change < conditions.limit,
             _ if change > SLOWEST_PACE => false,
             _ => Scatter::of(&pace, 1.0).chance() > CHANCE_OF_PACE[usize::from(change < 0.0)],
         };
@@ -161,6 +169,8 @@ pub struct Conditions {
     /// The run's length, for the side that has the shorter.
     pub whole: f64,
     pub is_wall_clock: bool,
+    /// Whether the runs of either side have waited for a core.
+    pub is_busy: bool,
     /// Whether all runs have as many ranks, so that sums over them compare.
     pub are_of_one_size: bool,
 }
@@ -185,7 +195,9 @@ impl Finding {
         };
         // What does not follow the machine's pace, such as a sleep, is steadier as it is.
         let paced = (pace.map(divided)).filter(|paced| {
-            is_single || Scatter::of(paced, 1.0).error < Scatter::of(&plain, 1.0).error
+            is_single
+                || conditions.is_busy
+                || Scatter::of(paced, 1.0).error < Scatter::of(&plain, 1.0).error
         });
         let values = paced.as_ref().unwrap_or(&plain);
         let [before, after] = means(values);

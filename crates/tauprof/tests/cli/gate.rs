@@ -341,7 +341,10 @@ fn waiting_for_a_core_is_not_the_programs_doing() {
     let (quiet, busy) = (run(2e4, 2e3, 1.0), run(2e4, 2e3, 3.0));
     assert_eq!(blamed(&quiet, &busy), NOTHING);
     assert_eq!(blamed(&busy, &quiet), NOTHING);
-    assert_eq!(blamed(&busy, &run(2.4e4, 2e3, 1.0)), [WHOLE, "solve"]);
+    // Under another load the processor has another speed.
+    assert_eq!(blamed(&busy, &run(2.4e4, 2e3, 1.0)), NOTHING);
+    assert_eq!(blamed(&busy, &run(3.4e4, 2e3, 1.0))[..2], [WHOLE, "solve"]);
+    assert_eq!(blamed(&busy, &run(2.4e4, 2e3, 3.0)), ["solve"]);
     assert_eq!(blamed(&quiet, &run(2e4, 6e3, 1.0)), [WHOLE, "write"]);
 }
 
@@ -364,13 +367,27 @@ fn a_far_busier_machine_slows_the_code_itself() {
     assert_eq!(status, 0);
     assert_has(
         &err,
-        "busier during the later runs, which may hide a slowdown of 120%",
+        "busier during the later runs, which may hide a slowdown of 135%",
     );
     assert_eq!(blamed(&run(1e3, 1.0), &run(3e3, 10.0)), [WHOLE, "solve"]);
     assert_eq!(
-        blamed(&run(1e3, 10.0), &run(1400.0, 10.0)),
+        blamed(&run(1e3, 10.0), &run(1600.0, 10.0)),
         [WHOLE, "solve"]
     );
+}
+
+#[test]
+fn on_a_busy_machine_a_routine_is_judged_by_its_ratio_to_the_others() {
+    let busy = |paces, solve: f64| {
+        paced(paces, solve).map(|mut run| {
+            let life = run[0].timers[0].values[0].inclusive / 1e3;
+            vec![with_cpu(run.remove(0), life / 2.0)]
+        })
+    };
+    let (fast, slow) = ([1.0, 1.01, 1.02], [1.4, 1.41, 1.42]);
+    assert_eq!(blamed(&busy(fast, 1e3), &busy(slow, 1e3)), NOTHING);
+    assert_eq!(blamed(&busy(slow, 1e3), &busy(fast, 1150.0)), ["solve"]);
+    assert_eq!(blamed(&busy(fast, 1e3), &busy([2.0; 3], 1e3))[0], WHOLE);
 }
 
 #[test]
