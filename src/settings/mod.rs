@@ -31,8 +31,8 @@ use crate::sys::{guard, message, process};
 use checker::CheckerSettings;
 use crashes::CrashSettings;
 use heap::HeapSettings;
-use source::Source;
 pub use source::{SPAWNED_JOB, spawned_job};
+use source::{Source, has_launchers_defaults};
 use trace::TraceSettings;
 
 /// Prints a message if `TAU_VERBOSE` is on.
@@ -96,11 +96,6 @@ const SELDOM_READ: &[&str] = &[
     "TAU_TRACE_MAX_MB",
     "TRACEDIR",
 ];
-
-/// Under `tauprof run`, samples, call sites and sizes are on unless a setting says otherwise.
-fn has_launchers_defaults() -> bool {
-    std::env::var_os("TAUPROF_DEFAULTS").is_some()
-}
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 

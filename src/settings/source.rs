@@ -220,6 +220,11 @@ fn tidy(value: &OsStr) -> Option<OsString> {
     (!trimmed.is_empty()).then(|| OsStr::from_bytes(trimmed).into())
 }
 
+/// Under `tauprof run`, samples, call sites and sizes are on unless a setting says otherwise.
+pub fn has_launchers_defaults() -> bool {
+    std::env::var_os("TAUPROF_DEFAULTS").is_some()
+}
+
 /// The process that spawns an MPI job gives it this variable.
 pub const SPAWNED_JOB: &str = "TAUPROF_SPAWNED";
 
