@@ -63,7 +63,7 @@ pub mod call_sites {
 pub mod message_sizes {
     pub use crate::sources::message_sizes::{
         Message, collective, fetched, is_tracked, needs_peers, put, received, sent,
-        trace_collective,
+        trace_collective, trace_request,
     };
 }
 

@@ -42,7 +42,7 @@ impl Thread {
             What::Value(event, value) => Some(format!("{}={value}", name(event))),
             What::Send(m) => Some(format!("send {} {} {}", m.peer, m.tag, m.bytes)),
             What::Receive(m) => Some(format!("receive {} {} {}", m.peer, m.tag, m.bytes)),
-            What::Wait(_) | What::Metadata(_) | What::Collective(_) => None,
+            _ => None,
         });
         let steps = steps.collect();
         assert_eq!(reader.flaws().unusable, 0);

@@ -86,7 +86,7 @@ fn recorded_slices(folder: &Path) -> Vec<Value> {
                 What::Send(_) => slices.push(slice("send", 0)),
                 What::Receive(_) => slices.push(slice("receive", 0)),
                 What::Wait(length) => slices.push(slice("(waiting to write the trace)", length)),
-                What::Value(..) | What::Metadata(_) | What::Collective(_) => {}
+                _ => {}
             }
         }
         by_track.insert(track, slices);

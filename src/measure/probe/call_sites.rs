@@ -3,6 +3,7 @@
 use super::quick::close_timed;
 use super::{Declined, Probe, with_session};
 use crate::measure::recorder::slot::kind;
+use crate::measure::trace_buffer::Entry;
 use crate::measure::{CallSite, Timer, clock};
 
 #[inline(always)]
@@ -55,13 +56,16 @@ impl Probe {
     fn start_at_site<const TRACED: bool>(
         &self,
         timer: &'static Timer,
-        site: &CallSite,
+        site: &'static CallSite,
     ) -> Option<()> {
         let row = (self.recorder().row_of(site)).filter(|row| row.timer.matches(timer))?;
         self.start::<TRACED>(timer, || Some(timer), Timer::runs)?;
         let frame = self.recorder().stack.top();
         if frame.is(kind::PLAIN) {
             frame.count_under(timer, row);
+            if TRACED {
+                (self.recorder().trace).add(frame.start.get(), Entry::Site(site));
+            }
         }
         Some(())
     }

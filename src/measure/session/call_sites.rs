@@ -5,6 +5,7 @@ use crate::measure::recorder::Row;
 use crate::measure::recorder::parameter_rows::{ParameterRow, SiteRow};
 use crate::measure::recorder::site_tallies::SiteTally;
 use crate::measure::recorder::slot::kind;
+use crate::measure::trace_buffer::Entry;
 use crate::measure::{CallSite, Timer};
 use crate::sys::pages;
 
@@ -18,6 +19,8 @@ impl Session {
         let frame = self.frames.top();
         if let Some(row) = row.filter(|_| self.frames.depth() > depth && frame.is(kind::PLAIN)) {
             frame.count_under(timer, row);
+            self.trace(frame.start.get(), Entry::Site(site));
+            self.make_room_in_trace();
         }
     }
 

@@ -3,7 +3,7 @@
 //! A call is traced unless its timer is throttled. That changes only while no call of the timer is
 //! running, so every entry gets its exit.
 
-use tau_format::trace::{Collective, Message};
+use tau_format::trace::{Collective, Message, Request, Stage};
 
 use super::Session;
 use crate::measure::recorder::frame::Frame;
@@ -92,6 +92,18 @@ impl Session {
             self.recorder.trace.ticks_or(clock::now),
             Entry::Collective(collective),
         );
+        self.make_room_in_trace();
+    }
+
+    /// A start has the time of its call, so that it stays in order with that call's next send.
+    pub fn trace_request(&self, request: Request) {
+        let top = self.frames.top();
+        let is_start = request.stage != Stage::Finished;
+        let ticks = match is_start && self.frames.depth() > 0 && is_traced(top) {
+            true => top.start.get(),
+            false => clock::now(),
+        };
+        self.trace(ticks, Entry::Request(request));
         self.make_room_in_trace();
     }
 

@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crossbeam_utils::CachePadded;
-use tau_format::trace::{Collective, Message};
+use tau_format::trace::{Collective, Message, Request};
 
-use crate::measure::{Event, Timer};
+use crate::measure::{CallSite, Event, Timer};
 use crate::sys::cell::Counter;
 use crate::sys::{arch, pages};
 
@@ -28,6 +28,9 @@ pub enum Entry {
     Send(Message),
     Receive(Message),
     Collective(Collective),
+    Request(Request),
+    /// Where the call that has just been entered comes from.
+    Site(&'static CallSite),
     /// The thread waited this many ticks for room.
     Wait(u64),
     /// Later calls of the timer are left out.
@@ -38,6 +41,7 @@ pub enum Entry {
 const KIND_BITS: u32 = 3;
 const KIND: u64 = (1 << KIND_BITS) - 1;
 const _: () = assert!(align_of::<Timer>() > KIND as usize && align_of::<Event>() > KIND as usize);
+const _: () = assert!(align_of::<CallSite>() > KIND as usize);
 
 const ENTER: u64 = 0;
 const EXIT: u64 = 1;
@@ -47,8 +51,10 @@ const RECEIVE: u64 = 4;
 const WAIT: u64 = 5;
 const THROTTLED: u64 = 6;
 const THREAD_END: u64 = 7;
-/// It shares that kind, whose word has no other use.
+/// These share that kind, whose word has no other use.
 const COLLECTIVE: u64 = THREAD_END | 1 << KIND_BITS;
+const REQUEST: u64 = THREAD_END | 2 << KIND_BITS;
+const SITE: u64 = THREAD_END | 3 << KIND_BITS;
 
 /// Positions only grow. All zeros is an empty ring.
 #[repr(C)]
@@ -172,6 +178,8 @@ impl ReservedSlot {
             Entry::Send(sent) => message(SEND, sent),
             Entry::Receive(received) => message(RECEIVE, received),
             Entry::Collective(it) => (COLLECTIVE, Some(it.pack().map(|word| word as u64))),
+            Entry::Request(request) => (REQUEST, Some([request.pack() as u64, 0])),
+            Entry::Site(site) => (SITE, Some([address(site), 0])),
             Entry::Wait(ticks) => (ticks << KIND_BITS | WAIT, None),
             Entry::Throttled(timer) => (address(timer) | THROTTLED, None),
             Entry::ThreadEnd => (THREAD_END, None),
@@ -254,6 +262,8 @@ impl Iterator for Taken {
             _ if word == COLLECTIVE => {
                 Entry::Collective(Collective::unpack(self.slot().map(|word| word as i64)))
             }
+            _ if word == REQUEST => Entry::Request(Request::unpack(self.slot()[0] as i64)),
+            _ if word == SITE => Entry::Site(target(self.slot()[0])),
             _ => Entry::ThreadEnd,
         };
         Some((ticks, entry))

@@ -1,13 +1,13 @@
-//! The numbers of the timers and events in the trace, and the file that defines them.
+//! The numbers of the timers, events and call sites in the trace, and the file that defines them.
 
 use std::io::{self, Write};
 
 use rustc_hash::FxHashSet;
-use tau_format::names::THROTTLED_MARK;
+use tau_format::names::{THROTTLED_MARK, mpi};
 use tau_format::trace::definitions;
 
 use super::place::{Finder, Place};
-use crate::measure::{Event, Timer};
+use crate::measure::{CallSite, Event, Timer};
 use crate::output::saved_file::SavedFile;
 use crate::output::saving;
 
@@ -15,12 +15,13 @@ use crate::output::saving;
 pub enum Subject {
     Timer(&'static Timer),
     Event(&'static Event),
+    Site(&'static Timer, &'static CallSite),
 }
 
 #[derive(Default)]
 pub struct Catalog {
-    /// The timers' and the events', each by its hash, or zero.
-    ids: [Vec<i32>; 2],
+    /// The timers', the events' and the sites', each by its hash, or zero.
+    ids: [Vec<i32>; 3],
     subjects: Vec<Subject>,
     throttled: FxHashSet<i32>,
     /// The lines for what the records do not add up to.
@@ -40,6 +41,7 @@ impl Catalog {
         let (ids, hash) = match subject {
             Subject::Timer(timer) => (&mut self.ids[0], timer.hash as usize),
             Subject::Event(event) => (&mut self.ids[1], event.hash as usize),
+            Subject::Site(_, site) => (&mut self.ids[2], site.hash as usize),
         };
         if ids.get(hash).is_none_or(|&id| id == 0) {
             ids.resize(ids.len().max(hash + 1), 0);
@@ -79,6 +81,10 @@ impl Catalog {
                     definitions::write_timer(out, id, &name, timer.label().groups());
                 }
                 Subject::Event(event) => definitions::write_event(out, id, event.name()),
+                Subject::Site(timer, site) => {
+                    let name = mpi::site(timer.label().text(), site.frames());
+                    definitions::write_site(out, id, &name);
+                }
             }
         }
     }
@@ -106,6 +112,8 @@ impl Catalog {
     pub fn save_all(&mut self, finder: Finder, place: &Place) -> io::Result<()> {
         let mut text = definitions::count_line(self.subjects.len());
         definitions::write_preamble(&mut text, place.destination.run);
+        let host = rustix::system::uname();
+        definitions::write_host(&mut text, &host.nodename().to_string_lossy());
         self.describe_from(0, &mut text);
         text += &self.totals;
         let contents: saving::Contents = &mut |out| out.write_all(text.as_bytes());

@@ -189,6 +189,13 @@ impl Track {
             Entry::Send(message) => to.encoder.send(message, time),
             Entry::Receive(message) => to.encoder.receive(message, time),
             Entry::Collective(collective) => to.encoder.collective(collective, time),
+            Entry::Request(request) => to.encoder.request(request, time),
+            Entry::Site(site) => {
+                if let Some(&(timer, _)) = self.open.last() {
+                    let id = to.catalog.id(Subject::Site(timer, site));
+                    to.encoder.site(id, time);
+                }
+            }
             Entry::Wait(length) => {
                 self.time = time.max(to.micros(ticks + length));
                 to.encoder.enter(FLUSH, time);

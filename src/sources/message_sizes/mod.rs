@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use tau_format::names::mpi;
-use tau_format::trace::{self, Collective};
+use tau_format::trace::{self, Collective, Request};
 
 use crate::measure::names::event::{self, BuiltIn};
 use crate::measure::{Event, probe, threads};
@@ -64,6 +64,10 @@ pub fn needs_peers() -> bool {
 
 pub fn trace_collective(collective: Collective) {
     probe::with_session(|session| session.trace_collective(collective));
+}
+
+pub fn trace_request(request: Request) {
+    probe::with_session(|session| session.trace_request(request));
 }
 
 /// Records the size of a collective operation.

@@ -10,10 +10,12 @@ use crate::runs::RunId;
 const EXACTLY: &str = "#= ";
 /// Starts a comment with a timer's `Totals`.
 const TOTALS: &str = "#+ ";
+/// Starts a comment with the name of the host, whose clock the times are of.
+const HOST: &str = "# Host ";
 /// `tau_convert` copies the group into 80 bytes.
 const LONGEST_GROUP: usize = 79;
 
-const BUILT_IN: [(i32, &str, &str, &str); 9] = [
+const BUILT_IN: [(i32, &str, &str, &str); 10] = [
     (record::INIT, "TRACER 0", "EV_INIT", "none"),
     (record::FLUSH, "TRACER 0", "FLUSH", "EntryExit"),
     (record::CLOSE, "TRACER 0", "FLUSH_CLOSE", "none"),
@@ -23,6 +25,7 @@ const BUILT_IN: [(i32, &str, &str, &str); 9] = [
     (record::SEND, "TAU_MESSAGE -7", "MESSAGE_SEND", "par"),
     (record::RECEIVE, "TAU_MESSAGE -8", "MESSAGE_RECV", "par"),
     (record::COLLECTIVE, "TRACER 0", "COLLECTIVE", "none"),
+    (record::REQUEST, "TRACER 0", "REQUEST", "none"),
 ];
 
 /// The number for the timer or event that is defined after `earlier` others. It passes over the
@@ -46,6 +49,10 @@ pub fn write_preamble(out: &mut String, run: RunId) {
     for (id, group_and_tag, name, parameter) in BUILT_IN {
         _ = writeln!(out, "{id} {group_and_tag} \"{name}\" {parameter}");
     }
+}
+
+pub fn write_host(out: &mut String, host: &str) {
+    _ = writeln!(out, "{HOST}{}", host.replace(char::is_control, " "));
 }
 
 fn cut(text: &str, longest: usize) -> &str {
@@ -89,6 +96,16 @@ pub fn write_event(out: &mut String, id: i32, name: &str) {
     _ = writeln!(out, "{id} TAUEVENT 0 \"{shown}\" TriggerValue");
 }
 
+/// `name` is that of the site's row in a profile. TAU's tools pass over its records.
+pub fn write_site(out: &mut String, id: i32, name: &str) {
+    let name = cut(name, LONGEST_NAME);
+    let shown = harmless(name);
+    if shown != name {
+        _ = writeln!(out, "{EXACTLY}\t{name}");
+    }
+    _ = writeln!(out, "{id} TRACER 0 \"{shown}\" none");
+}
+
 /// A timer's figures on a thread, where the records do not add up to them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Totals {
@@ -127,14 +144,15 @@ mod reading {
 
     use rustc_hash::FxHashMap;
 
-    use super::{BUILT_IN, EXACTLY, TOTALS, Totals, record};
+    use super::{BUILT_IN, EXACTLY, HOST, TOTALS, Totals, record};
     use crate::ReadError;
-    use crate::names::THROTTLED_MARK;
+    use crate::names::{THROTTLED_MARK, mpi};
 
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum Kind {
         Timer,
         Event,
+        Site,
         Other,
     }
 
@@ -172,6 +190,8 @@ mod reading {
     pub struct Definitions {
         /// What records refer to, by its place here.
         pub all: Vec<Definition>,
+        /// TAU and our earlier releases do not name it here.
+        pub host: Option<String>,
         places: FxHashMap<i32, usize>,
         /// The usual numbers of the tracer's own records, by their numbers here.
         built_in: FxHashMap<i32, i32>,
@@ -197,6 +217,8 @@ mod reading {
                     exactly = rest.trim_end().split_once('\t');
                 } else if let Some(rest) = line.strip_prefix(TOTALS) {
                     definitions.add_totals(rest);
+                } else if let Some(host) = line.strip_prefix(HOST) {
+                    definitions.host = Some(host.into());
                 } else if let Some((id, definition)) = parse(line, exactly.take()) {
                     let is_it = |(_, group, name, _): &&(i32, &str, &str, &str)| {
                         *name == definition.name
@@ -255,9 +277,12 @@ mod reading {
 
         /// `tau_merge` drops every other sign of that.
         pub(crate) fn are_ours(&self) -> bool {
-            self.built_in
-                .values()
-                .any(|&usual| usual == record::COLLECTIVE)
+            self.provide_for(record::COLLECTIVE)
+        }
+
+        /// Whether the writer knew records of this number, such as `record::REQUEST`.
+        pub fn provide_for(&self, built_in: i32) -> bool {
+            self.built_in.values().any(|&usual| usual == built_in)
         }
 
         pub(crate) fn place(&self, id: i32) -> Option<usize> {
@@ -273,6 +298,7 @@ mod reading {
         let kind = match kind.trim() {
             "EntryExit" => Kind::Timer,
             "TriggerValue" => Kind::Event,
+            "none" if mpi::parse_site(name).is_some() => Kind::Site,
             "none" | "par" => Kind::Other,
             _ => return None,
         };

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::merged::{self, Part};
+use super::record::BYTES;
 use super::{Reader, definitions_name, parse_records_name};
 use crate::runs::ResultFile;
 use crate::{ReadError, ThreadId};
@@ -17,6 +18,14 @@ pub struct Source {
     pub definitions: PathBuf,
     /// If the file has other threads' records too.
     pub(super) part: Option<Part>,
+}
+
+impl Source {
+    /// It reads none of them.
+    pub fn record_count(&self) -> u64 {
+        let in_file = || self.records.metadata().map_or(0, |file| file.len());
+        self.part.as_ref().map_or_else(in_file, Part::bytes) / BYTES as u64
+    }
 }
 
 /// What `tau_merge` calls its definitions, and `tau_treemerge.pl` its records.

@@ -134,6 +134,10 @@ impl Part {
         self.span.first_time
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.span.length
+    }
+
     /// Up to `most` bytes of the thread's records from `offset`, in this machine's byte order.
     pub fn read(&self, offset: u64, most: usize) -> io::Result<Vec<u8>> {
         let sorted = self.file.sorted.get_or_init(|| self.file.sort());

@@ -11,14 +11,14 @@ use smallvec::SmallVec;
 use super::Source;
 use super::definitions::{Definitions, Kind};
 use super::merged::Part;
-use super::record::{self, BYTES, Collective, Ending, Message, Record};
+use super::record::{self, BYTES, Collective, Ending, Message, Record, Request};
 use crate::ReadError;
 use crate::read::limits::{self, MOST_FRAMES};
 
 /// Read at a time. The file is closed in between, so that any number can be merged.
 const RECORDS_BUFFERED: usize = 1024;
 
-/// Timers and events are given by their place in `Definitions::all`.
+/// Timers, events and sites are given by their place in `Definitions::all`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum What {
     Enter(usize),
@@ -30,6 +30,9 @@ pub enum What {
     Receive(Message),
     /// The running call is this operation, or starts it.
     Collective(Collective),
+    Request(Request),
+    /// The running call comes from this place, which is named as its row in a profile.
+    Site(usize),
     /// The thread waited for the disk for this many microseconds.
     Wait(u64),
 }
@@ -102,11 +105,29 @@ impl Reader {
     /// Of the last whole record of a thread's own file.
     pub(super) fn last_time(source: &Source) -> Option<u64> {
         let mut reader = Self::new(source, Arc::default());
-        reader.peek().ok()?;
-        let records = source.records.metadata().ok()?.len() / BYTES as u64;
-        reader.offset = records.checked_sub(1)? * BYTES as u64;
-        reader.refill().ok()?;
-        Some(reader.buffered.back()?.time)
+        reader.skip_to_last(source, 1).ok()?;
+        Some(reader.peek().ok()??.time)
+    }
+
+    /// When and why a thread's records end, as `flaws` would tell after all the others.
+    pub fn end(
+        source: &Source,
+        definitions: Arc<Definitions>,
+    ) -> Result<(u64, Option<Ending>), ReadError> {
+        /// More than any trailer has.
+        const LAST: u64 = 16;
+        let mut reader = Self::new(source, definitions);
+        reader.skip_to_last(source, LAST)?;
+        while reader.next_step()?.is_some() {}
+        Ok((reader.time, reader.flaws.ending))
+    }
+
+    fn skip_to_last(&mut self, source: &Source, records: u64) -> Result<(), ReadError> {
+        // The first record tells the byte order.
+        self.peek()?;
+        self.buffered.clear();
+        self.offset = source.record_count().saturating_sub(records) * BYTES as u64;
+        Ok(())
     }
 
     pub fn definitions(&self) -> &Arc<Definitions> {
@@ -224,6 +245,9 @@ impl Reader {
             record::RECEIVE => Some(What::Receive(message())),
             record::COLLECTIVE if self.is_ours => (extras.last())
                 .map(|&extra| What::Collective(Collective::unpack([extra, record.parameter]))),
+            record::REQUEST if self.is_ours => {
+                Some(What::Request(Request::unpack(record.parameter)))
+            }
             _ => match self.definitions.place(record.id) {
                 Some(place) => self.defined(place, record, extras.last().copied())?,
                 None => {
@@ -285,6 +309,7 @@ impl Reader {
                 let exact = exact.filter(|value| value.is_finite());
                 Some(What::Value(place, exact.unwrap_or(whole as f64)))
             }
+            (Kind::Site, _) => Some(What::Site(place)),
             (Kind::Other, _) => None,
         })
     }

@@ -17,6 +17,8 @@ pub const SEND: i32 = 60_007;
 pub const RECEIVE: i32 = 60_008;
 /// Ours. TAU's tools pass over it, as over `EXTRA`.
 pub const COLLECTIVE: i32 = 60_100;
+/// Likewise.
+pub const REQUEST: i32 = 60_101;
 
 /// Readers tell the byte order by it.
 pub const INIT_PARAMETER: i64 = 3;
@@ -182,9 +184,46 @@ impl Collective {
     }
 }
 
+/// What the running call does with a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// It starts the send whose record came last.
+    Send,
+    /// It posts a receive. The message has its record where the request is finished.
+    Receive,
+    /// It starts the collective operation whose record came last.
+    Collective,
+    /// It finishes or frees the request. If that was a receive, the message's record comes next.
+    Finished,
+}
+
+/// One end of a nonblocking operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Request {
+    pub stage: Stage,
+    /// 61 bits of MPI's handle. MPI uses it again once the request is finished, and may give one
+    /// handle to all sends that were over at once. A request may be finished that has no start.
+    pub handle: u64,
+}
+
+impl Request {
+    /// An even number.
+    pub fn pack(self) -> i64 {
+        (self.handle << 3 | (self.stage as u64) << 1) as i64
+    }
+
+    pub fn unpack(parameter: i64) -> Self {
+        use Stage::*;
+        Self {
+            stage: [Send, Receive, Collective, Finished][parameter as usize >> 1 & 3],
+            handle: parameter as u64 >> 3,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::{Collective, Message};
+    use super::{Collective, Message, Request, Stage};
 
     #[test]
     fn a_message_is_packed_as_tau_packs_it() {
@@ -198,6 +237,14 @@ mod tests {
     }
 
     proptest::proptest! {
+        #[test]
+        fn any_request_comes_back(handle in 0..1u64 << 61) {
+            for stage in [Stage::Send, Stage::Receive, Stage::Collective, Stage::Finished] {
+                let request = Request { stage, handle };
+                assert_eq!((Request::unpack(request.pack()), request.pack() & 1), (request, 0));
+            }
+        }
+
         #[test]
         fn any_collective_comes_back(communicator: u32, leader in 0..1u32 << 31, ranks in 0..1u32 << 31, root in proptest::option::of(0..1u32 << 31)) {
             let collective = Collective { communicator, leader, ranks, root };

@@ -1,6 +1,6 @@
 //! Turns what a thread did into records.
 
-use super::record::{self, BYTES, Collective, Ending, Message, Record};
+use super::record::{self, BYTES, Collective, Ending, Message, Record, Request};
 use crate::ThreadId;
 use crate::runs::RunId;
 
@@ -98,6 +98,15 @@ impl<'a> Encoder<'a> {
         let [extra, own] = collective.pack();
         self.put(record::EXTRA, extra, time);
         self.put(record::COLLECTIVE, own, time);
+    }
+
+    pub fn request(&mut self, request: Request, time: u64) {
+        self.put(record::REQUEST, request.pack(), time);
+    }
+
+    /// It follows the entry of the call that comes from there.
+    pub fn site(&mut self, site: i32, time: u64) {
+        self.put(site, 0, time);
     }
 
     pub fn end(&mut self, ending: Ending, time: u64) {

@@ -91,10 +91,10 @@ wrap! {
     Bsend/6 [padded large] => Tracks(point_to_point::send);
     Rsend/6 [padded large] => Tracks(point_to_point::send);
     Ssend/6 [padded large] => Tracks(point_to_point::send);
-    Isend/7 [padded request large] => Tracks(point_to_point::send);
-    Ibsend/7 [padded request large] => Tracks(point_to_point::send);
-    Irsend/7 [padded request large] => Tracks(point_to_point::send);
-    Issend/7 [padded request large] => Tracks(point_to_point::send);
+    Isend/7 [padded request large] => Tracks(point_to_point::post_send);
+    Ibsend/7 [padded request large] => Tracks(point_to_point::post_send);
+    Irsend/7 [padded request large] => Tracks(point_to_point::post_send);
+    Issend/7 [padded request large] => Tracks(point_to_point::post_send);
     Send_init/7 [padded request large] => Tracks(point_to_point::prepare_send);
     Bsend_init/7 [padded request large] => Tracks(point_to_point::prepare_send);
     Rsend_init/7 [padded request large] => Tracks(point_to_point::prepare_send);

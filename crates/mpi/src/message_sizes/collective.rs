@@ -6,8 +6,9 @@ use std::mem::transmute;
 
 use tau::facade::measure::{self, BuiltIn};
 use tau::facade::{guard, message_sizes, settings};
-use tau_format::trace::Collective;
+use tau_format::trace::{Collective, Stage};
 
+use super::tracing;
 use crate::call::{Call, MpiTimer, Operation, Running};
 use crate::handles::communicators;
 use crate::handles::requests::{Joint, Pending, Transfer};
@@ -48,6 +49,9 @@ pub unsafe fn handle(
         match form {
             Form::Persistent => keep(call, joint),
             _ => record(call, &joint),
+        }
+        if form == Form::Nonblocking && joint.traced.is_some() {
+            tracing::new_request(call, Stage::Collective);
         }
     })
 }

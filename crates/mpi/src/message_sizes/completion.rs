@@ -4,9 +4,11 @@ use std::ffi::c_int;
 use std::mem::transmute;
 
 use tau::facade::guard;
+use tau_format::trace::Stage;
 
 use super::requests::finished;
 use super::scratch::Scratch;
+use super::tracing;
 use crate::call::Call;
 use crate::handles::requests::{self, Moment, Transfer};
 use crate::library::{Handle, SUCCESS, Status, Statuses, Symbol, Word};
@@ -66,7 +68,7 @@ type Shape = (c_int, Word, Form);
 
 #[inline(always)]
 fn complete<const N: usize>(call: &mut Call, shape: impl Fn([Word; N]) -> Shape) -> c_int {
-    match requests::any() {
+    match requests::any() || guard::probe(|| tracing::is_on(call)) {
         true => complete_tracked(call, shape),
         false => call.forward(),
     }
@@ -142,9 +144,11 @@ impl Requests {
     #[inline(always)]
     fn finish(&self, call: &Call, index: usize, status: impl FnOnce() -> Option<Status>) {
         let request = self.old(call, index);
-        if request != call.mpi.request_null
-            && let Some(mut pending) = requests::take(request, self.copied)
-        {
+        if request == call.mpi.request_null {
+            return;
+        }
+        tracing::request(call, Stage::Finished, request);
+        if let Some(mut pending) = requests::take(request, self.copied) {
             finished(call, &mut pending, status());
             if !self.is_freed(call, index) {
                 pending.put(request);

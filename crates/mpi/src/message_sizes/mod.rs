@@ -7,3 +7,4 @@ pub mod one_sided;
 pub mod point_to_point;
 pub mod requests;
 mod scratch;
+mod tracing;

@@ -5,7 +5,9 @@ use std::ffi::c_int;
 use tau::facade::guard;
 use tau::facade::measure::{self, BuiltIn};
 use tau::facade::message_sizes::{self, Message};
+use tau_format::trace::Stage;
 
+use super::tracing;
 use crate::call::{Call, Data};
 use crate::handles::communicators::Communicator;
 use crate::handles::requests::{Outgoing, Pending, Transfer};
@@ -108,10 +110,21 @@ pub fn record_awaited(call: &Call, comm: &Communicator, status: Status) {
     }
 }
 
-/// `MPI_Send`, `MPI_Isend` and their modes.
+/// `MPI_Send` and its modes.
 pub fn send(call: &mut Call) -> c_int {
     let (data, to) = (Data::at(call, 0), Envelope::at(call, 3, 5));
     call.forward_then(|call| record_send(call, data, to))
+}
+
+/// `MPI_Isend` and its modes.
+pub fn post_send(call: &mut Call) -> c_int {
+    let (data, to) = (Data::at(call, 0), Envelope::at(call, 3, 5));
+    call.forward_then(|call| {
+        if let Some(outgoing) = outgoing(call.mpi, data, to) {
+            record_outgoing(call, &outgoing);
+            tracing::new_request(call, Stage::Send);
+        }
+    })
 }
 
 /// `MPI_Send_init` and its modes.
@@ -162,6 +175,9 @@ fn await_message(call: &Call, comm: Communicator, data: Data, is_persistent: boo
         is_persistent,
     )
     .file(call);
+    if !is_persistent {
+        tracing::new_request(call, Stage::Receive);
+    }
 }
 
 /// A receive that is taken to fill its buffer.
@@ -200,7 +216,10 @@ pub fn post_exchange<const REPLACES: bool>(call: &mut Call) -> c_int {
         match from.communicator(call.mpi) {
             Some(comm) if call.mpi.is_open_mpi => await_message(call, comm, room, false),
             // The MPICH family does not fill in such a request's status.
-            Some(comm) => Pending::new(filling(call, comm, room, from), false).file(call),
+            Some(comm) => {
+                Pending::new(filling(call, comm, room, from), false).file(call);
+                tracing::new_request(call, Stage::Receive);
+            }
             None => {}
         }
     })

@@ -3,20 +3,29 @@
 use std::ffi::c_int;
 
 use tau::facade::guard;
+use tau_format::trace::Stage;
 
 use super::scratch::Scratch;
-use super::{collective, file_io, point_to_point};
+use super::{collective, file_io, point_to_point, tracing};
 use crate::call::Call;
 use crate::handles::requests::{Pending, Transfer, any, now, take};
 use crate::library::{Handle, SUCCESS, Status, Statuses, Word, pmpi};
 
-fn started(call: &Call, pending: &mut Pending) {
+fn started(call: &Call, pending: &mut Pending, request: Handle) {
     pending.is_active = true;
-    match &pending.transfer {
-        Transfer::Send(outgoing) => point_to_point::record_outgoing(call, outgoing),
-        Transfer::Collective(joint) if call.is_recorded => collective::record(call, joint),
-        _ => {}
-    }
+    let stage = match &pending.transfer {
+        Transfer::Send(outgoing) => {
+            point_to_point::record_outgoing(call, outgoing);
+            Stage::Send
+        }
+        Transfer::Collective(joint) if call.is_recorded => {
+            collective::record(call, joint);
+            Stage::Collective
+        }
+        Transfer::Receive { .. } => Stage::Receive,
+        _ => return,
+    };
+    tracing::request(call, stage, request);
 }
 
 /// The operation is over. It has no status if it failed.
@@ -73,7 +82,7 @@ fn start_array(call: &mut Call, count: c_int, requests: Word) -> c_int {
                 [scratch.copies(), requests].map(|it| unsafe { mpi.handle_at(it, index) });
             if let Some(mut pending) = take(old, then) {
                 if code == SUCCESS {
-                    started(call, &mut pending);
+                    started(call, &mut pending, new);
                 }
                 pending.put(new);
             }
@@ -86,12 +95,18 @@ fn start_array(call: &mut Call, count: c_int, requests: Word) -> c_int {
 /// A receive that is freed counts if its message has arrived by now.
 pub fn free(call: &mut Call) -> c_int {
     guard::probe(|| {
+        // SAFETY: the argument points to a request.
+        let Some(request) = (unsafe { call.handle_behind(0) }) else {
+            return;
+        };
+        tracing::request(call, Stage::Finished, request);
         if any()
-            // SAFETY: the argument points to a request.
-            && let Some(request) = unsafe { call.handle_behind(0) }
             && let Some(mut pending) = take(request, now())
             && pending.is_active
-            && !matches!(pending.transfer, Transfer::Send(_) | Transfer::Collective(_))
+            && !matches!(
+                pending.transfer,
+                Transfer::Send(_) | Transfer::Collective(_)
+            )
             && let Some(status) = peek(call, request)
         {
             finished(call, &mut pending, Some(status));

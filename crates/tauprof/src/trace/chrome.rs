@@ -226,7 +226,7 @@ impl Timeline<'_> {
             What::Enter(timer) => self.begin(thread, time, timer),
             What::Exit(_) => self.end(thread, time, ended.and_then(|call| call.collective)),
             What::Value(event, value) => self.counter(thread, time, event, value),
-            What::Metadata(_) | What::Collective(_) => Ok(()),
+            What::Metadata(_) | What::Collective(_) | What::Request(_) | What::Site(_) => Ok(()),
             What::Wait(_) => self.wait(thread, time),
         }
     }

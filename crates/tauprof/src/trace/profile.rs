@@ -179,7 +179,7 @@ fn profile_of(id: ThreadId, reader: &mut Reader, with_distributions: bool) -> Re
                 let pair = reader.definitions().all[pair].as_pair();
                 metadata.extend(pair.map(|(name, value)| (name.to_owned(), value.to_owned())));
             }
-            What::Send(_) | What::Receive(_) | What::Collective(_) | What::Wait(_) => {}
+            _ => {}
         }
     }
     if reader.flaws().ending == Some(Ending::Complete) {
