@@ -18,6 +18,7 @@ mod stand_ins;
 mod startup;
 mod table;
 mod trace;
+mod waits;
 mod whole_program;
 
 use std::env;
@@ -46,6 +47,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("reader", reader::beside_cat),
     ("growth", reader::growth),
     ("page", page::run),
+    ("waits", waits::run),
 ];
 
 fn run() -> Result<()> {

@@ -16,11 +16,36 @@ const TURNS: usize = 3;
 
 const TARGET_SECONDS: f64 = 3.0;
 
+pub struct Browser {
+    node: PathBuf,
+    chromium: PathBuf,
+    script: PathBuf,
+}
+
+impl Browser {
+    pub fn find() -> Option<Self> {
+        let tool = repository().join("crates/tauprof");
+        (tool.join("node_modules/playwright-core").exists()).then_some(Self {
+            node: in_path("node")?,
+            chromium: in_path("chromium")?,
+            script: tool.join("benches/open_page.mjs"),
+        })
+    }
+
+    /// The seconds until the page is drawn, and those of its slowest action.
+    pub fn open(&self, page: &Path) -> Result<[f64; 2]> {
+        let args = [text(&self.script)?, text(&self.chromium)?, text(page)?];
+        let best = best_in_turns(TURNS, &[Some(args)], |args| {
+            let said = measure(&self.node, args, &[("PATH", &env::var("PATH")?)])?.stdout;
+            let (opening, action) = said.trim().split_once(' ').ok_or("no figures")?;
+            Ok([opening.parse()?, action.parse()?])
+        })?;
+        Ok(best[0].ok_or("no figures")?)
+    }
+}
+
 pub fn run(libraries: &[Library]) -> Result<()> {
-    let tool = repository().join("crates/tauprof");
-    let has_driver = tool.join("node_modules/playwright-core").exists();
-    let (Some(node), Some(chromium), true) = (in_path("node"), in_path("chromium"), has_driver)
-    else {
+    let Some(browser) = Browser::find() else {
         println!("\nThe page is skipped: it needs node, chromium, and what `make lint` installs.");
         return Ok(());
     };
@@ -33,7 +58,6 @@ pub fn run(libraries: &[Library]) -> Result<()> {
         folder.path().join("run.xml"),
         folder.path().join("run.html"),
     );
-    let script = tool.join("benches/open_page.mjs");
     let mut columns = Vec::new();
     for ranks in RANKS {
         let shape = Shape {
@@ -44,13 +68,7 @@ pub fn run(libraries: &[Library]) -> Result<()> {
         shape.write_merged_with_traffic(&input, &STEPS)?;
         let args = ["html", text(&input)?, "-o", text(&page)?];
         let written = measure(&libraries[0].program("tauprof"), &args, &[])?;
-        let args = [text(&script)?, text(&chromium)?, text(&page)?];
-        let best = best_in_turns(TURNS, &[Some(args)], |args| {
-            let said = measure(&node, args, &[("PATH", &env::var("PATH")?)])?.stdout;
-            let (opening, click) = said.trim().split_once(' ').ok_or("no figures")?;
-            Ok([opening.parse()?, click.parse()?])
-        })?;
-        let [opening, click] = best[0].ok_or("no figures")?;
+        let [opening, click] = browser.open(&page)?;
         let size = fs::metadata(&page)?.len() as f64 / 1e6;
         columns.push([
             opening,
@@ -82,6 +100,6 @@ fn in_path(program: &str) -> Option<PathBuf> {
     (env::split_paths(&path).map(|folder| folder.join(program))).find(|file| file.is_file())
 }
 
-fn text(path: &Path) -> Result<&str> {
+pub fn text(path: &Path) -> Result<&str> {
     Ok(path.to_str().ok_or("the path is not UTF-8")?)
 }

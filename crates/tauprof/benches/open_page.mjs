@@ -1,5 +1,5 @@
 // Opens a page in a new headless Chromium, and prints the seconds until it is drawn, and then those
-// that the slowest of a few clicks takes. `make bench ONLY=page` runs it.
+// that the slowest of a few clicks takes, or of a few zooms of a timeline. `make bench ONLY=page,waits` runs it.
 
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
@@ -20,8 +20,14 @@ const opening = await secondsToDraw(async () => {
   await page.waitForFunction(() => document.querySelector("#ranks svg path"));
 });
 const clicks = [];
-for (const row of ["#timers tbody tr:nth-child(2)", "#ranks tbody tr:nth-child(2)", "#communication tbody tr:nth-child(2)"]) {
-  clicks.push(await secondsToDraw(() => page.evaluate((selector) => document.querySelector(selector).click(), row)));
+const timeline = page.locator("svg.lanes");
+if (await timeline.count()) {
+  await secondsToDraw(() => timeline.focus());
+  for (const key of ["+", "+", "PageDown", "Escape"]) clicks.push(await secondsToDraw(() => page.keyboard.press(key)));
+} else {
+  for (const row of ["#timers tbody tr:nth-child(2)", "#ranks tbody tr:nth-child(2)", "#communication tbody tr:nth-child(2)"]) {
+    clicks.push(await secondsToDraw(() => page.evaluate((selector) => document.querySelector(selector).click(), row)));
+  }
 }
 console.log(opening, Math.max(...clicks));
 await browser.close();

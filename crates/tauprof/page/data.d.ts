@@ -18,6 +18,8 @@ interface Data {
   sampled: Sampled | null;
   sites: Table<SiteRow>;
   matrix: Matrix | null;
+  timeline: Timeline | null;
+  waits: Waits | null;
   openmp: OpenMp | null;
   io: Io | null;
   heap: HeapMoment[] | null;
@@ -306,4 +308,77 @@ interface Holder {
   /** How far the bytes may be off by chance. */
   margin: number;
   blocks: number;
+}
+
+/** Times are microseconds since the trace's first record. */
+interface Timeline {
+  from: number;
+  to: number;
+  /** Threads that have no lane. */
+  leftOut: number;
+  subjects: TracedSubject[];
+  patterns: string[];
+  lanes: PackedLane[];
+}
+
+interface TracedSubject {
+  label: string;
+  /** The name of its row in the profile. */
+  timer: string;
+  isMpi: boolean;
+}
+
+interface PackedLane {
+  id: [rank: number, context: number, thread: number];
+  /** What is shorter is merged with its neighbours. */
+  grain: number;
+  /** MPI's time is marked. */
+  blocks: Table<Block & { subject: number }>;
+  /** `rank` and `lane` are the cause's. */
+  waits: Table<Block & { pattern: number; rank: number; lane: number }>;
+  path: Table<Block>;
+}
+
+interface Block {
+  from: number;
+  length: number;
+  marked: number;
+  pieces: number;
+}
+
+interface Waits {
+  headlines: string[];
+  notices: string[];
+  waits: TracedWait[];
+  waitCount: number;
+  path: PathPart[];
+  pathCount: number;
+}
+
+interface RankTimes {
+  chief: string;
+  first: [rank: number, time: number][];
+  count: number;
+}
+
+interface TracedWait {
+  place: string;
+  timer: string;
+  pattern: string;
+  share: number;
+  time: number;
+  count: number;
+  waiting: RankTimes;
+  causing: RankTimes;
+  caveats: Caveat[] | null;
+}
+
+interface PathPart {
+  activity: string;
+  timer: string;
+  share: number;
+  time: number;
+  mean: number;
+  imbalance: number;
+  ranks: RankTimes;
 }

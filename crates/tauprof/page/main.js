@@ -11,6 +11,8 @@ function sectionsOf(view) {
     Ranks: metric.byThread && threadsSection(view, metric.byThread),
     Phases: metric.phases && stacksCard(view, "Phases", "phase", "In order of first entry, summed over threads; inner phases stand apart", metric.phases),
     Snapshots: metric.snapshots && stacksCard(view, "Snapshots", "snapshot", "What ran since the one before, summed over threads", metric.snapshots),
+    Timeline: data.timeline && timelineCard(view, data.timeline),
+    Waits: data.waits && waitsSection(view, data.waits),
     "Call sites": view.sites.length > 0 && sitesSection(view),
     Communication: data.matrix && matrixSection(data.matrix),
     OpenMP: data.openmp && openMpCard(view, data.openmp),

@@ -5,4 +5,5 @@ import "./page/address.mjs";
 import "./page/calls.mjs";
 import "./page/ranks.mjs";
 import "./page/tables.mjs";
+import "./page/trace.mjs";
 import "./page/looks.mjs";

@@ -5,6 +5,7 @@ mod perfetto;
 pub mod ranks;
 mod recording;
 mod survival;
+mod waits;
 
 use std::path::Path;
 use std::process::Command;

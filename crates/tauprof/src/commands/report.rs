@@ -8,9 +8,10 @@ use tau_format::read::Options;
 use crate::error::Result;
 use crate::records::{self, Format};
 use crate::report::source::Listing;
-use crate::report::{self, Query, Report};
+use crate::report::{self, Query, Report, View};
 use crate::summary::Summary;
 use crate::terminal::Screen;
+use crate::trace::waits::Analysis;
 use crate::{input, output};
 
 #[derive(clap::Args)]
@@ -19,6 +20,7 @@ Examples:
   tauprof report                            hottest functions and timers, imbalance and events
   tauprof report --source solve             the time on each line of a sampled function
   tauprof report run/ --view tree           the call tree
+  tauprof report --view waits               who waited for whom, from a trace
   tauprof report --rank 3 --thread 0        one thread
   tauprof report --filter MPI_ --sort p99   the MPI calls with the longest tail
   tauprof report --format csv > timers.csv  every timer, for a spreadsheet")]
@@ -39,8 +41,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let summary = Summary::of(&args.input.open()?, Options::default())?;
-    let reports = Report::of_each_metric(&summary, &args.query)?;
+    let input = args.input.open()?;
+    let summary = Summary::of(&input, Options::default())?;
+    let analysis = (args.query.view == View::Waits).then(|| Analysis::of(&input));
+    let analysis = analysis.transpose()?.flatten();
+    let mut reports = Report::of_each_metric(&summary, &args.query)?;
+    reports[0].analysis = analysis.as_ref();
     let listing = (args.source.as_deref())
         .map(|function| Listing::of(&summary, function, args.source_dir.as_deref()))
         .transpose()?;
@@ -50,6 +56,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.format == Format::Csv {
         output::warn_of(&summary);
         notice.into_iter().for_each(output::warn);
+        (analysis.iter().flat_map(|it| &it.notices)).for_each(|it| output::warn(it));
     }
     output::to(None, |out| {
         Ok(match (args.format, listing.as_ref()) {

@@ -10,7 +10,7 @@ use super::packed::{Table, histogram};
 use super::threads_data::Columns;
 use super::{
     Page, calls_data, heap_data, io_data, mpi_data, openmp_data, overview_data, threads_data,
-    timeline_data, timers_data,
+    timeline_data, timers_data, trace_data,
 };
 use crate::summary::{Summary, call_graph};
 use crate::units::{Unit, digits_for, is_wall_clock};
@@ -20,6 +20,8 @@ type Field<'a> = (&'a str, &'a dyn Fn() -> Value);
 pub fn write(page: &Page, out: &mut dyn Write) -> io::Result<()> {
     let summary = &page.summary;
     let columns = Columns::of(summary);
+    let timeline = page.timeline.as_ref();
+    let analysis = timeline.and_then(|timeline| timeline.analysis.as_ref());
     write!(out, "{{")?;
     write_fields(
         out,
@@ -31,6 +33,13 @@ pub fn write(page: &Page, out: &mut dyn Write) -> io::Result<()> {
             ("sampled", &|| timers_data::sampled(summary).into()),
             ("sites", &|| mpi_data::sites(summary)),
             ("matrix", &|| mpi_data::matrix(&page.traffic).into()),
+            ("timeline", &|| {
+                timeline
+                    .filter(|it| !it.rows.is_empty())
+                    .map(trace_data::timeline)
+                    .into()
+            }),
+            ("waits", &|| analysis.map(trace_data::waits).into()),
             ("openmp", &|| {
                 summary.openmp.as_ref().map(openmp_data::of).into()
             }),

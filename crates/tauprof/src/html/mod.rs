@@ -14,18 +14,21 @@ mod packed;
 mod threads_data;
 mod timeline_data;
 mod timers_data;
+mod trace_data;
 
 use std::io::{self, Write};
 
 use tau_format::read::Options;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::summary::Summary;
 use crate::summary::by_thread::{ByThread, Subject};
 use crate::summary::metadata_values::MetadataValues;
 use crate::summary::snapshots::Snapshots;
 use crate::summary::traffic::Traffic;
+use crate::trace::waits::timeline::Timeline;
+use crate::trace::window::Window;
 
 macro_rules! files {
     ($($name:literal),* $(,)?) => { concat!($(include_str!(concat!("../../page/", $name))),*) };
@@ -53,6 +56,9 @@ const SCRIPT: &str = files!(
     "timeline.js",
     "sites.js",
     "matrix.js",
+    "lanes.js",
+    "trace.js",
+    "waits.js",
     "openmp.js",
     "io.js",
     "heap.js",
@@ -70,10 +76,12 @@ pub struct Page {
     metadata: MetadataValues,
     traffic: Traffic,
     snapshots: Snapshots,
+    /// Of the run's trace, with its waits.
+    timeline: Option<Timeline>,
 }
 
 impl Page {
-    pub fn read(input: &Input) -> Result<Self> {
+    pub fn read(input: &Input, window: Window) -> Result<Self> {
         let (mut by_thread, mut traffic) = (ByThread::default(), Traffic::default());
         let (mut metadata, mut snapshots) = (MetadataValues::default(), Snapshots::default());
         let mut summary =
@@ -94,6 +102,13 @@ impl Page {
                     .map(|error| format!("The snapshots are left out: {error}")),
             );
         }
+        let timeline = match timeline_of(input, window) {
+            Err(Error::Failed(cause)) => {
+                (summary.notices).push(format!("The trace is left out: {cause}"));
+                None
+            }
+            other => other?,
+        };
         Ok(Self {
             summary,
             is_everything: input.selection.is_everything(),
@@ -101,6 +116,7 @@ impl Page {
             metadata,
             traffic,
             snapshots,
+            timeline,
         })
     }
 
@@ -113,6 +129,11 @@ impl Page {
             "</script>\n<script>\n\"use strict\";\n{SCRIPT}</script>\n"
         )
     }
+}
+
+fn timeline_of(input: &Input, window: Window) -> Result<Option<Timeline>> {
+    let trace = input.trace()?;
+    (trace.map(|trace| Timeline::of(&trace, &input.selection, window))).transpose()
 }
 
 /// The page numbers timers and functions together.

@@ -116,6 +116,7 @@ impl Selection {
         Ok(Input {
             source: source_at(&location, profiles)?,
             standing,
+            location,
             selection: self.clone(),
         })
     }
@@ -140,9 +141,15 @@ pub struct Input {
     pub source: Box<dyn Source>,
     pub selection: Selection,
     pub standing: Standing,
+    location: Location,
 }
 
 impl Input {
+    /// That of the same run. Only the first record of each file is read.
+    pub fn trace(&self) -> Result<Option<Trace>> {
+        Trace::of_run_at(&self.location)
+    }
+
     /// Whether a rank that is not read is missing.
     pub fn is_whole_run(&self) -> bool {
         self.selection.is_everything() && self.standing.is_whole

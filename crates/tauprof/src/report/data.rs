@@ -42,6 +42,10 @@ impl Serialize for Everything<'_> {
             all.serialize_entry(key, &of_view(view, reports))?;
         }
         all.serialize_entry("site_sizes", &super::sites::sizes(&reports[0]))?;
+        if let Some(analysis) = reports[0].analysis {
+            all.serialize_entry("trace", &super::waits::figures(analysis))?;
+            all.serialize_entry("waits", &of_view(View::Waits, reports))?;
+        }
         if let Some(samples) = reports.iter().find_map(Report::samples) {
             let each = |rows: fn(&Report) -> Vec<Vec<Value>>| reports.iter().flat_map(rows);
             all.serialize_entry("functions", &of_view(View::Functions, reports))?;
@@ -99,6 +103,7 @@ pub fn of_view(view: View, reports: &[Report]) -> Records {
     match view {
         View::Summary | View::Timers | View::Imbalance => Records::new(TIMER_FIELDS, each(timers)),
         View::Sites => Records::new(super::sites::FIELDS, each(super::sites::rows)),
+        View::Waits => super::waits::records(&reports[0]),
         View::Functions => Records::new(FUNCTION_FIELDS, each(functions)),
         View::Tree if reports[0].summary.samples.is_some() => Records::new(
             "path name metric depth calls exclusive inclusive samples",

@@ -7,6 +7,7 @@ pub mod openmp;
 mod sites;
 pub mod source;
 pub mod text;
+pub mod waits;
 
 use tau_format::TimerKind;
 
@@ -17,6 +18,7 @@ use crate::summary::phases::{self, Phase};
 use crate::summary::samples::{Function, Samples};
 use crate::summary::tree::{Node, Tree};
 use crate::summary::{Event, Pair, Summary, Thread, Timer, share};
+use crate::trace::waits::Analysis;
 use crate::units::{Unit, counted, percent};
 
 const NO_SAMPLES: &str =
@@ -35,6 +37,8 @@ pub enum View {
     Imbalance,
     /// Each line that calls MPI, with its time, bytes and spread over ranks
     Sites,
+    /// From a trace: who waited for whom in MPI, and the critical path
+    Waits,
     /// The call tree
     Tree,
     /// Each phase, with its hottest timers
@@ -134,6 +138,8 @@ pub struct Report<'a> {
     /// Of all threads.
     pub total: f64,
     pub ranks: usize,
+    /// Of the run's trace, where that has been read.
+    pub analysis: Option<&'a Analysis>,
     ranks_to_compare: usize,
     is_wall_clock: bool,
     filters: Vec<String>,
@@ -152,6 +158,7 @@ impl<'a> Report<'a> {
             metric,
             total: summary.total(metric),
             ranks,
+            analysis: None,
             ranks_to_compare,
             is_wall_clock: summary.is_wall_clock(metric),
             filters: query

@@ -1,8 +1,10 @@
-//! Traces: the profile that they imply, and the timeline for Perfetto.
+//! Traces: the profile that they imply, their waits, and the timeline for Perfetto.
 
 mod arrows;
 pub mod chrome;
 mod profile;
+pub mod strip;
+pub mod waits;
 pub mod window;
 
 use std::collections::{BTreeMap, HashMap};
@@ -84,6 +86,47 @@ impl Trace {
                     .is_some_and(|(began, ended)| began > ended)
         };
         Ok(Self::find(location).ok().flatten().filter(is_later))
+    }
+
+    /// The trace of the run that is read there, which may be in `$TRACEDIR`.
+    pub fn of_run_at(location: &Location) -> Result<Option<Self>> {
+        let profiles = location.profiles().ok();
+        if let Some(trace) = Self::instead_of(profiles.as_ref(), location)? {
+            return Ok(Some(trace));
+        }
+        let Some(profiles) = profiles else {
+            return Ok(None);
+        };
+        let beside = (location.path.parent()).filter(|_| location.path.is_file());
+        let beside = beside.map(|folder| Path::new(".").join(folder));
+        let elsewhere = (beside.into_iter())
+            .chain(std::env::var_os("TRACEDIR").map(PathBuf::from))
+            .filter_map(|folder| Self::find(&Location::find(&folder, &folder).ok()?).ok()?);
+        // Files that cannot be read as one trace may be left over from other runs.
+        let here = Self::find(location).ok().flatten();
+        Ok((here.into_iter().chain(elsewhere)).find(|trace| trace.is_of(&profiles)))
+    }
+
+    /// Where files have no run's id, the trace must begin while the profiled process runs.
+    fn is_of(&self, profiles: &Run) -> bool {
+        /// TAU reads its clock for each at another moment.
+        const SLACK_MICROS: u64 = 100_000;
+        let run = RunId::of_file(&self.threads[0].records);
+        let began_within = || {
+            let profile = profiles.first_profile()?;
+            let (start, end) = read::span_of(&profile)?;
+            let source = self.threads.iter().find(|it| it.id == profile.id)?;
+            let began = Reader::beginning(source).ok()??;
+            let ended = Reader::end(source, Arc::default()).ok()?.0;
+            Some(began.abs_diff(start) <= SLACK_MICROS && began <= end && start <= ended)
+        };
+        run == RunId::of_file(&profiles.first_file())
+            && (run.is_some() || began_within() == Some(true))
+    }
+
+    /// Of all threads. It reads none of them.
+    pub fn record_count(&self) -> u64 {
+        self.threads.iter().map(Source::record_count).sum()
     }
 
     /// The time of the first record.

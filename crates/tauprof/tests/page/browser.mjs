@@ -9,6 +9,7 @@ import { after } from "node:test";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { merged } from "./runs.mjs";
+import { writeTrace } from "./traces.mjs";
 
 const folder = mkdtempSync(join(tmpdir(), "tauprof-"));
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, timeout: 0 });
@@ -23,7 +24,7 @@ after(async () => {
   rmSync(folder, { recursive: true });
 });
 
-const input = join(folder, "tauprofile.xml");
+let input;
 
 /** On the run of the page that is open. */
 export const tauprof = (command, ...options) => execFileSync(process.env.TAUPROF, [command, input, ...options], { stdio: "pipe", encoding: "utf8" });
@@ -34,7 +35,9 @@ export const settle = () => page.evaluate(() => new Promise((done) => requestAni
 /** Hands `check` the run's page. Any error, dialog or request fails the test. */
 export async function withPage(run, check, options = []) {
   const output = join(folder, `${++pages}.html`);
-  writeFileSync(input, merged(run));
+  input = join(folder, run.trace ? `trace-${pages}` : "tauprofile.xml");
+  if (run.trace) writeTrace(input, run.trace);
+  else writeFileSync(input, merged(run));
   tauprof("html", "-o", output, ...options);
   mishaps = [];
   await page.setViewportSize({ width: 1400, height: 800 });

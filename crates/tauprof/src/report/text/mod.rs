@@ -8,6 +8,7 @@ mod openmp_table;
 mod parts;
 mod sites_table;
 mod tables;
+mod waits_tables;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -40,6 +41,7 @@ pub fn write(screen: &mut Screen, report: &Report, listing: Option<&Listing>) ->
         View::Timers => page.all_timers(),
         View::Imbalance => page.imbalance(),
         View::Sites => page.sites(&report.sites(), usize::MAX),
+        View::Waits => page.traced_waits(),
         View::Tree => page.tree(),
         View::Phases => page.phases(),
         View::Threads => page.threads(),

@@ -1,0 +1,189 @@
+//! What is under way between the threads, and so whom a call that ends has had to wait for.
+
+use rustc_hash::FxHashSet;
+use tau_format::ThreadId;
+use tau_format::trace::{Collective, Message};
+
+use super::Pattern;
+use super::collectives::Collectives;
+use super::messages::Messages;
+use super::names::{Flow, Name, Shape};
+use super::operations::Operation;
+use super::paths::Point;
+use crate::trace::arrows::Route;
+
+/// An operation that a thread has started and not finished.
+#[derive(Clone, Copy, Default)]
+pub enum Held {
+    /// Its other end cannot be in the trace.
+    #[default]
+    Unpaired,
+    Send(usize),
+    Receive(usize),
+    /// With what it would be to wait there, if it needs another rank.
+    Meeting(usize, Option<Pattern>, bool),
+}
+
+/// What a call has needed of other threads.
+#[derive(Default)]
+pub struct Causes {
+    /// The last send or entry into a collective operation.
+    pub arrival: Option<(Point, Pattern)>,
+    /// The last posting of a receive for one of its sends.
+    pub post: Option<Point>,
+    /// The latest `ideal` of all arrivals.
+    pub ideal: u64,
+    /// What must have come before its end, and has not been seen.
+    pub missing: Option<Held>,
+    /// Whether something that may have come has not been seen.
+    pub may_have_more: bool,
+    /// Whether it has had any operation whose other side is known, and any other.
+    pub has_paired: bool,
+    pub has_unpaired: bool,
+    /// The most by which it ends before something that it needed.
+    pub backward: u64,
+}
+
+#[derive(Default)]
+pub struct Exchanges {
+    pub messages: Messages,
+    pub collectives: Collectives,
+    /// The node and context of each process in the trace.
+    pub processes: FxHashSet<(i32, i32)>,
+    /// Lanes that may go on now.
+    pub woken: Vec<u32>,
+    /// Receives whose posting is not known.
+    pub unposted: u64,
+}
+
+impl Exchanges {
+    /// For an operation of a call that begins at this point. It is to be released.
+    pub fn start(&mut self, id: ThreadId, operation: Operation, call: Name, at: Point) -> Held {
+        let held = match operation {
+            Operation::Send(_, message) => self.transfer(id, message, true).map(|place| {
+                let transfer = &mut self.messages.transfers[place];
+                transfer.sent = Some(at);
+                self.woken.extend(transfer.parked.take());
+                Held::Send(place)
+            }),
+            Operation::Post(_, Some(message)) => self.transfer(id, message, false).map(|place| {
+                self.messages.transfers[place].posted = Some(at);
+                Held::Receive(place)
+            }),
+            Operation::Receive(_, message) => {
+                self.unposted += 1;
+                self.transfer(id, message, false).map(Held::Receive)
+            }
+            Operation::Join(_, collective, shape) => {
+                let place = (self.collectives).join(id, (collective, call), at, &mut self.woken);
+                match (place, shape.flow) {
+                    (Some(place), Flow::Scan) => {
+                        self.collectives.release(place);
+                        None
+                    }
+                    _ => place.map(|place| {
+                        Held::Meeting(place, pattern_of(id, collective, shape), shape.is_certain)
+                    }),
+                }
+            }
+            _ => None,
+        };
+        held.unwrap_or_default()
+    }
+
+    fn transfer(&mut self, id: ThreadId, message: Message, is_send: bool) -> Option<usize> {
+        (self.processes.contains(&(message.peer, id.context))).then_some(())?;
+        self.messages.add(Route::of(id, message, is_send), is_send)
+    }
+
+    pub fn release(&mut self, held: Held) {
+        match held {
+            Held::Unpaired => {}
+            Held::Send(place) | Held::Receive(place) => self.messages.release(place),
+            Held::Meeting(place, ..) => self.collectives.release(place),
+        }
+    }
+
+    /// The lane is woken when what is missing has come.
+    pub fn park(&mut self, missing: Held, lane: u32) {
+        match missing {
+            Held::Receive(place) => self.messages.transfers[place].parked = Some(lane),
+            Held::Meeting(place, ..) => self.collectives.meetings[place].parked.push(lane),
+            Held::Unpaired | Held::Send(_) => {}
+        }
+    }
+
+    /// For an operation that a call finishes at `exit`.
+    pub fn add_causes(&self, held: Held, exit: u64, causes: &mut Causes) {
+        causes.has_unpaired |= matches!(held, Held::Unpaired);
+        causes.has_paired |= !matches!(held, Held::Unpaired);
+        match held {
+            Held::Unpaired | Held::Meeting(_, None, _) => {}
+            Held::Send(place) => match self.messages.transfers[place].posted {
+                Some(post) if post.time > exit => {}
+                Some(post) if causes.post.is_some_and(|last| last.time > post.time) => {}
+                Some(post) => causes.post = Some(post),
+                None => causes.may_have_more = true,
+            },
+            Held::Receive(place) => match self.messages.transfers[place].sent {
+                Some(sent) => {
+                    causes.backward = causes.backward.max(sent.time.saturating_sub(exit));
+                    causes.add(sent, sent.ideal, Pattern::LateSender);
+                }
+                None => causes.missing = Some(held),
+            },
+            Held::Meeting(place, Some(pattern), is_certain) => {
+                let meeting = &self.collectives.meetings[place];
+                let (cause, is_whole) = match pattern {
+                    Pattern::LateBroadcast => (meeting.root, meeting.root.is_some()),
+                    _ => (meeting.last, meeting.absent == 0),
+                };
+                if !is_whole && is_certain {
+                    return causes.missing = Some(held);
+                }
+                causes.may_have_more |= !is_whole;
+                match (cause, pattern) {
+                    (Some(last), Pattern::Barrier) => {
+                        causes.backward = causes.backward.max(last.time.saturating_sub(exit));
+                        causes.add(last, meeting.ideal, pattern);
+                    }
+                    (Some(root), Pattern::LateBroadcast) => causes.add(root, root.ideal, pattern),
+                    (Some(last), _) => causes.add(last, meeting.ideal, pattern),
+                    (None, _) => {}
+                }
+            }
+        }
+    }
+
+    /// A probe has waited for the thread's next message, if that was sent before its end.
+    pub fn add_probed(&self, id: ThreadId, message: Message, exit: u64, causes: &mut Causes) {
+        let sent = self.messages.next_sent(Route::of(id, message, false));
+        match sent.filter(|sent| sent.time <= exit) {
+            Some(sent) => {
+                causes.has_paired = true;
+                causes.add(sent, sent.ideal, Pattern::LateSender);
+            }
+            None => causes.may_have_more = true,
+        }
+    }
+}
+
+impl Causes {
+    fn add(&mut self, point: Point, ideal: u64, pattern: Pattern) {
+        self.ideal = self.ideal.max(ideal);
+        if self.arrival.is_none_or(|last| last.0.time < point.time) {
+            self.arrival = Some((point, pattern));
+        }
+    }
+}
+
+fn pattern_of(id: ThreadId, collective: Collective, shape: Shape) -> Option<Pattern> {
+    let is_root = collective.root.map(|root| root == id.node as u32);
+    match (shape.flow, is_root) {
+        (Flow::Barrier, _) => Some(Pattern::Barrier),
+        (Flow::AllToAll, _) | (Flow::Unknown, None) => Some(Pattern::AllToAll),
+        (Flow::FromRoot | Flow::Unknown, Some(false)) => Some(Pattern::LateBroadcast),
+        (Flow::ToRoot | Flow::Unknown, Some(true)) => Some(Pattern::EarlyReduce),
+        _ => None,
+    }
+}
