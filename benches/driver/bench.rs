@@ -2,6 +2,7 @@
 //!
 //! Each section prints one table. Contenders take turns, and each keeps its best run.
 
+mod exports;
 mod hooks;
 mod languages;
 mod large_runs;
@@ -37,6 +38,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("languages", languages::run),
     ("hooks", hooks::run),
     ("trace", trace::run),
+    ("exports", exports::run),
     ("sampling", sampling::run),
     ("scale", scale::run),
     ("startup", startup::run),

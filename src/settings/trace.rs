@@ -59,7 +59,7 @@ fn report_other_format(source: &Source) {
             Reach::Job,
             format_args!(
                 "TAU_TRACE_FORMAT={format} is not written: the trace is in TAU's own format, and \
-             `tauprof export --format chrome` turns it into one for Perfetto"
+             `tauprof export --format otf2`, or `perfetto`, converts it"
             ),
         );
     }

@@ -1,7 +1,7 @@
 //! Where a command's result goes. Never use `println!`: it panics on a closed pipe.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -81,6 +81,14 @@ fn sparing(
     new.as_file().sync_data().map_err(failed)?;
     new.persist(target).map_err(|error| failed(error.error))?;
     Ok(())
+}
+
+/// For a binary format.
+pub fn refuse_terminal(file: Option<&Path>) -> Result<()> {
+    match file.is_none_or(|file| file == Path::new("-")) && io::stdout().is_terminal() {
+        true => Err(Error::new("this format is not text; name a file with -o")),
+        false => Ok(()),
+    }
 }
 
 /// Says where a file has gone whose name the user need not have given.

@@ -110,6 +110,25 @@ fn with_file(name: &str) -> (&str, String) {
     }
 }
 
+/// What is before a source location, its file, its lines, and what follows it.
+pub fn located(name: &str) -> Option<(&str, &str, &str, &str)> {
+    if let Some((head, place)) = name.strip_prefix("!$omp").and(name.rsplit_once(" @")) {
+        let (file, line) = place.rsplit_once(':')?;
+        return Some((head, file, line, ""));
+    }
+    let spellings = [
+        [" [{", "} {", "}]"],
+        [" [ {", "} {", "}]"],
+        [" [OpenMP location: file:", " <", ">]"],
+    ];
+    spellings.into_iter().find_map(|[start, middle, end]| {
+        let (head, rest) = name.split_once(start)?;
+        let (file, rest) = rest.split_once(middle)?;
+        let (lines, tail) = rest.split_once(end)?;
+        Some((head, file, lines, tail))
+    })
+}
+
 /// `None` if it ends with no parameters, or is nothing else.
 pub fn without_parameters(function: &str) -> Option<&str> {
     let end = function.rfind(')')?;

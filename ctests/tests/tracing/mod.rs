@@ -1,6 +1,7 @@
 //! Traces: what they hold, what they survive, and what `tauprof` makes of them.
 
 mod export;
+mod otf2;
 mod perfetto;
 pub mod ranks;
 mod recording;

@@ -3,7 +3,7 @@
 //! A call is traced unless its timer is throttled. That changes only while no call of the timer is
 //! running, so every entry gets its exit.
 
-use tau_format::trace::{Collective, Message, Request, Stage};
+use tau_format::trace::{Collective, Message, Request, Stage, Volume};
 
 use super::Session;
 use crate::measure::recorder::frame::Frame;
@@ -87,11 +87,13 @@ impl Session {
         self.make_room_in_trace();
     }
 
-    pub fn trace_collective(&self, collective: Collective) {
-        self.trace(
-            self.recorder.trace.ticks_or(clock::now),
-            Entry::Collective(collective),
-        );
+    pub fn trace_collective(&self, collective: Collective, volume: Volume) {
+        let ticks = self.recorder.trace.ticks_or(clock::now);
+        if volume != Volume::default() {
+            self.trace(ticks, Entry::Volume(volume));
+            self.make_room_in_trace();
+        }
+        self.trace(ticks, Entry::Collective(collective));
         self.make_room_in_trace();
     }
 

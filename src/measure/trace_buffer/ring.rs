@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crossbeam_utils::CachePadded;
-use tau_format::trace::{Collective, Message, Request};
+use tau_format::trace::{Collective, Message, Request, Volume};
 
 use crate::measure::{CallSite, Event, Timer};
 use crate::sys::cell::Counter;
@@ -28,6 +28,7 @@ pub enum Entry {
     Send(Message),
     Receive(Message),
     Collective(Collective),
+    Volume(Volume),
     Request(Request),
     /// Where the call that has just been entered comes from.
     Site(&'static CallSite),
@@ -55,6 +56,7 @@ const THREAD_END: u64 = 7;
 const COLLECTIVE: u64 = THREAD_END | 1 << KIND_BITS;
 const REQUEST: u64 = THREAD_END | 2 << KIND_BITS;
 const SITE: u64 = THREAD_END | 3 << KIND_BITS;
+const VOLUME: u64 = THREAD_END | 4 << KIND_BITS;
 
 /// Positions only grow. All zeros is an empty ring.
 #[repr(C)]
@@ -178,6 +180,7 @@ impl ReservedSlot {
             Entry::Send(sent) => message(SEND, sent),
             Entry::Receive(received) => message(RECEIVE, received),
             Entry::Collective(it) => (COLLECTIVE, Some(it.pack().map(|word| word as u64))),
+            Entry::Volume(Volume { sent, received }) => (VOLUME, Some([sent, received])),
             Entry::Request(request) => (REQUEST, Some([request.pack() as u64, 0])),
             Entry::Site(site) => (SITE, Some([address(site), 0])),
             Entry::Wait(ticks) => (ticks << KIND_BITS | WAIT, None),
@@ -261,6 +264,10 @@ impl Iterator for Taken {
             THROTTLED => Entry::Throttled(target(word)),
             _ if word == COLLECTIVE => {
                 Entry::Collective(Collective::unpack(self.slot().map(|word| word as i64)))
+            }
+            _ if word == VOLUME => {
+                let [sent, received] = self.slot();
+                Entry::Volume(Volume { sent, received })
             }
             _ if word == REQUEST => Entry::Request(Request::unpack(self.slot()[0] as i64)),
             _ if word == SITE => Entry::Site(target(self.slot()[0])),

@@ -189,6 +189,7 @@ impl Track {
             Entry::Send(message) => to.encoder.send(message, time),
             Entry::Receive(message) => to.encoder.receive(message, time),
             Entry::Collective(collective) => to.encoder.collective(collective, time),
+            Entry::Volume(volume) => to.encoder.volume(volume, time),
             Entry::Request(request) => to.encoder.request(request, time),
             Entry::Site(site) => {
                 if let Some(&(timer, _)) = self.open.last() {

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use tau_format::names::mpi;
-use tau_format::trace::{self, Collective, Request};
+use tau_format::trace::{self, Collective, Request, Volume};
 
 use crate::measure::names::event::{self, BuiltIn};
 use crate::measure::{Event, probe, threads};
@@ -62,8 +62,8 @@ pub fn needs_peers() -> bool {
     settings::get().comm_matrix || settings::get().trace.is_on
 }
 
-pub fn trace_collective(collective: Collective) {
-    probe::with_session(|session| session.trace_collective(collective));
+pub fn trace_collective(collective: Collective, volume: Volume) {
+    probe::with_session(|session| session.trace_collective(collective, volume));
 }
 
 pub fn trace_request(request: Request) {

@@ -15,7 +15,7 @@ const HOST: &str = "# Host ";
 /// `tau_convert` copies the group into 80 bytes.
 const LONGEST_GROUP: usize = 79;
 
-const BUILT_IN: [(i32, &str, &str, &str); 10] = [
+const BUILT_IN: [(i32, &str, &str, &str); 11] = [
     (record::INIT, "TRACER 0", "EV_INIT", "none"),
     (record::FLUSH, "TRACER 0", "FLUSH", "EntryExit"),
     (record::CLOSE, "TRACER 0", "FLUSH_CLOSE", "none"),
@@ -26,6 +26,7 @@ const BUILT_IN: [(i32, &str, &str, &str); 10] = [
     (record::RECEIVE, "TAU_MESSAGE -8", "MESSAGE_RECV", "par"),
     (record::COLLECTIVE, "TRACER 0", "COLLECTIVE", "none"),
     (record::REQUEST, "TRACER 0", "REQUEST", "none"),
+    (record::VOLUME, "TRACER 0", "COLLECTIVE_BYTES", "none"),
 ];
 
 /// The number for the timer or event that is defined after `earlier` others. It passes over the

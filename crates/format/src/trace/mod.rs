@@ -15,7 +15,7 @@ mod write;
 pub use discover::{Source, discover, discover_among};
 #[cfg(feature = "read")]
 pub use read::{Flaws, Reader, Step, What};
-pub use record::{Collective, Ending, Message, Request, Stage};
+pub use record::{Collective, Ending, Message, Request, Stage, Volume};
 pub use write::Encoder;
 
 use crate::ThreadId;

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::Source;
 use super::definitions::{Definitions, Kind};
 use super::merged::Part;
-use super::record::{self, BYTES, Collective, Ending, Message, Record, Request};
+use super::record::{self, BYTES, Collective, Ending, Message, Record, Request, Volume};
 use crate::ReadError;
 use crate::read::limits::{self, MOST_FRAMES};
 
@@ -30,6 +30,8 @@ pub enum What {
     Receive(Message),
     /// The running call is this operation, or starts it.
     Collective(Collective),
+    /// Of the collective operation that comes next, unless that has no data.
+    Volume(Volume),
     Request(Request),
     /// The running call comes from this place, which is named as its row in a profile.
     Site(usize),
@@ -245,6 +247,8 @@ impl Reader {
             record::RECEIVE => Some(What::Receive(message())),
             record::COLLECTIVE if self.is_ours => (extras.last())
                 .map(|&extra| What::Collective(Collective::unpack([extra, record.parameter]))),
+            record::VOLUME if self.is_ours => (extras.last())
+                .map(|&extra| What::Volume(Volume::unpack([extra, record.parameter]))),
             record::REQUEST if self.is_ours => {
                 Some(What::Request(Request::unpack(record.parameter)))
             }

@@ -19,6 +19,7 @@ pub const RECEIVE: i32 = 60_008;
 pub const COLLECTIVE: i32 = 60_100;
 /// Likewise.
 pub const REQUEST: i32 = 60_101;
+pub const VOLUME: i32 = 60_102;
 
 /// Readers tell the byte order by it.
 pub const INIT_PARAMETER: i64 = 3;
@@ -181,6 +182,25 @@ impl Collective {
             ranks: own as u32 >> 1,
             root: u32::try_from(extra >> 32).ok(),
         }
+    }
+}
+
+/// The bytes in a rank's own buffers for a collective operation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Volume {
+    pub sent: u64,
+    pub received: u64,
+}
+
+impl Volume {
+    /// An `EXTRA`'s parameter and then the record's own, in even numbers.
+    pub fn pack(self) -> [i64; 2] {
+        [self.sent, self.received].map(|bytes| (bytes << 1) as i64)
+    }
+
+    pub fn unpack(parameters: [i64; 2]) -> Self {
+        let [sent, received] = parameters.map(|parameter| parameter as u64 >> 1);
+        Self { sent, received }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Turns what a thread did into records.
 
-use super::record::{self, BYTES, Collective, Ending, Message, Record, Request};
+use super::record::{self, BYTES, Collective, Ending, Message, Record, Request, Volume};
 use crate::ThreadId;
 use crate::runs::RunId;
 
@@ -98,6 +98,12 @@ impl<'a> Encoder<'a> {
         let [extra, own] = collective.pack();
         self.put(record::EXTRA, extra, time);
         self.put(record::COLLECTIVE, own, time);
+    }
+
+    pub fn volume(&mut self, volume: Volume, time: u64) {
+        let [extra, own] = volume.pack();
+        self.put(record::EXTRA, extra, time);
+        self.put(record::VOLUME, own, time);
     }
 
     pub fn request(&mut self, request: Request, time: u64) {

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use tau::facade::measure::BuiltIn;
 use tau::facade::message_sizes::Message;
-use tau_format::trace::Collective;
+use tau_format::trace::{Collective, Volume};
 
 use super::SpinLock;
 use super::communicators::Communicator;
@@ -33,7 +33,7 @@ pub struct Outgoing {
 pub struct Joint {
     pub bytes: Option<u64>,
     pub event: Option<&'static BuiltIn>,
-    pub traced: Option<Collective>,
+    pub traced: Option<(Collective, Volume)>,
 }
 
 /// What a request's data is counted as.

@@ -6,7 +6,7 @@ use std::mem::transmute;
 
 use tau::facade::measure::{self, BuiltIn};
 use tau::facade::{guard, message_sizes, settings};
-use tau_format::trace::{Collective, Stage};
+use tau_format::trace::{Collective, Stage, Volume};
 
 use super::tracing;
 use crate::call::{Call, MpiTimer, Operation, Running};
@@ -40,11 +40,11 @@ pub unsafe fn handle(
             // SAFETY: the caller vouches for the call, which has succeeded.
             bytes: unsafe { operation.size(call) },
             event,
-            traced: (settings::get()
-                .trace
-                .is_on
-                .then(|| for_trace(call, operation)))
-            .flatten(),
+            traced: match settings::get().trace.is_on {
+                // SAFETY: likewise.
+                true => unsafe { for_trace(call, operation) },
+                false => None,
+            },
         };
         match form {
             Form::Persistent => keep(call, joint),
@@ -62,10 +62,19 @@ fn keep(call: &Call, joint: Joint) {
 }
 
 /// A rank waits for its neighbours alone, and so those operations have no record.
+///
+/// # Safety
+/// `call` is a call of that operation, and has succeeded.
 #[inline(never)]
-fn for_trace(call: &Call, operation: Operation) -> Option<Collective> {
+unsafe fn for_trace(call: &Call, operation: Operation) -> Option<(Collective, Volume)> {
     (!operation.is_among_neighbours()).then_some(())?;
-    communicators::collective(call.mpi, operation.comm(call), operation.root_if_any(call))
+    let (comm, root) = (operation.comm(call), operation.root_if_any(call));
+    let collective = communicators::collective(call.mpi, comm, root)?;
+    // SAFETY: the caller vouches for the call.
+    let buffers = unsafe { operation.buffers(call) };
+    let [sent, received] = [buffers.send, buffers.receive]
+        .map(|blocks| blocks.total_bytes(call.mpi, &[]).unwrap_or(0));
+    Some((collective, Volume { sent, received }))
 }
 
 #[inline(always)]
@@ -76,8 +85,8 @@ pub fn record(call: &Call, joint: &Joint) {
             message_sizes::collective(event, bytes);
         }
     }
-    if let Some(traced) = joint.traced.filter(|_| measure::any_enabled()) {
-        message_sizes::trace_collective(traced);
+    if let Some((collective, volume)) = joint.traced.filter(|_| measure::any_enabled()) {
+        message_sizes::trace_collective(collective, volume);
     }
 }
 

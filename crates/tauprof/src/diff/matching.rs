@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 use tau_format::names::openmp;
 use tau_format::names::samples::base_name;
 
+use crate::short_names::located;
+
 /// A run, and a place among its names.
 pub type Member = (usize, usize);
 
@@ -135,25 +137,6 @@ impl<'a> Parts<'a> {
             position: position.unwrap_or(0),
         }
     }
-}
-
-/// What is before a source location, its file, its lines, and what follows it.
-fn located(name: &str) -> Option<(&str, &str, &str, &str)> {
-    if let Some((head, place)) = name.strip_prefix("!$omp").and(name.rsplit_once(" @")) {
-        let (file, line) = place.rsplit_once(':')?;
-        return Some((head, file, line, ""));
-    }
-    let spellings = [
-        [" [{", "} {", "}]"],
-        [" [ {", "} {", "}]"],
-        [" [OpenMP location: file:", " <", ">]"],
-    ];
-    spellings.into_iter().find_map(|[start, middle, end]| {
-        let (head, rest) = name.split_once(start)?;
-        let (file, rest) = rest.split_once(middle)?;
-        let (lines, tail) = rest.split_once(end)?;
-        Some((head, file, lines, tail))
-    })
 }
 
 fn number_in(text: &str, radix: u32) -> Option<u64> {

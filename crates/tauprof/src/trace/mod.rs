@@ -1,7 +1,7 @@
 //! Traces: the profile that they imply, their waits, and the timeline for Perfetto.
 
 mod arrows;
-pub mod chrome;
+pub mod export;
 mod profile;
 pub mod strip;
 pub mod waits;

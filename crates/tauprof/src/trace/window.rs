@@ -24,7 +24,9 @@ impl Args {
     pub fn check(&self, is_for_timeline: bool) -> Result<Window> {
         let (from, to) = (self.from.unwrap_or(0), self.to.unwrap_or(u64::MAX));
         if !is_for_timeline && self.from.or(self.to).is_some() {
-            Err(Error::new("--from and --to are only for --format chrome"))
+            Err(Error::new(
+                "--from and --to are only for a timeline: --format perfetto, otf2 or chrome",
+            ))
         } else if from > to {
             Err(Error::new("--from is later than --to"))
         } else {

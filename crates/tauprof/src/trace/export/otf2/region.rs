@@ -1,0 +1,125 @@
+//! What OTF2 says of a timer. Vampir colours by that, and Scalasca knows MPI's calls by it.
+
+use tau_format::names::openmp::{self, Construct};
+use tau_format::names::{self, hooked_function};
+
+use crate::short_names::located;
+use crate::trace::export::names::Name;
+use crate::trace::export::walk::TRACER;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Paradigm {
+    User = 1,
+    Compiler = 2,
+    OpenMp = 3,
+    Mpi = 4,
+    MeasurementSystem = 6,
+}
+
+#[derive(Clone, Copy)]
+pub enum Role {
+    Function = 1,
+    Barrier = 15,
+    ImplicitBarrier = 16,
+    OneToAll = 23,
+    AllToOne = 24,
+    AllToAll = 25,
+    OtherCollective = 26,
+    FileIo = 27,
+    PointToPoint = 28,
+    Artificial = 31,
+}
+
+/// In the order of OTF2's numbers for them.
+const OPERATIONS: [(&str, Role); 17] = [
+    ("Barrier", Role::Barrier),
+    ("Bcast", Role::OneToAll),
+    ("Gather", Role::AllToOne),
+    ("Gatherv", Role::AllToOne),
+    ("Scatter", Role::OneToAll),
+    ("Scatterv", Role::OneToAll),
+    ("Allgather", Role::AllToAll),
+    ("Allgatherv", Role::AllToAll),
+    ("Alltoall", Role::AllToAll),
+    ("Alltoallv", Role::AllToAll),
+    ("Alltoallw", Role::AllToAll),
+    ("Allreduce", Role::AllToAll),
+    ("Reduce", Role::AllToOne),
+    ("Reduce_scatter", Role::AllToAll),
+    ("Scan", Role::OtherCollective),
+    ("Exscan", Role::OtherCollective),
+    ("Reduce_scatter_block", Role::AllToAll),
+];
+
+pub struct Region {
+    pub name: String,
+    /// The timer's first.
+    pub group: String,
+    pub file: String,
+    /// The first and the last, or zeros.
+    pub lines: [u32; 2],
+    pub paradigm: Paradigm,
+    pub role: Role,
+    /// If it is a collective operation, or starts one.
+    pub operation: Option<u8>,
+    pub is_blocking: bool,
+}
+
+impl Region {
+    pub fn of(timer: Name) -> Self {
+        let whole = names::identity(timer.text);
+        let (head, file, lines, tail) = located(&whole).unwrap_or((&whole, "", "", ""));
+        let line = |text: Option<&str>| text?.split(',').next()?.trim().parse().ok();
+        let [first, last] = [lines.split("}-{").next(), lines.rsplit("}-{").next()];
+        let region = Self {
+            name: [head, tail].concat(),
+            group: timer.groups.split('|').next().unwrap_or_default().into(),
+            file: file.into(),
+            lines: [first, last].map(|text| line(text).unwrap_or(0)),
+            paradigm: Paradigm::User,
+            role: Role::Function,
+            operation: None,
+            is_blocking: true,
+        };
+        let call = whole
+            .strip_prefix("MPI_")
+            .and_then(|it| it.split_once("()"));
+        if let Some((call, tail)) = call {
+            return region.of_mpi(call, tail);
+        }
+        let (paradigm, role) = match openmp::parse(&whole) {
+            Some((Construct::ClosingBarrier, ..)) => (Paradigm::OpenMp, Role::ImplicitBarrier),
+            Some(_) => (Paradigm::OpenMp, Role::Function),
+            None if timer.groups == TRACER => (Paradigm::MeasurementSystem, Role::Artificial),
+            None if hooked_function(&whole).is_some() => (Paradigm::Compiler, Role::Function),
+            None => return region,
+        };
+        Self {
+            paradigm,
+            role,
+            ..region
+        }
+    }
+
+    /// Scalasca goes by a name without parentheses, and by the file.
+    fn of_mpi(self, call: &str, tail: &str) -> Self {
+        let lower = call.strip_suffix("_c").unwrap_or(call).to_lowercase();
+        let started = lower.strip_prefix('i');
+        let operation = (OPERATIONS.iter())
+            .position(|known| known.0.eq_ignore_ascii_case(started.unwrap_or(&lower)));
+        Self {
+            name: format!("MPI_{call}{tail}"),
+            file: "MPI".into(),
+            paradigm: Paradigm::Mpi,
+            role: match operation {
+                Some(operation) => OPERATIONS[operation].1,
+                None if lower.starts_with("file_") => Role::FileIo,
+                None if lower.contains("send") || lower.contains("recv") => Role::PointToPoint,
+                None => Role::Function,
+            },
+            operation: operation.map(|operation| operation as u8),
+            is_blocking: started.is_none(),
+            ..self
+        }
+    }
+}
