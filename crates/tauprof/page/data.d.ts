@@ -11,6 +11,7 @@ type PackedHistogram = string | null;
 
 interface Data {
   run: Run;
+  diagnosis: Diagnosis | null;
   /** By name: its size in the steps' terms, and the sizes that it is shown in. */
   units: Record<string, [factor: number, steps: [size: number, symbol: string][]]>;
   threads: { rows: Table<ThreadRow>; hosts: string[] };
@@ -27,6 +28,14 @@ interface Data {
   /** A value of null stands for those that are left out. */
   metadata: [name: string, values: [value: string | null, holders: string][]][];
   metrics: Metric[];
+}
+
+interface Diagnosis {
+  verdict: string;
+  shares: [name: string, fraction: number][];
+  figures: [label: string, text: string][];
+  findings: { heading: string; text: string; nextStep: string; links: [text: string, id: number][] }[];
+  withheld: string[];
 }
 
 interface Run {

@@ -127,7 +127,7 @@ function start() {
     for (const [name, section] of sections) filled(section, { id: name.toLowerCase().replace(" ", "-").replace("/", ""), tabindex: -1 }, []);
     // Until the charts are drawn the page is shorter, and the window would jump.
     main.style.minHeight = `${main.offsetHeight}px`;
-    redraw(main, ...warnings(run), overview(view), ...sections.map(([, section]) => section));
+    redraw(main, ...warnings(run), data.diagnosis && diagnosisCard(view, data.diagnosis), overview(view), ...sections.map(([, section]) => section));
     requestAnimationFrame(() => setTimeout(() => (main.style.minHeight = "")));
     redraw(links, ...sections.map(([name, section]) => linkTo(name, section)));
     redraw(chipHolder, selectionChip(view));

@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod diagnosis;
 mod diff;
 mod error;
 mod escaping;

@@ -60,18 +60,31 @@ impl<'a> Screen<'a> {
 
     /// A paragraph, broken between words to fit.
     pub fn line(&mut self, tone: Tone, text: &str) -> io::Result<()> {
-        let (text, mut line) = (harmless(text), String::new());
-        for word in text.split_inclusive(' ') {
-            let needed =
-                |width| measure_text_width(&line) + measure_text_width(word.trim_end()) > width;
-            if self.width.is_some_and(needed) && !line.trim().is_empty() {
-                self.put(tone, line.trim_end())?;
-                writeln!(self.out)?;
-                line = GAP.into();
+        self.paragraph(&[(tone, text)])
+    }
+
+    /// The same, with the tone for its label alone.
+    pub fn labelled(&mut self, tone: Tone, label: &str, text: &str) -> io::Result<()> {
+        self.paragraph(&[(tone, &format!("{label} ")), (Tone::Plain, text)])
+    }
+
+    fn paragraph(&mut self, parts: &[(Tone, &str)]) -> io::Result<()> {
+        let (mut used, mut has_word) = (0, false);
+        for &(tone, text) in parts {
+            let mut line = String::new();
+            for word in harmless(text).split_inclusive(' ') {
+                let is_past = |width| used + measure_text_width(word.trim_end()) > width;
+                if self.width.is_some_and(is_past) && has_word {
+                    self.put(tone, line.trim_end())?;
+                    writeln!(self.out)?;
+                    (line, used, has_word) = (GAP.into(), GAP.len(), false);
+                }
+                line += word;
+                used += measure_text_width(word);
+                has_word |= !word.trim().is_empty();
             }
-            line += word;
+            self.put(tone, &line)?;
         }
-        self.put(tone, &line)?;
         writeln!(self.out)
     }
 

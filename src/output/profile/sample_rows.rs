@@ -7,7 +7,9 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tau_format::names::samples::{CONTEXT, THREAD_CPU_KEY, THREADS_FOLDED_KEY};
+use tau_format::names::samples::{
+    CONTEXT, CORE_WAIT_KEY, THREAD_CORES_KEY, THREAD_CPU_KEY, THREADS_FOLDED_KEY,
+};
 use tau_format::names::{PATH_SEPARATOR, ROOT, openmp};
 use tau_format::{Attribute, Profile, TimerRow, Values};
 
@@ -68,6 +70,12 @@ pub fn add(profile: &mut Profile, samples: &Samples, is_hurried: bool) -> Option
             .folded
             .map(|count| Attribute::new(THREADS_FOLDED_KEY, count)),
     );
+    if let Some(cores) = &samples.cores {
+        profile.metadata.extend([
+            Attribute::new(CORE_WAIT_KEY, cores.waited_nanos / 1000),
+            Attribute::new(THREAD_CORES_KEY, &cores.allowed),
+        ]);
+    }
     profile.metadata.append(&mut frames.metadata);
     Some(())
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::thread::Thread;
 use super::tree::Weight;
 use super::untimed_notes::Chain;
-use super::{openers, untimed};
+use super::{cores, openers, untimed};
 use crate::symbols::walk::{self, Code, DEEPEST};
 use crate::sys::bare_thread::OwnFiles;
 use crate::sys::cpu_timer::Clock;
@@ -102,11 +102,10 @@ pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
 /// Where the kernel does not count waits for a processor, a look stands for at most its interval.
 fn take_credit(files: &OwnFiles, thread: &Thread, interval: u64) -> u64 {
     let (watch, mut buffer) = (&thread.watch, [0; 128]);
-    let figures =
-        file_of(files, thread.id(), "schedstat", &mut buffer).filter(|text| !text.starts_with('0'));
+    let figures = file_of(files, thread.id(), "schedstat", &mut buffer);
     let credit = watch.credit.get();
     watch.credit.set(0);
-    let Some(waited) = figures.and_then(|text| text.split(' ').nth(1)?.parse::<u64>().ok()) else {
+    let Some(waited) = figures.and_then(cores::waited_nanos) else {
         return credit.min(interval);
     };
     let since = waited.saturating_sub(watch.waited.get());

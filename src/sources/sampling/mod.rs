@@ -8,6 +8,7 @@
 
 mod blocked;
 mod control;
+mod cores;
 mod discovery;
 mod giving_way;
 mod handler;

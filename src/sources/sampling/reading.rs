@@ -4,6 +4,7 @@ use std::ptr;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use super::cores::Cores;
 use super::roster::{self, FOLDED_COUNT, Roster};
 use super::state;
 use super::thread::Thread;
@@ -48,6 +49,7 @@ pub struct Samples {
     pub running: Vec<Place>,
     pub blocked: Vec<Place>,
     pub cpu_nanos: u64,
+    pub cores: Option<Cores>,
     /// How many threads it stands for, if it is the one for short ones.
     pub folded: Option<u64>,
 }
@@ -96,6 +98,9 @@ pub fn of(recorder: &Recorder) -> Option<Samples> {
         running: places(&thread.running, thread.tail(setup).nanos),
         blocked: places(&thread.blocked, thread.blocked_tail().nanos),
         cpu_nanos: thread.cpu_used() + thread.cpu_inherited.get(),
+        cores: (!is_folded && thread.end_ticks.get() == 0)
+            .then(|| Cores::of(thread.id()))
+            .flatten(),
         folded: is_folded.then(|| FOLDED_COUNT.get()),
     })
 }

@@ -3,6 +3,8 @@
 //! A site has a timer's row, `[CALLSITE] MPI_Send() [@] [function] [{file} {line}]`, and events that
 //! end in that row's name.
 
+use super::calls::Call;
+
 pub const SITE_GROUP: &str = "TAU_CALLSITE";
 const SITE: &str = "[CALLSITE] ";
 const FRAME: &str = " [@] ";
@@ -20,17 +22,7 @@ pub const ERROR_PLACE_KEY: &str = "MPI Error Place";
 
 /// Whether a flat row is of a call that sets MPI up or shuts it down.
 pub fn is_start_or_end(timer: &str) -> bool {
-    let call = timer
-        .strip_prefix("MPI_")
-        .and_then(|it| it.split_once("()"));
-    let calls = [
-        "Init",
-        "Init_thread",
-        "Finalize",
-        "Session_init",
-        "Session_finalize",
-    ];
-    call.is_some_and(|call| calls.contains(&call.0))
+    Call::of(timer).is_some_and(Call::is_start_or_end)
 }
 
 /// Where a call was made. Without debug information the file is the module, and the line is zero.

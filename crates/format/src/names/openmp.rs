@@ -12,6 +12,8 @@ pub const CLOSING_BARRIER: &str = "OpenMP_Sync_Region_Barrier_Implicit";
 pub const TASK: &str = "OpenMP_Task";
 /// How the kinds of all waits begin.
 pub const WAIT: &str = "OpenMP_Sync";
+/// TAU's, around all that a worker does. Its exclusive time is spent between regions.
+pub const WORKERS_LIFE: &str = "OpenMP_Thread_Type";
 /// Ends the place of a region that is opened within another.
 pub const NESTED: &str = " (nested)";
 /// The thread's number in the first team that it has helped.

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use tau_format::read::Options;
 
+use crate::diagnosis::Diagnosis;
 use crate::error::Result;
 use crate::records::{self, Format};
 use crate::report::source::Listing;
@@ -17,7 +18,7 @@ use crate::{input, output};
 #[derive(clap::Args)]
 #[command(before_help = "\
 Examples:
-  tauprof report                            hottest functions and timers, imbalance and events
+  tauprof report                            what holds the run back, and its hottest functions and timers
   tauprof report --source solve             the time on each line of a sampled function
   tauprof report run/ --view tree           the call tree
   tauprof report --view waits               who waited for whom, from a trace
@@ -42,10 +43,20 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let input = args.input.open()?;
-    let summary = Summary::of(&input, Options::default())?;
-    let analysis = (args.query.view == View::Waits).then(|| Analysis::of(&input));
-    let analysis = analysis.transpose()?.flatten();
-    let mut reports = Report::of_each_metric(&summary, &args.query)?;
+    let mut summary = Summary::of(&input, Options::default())?;
+    let analysis = match (args.query.view, args.format) {
+        (View::Waits, _) => Analysis::of(&input)?,
+        _ if args.source.is_some() => None,
+        (View::Diagnosis, _) | (View::Summary, Format::Text) | (_, Format::Json) => {
+            Analysis::if_quick(&input).unwrap_or_else(|reason| {
+                summary.notices.push(reason);
+                None
+            })
+        }
+        _ => None,
+    };
+    let diagnosis = Diagnosis::of(&summary, analysis.as_ref());
+    let mut reports = Report::of_each_metric(&summary, diagnosis.as_ref(), &args.query)?;
     reports[0].analysis = analysis.as_ref();
     let listing = (args.source.as_deref())
         .map(|function| Listing::of(&summary, function, args.source_dir.as_deref()))

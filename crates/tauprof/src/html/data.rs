@@ -9,8 +9,8 @@ use tau_format::names::heap::parse_holder;
 use super::packed::{Table, histogram};
 use super::threads_data::Columns;
 use super::{
-    Page, calls_data, heap_data, io_data, mpi_data, openmp_data, overview_data, threads_data,
-    timeline_data, timers_data, trace_data,
+    Page, calls_data, diagnosis_data, heap_data, io_data, mpi_data, openmp_data, overview_data,
+    threads_data, timeline_data, timers_data, trace_data,
 };
 use crate::summary::{Summary, call_graph};
 use crate::units::{Unit, digits_for, is_wall_clock};
@@ -27,6 +27,10 @@ pub fn write(page: &Page, out: &mut dyn Write) -> io::Result<()> {
         out,
         &[
             ("run", &|| run(page)),
+            ("diagnosis", &|| {
+                let diagnosis = page.diagnosis.as_ref();
+                diagnosis.map(|it| diagnosis_data::of(summary, it)).into()
+            }),
             ("units", &|| units(summary)),
             ("threads", &|| threads_data::threads(summary, &columns)),
             ("timers", &|| timers_data::timers(summary)),

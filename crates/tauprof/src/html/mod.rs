@@ -5,6 +5,7 @@
 
 mod calls_data;
 mod data;
+mod diagnosis_data;
 mod heap_data;
 mod io_data;
 mod mpi_data;
@@ -20,6 +21,7 @@ use std::io::{self, Write};
 
 use tau_format::read::Options;
 
+use crate::diagnosis::Diagnosis;
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::summary::Summary;
@@ -65,11 +67,13 @@ const SCRIPT: &str = files!(
     "events.js",
     "metadata.js",
     "overview.js",
+    "diagnosis.js",
     "main.js",
 );
 
 pub struct Page {
     pub summary: Summary,
+    diagnosis: Option<Diagnosis>,
     /// Whether no rank or thread was left out on request.
     is_everything: bool,
     by_thread: ByThread,
@@ -110,6 +114,7 @@ impl Page {
             other => other?,
         };
         Ok(Self {
+            diagnosis: Diagnosis::of(&summary, timeline.as_ref().and_then(|it| it.analysis.as_ref())),
             summary,
             is_everything: input.selection.is_everything(),
             by_thread,

@@ -131,6 +131,10 @@ impl Selection {
         within(&self.rank, id.node.into()) && within(&self.thread, id.thread.into())
     }
 
+    pub fn has_every_thread(&self) -> bool {
+        self.thread.is_empty()
+    }
+
     pub fn is_everything(&self) -> bool {
         self.rank.is_empty() && self.thread.is_empty()
     }

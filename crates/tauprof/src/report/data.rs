@@ -38,6 +38,10 @@ impl Serialize for Everything<'_> {
         for (key, value) in run(summary).as_object().into_iter().flatten() {
             all.serialize_entry(key, value)?;
         }
+        all.serialize_entry(
+            "diagnosis",
+            &reports[0].diagnosis.map(super::diagnosis::whole),
+        )?;
         for (key, view) in VIEWS {
             all.serialize_entry(key, &of_view(view, reports))?;
         }
@@ -102,6 +106,7 @@ pub fn of_view(view: View, reports: &[Report]) -> Records {
     let each = |rows: fn(&Report) -> Vec<Vec<Value>>| reports.iter().flat_map(rows);
     match view {
         View::Summary | View::Timers | View::Imbalance => Records::new(TIMER_FIELDS, each(timers)),
+        View::Diagnosis => super::diagnosis::findings(reports[0].diagnosis),
         View::Sites => Records::new(super::sites::FIELDS, each(super::sites::rows)),
         View::Waits => super::waits::records(&reports[0]),
         View::Functions => Records::new(FUNCTION_FIELDS, each(functions)),

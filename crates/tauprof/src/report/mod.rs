@@ -1,6 +1,7 @@
 //! Which rows a report has, and in what order.
 
 pub mod data;
+pub mod diagnosis;
 pub mod heap;
 pub mod io;
 pub mod openmp;
@@ -11,6 +12,7 @@ pub mod waits;
 
 use tau_format::TimerKind;
 
+use crate::diagnosis::Diagnosis;
 use crate::error::Result;
 use crate::summary::imbalance::Imbalance;
 use crate::summary::parts::{self, Part, Parts};
@@ -26,9 +28,11 @@ const NO_SAMPLES: &str =
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum View {
-    /// The hottest functions and timers, the imbalance and the events
+    /// The diagnosis, the hottest functions and timers, the imbalance and the events
     #[default]
     Summary,
+    /// The verdict, the efficiencies and the findings alone
+    Diagnosis,
     /// Every sampled function, with its hottest lines
     Functions,
     /// Every timer
@@ -133,6 +137,7 @@ pub fn coverage(samples: &Samples, unit: Unit) -> Vec<String> {
 /// A summary seen through a query, for one metric.
 pub struct Report<'a> {
     pub summary: &'a Summary,
+    pub diagnosis: Option<&'a Diagnosis>,
     pub query: &'a Query,
     pub metric: usize,
     /// Of all threads.
@@ -147,13 +152,18 @@ pub struct Report<'a> {
 
 impl<'a> Report<'a> {
     /// The metric asked for; or the default one, then the others.
-    pub fn of_each_metric(summary: &'a Summary, query: &'a Query) -> Result<Vec<Self>> {
+    pub fn of_each_metric(
+        summary: &'a Summary,
+        diagnosis: Option<&'a Diagnosis>,
+        query: &'a Query,
+    ) -> Result<Vec<Self>> {
         let first = summary.metric(query.metric.as_deref())?;
         let others =
             (0..summary.metrics.len()).filter(|&metric| metric != first && query.metric.is_none());
         let (ranks, ranks_to_compare) = (summary.rank_count(), summary.ranks_to_compare());
         let report = |metric| Self {
             summary,
+            diagnosis,
             query,
             metric,
             total: summary.total(metric),

@@ -1,8 +1,10 @@
 //! The rows of the view of call sites, and its records.
 
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::{Report, Sort};
+use crate::diagnosis;
 use crate::records::{Records, values};
 use crate::summary::share;
 use crate::summary::sites::Site;
@@ -19,17 +21,27 @@ impl<'a> Report<'a> {
         let ordered = self.ordered(keyed.collect(), |row| row.1, |row| row.2);
         ordered.into_iter().map(|row| row.0).collect()
     }
+
+    /// By the place of a site's row. Only the wall clock has them.
+    pub fn estimated_waits(&self) -> FxHashMap<usize, f64> {
+        match self.is_wall_clock {
+            true => diagnosis::estimated_waits(self.summary),
+            false => FxHashMap::default(),
+        }
+    }
 }
 
 pub const FIELDS: &str = "name call function file line metric share mpi_share calls
     exclusive inclusive bytes bytes_min bytes_mean bytes_max
-    ranks rank_min rank_mean rank_max max_rank variation call_min call_p50 call_p90 call_p99 call_max";
+    ranks rank_min rank_mean rank_max max_rank variation call_min call_p50 call_p90 call_p99 call_max
+    estimated_wait";
 
 pub fn rows(report: &Report) -> Vec<Vec<Value>> {
     let Report {
         summary, metric, ..
     } = *report;
     let (sites, mpi_total) = (report.sites(), summary.mpi_total(metric));
+    let waits = report.estimated_waits();
     let rows = report.top(&sites).iter().map(|site| {
         let (timer, frame) = (site.row(summary), site.stack.first());
         let (bytes, spread) = (site.bytes.as_ref(), site.over_ranks[metric]);
@@ -57,6 +69,7 @@ pub fn rows(report: &Report) -> Vec<Vec<Value>> {
             spread.map(|it| it.variation)
         ];
         row.extend(super::data::durations(report, timer));
+        row.push(waits.get(&site.timer).copied().into());
         row
     });
     rows.collect()

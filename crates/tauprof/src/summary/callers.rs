@@ -26,19 +26,21 @@ impl Caller {
         base_name(&self.file).contains(".so")
     }
 
-    /// Whether it is a language's own code, which only passes a request on.
     fn is_plumbing(&self) -> bool {
-        const MODULES: [&str; 4] = ["libstdc++", "libc++", "libgfortran", "libtau"];
-        const FUNCTIONS: [&str; 5] = ["operator new", "std::", "__gnu_cxx::", "__GI_", "_IO_"];
-        let file = base_name(&self.file);
-        is_system_module(file)
-            || MODULES.iter().any(|start| file.starts_with(start))
-            || FUNCTIONS
-                .iter()
-                .any(|start| self.function.starts_with(start))
-            || self.file.contains("/include/c++/")
-            || [INCOMPLETE_STACK, OTHER_CALLERS, io::FRAME].contains(&&*self.function)
+        is_plumbing(&self.function, &self.file)
     }
+}
+
+/// Whether it is a language's own code, which only passes a request on.
+pub fn is_plumbing(function: &str, path: &str) -> bool {
+    const MODULES: [&str; 4] = ["libstdc++", "libc++", "libgfortran", "libtau"];
+    const FUNCTIONS: [&str; 5] = ["operator new", "std::", "__gnu_cxx::", "__GI_", "_IO_"];
+    let file = base_name(path);
+    is_system_module(file)
+        || MODULES.iter().any(|start| file.starts_with(start))
+        || FUNCTIONS.iter().any(|start| function.starts_with(start))
+        || path.contains("/include/c++/")
+        || [INCOMPLETE_STACK, OTHER_CALLERS, io::FRAME].contains(&function)
 }
 
 /// The first frames that are no plumbing; and if those are in libraries, the program's call into one.

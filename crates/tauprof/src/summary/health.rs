@@ -8,7 +8,7 @@ use tau_format::runs::keys;
 use tau_format::{Profile, ThreadId};
 use tau_metrics::LEAST_PERCENT_COUNTED;
 
-use super::{Thread, thread_label};
+use super::{Thread, rank_count, thread_label};
 use crate::units::counted;
 
 #[derive(PartialEq)]
@@ -128,6 +128,12 @@ impl Health {
 
     pub fn is_partial(&self) -> bool {
         !self.crashes.is_empty() || !self.unfinished.is_empty()
+    }
+
+    pub fn has_all_ranks(&self, threads: &[Thread]) -> bool {
+        let highest = threads.iter().map(|thread| i64::from(thread.id.node)).max();
+        let expected = self.ranks.or(highest.map(|highest| highest + 1));
+        expected <= Some(rank_count(threads) as i64)
     }
 
     pub fn notices(&self, threads: &[Thread], is_whole_run: bool) -> Vec<String> {

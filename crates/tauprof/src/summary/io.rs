@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use tau_format::Distribution;
 use tau_format::names::PATH_SEPARATOR;
+use tau_format::names::calls::Call;
 use tau_format::names::io::{self as names, Access};
 
 use super::callers::{Caller, telling};
@@ -34,6 +35,8 @@ pub struct Io {
     pub mpi: Vec<Flow>,
 }
 
+type Adder = fn(&mut Flow, &Event);
+
 impl Flow {
     fn new(name: &str, access: Access) -> Self {
         Self {
@@ -46,6 +49,15 @@ impl Flow {
             sizes: None,
             is_size_unknown: false,
         }
+    }
+
+    /// The flow that an event of this name belongs to, and how it is added there.
+    fn adder_for(event: &str) -> Option<(Access, Adder)> {
+        Access::ALL.into_iter().find_map(|access| match event {
+            _ if access.bytes_event() == Some(event) => Some((access, Self::add_bytes as Adder)),
+            _ if access.time_event() == event => Some((access, Self::add_time as Adder)),
+            _ => None,
+        })
     }
 
     fn add_bytes(&mut self, event: &Event) {
@@ -129,12 +141,7 @@ impl Io {
             let Some((what, file, path)) = names::parse(&event.name) else {
                 continue;
             };
-            for access in Access::ALL {
-                let add = match what {
-                    _ if access.bytes_event() == Some(what) => Flow::add_bytes,
-                    _ if access.time_event() == what => Flow::add_time,
-                    _ => continue,
-                };
+            if let Some((access, add)) = Flow::adder_for(what) {
                 match path {
                     None => add(files.of(file, access), event),
                     Some(path) => add(callers.of(path, access), event),
@@ -171,6 +178,20 @@ impl Io {
         let time = files().fold(0.0, |sum, flow| sum + flow.time);
         (bytes(Access::Read), bytes(Access::Write), time)
     }
+}
+
+/// By file, the calls that the program has made by itself and not through MPI. The longest first.
+pub fn flows_outside_mpi(summary: &Summary) -> Vec<Flow> {
+    let mut files = Flows::default();
+    for event in &summary.events {
+        let is_outside = |path: &str| path.split(PATH_SEPARATOR).all(|it| Call::of(it).is_none());
+        if let Some((what, file, Some(path))) = names::parse(&event.name)
+            && let Some((access, add)) = Flow::adder_for(what).filter(|_| is_outside(path))
+        {
+            add(files.of(file, access), event);
+        }
+    }
+    files.finish()
 }
 
 fn asked_of_mpi(summary: &Summary) -> Vec<Flow> {

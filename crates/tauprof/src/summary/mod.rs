@@ -1,5 +1,6 @@
 //! A run, added up over its threads. Memory grows with its names, and only slightly with its threads.
 
+pub mod accounts;
 pub mod by_thread;
 pub mod call_graph;
 pub mod callers;
@@ -51,6 +52,8 @@ pub struct Summary {
     /// Without those of call sites.
     pub events: Vec<Event>,
     pub openmp: Option<openmp::OpenMp>,
+    /// `None` without the wall clock, for a file of sums, and if only some threads were chosen.
+    pub accounts: Option<accounts::Accounts>,
     pub metadata: Vec<Pair>,
     pub notices: Vec<String>,
     pub crashes: Vec<Crash>,
@@ -88,6 +91,7 @@ impl Summary {
         let (mut metadata, mut health) = (metadata::Metadata::default(), health::Health::default());
         let (mut sampling, mut regions) = (Sampling::default(), openmp::Collector::default());
         let (mut sites, mut statistics) = (sites::Collector::default(), None);
+        let mut accounts = accounts::Collector::default();
         let mut notices = input.read(options, &mut |visit| {
             if visit.is_last {
                 let profile = visit.profile;
@@ -96,11 +100,12 @@ impl Summary {
                 timers.add(profile, role);
                 sites.add(profile.id, &timers);
                 events.add(profile);
-                regions.add(profile);
+                let member = regions.add(profile);
                 metadata.add(profile);
                 health.add(visit);
                 statistics = visit.statistics.cloned();
                 threads.push(Thread::new(profile, role, &timers));
+                accounts.add(profile, &threads, &timers, &sampling, member);
             }
             observe(visit, &timers, &sampling);
             Ok(())
@@ -125,6 +130,9 @@ impl Summary {
             )
         }));
         let mut events = events.finish();
+        let has_all_ranks = input.selection.is_everything() && health.has_all_ranks(&threads);
+        let accounts = (accounts.finish(has_all_ranks))
+            .filter(|_| summed.is_none() && input.selection.has_every_thread());
         Ok(Self {
             path: input.source.path().into(),
             is_partial: health.is_partial()
@@ -135,6 +143,7 @@ impl Summary {
             sites: sites.finish(&timers, &mut events, rank_count(&threads)),
             events,
             openmp: regions.finish(),
+            accounts,
             metadata: metadata.finish(),
             metrics,
             threads,

@@ -32,8 +32,8 @@ pub struct Region {
     pub work: f64,
     pub waiting: f64,
     /// The work of each rank's busiest thread, and the mean of its threads.
-    most_work: f64,
-    mean_work: f64,
+    pub most_work: f64,
+    pub mean_work: f64,
     pub slowest: Option<Worker>,
 }
 
@@ -45,7 +45,22 @@ pub struct Worker {
     pub work: f64,
 }
 
+/// A thread's part in all regions but nested ones.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub number: u32,
+    pub work: f64,
+    /// In those that it has opened.
+    pub in_regions: f64,
+}
+
 impl OpenMp {
+    /// Whether each rank has one team at a time, so that its threads' times can be compared.
+    pub fn has_one_team(&self) -> bool {
+        let is_inner_team = |it: &Region| it.place.ends_with(NESTED) && it.threads > 1;
+        !self.has_several_openers && !self.regions.iter().any(is_inner_team)
+    }
+
     /// The part of the run that is outside all regions.
     pub fn serial_share(&self) -> Option<f64> {
         self.share_of(self.parallel_time)
@@ -106,10 +121,9 @@ pub(super) struct Collector {
 }
 
 impl Collector {
-    pub fn add(&mut self, profile: &Profile) {
-        let Some(metric) = profile.wall_clock() else {
-            return;
-        };
+    /// Returns the thread's part in the outermost regions, if it has one.
+    pub fn add(&mut self, profile: &Profile) -> Option<Member> {
+        let metric = profile.wall_clock()?;
         if self.rank != Some((profile.id.node, profile.id.context)) {
             self.end_rank();
             self.rank = Some((profile.id.node, profile.id.context));
@@ -121,6 +135,7 @@ impl Collector {
         self.longest_life = self.longest_life.max(life.map_or(0.0, |it| it.inclusive));
         // For each region, the thread's time in it, and its waits.
         let (mut parts, mut in_regions) = (FxHashMap::<usize, (f64, f64)>::default(), 0.0);
+        let mut has_work_rows = false;
         let rows = (profile.timers.iter())
             .filter(|row| row.name.starts_with("OpenMP_") && row.kind().is_flat());
         for row in rows {
@@ -146,7 +161,7 @@ impl Collector {
                         time.inclusive
                     };
                 }
-                Construct::Work => part.0 += time.inclusive,
+                Construct::Work => (part.0, has_work_rows) = (part.0 + time.inclusive, true),
                 // Tasks may run in it.
                 Construct::ClosingBarrier => {
                     *part = (part.0 + time.inclusive, part.1 + time.exclusive)
@@ -159,6 +174,7 @@ impl Collector {
         let number =
             (!parts.is_empty()).then(|| profile.metadata_value(THREAD_NUMBER_KEY)?.parse().ok());
         let (id, number) = (profile.id, number.flatten());
+        let mut member = None;
         for (index, (time, waiting)) in parts.into_iter().filter(|part| part.1.0 > 0.0) {
             let (region, team) = (
                 &mut self.all.regions[index],
@@ -173,7 +189,16 @@ impl Collector {
                 work: 0.0,
             };
             team.entry(number.unwrap_or(id.thread)).or_insert(new).work += work;
+            if has_work_rows && !region.place.ends_with(NESTED) {
+                let new = Member {
+                    number: number.unwrap_or(id.thread),
+                    work: 0.0,
+                    in_regions,
+                };
+                member.get_or_insert(new).work += work;
+            }
         }
+        member
     }
 
     fn index_of(&mut self, place: &str) -> usize {

@@ -267,6 +267,16 @@ impl Timers {
         })
     }
 
+    /// Those that have been met so far, by their places.
+    pub(super) fn all(&self) -> &[Timer] {
+        &self.timers
+    }
+
+    /// `None` if no metric is of the wall clock.
+    pub(super) fn wall_clock(&self) -> Option<usize> {
+        self.wall_clock
+    }
+
     /// Only a timer's flat row says that it is throttled.
     fn throttle_paths(&mut self) {
         for path in 0..self.timers.len() {
@@ -310,6 +320,11 @@ impl Timer {
     /// Whether its time is mostly spent waiting for other threads or ranks.
     pub fn is_wait(&self) -> bool {
         names::waits::is_wait(last_frame(&self.name))
+    }
+
+    pub fn is_io(&self) -> bool {
+        (self.groups.split('|'))
+            .any(|group| ["TAU_IO", "TAU_READ", "TAU_WRITE"].contains(&group.trim()))
     }
 
     pub fn quantile(&self, fraction: f64) -> Option<f64> {

@@ -1,6 +1,7 @@
 //! The tool, run as users run it, on profiles that the tests write.
 
 mod deferred;
+mod diagnosis;
 mod diff;
 mod events;
 mod export;

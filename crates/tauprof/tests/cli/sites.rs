@@ -75,7 +75,7 @@ fn sites_are_ranked_with_their_spread_over_all_ranks() {
     for view in ["summary", "sites"] {
         assert_has(
             &tauprof(&folder, &format!("report --view {view}")),
-            "15.0% 75.0% 6.00 ms 40 320 B 1.00 ms 2.00 ms 3.00 ms 1 0.41 MPI_Allreduce dot [cg.c:88] < main [cg.c:7] \
+            "15.0% 75.0% 6.00 ms 4.00 ms 40 320 B 1.00 ms 2.00 ms 3.00 ms 1 0.41 MPI_Allreduce dot [cg.c:88] < main [cg.c:7] \
              5.0% 25.0% 2.00 ms 1 1 0 667 µs 2.00 ms 2 1.41 MPI_Send dump [libout.so]",
         );
     }

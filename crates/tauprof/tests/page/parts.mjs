@@ -7,6 +7,17 @@ import { repeated, ring } from "./runs.mjs";
 
 const [SCRIPT, IMAGE] = ["</script><script>alert(1)</script><!--", "<img src=x onerror=alert(1)>"];
 
+test("the diagnosis opens the page, and selects what it blames", () => {
+  const rank = (work) => ({ timers: { main: [1, 0, 1e7], [SCRIPT]: [1, work], "MPI_Barrier()": [1, 1e7 - work] } });
+  return withPage({ threads: [rank(5e6), rank(1e7), rank(5e6)] }, async (page) => {
+    const text = await textOf("[aria-label=Diagnosis]");
+    assert.match(text, /held back by load imbalance.*compute 67%, MPI 33%.*load balance 0\.67.*Ranks 0, 2 wait 5\.00 s for rank 1 in MPI_Barrier/);
+    assert.ok(text.includes("</script>"));
+    await page.getByRole("button", { name: "Select MPI_Barrier" }).click();
+    assert.equal(await textOf("#timers aside h2"), "MPI_Barrier()");
+  });
+});
+
 test("the table, the flame graph and the charts work by keyboard", () =>
   withPage(ring(4), async (page) => {
     assert.deepEqual(await namesIn("timers"), ["kernel", "solve", "write", "main"]);

@@ -1,5 +1,6 @@
 //! A report for people: its opening, its warnings, and what all its tables share.
 
+mod diagnosis;
 mod functions;
 mod heap_tables;
 mod imbalance_tables;
@@ -37,6 +38,7 @@ pub fn write(screen: &mut Screen, report: &Report, listing: Option<&Listing>) ->
     }
     match report.query.view {
         View::Summary => page.summary(),
+        View::Diagnosis => page.diagnosis(),
         View::Functions => page.functions(&report.functions(Sort::Exclusive), usize::MAX),
         View::Timers => page.all_timers(),
         View::Imbalance => page.imbalance(),
@@ -122,6 +124,15 @@ impl Page<'_, '_> {
     }
 
     fn summary(&mut self) -> io::Result<()> {
+        let Report {
+            diagnosis,
+            filters,
+            is_wall_clock,
+            ..
+        } = self.report;
+        if diagnosis.is_some() && filters.is_empty() && *is_wall_clock {
+            self.diagnosis()?;
+        }
         // Where the functions are timers, a table of each would show the same time twice.
         let is_sampled = self.report.samples().is_some();
         let is_one_table = is_sampled && self.report.summary.has_timed_functions();

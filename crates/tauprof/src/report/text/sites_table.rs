@@ -15,6 +15,7 @@ impl Page<'_, '_> {
             Column::number("Share"),
             Column::number("Of MPI").optional(5),
             Column::number("Time"),
+            Column::number("Wait (est.)").optional(6),
             Column::number("Calls").optional(6),
             Column::number("Bytes").optional(4),
             Column::number("Ranks").optional(2),
@@ -37,6 +38,7 @@ impl Page<'_, '_> {
             return self.screen.line(Tone::Faint, advice);
         }
         let (ranks, mpi_total) = (self.report.ranks, summary.mpi_total(metric));
+        let waits = self.report.estimated_waits();
         self.screen.heading(match ranks {
             1 => "Call sites",
             _ => "Call sites, summed over ranks, and their spread over ranks",
@@ -48,6 +50,7 @@ impl Page<'_, '_> {
                 Some(percent(share(time, total))),
                 site.share_of_mpi(summary, metric, mpi_total).map(percent),
                 Some(page.unit.show(time)),
+                waits.get(&site.timer).map(|&wait| page.unit.show(wait)),
                 Some(grouped(timer.calls)),
                 (site.bytes.as_ref()).map(|it| bytes(it.total.round() as u64)),
             ];

@@ -145,9 +145,11 @@ impl Function {
 
 /// A frame, by the places of its function and of its line in that.
 #[derive(Clone, Copy)]
-pub(super) struct Site {
+pub struct Site {
     pub function: usize,
     line: usize,
+    /// Zero if it is not known.
+    pub line_number: u32,
     pub is_blocked: bool,
 }
 
@@ -185,6 +187,7 @@ impl Functions {
             Some(Site {
                 function,
                 line,
+                line_number: frame.line,
                 is_blocked: frame.is_blocked,
             })
         })

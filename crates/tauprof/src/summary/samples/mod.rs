@@ -3,6 +3,7 @@
 //! A thread that hardly ever ran is *idle*. What it did run counts, but its sleep does not: a few
 //! such threads would otherwise make up most of a run. Nor do a busier worker's waits for work.
 
+mod activities;
 mod functions;
 mod stacks;
 
@@ -14,8 +15,10 @@ use tau_format::{Profile, TimerRow};
 
 use super::share;
 use super::tree::last_frame;
-pub use functions::{Amount, Function, Line, Tally};
-use functions::{Functions, Site};
+use activities::Activities;
+pub use activities::{Activity, Stretch};
+use functions::Functions;
+pub use functions::{Amount, Function, Line, Site, Tally};
 pub use stacks::{Call, Stacks, UnderTimer, bare};
 
 /// A thread is idle if it ran for less than this part of its life.
@@ -121,6 +124,7 @@ struct Waiting {
 pub struct Sampling {
     /// The innermost function of each stack of the last thread, and its time.
     pub leaves: Vec<(usize, f64)>,
+    pub activities: Activities,
     metric: usize,
     functions: Functions,
     stacks: Stacks,
@@ -198,6 +202,7 @@ impl Sampling {
 
         let mut asleep = Vec::new();
         self.leaves.clear();
+        self.activities.of_last_thread.clear();
         for ((timer, sites, tally), is_asleep) in found.into_iter().zip(left_out) {
             let is_in_root = timer.trim_end() == ROOT;
             if is_in_root && !is_blocked(&sites) {
@@ -206,6 +211,7 @@ impl Sampling {
             if is_first || !(is_asleep && is_in_root) {
                 self.stacks.add(timer, &sites, tally, &self.functions.all);
             }
+            (self.activities).add(timer, &sites, tally, &self.functions.all);
             let leaf = sites.last().filter(|_| is_first || !is_asleep);
             (self.leaves).extend(leaf.map(|leaf| (leaf.function, tally.time)));
             match is_asleep {

@@ -24,7 +24,7 @@ use replay::Replay;
 use setup::Setup;
 
 use super::Trace;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::{Input, Selection};
 use crate::summary::callers::Caller;
 use crate::summary::share;
@@ -179,6 +179,23 @@ impl Analysis {
     pub fn of(input: &Input) -> Result<Option<Self>> {
         match input.trace()? {
             Some(trace) => Self::of_trace(&trace, &input.selection),
+            None => Ok(None),
+        }
+    }
+
+    /// For a report that has not asked for it. The error says why the trace is left out.
+    pub fn if_quick(input: &Input) -> std::result::Result<Option<Self>, String> {
+        /// Some seconds' worth.
+        const MOST_RECORDS: u64 = 50_000_000;
+        let left_out = |error| match error {
+            Error::Failed(cause) => format!("The trace is left out: {cause}"),
+            Error::ClosedPipe => "The trace is left out.".into(),
+        };
+        match input.trace().map_err(left_out)? {
+            Some(trace) if trace.record_count() > MOST_RECORDS => {
+                Err("The trace is left out, since it is long; --view waits reads it.".into())
+            }
+            Some(trace) => Self::of_trace(&trace, &input.selection).map_err(left_out),
             None => Ok(None),
         }
     }
