@@ -5,6 +5,8 @@
 //! The sampler's signal they can neither take nor block, though it seems to them that they have.
 
 use core::ffi::c_int;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
 use core::{mem, ptr};
 
 use libc::{SIG_ERR, sighandler_t, sigset_t};
@@ -29,14 +31,24 @@ fn swap_if_hidden(number: c_int, new: Option<&libc::sigaction>) -> Option<libc::
     (runtime::get()?.swap_action)(number, new, &mut old).then_some(old)
 }
 
-/// A sample that a handler has put off would interrupt a wait within it, or after a jump out of it.
-/// But a signal stack may have no room for a second frame.
-fn open_to_samples(action: &libc::sigaction) -> Option<libc::sigaction> {
-    let (mut action, hidden) = (*action, (runtime::get()?.hidden_signal)());
+/// By signal, whether its handler blocks samples only because we have made it.
+static IS_CLOSED_BY_US: [AtomicBool; 65] = [const { AtomicBool::new(false) }; 65];
+
+/// A sample that a handler has put off would interrupt a wait within it, or after a jump out of it,
+/// so handlers let samples in. But a signal stack may have no room for a second frame, which takes
+/// over 3 kB with AVX-512. Also tells whether the mask has gained the signal.
+fn fit_for_samples(action: &libc::sigaction, hidden: c_int) -> (libc::sigaction, bool) {
+    let (mut action, is_on_stack) = (*action, action.sa_flags & libc::SA_ONSTACK != 0);
     // SAFETY: the set is a local, and the number a signal's.
-    let open = || unsafe { libc::sigdelset(&mut action.sa_mask, hidden) };
-    (hidden != 0 && action.sa_flags & libc::SA_ONSTACK == 0).then(open)?;
-    Some(action)
+    let had_it = unsafe {
+        let had_it = libc::sigismember(&action.sa_mask, hidden) == 1;
+        match is_on_stack {
+            true => libc::sigaddset(&mut action.sa_mask, hidden),
+            false => libc::sigdelset(&mut action.sa_mask, hidden),
+        };
+        had_it
+    };
+    (action, is_on_stack && !had_it)
 }
 
 #[unsafe(no_mangle)]
@@ -52,14 +64,27 @@ unsafe extern "C" fn sigaction(
             return 0;
         }
     }
+    let hidden = runtime::get().map_or(0, |runtime| (runtime.hidden_signal)());
+    // SAFETY: it is null or an action.
+    let fitted = unsafe { new.as_ref() }
+        .filter(|_| hidden != 0)
+        .map(|new| fit_for_samples(new, hidden));
+    let given = fitted.as_ref().map_or(new, |it| ptr::from_ref(&it.0));
     // SAFETY: the call is the program's own, with a copy of its action.
-    let result = unsafe {
-        let opened = new.as_ref().and_then(open_to_samples);
-        next::SIGACTION.get()(number, opened.as_ref().map_or(new, ptr::from_ref), old)
-    };
+    let result = unsafe { next::SIGACTION.get()(number, given, old) };
     if let Some(runtime) = runtime::get().filter(|_| result == 0) {
+        let was_closed = IS_CLOSED_BY_US
+            .get(number as usize)
+            .is_some_and(|flag| match fitted {
+                Some((_, is_closed)) => flag.swap(is_closed, Relaxed),
+                None => flag.load(Relaxed),
+            });
         // SAFETY: it is null, or has just been filled.
         if let Some(old) = unsafe { old.as_mut() } {
+            if was_closed && hidden != 0 {
+                // SAFETY: the number is a signal's.
+                unsafe { libc::sigdelset(&mut old.sa_mask, hidden) };
+            }
             (runtime.hide_action)(number, old);
         }
         if !new.is_null() {

@@ -228,3 +228,27 @@ CASE(timed) {
   call("start");
   burn(20);
 }
+
+static char *signal_stack_end;
+/* Leaves less of the signal stack than the frame of any signal takes. */
+APART static void fill_signal_stack(int) {
+  char here;
+  volatile char *rest = static_cast<char *>(__builtin_alloca(&here - signal_stack_end - 768));
+  rest[0] = 1;
+  burn(200);
+}
+CASE(full_signal_stack) {
+  enum { GUARD = 1 << 16, BYTES = 1 << 14 };
+  char *guard = static_cast<char *>(mmap(NULL, GUARD + BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  stack_t stack = {};
+  stack.ss_sp = signal_stack_end = guard + GUARD;
+  stack.ss_size = BYTES;
+  struct sigaction action = {}, found;
+  action.sa_handler = fill_signal_stack;
+  action.sa_flags = SA_ONSTACK;
+  burn(1); /* The loader needs room to bind its calls. */
+  CHECK(mprotect(guard, GUARD, PROT_NONE) == 0 && sigaltstack(&stack, NULL) == 0);
+  CHECK(sigaction(SIGUSR1, &action, NULL) == 0 && sigaction(SIGUSR1, NULL, &found) == 0);
+  for (int number = 1; number <= SIGRTMAX; number++) CHECK(sigismember(&found.sa_mask, number) != 1);
+  CHECK(raise(SIGUSR1) == 0);
+}

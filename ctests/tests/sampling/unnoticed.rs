@@ -55,6 +55,7 @@ fn small_stacks_odd_endings_namespaces_and_cancellation_are_safe() {
         "two_unshare",
         "libcs_signals",
         "full_handler_mask",
+        "full_signal_stack",
     ] {
         sampled_hard(case).check(|run| assert!(all_milliseconds(run) > 150.0, "{case}"));
     }
