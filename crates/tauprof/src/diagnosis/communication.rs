@@ -32,12 +32,17 @@ struct Sum<'a> {
 }
 
 pub(super) fn findings(case: &Case, calls: &[MpiCall], slow: Option<&Slow>) -> Vec<Finding> {
-    let busiest = slow.map_or_else(|| case.ranks.iter().map(|it| it.rank).collect(), Slow::numbers);
+    let busiest = slow.map_or_else(
+        || case.ranks.iter().map(|it| it.rank).collect(),
+        Slow::numbers,
+    );
     let parts = Vec::from_iter(calls.iter().map(|call| {
         let row = slow.map_or_else(|| mean_row(case, call.timer), |slow| slow.row(call.timer));
         let mut split = call.split(case, row);
         match &call.traced {
-            Some(traced) if call.kind != Call::File => split = split.with_waiting(traced.mean_wait(&busiest), row),
+            Some(traced) if call.kind != Call::File => {
+                split = split.with_waiting(traced.mean_wait(&busiest), row)
+            }
             _ if case.is_crowded => split.waiting = 0.0,
             _ => {}
         }
@@ -53,15 +58,30 @@ pub(super) fn findings(case: &Case, calls: &[MpiCall], slow: Option<&Slow>) -> V
     };
     let enough = |sum: &Sum| sum.time >= case.least_rough_gain();
     let [in_collectives, for_messages] = [true, false].map(|is_wanted| {
-        let sum = sum(&|it| if is_collective(it.call) == is_wanted { it.split.waiting } else { 0.0 });
-        sum.filter(enough).map(|sum| waiting(case, sum, calls, slow.map(|_| &busiest[..])))
+        let sum = sum(&|it| {
+            if is_collective(it.call) == is_wanted {
+                it.split.waiting
+            } else {
+                0.0
+            }
+        });
+        sum.filter(enough)
+            .map(|sum| waiting(case, sum, calls, slow.map(|_| &busiest[..])))
     });
     let mut found = without_echo(for_messages, in_collectives);
-    found.extend(sum(&|it| it.split.small).filter(enough).map(|it| small(case, it, &parts)));
+    found.extend(
+        sum(&|it| it.split.small)
+            .filter(enough)
+            .map(|it| small(case, it, &parts)),
+    );
     if case.is_crowded {
         return found;
     }
-    found.extend(sum(&|it| it.split.large).filter(enough).map(|it| large(case, it)));
+    found.extend(
+        sum(&|it| it.split.large)
+            .filter(enough)
+            .map(|it| large(case, it)),
+    );
     let explained = found.iter().map(|it| it.gain).sum::<f64>();
     let all = sum(&|it| {
         if it.call.kind == Call::File {
@@ -88,7 +108,9 @@ fn is_collective(call: &MpiCall) -> bool {
 
 /// Ranks that were late with a message then wait, in the next collective, for those whom they have held up.
 fn without_echo(for_messages: Option<Finding>, in_collectives: Option<Finding>) -> Vec<Finding> {
-    let are_apart = |a: &Finding, b: &Finding| (a.waiting_ranks.iter()).all(|it| b.waiting_ranks.binary_search(it).is_err());
+    let are_apart = |a: &Finding, b: &Finding| {
+        (a.waiting_ranks.iter()).all(|it| b.waiting_ranks.binary_search(it).is_err())
+    };
     match (for_messages, in_collectives) {
         (Some(first), Some(echo)) if are_apart(&first, &echo) => vec![Finding {
             gain: first.gain + echo.gain,
@@ -198,11 +220,18 @@ fn waiting(case: &Case, sum: Sum, calls: &[MpiCall], slow: Option<&[i32]>) -> Fi
     let Part { call, row, split } = sum.top;
     let (waiting_ranks, wait) = match (slow, &call.traced, callers(case, call.timer)) {
         (Some(slow), ..) => (slow.into(), split.waiting),
-        (_, Some(traced), _) => (traced.waiting_ranks(), traced.mean_wait(&traced.waiting_ranks())),
+        (_, Some(traced), _) => (
+            traced.waiting_ranks(),
+            traced.mean_wait(&traced.waiting_ranks()),
+        ),
         (_, None, (ranks, time)) => (ranks, time.max(row.time) * share(split.waiting, row.time)),
     };
     let (place, sender) = (call.place(case), sender(call, calls));
-    let pattern = call.traced.as_ref().and_then(Traced::longest).map(|it| it.pattern);
+    let pattern = call
+        .traced
+        .as_ref()
+        .and_then(Traced::longest)
+        .map(|it| it.pattern);
     let is_rare = |it: &LongCalls| it.excess >= EXPLAINS * split.waiting * case.ranks.len() as f64;
     let (kind, reason, mut next_step) = match call.long_calls(case).filter(is_rare) {
         Some(long) => (
@@ -222,12 +251,17 @@ fn waiting(case: &Case, sum: Sum, calls: &[MpiCall], slow: Option<&[i32]>) -> Fi
         ),
         None => (
             Kind::LateSender,
-            format!(": the messages are sent late{}", sender.map_or(String::new(), |it| format!(", by {}", it.place(case).text))),
+            format!(
+                ": the messages are sent late{}",
+                sender.map_or(String::new(), |it| format!(", by {}", it.place(case).text))
+            ),
             "send earlier, or post the receive early and work until the data is needed".into(),
         ),
     };
     let sender = sender.filter(|_| kind == Kind::LateSender);
-    let only_sender = sender.and_then(|it| it.site?.over_ranks[case.metric]).filter(|it| it.ranks == 1);
+    let only_sender = sender
+        .and_then(|it| it.site?.over_ranks[case.metric])
+        .filter(|it| it.ranks == 1);
     let ranks = match &call.traced {
         Some(traced) => traced.late_ranks(),
         None => Vec::from_iter(only_sender.and_then(|it| it.max_rank)),
@@ -236,7 +270,11 @@ fn waiting(case: &Case, sum: Sum, calls: &[MpiCall], slow: Option<&[i32]>) -> Fi
         "{}{} {}{}{} in {}{reason}",
         if slow.is_some() { "even " } else { "" },
         ranks_do(&waiting_ranks, "wait"),
-        if call.traced.is_none() { "an estimated " } else { "" },
+        if call.traced.is_none() {
+            "an estimated "
+        } else {
+            ""
+        },
         time(wait),
         match &ranks[..] {
             [] => String::new(),
@@ -249,8 +287,12 @@ fn waiting(case: &Case, sum: Sum, calls: &[MpiCall], slow: Option<&[i32]>) -> Fi
         text += &format!("; other calls wait {} more", time(sum.time - sum.of_top));
     }
     match case.trace.filter(|_| slow.is_none()) {
-        Some(trace) => text.extend(traced::on_critical_path(trace, sum.time).map(|it| format!("; {it}"))),
-        None if ranks.is_empty() && case.trace.is_none() => next_step += "; --trace names the late ranks",
+        Some(trace) => {
+            text.extend(traced::on_critical_path(trace, sum.time).map(|it| format!("; {it}")))
+        }
+        None if ranks.is_empty() && case.trace.is_none() => {
+            next_step += "; --trace names the late ranks"
+        }
         None => {}
     }
     Finding {
@@ -283,7 +325,9 @@ fn unexplained(case: &Case, sum: Sum) -> Finding {
         within(case, sum)
     );
     let next_step = match sum.top.call.site.is_some_and(|site| !site.sizes.is_empty()) {
-        _ if case.trace.is_some() => "call it less often; --view waits shows how much of it is waiting",
+        _ if case.trace.is_some() => {
+            "call it less often; --view waits shows how much of it is waiting"
+        }
         true => "record it with --trace, which tells waiting from transfer exactly",
         false => {
             "profile it under `tauprof run`, whose call sites and sizes tell waiting from transfer"

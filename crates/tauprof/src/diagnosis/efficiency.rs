@@ -71,7 +71,10 @@ impl Efficiencies {
                 .as_ref()
                 .is_some_and(|it| it.has_one_team())
             && (mpi.is_some() || !has_ranks);
-        let replayed = case.trace.and_then(|trace| trace.efficiency).filter(|_| mpi.is_some());
+        let replayed = case
+            .trace
+            .and_then(|trace| trace.efficiency)
+            .filter(|_| mpi.is_some());
         let replayed = replayed.map(|it| [it.serialization(), it.transfer()]);
         if !has_teams {
             return mpi.map(|overall| Self {

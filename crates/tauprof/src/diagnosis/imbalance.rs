@@ -87,7 +87,10 @@ impl<'a> Slow<'a> {
     }
 
     pub fn finding(&self, case: &Case, calls: &[MpiCall]) -> Finding {
-        let (slow, waiting) = (self.numbers(), Vec::from_iter(self.others.iter().map(|it| it.rank)));
+        let (slow, waiting) = (
+            self.numbers(),
+            Vec::from_iter(self.others.iter().map(|it| it.rank)),
+        );
         let (culprit, hosts) = (self.culprit(case), self.hosts(case));
         let (wait, place, phrase) = self.waits(case, calls);
         let is_alone = slow.len() == 1 && culprit.as_ref().is_some_and(|it| it.is_alone);

@@ -18,9 +18,9 @@ mod traced;
 mod verdict;
 mod words;
 
+use crate::summary::accounts::{Account, Accounts};
 use crate::summary::{Summary, Timer};
 use crate::trace::waits::Analysis;
-use crate::summary::accounts::{Account, Accounts};
 pub use calls::estimated_waits;
 use efficiency::Efficiencies;
 pub use finding::Finding;

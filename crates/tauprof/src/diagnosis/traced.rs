@@ -32,7 +32,9 @@ pub(super) fn attach<'a>(case: &Case<'a>, calls: &mut [MpiCall<'a>]) {
         }
     }
     for (call, traced) in calls.iter_mut().zip(all) {
-        let is_matched = call.site.is_none_or(|site| !unmatched.contains(&*site.call));
+        let is_matched = call
+            .site
+            .is_none_or(|site| !unmatched.contains(&*site.call));
         // A trace has no waits between polls, nor within other calls.
         let is_covered = !matches!(call.kind, Call::Poll | Call::Other) || !traced.0.is_empty();
         call.traced = (is_matched && is_covered).then_some(traced);
@@ -81,10 +83,17 @@ pub(super) fn is_collective(pattern: Pattern) -> bool {
 /// The work that lengthens the critical path most, if it explains much of `gain`.
 pub(super) fn on_critical_path(trace: &Analysis, gain: f64) -> Option<String> {
     let work = (trace.path.iter()).filter(|part| !matches!(part.activity, Activity::Mpi(_)));
-    let part = largest_by(work, |part| part.imbalance()).filter(|it| 3.0 * it.imbalance() >= gain)?;
+    let part =
+        largest_by(work, |part| part.imbalance()).filter(|it| 3.0 * it.imbalance() >= gain)?;
     let what = match &part.activity {
-        Activity::WorkBefore(call) => format!("the work before {}", super::words::call(&call.name, &call.stack)),
+        Activity::WorkBefore(call) => format!(
+            "the work before {}",
+            super::words::call(&call.name, &call.stack)
+        ),
         other => super::words::timer(&other.label()),
     };
-    Some(format!("on the critical path, {what} takes {} more than on the mean rank", time(part.imbalance())))
+    Some(format!(
+        "on the critical path, {what} takes {} more than on the mean rank",
+        time(part.imbalance())
+    ))
 }

@@ -40,7 +40,11 @@ pub(super) fn of(
 /// By samples, unless the functions have timers. With its share of all threads' time.
 fn hottest(case: &Case) -> Option<(Place, f64)> {
     let (summary, metric) = (case.summary, case.metric);
-    let apart = case.ranks.iter().map(|it| it.lead.start + it.lead.end).sum::<f64>();
+    let apart = case
+        .ranks
+        .iter()
+        .map(|it| it.lead.start + it.lead.end)
+        .sum::<f64>();
     let sampled = summary
         .samples_in(metric)
         .filter(|_| !summary.has_timed_functions());

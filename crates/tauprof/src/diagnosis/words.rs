@@ -126,7 +126,10 @@ pub fn call(name: &str, stack: &[Caller]) -> String {
         Some(it) if it.line > 0 => format!("{name} at {}", file_and_line(&it.file, it.line)),
         Some(it) => {
             // Without lines, an address tells a function's sites apart.
-            let caller = it.function.rsplit_once(" at 0x").map_or(&*it.function, |it| it.0);
+            let caller = it
+                .function
+                .rsplit_once(" at 0x")
+                .map_or(&*it.function, |it| it.0);
             format!("{name} from {}", function(caller, &it.file, 0))
         }
         None => name.into(),

@@ -114,7 +114,10 @@ impl Page {
             other => other?,
         };
         Ok(Self {
-            diagnosis: Diagnosis::of(&summary, timeline.as_ref().and_then(|it| it.analysis.as_ref())),
+            diagnosis: Diagnosis::of(
+                &summary,
+                timeline.as_ref().and_then(|it| it.analysis.as_ref()),
+            ),
             summary,
             is_everything: input.selection.is_everything(),
             by_thread,
