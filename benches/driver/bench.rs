@@ -2,6 +2,7 @@
 //!
 //! Each section prints one table. Contenders take turns, and each keeps its best run.
 
+mod diagnosis;
 mod exports;
 mod hooks;
 mod languages;
@@ -49,6 +50,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("reader", reader::beside_cat),
     ("growth", reader::growth),
     ("page", page::run),
+    ("diagnosis", diagnosis::run),
     ("waits", waits::run),
 ];
 
