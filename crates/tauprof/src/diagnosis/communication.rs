@@ -65,7 +65,7 @@ pub(super) fn findings(case: &Case, calls: &[MpiCall], slow: Option<&Slow>) -> V
                 0.0
             }
         });
-        sum.filter(enough)
+        sum.filter(|sum| sum.time >= case.least_waiting())
             .map(|sum| waiting(case, sum, calls, slow.map(|_| &busiest[..])))
     });
     let mut found = without_echo(for_messages, in_collectives);
@@ -90,9 +90,10 @@ pub(super) fn findings(case: &Case, calls: &[MpiCall], slow: Option<&Slow>) -> V
             it.row.time
         }
     });
-    let unknown = sum(&|it| it.split.unknown).filter(enough);
+    let unknown = sum(&|it| it.split.unknown).filter(|it| it.time >= case.least_waiting());
     // No one cause is large, but together they are.
-    let mixed = all.filter(|it| found.is_empty() && it.time >= 2.0 * case.least_rough_gain());
+    let mixed = all
+        .filter(|it| found.is_empty() && it.time >= case.least_rough_gain() + case.least_waiting());
     if let Some(sum) = unknown.or(mixed).filter(|it| it.time > explained / 2.0) {
         found.push(unexplained(case, sum));
     }

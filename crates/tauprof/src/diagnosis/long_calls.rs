@@ -87,7 +87,7 @@ pub(super) fn findings(case: &Case) -> Vec<Finding> {
         Some((place, timer, long, gain(timer, &long))).filter(|it| it.3 >= case.least_gain())
     }));
     // A wait for a core is a long call too.
-    let delay = super::most(case.ranks.iter().filter_map(|it| it.core_wait));
+    let delay = case.core_wait();
     found.retain(|it| it.3 > 2.0 * delay);
     let is_innermost = |(_, _, long, _): &&(usize, &Timer, LongCalls, f64)| {
         let within = long.longest / SAME_CALL..long.longest;

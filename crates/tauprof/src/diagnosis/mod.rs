@@ -86,6 +86,16 @@ impl<'a> Case<'a> {
         0.10 * self.elapsed + Self::NOISE
     }
 
+    /// The longest that any thread has waited for a core.
+    fn core_wait(&self) -> f64 {
+        most(self.ranks.iter().filter_map(|it| it.core_wait))
+    }
+
+    /// The least waiting that is worth a finding. What a wait for a core causes does not count.
+    fn least_waiting(&self) -> f64 {
+        self.least_rough_gain() + self.core_wait()
+    }
+
     fn host(&self, rank: &Account) -> &'a str {
         &self.summary.threads[rank.thread].host
     }

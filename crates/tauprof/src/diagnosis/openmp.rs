@@ -34,7 +34,7 @@ pub(super) fn findings(case: &Case) -> Vec<Finding> {
         losses.push((region, openmp.per_rank(region.time - work).max(0.0)));
     }
     let lost = losses.iter().map(|it| it.1).sum::<f64>();
-    if lost >= case.least_rough_gain() && !case.is_crowded {
+    if lost >= case.least_waiting() && !case.is_crowded {
         found.extend(largest_by(losses, |it| it.1).map(|top| waits(case, top, lost)));
     }
     found
@@ -89,14 +89,17 @@ fn waits(case: &Case, (region, of_region): (&Region, f64), lost: f64) -> Finding
                 && place == region.place
         })
     };
-    let longest = largest_by(case.summary.timers.iter().filter(is_its_wait), |it| {
-        it.values[case.metric].exclusive.total
-    });
-    let is_lock =
-        longest.is_some_and(|it| !it.name.contains("Barrier") && !it.name.contains("Task"));
+    let (mut at_locks, mut in_all) = (0.0, 0.0);
+    for timer in case.summary.timers.iter().filter(is_its_wait) {
+        let time = timer.values[case.metric].exclusive.total;
+        let is_lock = !timer.name.contains("Barrier") && !timer.name.contains("Task");
+        (at_locks, in_all) = (at_locks + if is_lock { time } else { 0.0 }, in_all + time);
+    }
+    // Threads that pass a lock in turn then wait as long again at the next barrier.
+    let is_lock = share(at_locks, in_all) >= 0.3;
     let (cause, next_step) = match is_lock {
         true => (
-            "mostly at a lock or a critical section".into(),
+            "since they take turns at a lock or a critical section".into(),
             "hold it for less, or give each thread its own sum with a reduction",
         ),
         false if each < SHORT => (
@@ -113,7 +116,7 @@ fn waits(case: &Case, (region, of_region): (&Region, f64), lost: f64) -> Finding
         ),
     };
     let within = words::within(lost, of_region, &place);
-    let text = format!("each thread idles {}{within}, {cause}", time(lost));
+    let text = format!("threads each idle {}{within}, {cause}", time(lost));
     Finding {
         place: Some(place),
         ..Finding::new(Kind::OpenMpWaits, lost, &text, next_step)

@@ -218,6 +218,11 @@ fn on_shared_cores_estimates_are_withheld_and_a_delayed_rank_is_not_blamed() {
     );
     assert!(json(&crowded, "report --format json")["sites"][0]["estimated_wait"].is_null());
 
+    let noisy = job(2, |rank, _| {
+        (rank.site("Recv", 5, 1000, 8, 1.2).works("relax", 7.9)).with(&[(CORE_WAIT_KEY, "900000")])
+    });
+    assert_eq!(kinds(&noisy), json!([]));
+
     let delayed = job(4, |rank, number| {
         let wait = if number == 1 { 4.0 } else { 0.0 };
         let (micros, core) = ((wait * SECOND).to_string(), number.to_string());

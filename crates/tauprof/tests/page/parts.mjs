@@ -13,7 +13,7 @@ test("the diagnosis opens the page, and selects what it blames", () => {
     const text = await textOf("[aria-label=Diagnosis]");
     assert.match(text, /held back by load imbalance.*compute 67%, MPI 33%.*load balance 0\.67.*Ranks 0, 2 wait 5\.00 s for rank 1 in MPI_Barrier/);
     assert.ok(text.includes("</script>"));
-    await page.getByRole("button", { name: "Select MPI_Barrier" }).click();
+    await page.getByRole("button", { name: "Select MPI_Barrier", exact: true }).click();
     assert.equal(await textOf("#timers aside h2"), "MPI_Barrier()");
   });
 });
