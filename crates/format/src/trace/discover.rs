@@ -21,6 +21,11 @@ pub struct Source {
 }
 
 impl Source {
+    /// `tau_merge` drops the `EXTRA` records, and so those of collective operations say nothing.
+    pub fn is_merged(&self) -> bool {
+        self.part.is_some()
+    }
+
     /// It reads none of them.
     pub fn record_count(&self) -> u64 {
         let in_file = || self.records.metadata().map_or(0, |file| file.len());

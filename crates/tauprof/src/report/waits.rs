@@ -69,8 +69,10 @@ pub fn chief_ranks(ranks: &ByRank) -> String {
 
 pub fn headlines(analysis: &Analysis) -> Vec<String> {
     let time = |micros: u64| Unit::Microseconds.show(micros as f64);
+    let is_lower_bound = analysis.efficiency.is_none() && analysis.clock_error == 0;
     let waited = format!(
-        "Waiting takes {} of the time of {}, in the {} between MPI's start and end.",
+        "Waiting takes {}{} of the time of {}, in the {} between MPI's start and end.",
+        if is_lower_bound { "at least " } else { "" },
         percent(share_of_run(analysis, analysis.waited())),
         counted(analysis.ranks as u64, "rank"),
         time(analysis.elapsed),

@@ -305,6 +305,43 @@ fn taus_collectives_are_the_worlds_unless_there_is_another_communicator() {
 }
 
 #[test]
+fn a_send_to_a_receive_whose_posting_has_no_record_is_not_taken_for_transfer() {
+    let ranks = ["Send 0-101 >1", "Irecv 100 r1; Wait 100-101 f1 <0"];
+    assert_waits(&ranks, &["late receiver in Send: 0 100 <- 1 100"]);
+    let ranks = ["Send 0-101 >1", "Irecv 100; Wait 200 <0"];
+    let taus = report(&as_taus(traced(&ranks)));
+    assert_has(
+        &notices(&taus),
+        "101 µs in MPI_Send. The efficiencies are left out",
+    );
+}
+
+#[test]
+fn a_receive_that_stays_posted_holds_up_nothing() {
+    let steps = |call: fn(u64) -> String| String::from_iter((0..40_000).map(|it| call(10 * it)));
+    let ranks = [
+        format!(
+            "Irecv 0 r1; {} Wait 400000-400100 f1 <1:9",
+            steps(|at| format!("Recv {at}-{} <1;", at + 9))
+        ),
+        format!(
+            "{} Send 400050 >0:9",
+            steps(|at| format!("Send {} >0;", at + 5))
+        ),
+    ];
+    let found = report(&traced(&ranks));
+    let expected = [
+        "late sender in Recv: 0 200000 <- 1 200000",
+        "late sender in Wait: 0 50 <- 1 50",
+    ];
+    assert_eq!(waits_in(&found), expected);
+    assert_has(
+        &notices(&found),
+        "1 nonblocking receive, posted on another thread or too long",
+    );
+}
+
+#[test]
 fn a_trace_that_breaks_off_is_used_as_far_as_all_ranks_go() {
     let folder = traced(&[
         "Barrier 0-101 *2; Barrier 101-201 *2; Barrier 201-301 *2",

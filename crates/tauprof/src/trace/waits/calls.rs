@@ -182,7 +182,7 @@ impl Calls {
         if role == Role::Finalize {
             self.span.to = self.span.to.min(call.enter);
         }
-        let counts = call.enter <= self.span.to;
+        let (counts, held) = (call.enter <= self.span.to, self.operations.len());
         while depth > 0
             && let Some(Step { time, what }) = self.reader.next_step()?
         {
@@ -200,7 +200,9 @@ impl Calls {
         match (role, shared.world) {
             (Role::Finalize, _) if counts => self.finalize = call.name,
             (Role::Collective(shape), Some(world))
-                if counts && matches!(shape.flow, Flow::Barrier | Flow::AllToAll) =>
+                if counts
+                    && self.operations.len() == held
+                    && matches!(shape.flow, Flow::Barrier | Flow::AllToAll) =>
             {
                 self.operations.add(What::Collective(world), role)
             }

@@ -37,6 +37,8 @@ pub struct Causes {
     pub missing: Option<Held>,
     /// Whether something that may have come has not been seen.
     pub may_have_more: bool,
+    /// Whether one of its sends has ended with no receive known to be posted.
+    pub lacks_post: bool,
     /// Whether it has had any operation whose other side is known, and any other.
     pub has_paired: bool,
     pub has_unpaired: bool,
@@ -123,7 +125,7 @@ impl Exchanges {
                 Some(post) if post.time > exit => {}
                 Some(post) if causes.post.is_some_and(|last| last.time > post.time) => {}
                 Some(post) => causes.post = Some(post),
-                None => causes.may_have_more = true,
+                None => (causes.may_have_more, causes.lacks_post) = (true, true),
             },
             Held::Receive(place) => match self.messages.transfers[place].sent {
                 Some(sent) => {

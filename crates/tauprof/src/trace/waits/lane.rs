@@ -37,6 +37,8 @@ pub struct Totals {
     pub activities: FxHashMap<Activity, u64>,
     /// Microseconds of the calls that may have waited for something that the trace does not show.
     pub unexamined: FxHashMap<Name, u64>,
+    /// Likewise, if the trace has no records of postings: the sends that saw none.
+    pub unmet_sends: FxHashMap<Name, u64>,
     /// The most microseconds by which an effect came before its cause.
     pub clock_error: u64,
     pub paths: Paths,
@@ -108,6 +110,8 @@ impl Lane {
         let (enter, exit) = (span.clamp(call.enter), span.clamp(call.exit));
         if !causes.has_paired || causes.has_unpaired || causes.missing.is_some() {
             totals.add_unexamined(named.timer, named.role, exit - enter);
+        } else if causes.lacks_post && causes.arrival.is_none() {
+            *totals.unmet_sends.entry(named.timer).or_default() += exit - enter;
         }
         totals.clock_error = totals.clock_error.max(causes.backward);
         self.now.ideal = self.now.ideal.max(causes.ideal);

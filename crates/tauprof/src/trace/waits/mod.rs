@@ -39,7 +39,7 @@ pub struct Analysis {
     pub waits: Vec<Wait>,
     /// The longest first. They add up to `elapsed`.
     pub path: Vec<PathPart>,
-    /// `None` where the trace does not tell. A notice then says why.
+    /// `None` where the trace does not tell. A notice then says why, and `path` may be wrong.
     pub efficiency: Option<Efficiency>,
     /// The hosts' clocks differ by at least this.
     pub clock_error: u64,

@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashMap;
 use tau_format::trace::record;
 
 use super::Analysis;
 use super::messages::MOST_UNDER_WAY;
+use super::names::{Name, Names};
 use super::replay::Replay;
 use super::setup::Setup;
 use crate::units::{Unit, counted, grouped};
@@ -15,7 +17,7 @@ use crate::units::{Unit, counted, grouped};
 /// move an efficiency too far.
 const NOTABLE: f64 = 0.01;
 const TOO_MUCH: f64 = 0.02;
-const WITHHELD: &str = " The efficiencies are left out.";
+const WITHHELD: &str = " The efficiencies are left out, and the critical path may be wrong.";
 
 fn time(micros: u64) -> String {
     Unit::Microseconds.show(micros as f64)
@@ -63,7 +65,7 @@ pub fn qualify(analysis: &mut Analysis, setup: &Setup, replay: &Replay) {
     }
     if (replay.lanes.iter()).any(|lane| lane.has_communicated && !lane.is_main) {
         let text = "Several threads of a rank call MPI. The trace does not say when they wait for \
-                    each other, so the critical path takes that for work.";
+                    each other, so that counts as work.";
         say(text.into(), true);
     }
     if replay.exchanges.messages.has_given_up {
@@ -73,21 +75,27 @@ pub fn qualify(analysis: &mut Analysis, setup: &Setup, replay: &Replay) {
             false,
         );
     }
-    let unexamined = replay.totals.unexamined.values().sum();
+    let mut calls = replay.totals.unexamined.clone();
+    if replay.exchanges.unposted > 0 && !setup.has_records_of(record::REQUEST) {
+        for (&call, micros) in &replay.totals.unmet_sends {
+            *calls.entry(call).or_default() += micros;
+        }
+    }
+    let unexamined = calls.values().sum();
     if is_over(unexamined, NOTABLE) {
         say(
-            describe_unexamined(replay, unexamined),
+            describe_unexamined(&replay.shared.names, &calls),
             is_over(unexamined, TOO_MUCH),
         );
     }
     if replay.exchanges.unposted > 0 {
         let why = match setup.has_records_of(record::REQUEST) {
-            true => "were posted on another thread, or too long before they were finished",
-            false => "have no record of their posting, as in TAU's traces and our earlier ones",
+            true => "posted on another thread or too long before",
+            false => "since TAU and our earlier releases do not record their posting",
         };
         let receives = counted(replay.exchanges.unposted, "nonblocking receive");
         say(
-            format!("Late receivers are not found for {receives} that {why}."),
+            format!("Late receivers are not found for {receives}, {why}."),
             false,
         );
     }
@@ -104,10 +112,10 @@ pub fn qualify(analysis: &mut Analysis, setup: &Setup, replay: &Replay) {
     analysis.efficiency.take_if(|_| withholds);
 }
 
-fn describe_unexamined(replay: &Replay, total: u64) -> String {
+fn describe_unexamined(names: &Names, calls: &FxHashMap<Name, u64>) -> String {
     const NAMED: usize = 3;
-    let name = |name| replay.shared.names[name].text.trim_end_matches("()");
-    let calls = replay.totals.unexamined.iter();
+    let name = |name| names[name].text.trim_end_matches("()");
+    let (total, calls) = (calls.values().sum::<u64>(), calls.iter());
     let mut calls = Vec::from_iter(calls.map(|(&call, &micros)| (Reverse(micros), name(call))));
     calls.sort_unstable();
     let notable = calls

@@ -127,7 +127,8 @@ impl<'a> Setup<'a> {
             let ThreadId { context, .. } = thread.source.id;
             (thread.source.id.node, context) == (node, 0)
         };
-        let is_world = !self.has_records_of(record::COLLECTIVE)
+        let is_merged = self.ranks().any(|thread| thread.source.is_merged());
+        let is_world = (is_merged || !self.has_records_of(record::COLLECTIVE))
             && !self.names.have_part_of_world()
             && (0..).zip(self.ranks()).all(is_in_turn);
         is_world.then(|| Collective {
