@@ -1,7 +1,7 @@
 //! Finding the waits in a long trace, and writing and opening its page.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use tau_format::names::mpi;
@@ -82,13 +82,24 @@ fn write_rank(folder: &Path, node: i32, ranks: i32, steps: u64) -> Result<usize>
         context: 0,
         thread: 0,
     };
-    let mut out = Encoder::new(&mut records, id);
-    out.begin(run, 0);
-    out.enter(1, 0);
-    (0..steps).for_each(|step| write_step(&mut out, node, ranks, step));
-    out.exit(1, steps * STEP_MICROS);
-    out.end(Ending::Complete, steps * STEP_MICROS);
-    File::create(folder.join(trace::records_name(id)))?.write_all(records.as_flattened())?;
+    // A child's peak memory starts at ours, so no file is held whole.
+    let mut file = BufWriter::new(File::create(folder.join(trace::records_name(id)))?);
+    let mut count = 0;
+    for step in 0..steps {
+        let mut out = Encoder::new(&mut records, id);
+        if step == 0 {
+            out.begin(run, 0);
+            out.enter(1, 0);
+        }
+        write_step(&mut out, node, ranks, step);
+        if step + 1 == steps {
+            out.exit(1, steps * STEP_MICROS);
+            out.end(Ending::Complete, steps * STEP_MICROS);
+        }
+        file.write_all(records.as_flattened())?;
+        count += records.drain(..).len();
+    }
+    file.flush()?;
 
     let mut names = definitions::count_line(2 + 2 * CALLS.len());
     definitions::write_preamble(&mut names, run);
@@ -126,7 +137,7 @@ fn write_rank(folder: &Path, node: i32, ranks: i32, steps: u64) -> Result<usize>
     let mut bytes = Vec::new();
     text::write(&mut bytes, &profile, 0)?;
     fs::write(folder.join(format!("profile.{id}")), bytes)?;
-    Ok(records.len())
+    Ok(count)
 }
 
 /// Each rank works for its own time before the exchange, and again before the sum.
