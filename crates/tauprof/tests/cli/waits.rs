@@ -162,6 +162,11 @@ fn each_collective_operation_waits_for_those_that_it_needs() {
         three("Alltoallv", "*3", [101; 3]),
         ["all to all in Alltoallv: 0 90 1 60 <- 2 150"]
     );
+    // With no data from the last, the first may leave before that has come.
+    assert_eq!(
+        three("Alltoallv", "*3", [50, 101, 101]),
+        ["all to all in Alltoallv: 1 60 0 30 <- 2 60 1 30"]
+    );
     assert_eq!(
         three("Bcast", "*3:1", [42, 41, 101]),
         ["late broadcast in Bcast: 0 30 <- 1 30"]
@@ -439,7 +444,7 @@ fn a_long_random_run_agrees_with_its_simulation() {
     let mut ranks = vec![Simulated::default(); RANKS];
     let mut waited: BTreeMap<(&str, usize), u64> = BTreeMap::new();
     for _ in 0..6000 {
-        let (kind, root) = (random(3), random(RANKS as u64) as usize);
+        let (kind, root) = (random(4), random(RANKS as u64) as usize);
         for (rank, state) in ranks.iter_mut().enumerate() {
             // No two ranks arrive at once, so there is one critical path.
             let end = (state.time + 1 + random(200)).next_multiple_of(RANKS as u64) + rank as u64;
@@ -454,6 +459,8 @@ fn a_long_random_run_agrees_with_its_simulation() {
             let (needed, call, records) = match kind {
                 0 => (Vec::from_iter(0..RANKS), "Allreduce".into(), "*4".into()),
                 1 => (vec![root], "Bcast".into(), format!("*4:{root}")),
+                2 if rank % 2 == 0 => (vec![right], "Ssend".into(), format!(">{right}")),
+                2 => (vec![left], "Recv".into(), format!("<{left}")),
                 _ => (
                     vec![left],
                     format!("Irecv {now} r1; Isend {now} >{right}; Waitall"),

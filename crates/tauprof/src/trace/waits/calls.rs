@@ -12,6 +12,9 @@ use super::operations::Operations;
 use crate::error::Result;
 use crate::trace::strip::Strip;
 
+/// Read together, while the reader is in the processor's cache.
+const BATCH: usize = 16;
+
 /// The part of a trace that counts, in microseconds since 1970.
 #[derive(Clone, Copy)]
 pub struct Span {
@@ -92,9 +95,12 @@ impl Calls {
 
     /// Its operations are then the first of `operations`, until they are discarded.
     pub fn next(&mut self, shared: &mut Shared) -> Result<Option<Call>> {
+        let fewest = if self.calls.is_empty() { BATCH } else { 1 };
         loop {
             let is_full = self.operations.len() + self.work.len() > shared.most_ahead;
-            let is_ready = |call: &Call| is_full || self.operations.are_known(call.operations);
+            let is_ready = |call: &Call| {
+                is_full || self.calls.len() >= fewest && self.operations.are_known(call.operations)
+            };
             if self.has_ended || self.calls.front().is_some_and(is_ready) {
                 return Ok(self.calls.pop_front());
             }

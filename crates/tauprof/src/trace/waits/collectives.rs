@@ -77,7 +77,10 @@ impl Collectives {
         meeting.absent -= 1;
         meeting.holders += 1;
         meeting.ideal = meeting.ideal.max(point.ideal);
-        if meeting.last.is_none_or(|last| last.time <= point.time) {
+        if meeting
+            .last
+            .is_none_or(|last| (last.time, last.lane) < (point.time, point.lane))
+        {
             meeting.last = Some(point);
         }
         let is_root = collective.root == Some(thread.node as u32);

@@ -51,6 +51,8 @@ pub struct Lane {
     pub calls: Calls,
     /// Whether it stands for its rank, as the thread that has started MPI.
     pub is_main: bool,
+    /// Whether its process has no other thread.
+    pub is_alone: bool,
     /// Whether the user has asked for its waits.
     pub is_wanted: bool,
     pub has_communicated: bool,
@@ -63,6 +65,13 @@ pub struct Lane {
 }
 
 impl Lane {
+    /// A rank's threads share their order of messages. And where ranks need not meet, one that has
+    /// left must not see who comes after that.
+    pub fn may_begin_early(&self, call: &Call) -> bool {
+        let is_loose = |it| matches!(it, Operation::Join(_, _, shape) if !shape.is_certain);
+        self.is_alone && !self.calls.operations.first(call.operations).any(is_loose)
+    }
+
     pub fn begin(&mut self, call: &Call, names: &Names, all: &mut Exchanges, totals: &mut Totals) {
         // A thread that is not its rank's main one counts only up to its last call.
         if call.operations == 0 && !self.is_main {

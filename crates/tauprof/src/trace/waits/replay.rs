@@ -3,6 +3,9 @@
 //! A call starts its operations at its entry, and finds at its exit whom it has waited for. What it
 //! needed has come by then, except within one microsecond, or where clocks differ. So a call that
 //! lacks something first lets the others of its microsecond go, and then is parked until that comes.
+//!
+//! The order matters only to a call that lacks something. So a lane runs ahead while it can, and its
+//! state stays in the processor's cache.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
@@ -11,7 +14,10 @@ use super::calls::{Call, Shared};
 use super::exchanges::Exchanges;
 use super::lane::{Lane, Totals};
 use super::messages::MOST_UNDER_WAY;
+use super::names::Role;
 use crate::error::Result;
+
+const MOST_TURNS_AHEAD: u32 = 64;
 
 /// The time, how often the lane has let others go first, and the lane.
 type Turn = (u64, u32, u32);
@@ -39,6 +45,10 @@ pub struct Replay {
     begun: u64,
 }
 
+fn is_early(queue: &BinaryHeap<Reverse<Turn>>, turn: Turn) -> bool {
+    queue.peek().is_some_and(|first| first.0 < turn)
+}
+
 impl Replay {
     pub fn run(&mut self) -> Result<()> {
         self.progress = vec![Progress::default(); self.lanes.len()];
@@ -47,8 +57,10 @@ impl Replay {
             self.queue.extend(first.map(Reverse));
         }
         while let Some(mut turn) = self.next_turn() {
+            let mut ahead = 0;
             while let Some(next) = self.take(turn)? {
-                if self.queue.peek().is_some_and(|first| first.0 < next) {
+                ahead += u32::from(is_early(&self.queue, next));
+                if ahead > MOST_TURNS_AHEAD || ahead > 0 && !self.may_run_ahead(next.2) {
                     self.queue.push(Reverse(next));
                     break;
                 }
@@ -56,6 +68,13 @@ impl Replay {
             }
         }
         Ok(())
+    }
+
+    fn may_run_ahead(&self, lane: u32) -> bool {
+        let Progress {
+            call, has_begun, ..
+        } = &self.progress[lane as usize];
+        *has_begun || self.lanes[lane as usize].may_begin_early(call)
     }
 
     fn next_turn(&mut self) -> Option<Turn> {
@@ -81,7 +100,7 @@ impl Replay {
         Ok(call.map(|call| (call.enter, 0, lane)))
     }
 
-    /// Returns the lane's next turn, unless it has ended or is parked.
+    /// Returns the lane's next turn, unless it has ended, is parked or is in the queue.
     fn take(&mut self, turn @ (_, _, lane): Turn) -> Result<Option<Turn>> {
         if self.progress[lane as usize].has_begun {
             return self.end(turn);
@@ -114,7 +133,7 @@ impl Replay {
         (call.exit, 0, lane)
     }
 
-    fn end(&mut self, (time, yields, index): Turn) -> Result<Option<Turn>> {
+    fn end(&mut self, turn @ (time, yields, index): Turn) -> Result<Option<Turn>> {
         let (lane, progress) = (
             &mut self.lanes[index as usize],
             &mut self.progress[index as usize],
@@ -122,11 +141,19 @@ impl Replay {
         let call = progress.call;
         let causes = lane.causes(&call, &self.exchanges);
         if !progress.must_go_on {
-            if (causes.missing.is_some() || causes.may_have_more && call.exit > call.enter)
+            // A send that took no time has not needed its receiver, unless it is synchronous.
+            let role = self.shared.names[call.name].role;
+            let is_eager = call.exit == call.enter && role == Role::Blocking;
+            let lacks = causes.missing.is_some() || causes.may_have_more && !is_eager;
+            if lacks && is_early(&self.queue, turn) {
+                self.queue.push(Reverse(turn));
+                return Ok(None);
+            } else if lacks
                 && self.queue.peek().is_some_and(|first| first.0.0 <= time)
                 && progress.yielded_at.replace(self.begun) != Some(self.begun)
             {
-                return Ok(Some((time, yields + 1, index)));
+                self.queue.push(Reverse((time, yields + 1, index)));
+                return Ok(None);
             }
             if let Some(missing) = causes.missing {
                 self.exchanges.park(missing, index);

@@ -28,6 +28,7 @@ pub struct Thread<'a> {
     names: Rc<[Name]>,
     is_complete: bool,
     is_main: bool,
+    is_alone: bool,
 }
 
 impl Thread<'_> {
@@ -71,6 +72,7 @@ impl<'a> Setup<'a> {
                 names: sibling.map_or_else(|| names.add(definitions).into(), |it| it.names.clone()),
                 is_complete: ending == Some(Ending::Complete),
                 is_main: false,
+                is_alone: false,
             });
         }
         let mut span = Span {
@@ -79,6 +81,7 @@ impl<'a> Setup<'a> {
         };
         let process = |thread: &Thread| (thread.source.id.node, thread.source.id.context);
         for rank in threads.chunk_by_mut(|a, b| process(a) == process(b)) {
+            rank[0].is_alone = rank.len() == 1;
             let roles = || rank[0].names.iter().map(|&name| names[name].role);
             if roles().all(|role| role == Role::Timer) {
                 continue;
@@ -154,6 +157,7 @@ impl<'a> Setup<'a> {
                 id,
                 calls: Calls::new(thread.reader(), thread.names.clone(), self.span),
                 is_main: thread.is_main,
+                is_alone: thread.is_alone,
                 is_wanted: selection.has(id),
                 has_communicated: false,
                 now: Point {
