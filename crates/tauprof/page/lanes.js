@@ -1,7 +1,7 @@
 // Draws a trace's lanes. Whatever is narrower than a column is added up with its neighbours, so a
 // drawing's size follows its width, and not the number of calls.
 
-const [COLUMN_PIXELS, LABEL_PIXELS] = [2, 50];
+const [MOST_COLUMNS, DOTTED_PIXELS, LABEL_PIXELS] = [16_000, 4, 50];
 const [MPI_COLOUR, WAIT_COLOUR, PATH_COLOUR] = ["var(--other)", "var(--waiting)", "var(--text)"];
 
 /** A table's columns, with no object for each row. @template Row @typedef {Record<keyof Row, ArrayLike<number>>} Columns */
@@ -70,7 +70,8 @@ const pixelOf = ({ start, end, left, width }, time) => left + ((clamp(time, star
  */
 function paintLanes(lanes, scale, subjects) {
   const { start, end, top, pitch } = scale;
-  const [column, pathHeight] = [((end - start) / scale.width) * COLUMN_PIXELS, pitch > 12 ? 4 : 2];
+  const [pixel, pathHeight] = [(end - start) / scale.width, pitch > 12 ? 4 : 2];
+  const column = Math.max(2 * pixel, ((end - start) * lanes.length) / MOST_COLUMNS);
   const height = pitch - pathHeight - (pitch > 12 ? 6 : 1);
   /** @type {Map<string, string>} */
   const fills = new Map();
@@ -79,7 +80,7 @@ function paintLanes(lanes, scale, subjects) {
   const labels = [];
   /** From the bottom up. A stretch that is drawn wider than it is has a smaller share. @type {(bar: Bar, bottom: number, full: number, part?: number) => string} */
   function bar({ from, to }, bottom, full, part = to - from) {
-    const tall = full * Math.min(1, part / Math.max(to - from, column / COLUMN_PIXELS));
+    const tall = full * Math.min(1, part / Math.max(to - from, pixel));
     const x = pixelOf(scale, from);
     return tall > 0.05 ? rectangle(x, bottom - tall, Math.max(1, pixelOf(scale, to) - x), tall) : "";
   }
@@ -93,7 +94,7 @@ function paintLanes(lanes, scale, subjects) {
       const { colour, label, isMpi } = subjects[blocks.subject[each.place]];
       fills.set(colour, (fills.get(colour) ?? "") + bar(each, bottom, height));
       if (!isMpi) outlines.mpi += bar(each, bottom, height, each.marked);
-      if (blocks.pieces[each.place] > 1 && widthOf(each) > 2 * COLUMN_PIXELS) outlines.merged += `M${pixelOf(scale, each.from).toFixed(1)} ${bottom + 1.5}h${widthOf(each).toFixed(1)}`;
+      if (blocks.pieces[each.place] > 1 && widthOf(each) > DOTTED_PIXELS) outlines.merged += `M${pixelOf(scale, each.from).toFixed(1)} ${bottom + 1.5}h${widthOf(each).toFixed(1)}`;
       if (height < 14 || each.pieces > 1 || widthOf(each) < LABEL_PIXELS) continue;
       // The label is either on the call's wait or after it, whichever is wider.
       const waited = clamp(largest(waitBars, ({ from }) => (from < each.to ? from : -Infinity))?.to ?? 0, each.from, each.to);

@@ -16,7 +16,7 @@ function timelineCard(view, trace) {
   const names = lanes.map(({ id: [rank, context, thread] }) => [`rank ${rank}`, context && `process ${context}`, hasThreads && `thread ${thread}`].filter(Boolean).join(", "));
   const subjects = trace.subjects.map((subject) => ({ ...subject, row: timerNamed(subject.timer), colour: "" }));
   /** @type {Scale} */
-  const scale = { start: 0, end: 1, left: 0, width: 1, top: 34, pitch: clamp(Math.floor(520 / lanes.length), 6, 38) };
+  const scale = { start: 0, end: 1, left: 0, width: 1, top: 34, pitch: clamp(Math.floor(520 / lanes.length), 8, 38) };
   /** The cursor's lane, and how far across the view it is. */
   let [lane, across] = [0, 0.5];
   /** @type {{ across: number, start: number, pans: boolean } | undefined} */
@@ -179,7 +179,7 @@ function timelineCard(view, trace) {
     reset.hidden = span() === whole;
     repaint();
   });
-  const leftOut = trace.leftOut > 0 && note(`${counted(trace.leftOut, "more thread")} have no lane here. tauprof html --rank and --thread choose others.`);
+  const leftOut = trace.leftOut > 0 && note(`Left out: ${counted(trace.leftOut, "more thread")}. tauprof html --rank and --thread choose others.`);
   const hint = inWallClock(view, "Drag or Ctrl+wheel to zoom; drag the axis or Shift+drag to move");
-  return card("Timeline", hint, [reset, svgButton("timeline", drawn, () => entries)], frame, legend, merging, leftOut);
+  return card("Timeline", hint, [reset, svgButton("timeline", drawn, () => entries)], leftOut, frame, legend, merging);
 }

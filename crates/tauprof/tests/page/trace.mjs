@@ -74,7 +74,7 @@ test("a long trace is merged without losing time, and says how to see the rest",
     const lanes = await page.evaluate(() => JSON.parse(document.getElementById("data").textContent).timeline.lanes);
     assert.equal(lanes.length, 128);
     assert.ok(JSON.stringify(lanes[0]).length < 30_000);
-    assert.match(await textOf(part("Timeline")), /shorter than 8.00 ms are merged.* 2 more threads have no lane/);
+    assert.match(await textOf(part("Timeline")), /Left out: 2 more threads.*shorter than 8.00 ms are merged/);
     assert.match(await press(LANES, "ArrowRight"), /16 pieces merged, much of it solve 8.00 ms in MPI 5.60 ms 8 waits, chiefly late sender, for rank 1 4.80 ms$/);
     assert.equal((await rowsOf("waits"))[0][2], "2.46 s");
     await press(LANES, "+", "+", "+");
