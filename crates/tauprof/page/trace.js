@@ -131,6 +131,8 @@ function timelineCard(view, trace) {
     "-": () => zoom(4),
     Escape: () => go({ time: "" }),
   });
+  // The lanes may be taller than the window.
+  drawn.addEventListener("keydown", (event) => event.defaultPrevented && highlight.scrollIntoView({ block: "nearest" }));
   drawn.addEventListener("mousedown", (event) => {
     const [toLane, toAcross] = placeOf(event);
     if (event.button === 0) drag = { across: toAcross, start: scale.start, pans: event.shiftKey || toLane < 0 };
