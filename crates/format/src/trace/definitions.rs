@@ -194,6 +194,8 @@ mod reading {
         /// TAU and our earlier releases do not name it here.
         pub host: Option<String>,
         places: FxHashMap<i32, usize>,
+        /// The same by number, for timers whose numbers are below the tracer's own.
+        timers: Vec<Option<u32>>,
         /// The usual numbers of the tracer's own records, by their numbers here.
         built_in: FxHashMap<i32, i32>,
         totals: FxHashMap<u64, Vec<(usize, Totals)>>,
@@ -227,8 +229,7 @@ mod reading {
                     };
                     (definitions.built_in)
                         .extend(BUILT_IN.iter().find(is_it).map(|usual| (id, usual.0)));
-                    definitions.places.insert(id, definitions.all.len());
-                    definitions.all.push(definition);
+                    definitions.add(id, definition);
                 } else if !line.starts_with('#')
                     && !line.trim().is_empty()
                     && lines.clone().next().is_some()
@@ -238,6 +239,17 @@ mod reading {
                 }
             }
             Ok(definitions)
+        }
+
+        fn add(&mut self, id: i32, definition: Definition) {
+            let place = self.all.len();
+            if (0..record::INIT).contains(&id) {
+                let id = id as usize;
+                self.timers.resize(self.timers.len().max(id + 1), None);
+                self.timers[id] = (definition.kind == Kind::Timer).then_some(place as u32);
+            }
+            self.places.insert(id, place);
+            self.all.push(definition);
         }
 
         fn add_totals(&mut self, line: &str) -> Option<()> {
@@ -284,6 +296,12 @@ mod reading {
         /// Whether the writer knew records of this number, such as `record::REQUEST`.
         pub fn provide_for(&self, built_in: i32) -> bool {
             self.built_in.values().any(|&usual| usual == built_in)
+        }
+
+        /// `None` also for a timer with a high number.
+        #[inline]
+        pub(crate) fn place_of_timer(&self, id: i32) -> Option<usize> {
+            Some((*self.timers.get(id as usize)?)? as usize)
         }
 
         pub(crate) fn place(&self, id: i32) -> Option<usize> {

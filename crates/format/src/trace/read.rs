@@ -141,7 +141,57 @@ impl Reader {
     }
 
     /// Timers still open at the end of the file are closed at its last time.
+    #[inline]
     pub fn next_step(&mut self) -> Result<Option<Step>, ReadError> {
+        match self.plain_step() {
+            Some(step) => Ok(Some(step)),
+            None => self.any_step(),
+        }
+    }
+
+    /// Nearly every record: an entry of a timer that has run before, or the innermost one's exit.
+    #[inline]
+    fn plain_step(&mut self) -> Option<Step> {
+        let record = self.buffered.front()?;
+        if self.part.is_some() || self.close_down_to != usize::MAX || !self.extras.is_empty() {
+            return None;
+        }
+        let place = self.definitions.place_of_timer(record.id)?;
+        let times_open = self.times_open.get_mut(place)?;
+        let what = match record.parameter {
+            record::ENTRY if self.open.len() < MOST_FRAMES => {
+                *times_open += 1;
+                self.open.push(place);
+                What::Enter(place)
+            }
+            record::EXIT if self.open.last() == Some(&place) => {
+                *times_open -= 1;
+                self.open.pop();
+                What::Exit(place)
+            }
+            _ => return None,
+        };
+        (self.time, self.flaws.ending) = (self.time.max(record.time), None);
+        self.buffered.pop_front();
+        Some(self.now(what))
+    }
+
+    /// For a reader that wants nothing else. `None` also once the records are later than `end`.
+    pub fn next_collective(&mut self, end: u64) -> Result<Option<Collective>, ReadError> {
+        let mut extra = None;
+        while let Some(record) = self.next_record()?.filter(|record| record.time <= end) {
+            extra = match (self.built_in(record), extra) {
+                (Some(record::EXTRA), _) => Some(record.parameter),
+                (Some(record::COLLECTIVE), Some(extra)) => {
+                    return Ok(Some(Collective::unpack([extra, record.parameter])));
+                }
+                _ => None,
+            };
+        }
+        Ok(None)
+    }
+
+    fn any_step(&mut self) -> Result<Option<Step>, ReadError> {
         loop {
             if self.open.len() > self.close_down_to {
                 let place = self
@@ -163,6 +213,7 @@ impl Reader {
         }
     }
 
+    #[inline]
     fn now(&self, what: What) -> Step {
         Step {
             time: self.time,
@@ -170,8 +221,12 @@ impl Reader {
         }
     }
 
+    #[inline]
     fn next_record(&mut self) -> Result<Option<Record>, ReadError> {
-        Ok(self.peek()?.and_then(|_| self.buffered.pop_front()))
+        if self.buffered.is_empty() {
+            self.refill()?;
+        }
+        Ok(self.buffered.pop_front())
     }
 
     fn peek(&mut self) -> Result<Option<Record>, ReadError> {

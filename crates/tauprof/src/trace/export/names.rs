@@ -31,14 +31,19 @@ impl Numbering {
 
     #[inline]
     pub fn of<'a>(&mut self, process: usize, defined: &'a Definitions, place: usize) -> Name<'a> {
-        let definition = &defined.all[place];
-        if let Some(&Some(number)) = self.local[process].get(place) {
-            return name(definition, number);
-        }
-        let (name, local) = (self.shared(definition), &mut self.local[process]);
-        local.resize(defined.all.len(), None);
-        local[place] = Some(name.number as u32);
-        name
+        let number = match self.local[process].get(place) {
+            Some(&Some(number)) => number,
+            _ => self.add(process, defined, place),
+        };
+        name(&defined.all[place], number)
+    }
+
+    #[cold]
+    fn add(&mut self, process: usize, defined: &Definitions, place: usize) -> u32 {
+        let number = self.shared(&defined.all[place]).number as u32;
+        self.local[process].resize(defined.all.len(), None);
+        self.local[process][place] = Some(number);
+        number
     }
 
     pub fn shared<'a>(&mut self, definition: &'a Definition) -> Name<'a> {
@@ -48,6 +53,7 @@ impl Numbering {
     }
 }
 
+#[inline]
 fn name(definition: &Definition, number: u32) -> Name<'_> {
     Name {
         number: number as usize,

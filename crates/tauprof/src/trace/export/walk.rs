@@ -231,7 +231,7 @@ impl<F: Format> Walk<'_, F> {
         self.show(thread, at, call, true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn show(&mut self, thread: &Thread, at: At, call: Call, is_entry: bool) -> io::Result<()> {
         if !self.is_in_window {
             return Ok(());

@@ -44,7 +44,7 @@ pub enum Event {
 }
 
 impl Event {
-    #[inline]
+    #[inline(always)]
     pub fn encoded(self, record: &mut Record) -> &[u8] {
         match self {
             Self::Enter(region) => record.short(12, region as u64),

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use tau_format::trace::{Collective, What};
+use tau_format::trace::Collective;
 
 use crate::error::Result;
 use crate::trace::export::Excerpt;
@@ -81,10 +81,8 @@ impl Job {
             if let Some(host) = defined.host.as_deref().or_else(of_pair) {
                 self.hosts[process] = host.into();
             }
-            while let Some(step) = reader.next_step()?.filter(|step| step.time <= end) {
-                if let What::Collective(one) = step.what
-                    && one.communicator != 0
-                {
+            while let Some(one) = reader.next_collective(end)? {
+                if one.communicator != 0 {
                     let members = members.entry(key(source.id.context, one)).or_default();
                     let root =
                         (one.root).and_then(|it| excerpt.process_seen_by(source.id, it as i32));

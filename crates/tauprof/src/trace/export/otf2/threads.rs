@@ -67,7 +67,7 @@ impl<'a> Threads<'a> {
         (self.all.drain(..).map(|thread| thread.file.finish())).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, at: At, event: Event) -> io::Result<()> {
         self.end = at.time;
         let thread = &mut self.all[at.thread];

@@ -3,6 +3,7 @@
 
 mod schema;
 
+use std::fmt::Debug;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -163,7 +164,7 @@ impl Packets<'_> {
 
     fn set_up(&mut self, mut packet: SetupPacket) -> io::Result<()> {
         packet.trusted_packet_sequence_id = SEQUENCE;
-        self.write(&SetupTrace { packet })
+        self.write(&Trace { packet })
     }
 
     fn describe(&mut self, track: TrackDescriptor) -> io::Result<()> {
@@ -196,7 +197,7 @@ impl Packets<'_> {
     }
 
     #[inline]
-    fn event(&mut self, time: u64, track_event: TrackEvent) -> io::Result<()> {
+    fn event(&mut self, time: u64, track_event: impl Message + Default + Debug) -> io::Result<()> {
         let packet = TracePacket {
             timestamp: time - std::mem::replace(&mut self.time, time),
             trusted_packet_sequence_id: SEQUENCE,
@@ -206,13 +207,13 @@ impl Packets<'_> {
     }
 }
 
-fn slice(at: At, r#type: u32, label: Label) -> TrackEvent {
-    TrackEvent {
+#[inline]
+fn slice(at: At, r#type: u32, label: Label) -> SliceEvent {
+    SliceEvent {
         r#type,
         track_uuid: track_of(at.thread),
         name_iid: label.name,
         category_iids: label.category,
-        ..TrackEvent::default()
     }
 }
 
@@ -226,13 +227,20 @@ impl Format for Packets<'_> {
     }
 
     fn leave(&mut self, at: At, _: Name, operation: Option<Operation>) -> io::Result<()> {
-        let mut event = slice(at, SLICE_END, Label::default());
-        if let Some(Operation { collective, .. }) = operation {
-            let arguments = &mut event.debug_annotations;
-            arguments.push(Argument::Communicator.is(collective.communicator));
-            arguments.push(Argument::Ranks.is(collective.ranks));
-            arguments.extend(collective.root.map(|root| Argument::Root.is(root)));
-        }
+        let Some(Operation { collective, .. }) = operation else {
+            return self.event(at.time, slice(at, SLICE_END, Label::default()));
+        };
+        let mut arguments = vec![
+            Argument::Communicator.is(collective.communicator),
+            Argument::Ranks.is(collective.ranks),
+        ];
+        arguments.extend(collective.root.map(|root| Argument::Root.is(root)));
+        let event = TrackEvent {
+            r#type: SLICE_END,
+            track_uuid: track_of(at.thread),
+            debug_annotations: arguments,
+            ..TrackEvent::default()
+        };
         self.event(at.time, event)
     }
 
@@ -264,6 +272,10 @@ impl Format for Packets<'_> {
             false => (self.receive, Argument::From),
         };
         let event = TrackEvent {
+            r#type: INSTANT,
+            track_uuid: track_of(at.thread),
+            name_iid: label.name,
+            category_iids: label.category,
             flow_ids: end.arrow.filter(|_| end.is_send),
             terminating_flow_ids: end.arrow.filter(|_| !end.is_send),
             debug_annotations: vec![
@@ -272,7 +284,7 @@ impl Format for Packets<'_> {
                 Argument::Communicator.is(end.message.communicator),
                 Argument::Bytes.is(end.message.bytes.cast_signed()),
             ],
-            ..slice(at, INSTANT, label)
+            ..TrackEvent::default()
         };
         self.event(at.time, event)
     }

@@ -2,30 +2,44 @@
 //!
 //! A repeated field that we give one value is declared as a single one, which is written alike.
 
+use std::fmt::Debug;
+
 use prost::Message;
 
-/// A file is any number of these in a row. Rare packets have a type of their own, so that the usual
-/// ones are small and quick.
+/// A file is any number of these in a row. Rare packets and events have types of their own, so that
+/// the usual ones are small and quick.
 #[derive(Message)]
-pub struct Trace {
+pub struct Trace<Packet: Message + Default + Debug> {
     #[prost(message, required, tag = "1")]
-    pub packet: TracePacket,
+    pub packet: Packet,
 }
 
 #[derive(Message)]
-pub struct TracePacket {
+pub struct TracePacket<Event: Message + Default + Debug> {
     #[prost(uint64, required, tag = "8")]
     pub timestamp: u64,
     #[prost(uint32, required, tag = "10")]
     pub trusted_packet_sequence_id: u32,
     #[prost(message, required, tag = "11")]
-    pub track_event: TrackEvent,
+    pub track_event: Event,
 }
 
 pub const SLICE_BEGIN: u32 = 1;
 pub const SLICE_END: u32 = 2;
 pub const INSTANT: u32 = 3;
 pub const COUNTER: u32 = 4;
+
+#[derive(Message)]
+pub struct SliceEvent {
+    #[prost(uint64, tag = "3")]
+    pub category_iids: u64,
+    #[prost(uint32, tag = "9")]
+    pub r#type: u32,
+    #[prost(uint64, tag = "10")]
+    pub name_iid: u64,
+    #[prost(uint64, tag = "11")]
+    pub track_uuid: u64,
+}
 
 #[derive(Message)]
 pub struct TrackEvent {
@@ -53,12 +67,6 @@ pub struct DebugAnnotation {
     pub name_iid: u64,
     #[prost(int64, required, tag = "4")]
     pub int_value: i64,
-}
-
-#[derive(Message)]
-pub struct SetupTrace {
-    #[prost(message, required, tag = "1")]
-    pub packet: SetupPacket,
 }
 
 pub const INCREMENTAL_STATE_CLEARED: u32 = 1;
