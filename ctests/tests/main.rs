@@ -35,6 +35,7 @@ mod queries;
 mod readers;
 mod runs;
 mod sampling;
+mod scaling;
 mod settings;
 mod signals;
 mod statistics;

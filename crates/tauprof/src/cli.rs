@@ -28,6 +28,7 @@ Examples:
   tauprof html run/ -o run.html           a page to explore in a browser
   tauprof runs                            the earlier runs that this folder keeps
   tauprof diff old/ new/ --fail-above 5   exit 1 if a timer got over 5% slower
+  tauprof scaling n1/ n2/ n4/ n8/         speed-up, and what stops scaling
   tauprof pprof -s                        exactly what TAU's pprof prints";
 
 /// Reads TAU profiles.

@@ -18,6 +18,7 @@ mod places;
 mod pprof;
 mod records;
 mod report;
+mod scaling;
 mod short_names;
 mod summary;
 mod terminal;

@@ -172,8 +172,8 @@ impl<'a> Screen<'a> {
 
 /// The last column of a table is that of the rows' names.
 pub struct Column {
-    title: &'static str,
-    is_text: bool,
+    pub title: &'static str,
+    pub is_text: bool,
     /// Its names are lines of source, and no functions.
     is_code: bool,
     need: u8,

@@ -6,4 +6,5 @@ import "./page/calls.mjs";
 import "./page/ranks.mjs";
 import "./page/tables.mjs";
 import "./page/trace.mjs";
+import "./page/scaling.mjs";
 import "./page/looks.mjs";

@@ -11,6 +11,7 @@ mod pprof;
 mod report;
 mod run;
 mod runs;
+mod scaling;
 
 use std::process::ExitCode;
 
@@ -24,6 +25,8 @@ pub enum Command {
     Html(html::Args),
     /// Show what got slower or faster between two runs
     Diff(diff::Args),
+    /// Show speed-up and efficiency over runs of several sizes, and what stops scaling
+    Scaling(scaling::Args),
     /// List the runs that a folder keeps, or remove old ones
     Runs(runs::Args),
     /// Convert for another tool
@@ -67,6 +70,7 @@ impl Command {
             Self::Report(args) => report::run(args),
             Self::Html(args) => html::run(args),
             Self::Diff(args) => diff::run(args),
+            Self::Scaling(args) => scaling::run(args),
             Self::Runs(args) => runs::run(args),
             Self::Export(args) => export::run(args),
             Self::Pack(args) => pack::run(args),

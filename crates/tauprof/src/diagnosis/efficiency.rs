@@ -2,7 +2,7 @@
 
 use super::{Case, mean, most};
 use crate::summary::accounts::Account;
-use crate::summary::share;
+use crate::summary::{Summary, share};
 
 #[derive(Clone, Copy)]
 pub struct Factors {
@@ -58,6 +58,12 @@ pub(super) fn work_of_threads(rank: &Account) -> (f64, f64) {
 }
 
 impl Efficiencies {
+    /// Those of the diagnosis, without the search for findings.
+    pub fn of_run(summary: &Summary) -> Option<Self> {
+        let case = Case::of(summary, None)?;
+        Self::of(&case).filter(|_| !case.accounts.has_mpi || case.obstacle_to_comparing().is_none())
+    }
+
     /// `None` for a run that is not parallel in a way that is measured.
     pub(super) fn of(case: &Case) -> Option<Self> {
         let useful = case.ranks.iter().map(|rank| rank.lead.useful());

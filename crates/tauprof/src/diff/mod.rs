@@ -16,10 +16,12 @@ use tau_format::throttling::Throttling;
 
 pub use gate::{Limits, Verdict};
 use matching::Match;
+pub use matching::matches;
 pub use measured::Measured;
 pub use noise::Sides;
 use noise::{Finding, growth, map, mean};
-use slowest::{Reading, Routine};
+use slowest::Reading;
+pub use slowest::Routine;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Measure {
@@ -204,7 +206,7 @@ fn changes(runs: &Sides<Measured>, routines: fn(&Measured) -> &[Routine]) -> Vec
         .each_ref()
         .map(|side| side.iter().map(routines).collect());
     let names = (runs.iter().flatten()).map(|run| run.iter().map(|it| &*it.name).collect());
-    let matches = matching::matches(&Vec::from_iter(names)).into_iter();
+    let matches = matches(&Vec::from_iter(names)).into_iter();
     let mut changes = Vec::from_iter(matches.map(|found| Change::of(found, &runs)));
     // The bits of a number that is not negative are in its order.
     changes.sort_by_cached_key(|change| std::cmp::Reverse(change.difference().abs().to_bits()));

@@ -4,6 +4,7 @@ mod deferred;
 mod files;
 pub mod location;
 mod progress;
+pub mod series;
 mod standing;
 
 use std::path::{Path, PathBuf};

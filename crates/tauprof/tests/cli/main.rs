@@ -13,6 +13,7 @@ mod pprof;
 mod report;
 mod run;
 mod samples;
+mod scaling;
 mod scripted_trace;
 mod sites;
 mod sources;

@@ -39,6 +39,19 @@ export async function withPage(run, check, options = []) {
   if (run.trace) writeTrace(input, run.trace);
   else writeFileSync(input, merged(run));
   tauprof("html", "-o", output, ...options);
+  await visit(output, check);
+}
+
+/** The same for the page of `tauprof scaling`. */
+export async function withScalingPage(runs, check) {
+  const output = join(folder, `${++pages}.html`);
+  const files = runs.map((_, number) => join(folder, `${pages}-${number}.xml`));
+  for (const [number, run] of runs.entries()) writeFileSync(files[number], merged(run));
+  execFileSync(process.env.TAUPROF, ["scaling", ...files, "--html", output]);
+  await visit(output, check);
+}
+
+async function visit(output, check) {
   mishaps = [];
   await page.setViewportSize({ width: 1400, height: 800 });
   await page.emulateMedia({ colorScheme: "light", media: "screen" });

@@ -1,17 +1,15 @@
 //! Which runs the arguments stand for.
 
-use std::collections::BTreeSet;
-use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-
-use tau_format::runs::{Ending, Outcome, layout};
 
 use crate::diff::Sides;
 use crate::error::{Error, Result};
 use crate::history::{self, Entry};
-use crate::input::location::{self, Location};
-use crate::output;
+use crate::input::location;
+use crate::input::series::{
+    self, folders_of_runs, latest, path_of, refuse_repeats, results_of, unseen_failure,
+};
 
 #[derive(clap::Args)]
 #[group(id = "sides")]
@@ -61,7 +59,7 @@ impl Args {
         for (side, given) in chosen.paths.iter_mut().zip(given) {
             for path in given.iter().flat_map(|path| folders_of_runs(path)) {
                 chosen.unseen_failures.extend(unseen_failure(&path));
-                let series = series(&path)?;
+                let series = series::of(&path)?;
                 chosen.has_more &= series.len() > 1;
                 match self.runs.map(usize::from) {
                     None | Some(1) => side.push(path),
@@ -84,7 +82,7 @@ impl Args {
         let (after, earlier) = entries.split_at(count.min(entries.len()));
         let before = match &named {
             Some((_, entry)) if count == 1 => vec![path_of(folder, entry)],
-            Some(_) => latest(&series(given)?, count, given)?.into(),
+            Some(_) => latest(&series::of(given)?, count, given)?.into(),
             None => (earlier.iter().filter(|entry| !entry.files.is_empty()))
                 .map(|entry| path_of(folder, entry))
                 .take(count)
@@ -107,105 +105,4 @@ impl Args {
         };
         Err(Error::at(given, cause))
     }
-}
-
-/// Newest first. A run that is under way is no result yet. One that has failed must not go unnoticed.
-fn results_of(folder: &Path) -> Vec<Entry> {
-    let mut entries = history::of(folder);
-    entries.retain(|entry| !entry.files.is_empty() || entry.outcome != Some(Outcome::Running));
-    entries
-}
-
-fn path_of(folder: &Path, entry: &Entry) -> PathBuf {
-    let mut path = folder.to_owned();
-    (path.as_mut_os_string()).push(format!("@{}", entry.name(folder, false)));
-    path
-}
-
-/// The folders in a folder that has no run of its own, or else the path itself.
-fn folders_of_runs(path: &Path) -> Vec<PathBuf> {
-    let has_run = |folder: &Path| {
-        let found = Location::find(folder, folder);
-        folder.join(layout::BOOKS).exists()
-            || found.is_ok_and(|it| {
-                it.profiles().is_ok() || it.trace().is_ok_and(|all| !all.is_empty())
-            })
-    };
-    let inner = fs::read_dir(path)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let mut inner = Vec::from_iter(inner.filter(|folder| folder.is_dir()));
-    if inner.is_empty() || has_run(path) {
-        return vec![path.into()];
-    }
-    inner.sort();
-    let (runs, others): (Vec<_>, Vec<_>) = inner.into_iter().partition(|folder| has_run(folder));
-    if runs.is_empty() {
-        return vec![path.into()];
-    }
-    for folder in others {
-        output::warn(&format!(
-            "{}: no profile here, so it is left out",
-            folder.display()
-        ));
-    }
-    runs
-}
-
-/// All runs of a folder or of a label, newest first. Any other path is a run by itself.
-fn series(path: &Path) -> Result<Vec<PathBuf>> {
-    let is_named_by = |label: &String| {
-        let path = path.to_string_lossy();
-        (path.strip_suffix(label)).is_some_and(|rest| rest.is_empty() || rest.ends_with('@'))
-    };
-    let (folder, label) = match location::named_run(path, &history::default_folder())? {
-        Some((folder, entry)) if entry.label.as_ref().is_some_and(is_named_by) => {
-            (folder, entry.label)
-        }
-        None if path.join(layout::BOOKS).exists() => (path.into(), None),
-        _ => return Ok(vec![path.into()]),
-    };
-    let entries = results_of(&folder).into_iter();
-    let entries = entries.filter(|entry| label.is_none() || entry.label == label);
-    Ok(entries.map(|entry| path_of(&folder, &entry)).collect())
-}
-
-fn latest<'a>(series: &'a [PathBuf], count: usize, given: &Path) -> Result<&'a [PathBuf]> {
-    let cause = || {
-        format!(
-            "--runs asks for {count} runs, and this has {}",
-            series.len()
-        )
-    };
-    series.get(..count).ok_or_else(|| Error::at(given, cause()))
-}
-
-/// An earlier run's profile would otherwise be judged in its place.
-fn unseen_failure(folder: &Path) -> Option<String> {
-    folder.join(layout::BOOKS).exists().then_some(())?;
-    let latest = history::all_of(folder).into_iter().next()?;
-    let has_failed = match latest.outcome.as_ref()? {
-        Outcome::Ended(ending) => Ending::is_failure(ending),
-        outcome => *outcome != Outcome::Running,
-    };
-    (has_failed && latest.files.is_empty()).then(|| {
-        let (folder, verdict) = (folder.display(), latest.verdict());
-        format!("{folder}: the latest run ({}) {verdict}", latest.command)
-    })
-}
-
-/// Copies of one run agree exactly, which would pass for a machine without noise.
-fn refuse_repeats(side: &[PathBuf]) -> Result<()> {
-    let mut seen = BTreeSet::new();
-    for path in side {
-        let Location {
-            path: place, run, ..
-        } = Location::find(path, &history::default_folder())?;
-        if !seen.insert(run.ok_or_else(|| place.canonicalize().unwrap_or(place))) {
-            return Err(Error::at(path, "this run is given twice for one side"));
-        }
-    }
-    Ok(())
 }
