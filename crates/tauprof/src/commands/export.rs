@@ -21,7 +21,7 @@ enum Format {
     Perfetto,
     /// A trace as FOLDER/traces.otf2, for Vampir and Scalasca
     Otf2,
-    /// A trace as Chrome's JSON, which is four times the size of Perfetto's format
+    /// A trace as Chrome's JSON, which is several times the size of Perfetto's format
     Chrome,
 }
 
