@@ -34,21 +34,45 @@ fn swap_if_hidden(number: c_int, new: Option<&libc::sigaction>) -> Option<libc::
 /// By signal, whether its handler blocks samples only because we have made it.
 static IS_CLOSED_BY_US: [AtomicBool; 65] = [const { AtomicBool::new(false) }; 65];
 
-/// A sample that a handler has put off would interrupt a wait within it, or after a jump out of it,
-/// so handlers let samples in. But a signal stack may have no room for a second frame, which takes
-/// over 3 kB with AVX-512. Also tells whether the mask has gained the signal.
+static HAS_SMALL_STACK: AtomicBool = AtomicBool::new(false);
+
+/// A sample that a handler has put off would interrupt a wait within it, and a jump out of it would
+/// leave samples blocked. So handlers let them in, unless their signal stack may have no room for a
+/// second frame, which takes over 3 kB with AVX-512. Also tells whether the mask has gained the signal.
 fn fit_for_samples(action: &libc::sigaction, hidden: c_int) -> (libc::sigaction, bool) {
-    let (mut action, is_on_stack) = (*action, action.sa_flags & libc::SA_ONSTACK != 0);
+    let mut action = *action;
+    // One that may interrupt itself has room for that.
+    let flags = action.sa_flags & (libc::SA_ONSTACK | libc::SA_NODEFER);
+    let closes = flags == libc::SA_ONSTACK && HAS_SMALL_STACK.load(Relaxed);
     // SAFETY: the set is a local, and the number a signal's.
     let had_it = unsafe {
         let had_it = libc::sigismember(&action.sa_mask, hidden) == 1;
-        match is_on_stack {
-            true => libc::sigaddset(&mut action.sa_mask, hidden),
-            false => libc::sigdelset(&mut action.sa_mask, hidden),
-        };
+        if closes {
+            libc::sigaddset(&mut action.sa_mask, hidden);
+        } else if flags & libc::SA_ONSTACK == 0 {
+            libc::sigdelset(&mut action.sa_mask, hidden);
+        }
         had_it
     };
-    (action, is_on_stack && !had_it)
+    (action, closes && !had_it)
+}
+
+/// For the handlers that were set before the program's first small signal stack.
+fn fit_earlier_handlers(hidden: c_int) {
+    let numbers = (0..).zip(&IS_CLOSED_BY_US).filter(|it| it.0 != hidden);
+    for (number, is_closed) in numbers {
+        let mut action = with_handler(libc::SIG_DFL);
+        // SAFETY: the actions are locals, and the handler stays what it was.
+        unsafe {
+            if (1..32).contains(&number) || number >= libc::SIGRTMIN() {
+                next::SIGACTION.get()(number, ptr::null(), &mut action);
+            }
+            if let (fitted, true) = fit_for_samples(&action, hidden) {
+                next::SIGACTION.get()(number, &fitted, ptr::null_mut());
+                is_closed.store(true, Relaxed);
+            }
+        }
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -178,6 +202,8 @@ unsafe extern "C" fn pthread_sigmask(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn sigaltstack(new: *const libc::stack_t, old: *mut libc::stack_t) -> c_int {
+    /// Four times the largest frame, which is that with AMX.
+    const ROOMY: usize = 48 << 10;
     let tell = |bytes| runtime::get().inspect(|runtime| (runtime.signal_stack_changes)(bytes));
     // SAFETY: it is null or a stack.
     let bytes = unsafe { new.as_ref() }.map(|new| match new.ss_flags & libc::SS_DISABLE {
@@ -193,5 +219,10 @@ unsafe extern "C" fn sigaltstack(new: *const libc::stack_t, old: *mut libc::stac
     bytes
         .filter(|&bytes| result == 0 && bytes >= libc::SIGSTKSZ)
         .and_then(tell);
+    let hidden = runtime::get().map_or(0, |runtime| (runtime.hidden_signal)());
+    let is_small = result == 0 && bytes.is_some_and(|bytes| bytes < ROOMY);
+    if is_small && !HAS_SMALL_STACK.swap(true, Relaxed) && hidden != 0 {
+        fit_earlier_handlers(hidden);
+    }
     result
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 const SOURCE: &str = include_str!("project/patterns.c");
 
 /// The kind, how it is started, and a function that its text must name.
-const CASES: [(&str, &str, &str); 14] = [
+const CASES: [(&str, &str, &str); 15] = [
     ("slow_rank", "$MPIRUN tauprof run", "assemble"),
     ("lone_work", "$MPIRUN tauprof run", "summarise"),
     ("moving_imbalance", "$MPIRUN tauprof run", ""),
@@ -19,6 +19,7 @@ const CASES: [(&str, &str, &str); 14] = [
     ("small_messages", "$MPIRUN tauprof run", ""),
     ("large_transfers", "$MPIRUN tauprof run", ""),
     ("shared_cores", "$MPIRUN $CROWDED tauprof run", ""),
+    ("shared_cores", "$CROWDED tauprof run", "Threads"),
     ("uneven_region", "tauprof run", "thread 1"),
     ("serial_part", "tauprof run", "summarise"),
     ("openmp_waits", "tauprof run", "critical"),

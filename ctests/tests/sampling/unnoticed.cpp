@@ -7,6 +7,7 @@
 #include <link.h>
 #include <poll.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -247,8 +248,21 @@ CASE(full_signal_stack) {
   action.sa_handler = fill_signal_stack;
   action.sa_flags = SA_ONSTACK;
   burn(1); /* The loader needs room to bind its calls. */
-  CHECK(mprotect(guard, GUARD, PROT_NONE) == 0 && sigaltstack(&stack, NULL) == 0);
-  CHECK(sigaction(SIGUSR1, &action, NULL) == 0 && sigaction(SIGUSR1, NULL, &found) == 0);
-  for (int number = 1; number <= SIGRTMAX; number++) CHECK(sigismember(&found.sa_mask, number) != 1);
-  CHECK(raise(SIGUSR1) == 0);
+  CHECK(mprotect(guard, GUARD, PROT_NONE) == 0 && sigaction(SIGUSR1, &action, NULL) == 0);
+  CHECK(sigaltstack(&stack, NULL) == 0 && sigaction(SIGUSR2, &action, NULL) == 0);
+  for (int own = SIGUSR1; own <= SIGUSR2; own += SIGUSR2 - SIGUSR1) {
+    CHECK(sigaction(own, NULL, &found) == 0);
+    for (int number = 1; number <= SIGRTMAX; number++) CHECK(sigismember(&found.sa_mask, number) != 1);
+    CHECK(raise(own) == 0);
+  }
+}
+
+static jmp_buf before_signal;
+CASE(jump_from_handler) {
+  struct sigaction action = {};
+  action.sa_handler = [](int) { _longjmp(before_signal, 1); };
+  action.sa_flags = SA_ONSTACK;
+  CHECK(sigaction(SIGUSR1, &action, NULL) == 0);
+  if (_setjmp(before_signal) == 0) raise(SIGUSR1);
+  burn(200);
 }

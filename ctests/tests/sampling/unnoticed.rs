@@ -23,7 +23,7 @@ fn no_call_is_cut_short() {
 
 #[test]
 fn the_signal_can_neither_be_seen_nor_taken_away() {
-    for case in ["every_signal", "own_profiler"] {
+    for case in ["every_signal", "own_profiler", "jump_from_handler"] {
         sampled_hard(case).check(|run| spends(run.main(), &["burn"], 200.0));
     }
 }

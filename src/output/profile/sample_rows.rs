@@ -71,10 +71,9 @@ pub fn add(profile: &mut Profile, samples: &Samples, is_hurried: bool) -> Option
             .map(|count| Attribute::new(THREADS_FOLDED_KEY, count)),
     );
     if let Some(cores) = &samples.cores {
-        profile.metadata.extend([
-            Attribute::new(CORE_WAIT_KEY, cores.waited_nanos / 1000),
-            Attribute::new(THREAD_CORES_KEY, &cores.allowed),
-        ]);
+        (profile.metadata).push(Attribute::new(CORE_WAIT_KEY, cores.waited_nanos / 1000));
+        let allowed = cores.allowed.as_ref();
+        (profile.metadata).extend(allowed.map(|list| Attribute::new(THREAD_CORES_KEY, list)));
     }
     profile.metadata.append(&mut frames.metadata);
     Some(())

@@ -66,6 +66,9 @@ pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
         let walked = walked.map(|walked| openers::add_to(walked, thread, false, &mut stack));
         let (context, untimed_calls) = (thread.context(), Chain::of(thread.recorder.get()));
         let walked = walked.filter(|_| Clock::Whole.read(thread.id()) == Some(cpu));
+        if walked.is_none() {
+            core_wait(files, thread);
+        }
         if walked.is_some() || looks_asleep > 0 {
             let blocked = take_credit(files, thread, elapsed).min(off + MOST_CARRIED_NANOS);
             // The last sleep has ended since, and has the time that is nearer to it.
@@ -99,13 +102,19 @@ pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
     }
 }
 
+/// Also keeps it, since the kernel forgets it when the thread ends.
+fn core_wait(files: &OwnFiles, thread: &Thread) -> Option<u64> {
+    let waited = cores::waited_nanos(file_of(files, thread.id(), "schedstat", &mut [0; 128])?)?;
+    thread.watch.core_wait.set(waited);
+    Some(waited)
+}
+
 /// Where the kernel does not count waits for a processor, a look stands for at most its interval.
 fn take_credit(files: &OwnFiles, thread: &Thread, interval: u64) -> u64 {
-    let (watch, mut buffer) = (&thread.watch, [0; 128]);
-    let figures = file_of(files, thread.id(), "schedstat", &mut buffer);
+    let watch = &thread.watch;
     let credit = watch.credit.get();
     watch.credit.set(0);
-    let Some(waited) = figures.and_then(cores::waited_nanos) else {
+    let Some(waited) = core_wait(files, thread) else {
         return credit.min(interval);
     };
     let since = waited.saturating_sub(watch.waited.get());

@@ -1,5 +1,6 @@
-//! What the kernel tells of the cores of a living thread.
+//! What the kernel tells of the cores of a thread.
 
+use super::thread::Thread;
 use crate::sys::memory::field;
 use crate::sys::{descriptors, files};
 
@@ -7,18 +8,24 @@ use crate::sys::{descriptors, files};
 pub struct Cores {
     /// How long it has waited for one.
     pub waited_nanos: u64,
-    /// Those that it may use.
-    pub allowed: String,
+    /// Those that it may use, if it still lives.
+    pub allowed: Option<String>,
 }
 
 impl Cores {
-    /// `id` is the kernel's number for the thread.
-    pub(super) fn of(id: u32) -> Option<Self> {
-        let text = |name| files::text(format!("/proc/self/task/{id}/{name}"));
+    pub(super) fn of(thread: &Thread) -> Option<Self> {
+        if thread.end_ticks.get() != 0 {
+            let waited_nanos = Some(thread.watch.core_wait.get()).filter(|&seen| seen > 0)?;
+            return Some(Self {
+                waited_nanos,
+                allowed: None,
+            });
+        }
+        let text = |name| files::text(format!("/proc/self/task/{}/{name}", thread.id()));
         let [figures, status] = descriptors::together(|| ["schedstat", "status"].map(text));
         Some(Self {
             waited_nanos: waited_nanos(&figures)?,
-            allowed: field(&status, "Cpus_allowed_list")?.into(),
+            allowed: field(&status, "Cpus_allowed_list").map(String::from),
         })
     }
 }

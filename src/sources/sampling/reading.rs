@@ -98,9 +98,7 @@ pub fn of(recorder: &Recorder) -> Option<Samples> {
         running: places(&thread.running, thread.tail(setup).nanos),
         blocked: places(&thread.blocked, thread.blocked_tail().nanos),
         cpu_nanos: thread.cpu_used() + thread.cpu_inherited.get(),
-        cores: (!is_folded && thread.end_ticks.get() == 0)
-            .then(|| Cores::of(thread.id()))
-            .flatten(),
+        cores: (!is_folded).then(|| Cores::of(thread)).flatten(),
         folded: is_folded.then(|| FOLDED_COUNT.get()),
     })
 }

@@ -52,6 +52,8 @@ pub struct Watch {
     pub credit: Counter,
     /// Its waits for a processor, when the credit was last taken.
     pub waited: Counter,
+    /// The same as last seen.
+    pub core_wait: Counter,
     /// In how many looks in a row it has been in the same sleep.
     pub looks_asleep: Counter,
 }
@@ -76,6 +78,7 @@ impl Thread {
             looked_at,
             credit,
             waited,
+            core_wait,
             looks_asleep,
         } = &self.watch;
         let cleared = [
@@ -86,7 +89,7 @@ impl Thread {
         ];
         (cleared
             .into_iter()
-            .chain([looked_at, credit, waited, looks_asleep]))
+            .chain([looked_at, credit, waited, core_wait, looks_asleep]))
         .for_each(|one| one.set(0));
     }
 

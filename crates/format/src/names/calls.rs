@@ -61,11 +61,15 @@ impl Call {
     }
 }
 
-/// Whether a function of libc reads, writes or opens files.
+/// Whether a function of libc or of gfortran's runtime reads, writes or opens files.
 pub fn is_file_function(name: &str) -> bool {
     const OF_LIBC: &str = "read write pread pwrite readv writev preadv pwritev open openat creat close \
         lseek fsync fdatasync sync fopen fclose fread fwrite fflush fseek fseeko fprintf vfprintf \
         printf fputs puts fputc fgets fgetc getline getdelim fscanf";
+    const OF_FORTRAN: [&str; 3] = ["_gfortran_st_", "_gfortran_transfer_", "_gfortran_flush"];
+    if OF_FORTRAN.iter().any(|start| name.starts_with(start)) {
+        return true;
+    }
     let name = [
         "__GI_", "__", "_IO_new_", "_IO_", "libc_", "isoc99_", "isoc23_",
     ]

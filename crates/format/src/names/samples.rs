@@ -20,8 +20,8 @@ pub const OTHER_CALLERS: &str = "(other callers)";
 
 /// Metadata: the CPU time of a thread that the sampler knew.
 pub const THREAD_CPU_KEY: &str = "TAU Thread CPU (us)";
-/// Metadata of a sampled thread that still lived: how long it had been ready to run but had no core,
-/// and the cores that it may use, as in `0-3,8`.
+/// Metadata of a sampled thread: how long it was ready to run but had no core; and if it still lived,
+/// the cores that it may use, as in `0-3,8`.
 pub const CORE_WAIT_KEY: &str = "TAU Thread Core Wait (us)";
 pub const THREAD_CORES_KEY: &str = "TAU Thread Cores";
 /// Metadata: how many short threads a profile adds up.

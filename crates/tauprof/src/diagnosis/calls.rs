@@ -10,11 +10,11 @@ use tau_format::names::calls::Call;
 use super::long_calls::LongCalls;
 use super::traced::{self, Traced};
 use super::words::{self, Place};
-use super::{Case, most};
+use super::{Case, largest_by};
 use crate::summary::accounts::Row;
 use crate::summary::sites::{Site, SizeClass};
 use crate::summary::{Summary, share};
-use crate::trace::waits::Wait;
+use crate::trace::waits::{Pattern, Wait};
 
 /// In bytes. The time of a message up to this size is its latency.
 const SMALL: f64 = 4096.0;
@@ -38,6 +38,14 @@ struct Class {
     time: f64,
     bytes: f64,
     shortest: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Awaited {
+    Sender,
+    Receiver,
+    /// The other ranks of a collective.
+    Group,
 }
 
 /// The parts of a call's time.
@@ -72,7 +80,7 @@ pub(super) fn all<'a>(case: &Case<'a>) -> Vec<MpiCall<'a>> {
     let mut shortest = FxHashMap::<u64, f64>::default();
     for (site, _) in sited
         .clone()
-        .filter(|it| matches!(it.1, Call::Send | Call::Receive))
+        .filter(|it| matches!(it.1, Call::Send | Call::Receive | Call::Completion))
     {
         for (bytes, class) in site.sizes.iter().filter_map(|it| Some((it.bytes?.0, it))) {
             let least = shortest.entry(bytes).or_insert(f64::MAX);
@@ -80,21 +88,20 @@ pub(super) fn all<'a>(case: &Case<'a>) -> Vec<MpiCall<'a>> {
         }
     }
     // A wait for sends has no size of its own.
-    let sent = mean_of_event(summary, "Message size sent to all nodes");
+    let sent = mean_of_event(summary, "Message size sent to all nodes")
+        .map(|mean| (mean as u64).checked_ilog2().map_or(0, |bits| 1 << bits));
     let mut calls = Vec::new();
     for (site, kind) in sited.clone() {
         let is_message = matches!(kind, Call::Send | Call::Receive | Call::Completion);
         let class = |SizeClass { bytes, times }: &SizeClass| {
+            let bytes = bytes.map(|it| it.0).or(sent.filter(|_| is_message));
             let elsewhere = bytes
                 .filter(|_| is_message)
-                .and_then(|it| shortest.get(&it.0));
+                .and_then(|it| shortest.get(&it));
             Class {
                 calls: times.count as f64,
                 time: times.total,
-                bytes: bytes
-                    .map(|it| it.0 as f64)
-                    .or(sent.filter(|_| is_message))
-                    .unwrap_or(0.0),
+                bytes: bytes.unwrap_or(0) as f64,
                 shortest: times.min.min(elsewhere.copied().unwrap_or(f64::MAX)),
             }
         };
@@ -163,6 +170,37 @@ impl<'a> MpiCall<'a> {
         Place::of_site(site)
     }
 
+    /// Whom it mostly waits for, if it does.
+    pub fn awaits(&self, case: &Case) -> Awaited {
+        let has_call = |starts: &[&str]| {
+            (case.summary.timers.iter())
+                .any(|timer| starts.iter().any(|it| timer.name.starts_with(it)))
+        };
+        // A wait has a size only if it finishes a receive.
+        let classes = self.site.map_or(&[][..], |site| &site.sizes);
+        let is_unsized =
+            largest_by(classes, |it| it.times.total).is_some_and(|it| it.bytes.is_none());
+        match (
+            self.traced
+                .as_ref()
+                .and_then(Traced::longest)
+                .map(|it| it.pattern),
+            self.kind,
+        ) {
+            (Some(Pattern::LateSender), _) => Awaited::Sender,
+            (Some(Pattern::LateReceiver), _) | (None, Call::Send) => Awaited::Receiver,
+            (Some(_), _) | (None, Call::AmongAll | Call::AmongSome) => Awaited::Group,
+            (None, Call::Completion) if is_unsized => {
+                match has_call(&["MPI_Isend", "MPI_Issend", "MPI_Irsend", "MPI_Send_init"]) {
+                    true => Awaited::Receiver,
+                    false if has_call(&["MPI_Irecv", "MPI_Recv_init"]) => Awaited::Sender,
+                    false => Awaited::Group,
+                }
+            }
+            _ => Awaited::Sender,
+        }
+    }
+
     /// Of the calls that `row` counts, which are taken to have the sizes that all ranks' have.
     pub fn split(&self, case: &Case, row: Row) -> Split {
         let mut split = Split::default();
@@ -173,7 +211,8 @@ impl<'a> MpiCall<'a> {
         );
         match self.kind {
             Call::File => return split,
-            Call::Poll => split.waiting = row.time,
+            // A program may poll while it works.
+            Call::Poll => split.unknown = row.time,
             _ if self.classes.is_empty() => match row.time < LATENCY * row.calls {
                 true => split.small = row.time,
                 false => split.unknown = row.time,
@@ -228,7 +267,7 @@ pub fn estimated_waits(summary: &Summary) -> FxHashMap<usize, f64> {
         .filter(|case| case.ranks.len() > 1 && case.accounts.has_all_ranks && !case.is_crowded);
     let waits = case.iter().flat_map(|case| {
         let can_tell = |call: &MpiCall| {
-            !call.classes.is_empty() && !matches!(call.kind, Call::File | Call::Other)
+            !call.classes.is_empty() && !matches!(call.kind, Call::File | Call::Other | Call::Poll)
         };
         all(case).into_iter().filter(can_tell).map(|call| {
             let timer = &summary.timers[call.timer];
@@ -244,21 +283,25 @@ pub fn estimated_waits(summary: &Summary) -> FxHashMap<usize, f64> {
 }
 
 /// What makes the run's waits or its efficiencies unsure.
-pub(super) fn caveat(case: &Case, calls: &[MpiCall]) -> Option<String> {
-    let time = |call: &MpiCall| {
-        case.summary.timers[call.timer].values[case.metric]
-            .exclusive
-            .max
-    };
-    let polling = most(calls.iter().filter(|it| it.kind == Call::Poll).map(time));
+pub(super) fn caveat(case: &Case) -> Option<String> {
+    /// Ranks that poll while they work do so about equally often.
+    const UNEVEN: [f64; 2] = [2.0, 200.0];
+    let often = largest_by(case.ranks, |it| it.lead.polls)?;
+    let seldom = largest_by(case.ranks, |it| -it.lead.polls)?;
     if case.is_crowded && case.trace.is_none() {
-        Some(
+        return Some(
             "Estimates of waiting are left out: threads have shared cores, which draws calls out."
                 .into(),
-        )
-    } else {
-        (polling >= case.least_gain()).then(|| {
-            "Ranks wait by polling. The time between polls counts as compute, so the efficiencies are too high.".into()
-        })
+        );
     }
+    (often.lead.polls > UNEVEN[0] * seldom.lead.polls + UNEVEN[1]).then(|| {
+        format!(
+            "Rank {} polls MPI {} times, and rank {} only {}. If it waits that way, the efficiencies are too \
+             high, since the time between polls counts as compute.",
+            often.rank,
+            words::count(often.lead.polls),
+            seldom.rank,
+            words::count(seldom.lead.polls)
+        )
+    })
 }

@@ -60,14 +60,22 @@ pub(super) fn finding(case: &Case) -> Option<Finding> {
                 counted(it.threads.into(), noun),
                 counted(it.cores.into(), "core"),
             );
-            format!("{busy} share {cores} ({}) of {}", it.list, it.host)
+            let more = if case.accounts.crowds.len() > 1 {
+                ", and others share theirs"
+            } else {
+                ""
+            };
+            format!("{busy} share {cores} ({}) of {}{more}", it.list, it.host)
         }
-        None => "other work runs on the same cores, or a limit on CPU time holds it back".into(),
+        None if has_threads => {
+            "they outnumber the cores, other work runs there, or CPU time is limited".into()
+        }
+        None => "other work runs on the same cores, or CPU time is limited".into(),
     };
     let next_step = match (crowd, has_threads) {
-        (None, _) => "give the job its cores alone, and bind each rank and thread to its own",
+        (None, false) => "give the job its cores alone, and bind each rank to its own",
         (Some(_), false) => "start fewer ranks on a host, or bind each to its own core",
-        (Some(_), true) => {
+        (_, true) => {
             "give each rank as many cores as it has threads (--map-by slot:PE=N, --cpus-per-task), or use fewer threads"
         }
     };

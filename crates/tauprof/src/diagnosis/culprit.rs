@@ -11,8 +11,7 @@ pub const EXPLAINS: f64 = 0.6;
 /// A rank does a thing alone if the others have less than this part of its time there.
 pub const ALONE_BELOW: f64 = 0.03;
 
-/// Turns the sum over some ranks of a group, and that over all ranks, into the means inside and
-/// outside the group.
+/// The counts of ranks: those of a group whose values were summed, the whole group, and all.
 #[derive(Clone, Copy)]
 pub struct Groups {
     pub summed: f64,
@@ -21,10 +20,13 @@ pub struct Groups {
 }
 
 impl Groups {
-    pub fn means(self, of_some: f64, of_all: f64) -> [f64; 2] {
-        let inside = of_some / self.summed;
-        let outside = share(of_all - inside * self.inside, self.all - self.inside);
-        [inside, outside.max(0.0)]
+    /// From the sum over those of the group, and that over all ranks.
+    pub fn mean_outside(self, of_some: f64, of_all: f64) -> f64 {
+        share(
+            of_all - of_some / self.summed * self.inside,
+            self.all - self.inside,
+        )
+        .max(0.0)
     }
 }
 
@@ -38,9 +40,11 @@ pub struct Culprit {
 
 pub struct Contrast<'a> {
     pub summary: &'a Summary,
-    pub of_some: &'a StackSums,
-    pub of_all: &'a StackSums,
-    pub groups: Groups,
+    pub sums: &'a StackSums,
+    /// How many those are of.
+    pub ranks: f64,
+    /// The ranks outside a group, by the sums over that and over all.
+    pub against: Option<(Groups, &'a StackSums, &'a StackSums)>,
 }
 
 impl<'a> Contrast<'a> {
@@ -48,18 +52,19 @@ impl<'a> Contrast<'a> {
     pub fn of_sums(summary: &'a Summary, sums: &'a StackSums) -> Self {
         Self {
             summary,
-            of_some: sums,
-            of_all: sums,
-            groups: Groups {
-                summed: 1.0,
-                inside: 1.0,
-                all: 1.0,
-            },
+            sums,
+            ranks: 1.0,
+            against: None,
         }
     }
 
     fn means(&self, value: impl Fn(&StackSums) -> f64) -> [f64; 2] {
-        self.groups.means(value(self.of_some), value(self.of_all))
+        let outside =
+            |(groups, some, all): (Groups, _, _)| groups.mean_outside(value(some), value(all));
+        [
+            value(self.sums) / self.ranks,
+            self.against.map_or(0.0, outside),
+        ]
     }
 
     fn excess(&self, value: impl Fn(&StackSums) -> f64) -> f64 {
@@ -73,11 +78,11 @@ impl<'a> Contrast<'a> {
 
     /// How many samples that is.
     pub fn samples(&self) -> f64 {
-        let period = share(self.of_some.time, self.of_some.samples as f64);
-        share(self.whole() * self.groups.summed, period)
+        let period = share(self.sums.time, self.sums.samples as f64);
+        share(self.whole() * self.ranks, period)
     }
 
-    fn total(&self, function: usize) -> f64 {
+    pub fn total(&self, function: usize) -> f64 {
         self.excess(|sums| sums.of(function).total)
     }
 
@@ -90,7 +95,7 @@ impl<'a> Contrast<'a> {
     }
 
     fn place(&self, function: usize) -> Option<Place> {
-        let mut lines = Vec::from_iter(self.of_some.lines.keys().filter(|it| it.0 == function));
+        let mut lines = Vec::from_iter(self.sums.lines.keys().filter(|it| it.0 == function));
         lines.sort_unstable();
         let excess = |key: &&_| self.excess(|sums| sums.lines.get(*key).copied().unwrap_or(0.0));
         let line = largest_by(lines, excess).map_or(0, |key| key.1);
@@ -103,9 +108,9 @@ impl<'a> Contrast<'a> {
         /// With fewer samples, the others may lack one by chance.
         const TO_BE_SURE: f64 = 15.0;
         let whole = Some(self.whole()).filter(|&whole| whole > 0.0)?;
-        let met = (0..self.of_some.functions.len()).filter(|&it| self.of_some.of(it).total > 0.0);
+        let met = (0..self.sums.functions.len()).filter(|&it| self.sums.of(it).total > 0.0);
         let mut path = Vec::from_iter(met.clone().filter(|&it| self.total(it) >= EXPLAINS * whole));
-        path.sort_by(|&a, &b| (self.of_some.of(a).depth()).total_cmp(&self.of_some.of(b).depth()));
+        path.sort_by(|&a, &b| (self.sums.of(a).depth()).total_cmp(&self.sums.of(b).depth()));
         let is_alone = self.samples() >= TO_BE_SURE
             && path.iter().any(|&it| self.purity(it) > 1.0 - ALONE_BELOW);
         let own = |function: &usize| self.excess(|sums| sums.of(*function).own);

@@ -26,26 +26,71 @@ struct Traffic {
     /// `None` for calls that move nothing.
     bytes: Option<f64>,
     time: f64,
+    /// Whether it is of reads that wait for another program.
+    is_wait: bool,
+}
+
+impl Traffic {
+    fn phrase(&self) -> String {
+        let each = match self.bytes.filter(|_| !self.is_wait) {
+            None => format!("{} each", time(self.time / self.calls)),
+            Some(moved) => format!(
+                "{} each, at {}",
+                bytes((moved / self.calls).round() as u64),
+                Unit::MegabytesPerSecond.show(moved / self.time)
+            ),
+        };
+        format!(": {} {}, of {each}", count(self.calls), self.what)
+    }
+
+    /// With the next step.
+    fn judged(&self) -> (Kind, &'static str) {
+        match self.bytes {
+            None => (
+                Kind::SlowIo,
+                "keep files open, and flush or sync them less often",
+            ),
+            Some(moved) if moved < SMALL * self.calls && self.calls >= MANY => (
+                Kind::SmallIo,
+                "gather the data in memory, and move it in binary blocks of a megabyte or more",
+            ),
+            _ if self.is_wait => (
+                Kind::SlowIo,
+                "these wait for the program at the other end, so look there",
+            ),
+            _ => (
+                Kind::SlowIo,
+                "move less data or less often, use a faster file system, or compute meanwhile",
+            ),
+        }
+    }
 }
 
 pub(super) fn finding(case: &Case) -> Option<Finding> {
+    // In a collective call on a file, only the rank that comes last shows what the I/O takes.
+    let joint = case
+        .ranks
+        .iter()
+        .map(|it| it.lead.mpi_io - it.lead.own_mpi_io);
+    let joint = joint
+        .filter(|&time| time > 0.0)
+        .reduce(f64::min)
+        .unwrap_or(0.0);
+    let through_mpi = |rank: &Account| rank.lead.mpi_io.min(rank.lead.own_mpi_io + joint);
     let in_io =
-        |rank: &Account| rank.lead.io + rank.lead.mpi_io + rank.team.helpers_io / rank.threads();
-    let traffic = own_traffic(case);
-    // A read from a pipe waits for another program.
-    let waits = traffic.1 / case.ranks.len() as f64;
-    let longest = most(case.ranks.iter().map(in_io)) - waits;
+        |rank: &Account| rank.lead.io + through_mpi(rank) + rank.team.helpers_io / rank.threads();
+    let longest = most(case.ranks.iter().map(in_io));
     (longest >= case.least_rough_gain()).then_some(())?;
     let busiest = case.ranks.iter().filter(|it| 2.0 * in_io(it) >= longest);
     let (ranks, each) = (
         Vec::from_iter(busiest.clone().map(|it| it.rank)),
-        mean(busiest.map(in_io)) - waits,
+        mean(busiest.map(in_io)),
     );
-    let sum = |part: fn(&Account) -> f64| case.ranks.iter().map(part).sum::<f64>();
-    let is_mpis = sum(|it| it.lead.mpi_io) > sum(|it| it.lead.io);
+    let is_mpis =
+        mean(case.ranks.iter().map(through_mpi)) > mean(case.ranks.iter().map(|it| it.lead.io));
     let (place, traffic) = match is_mpis {
         true => mpi_traffic(case).unzip(),
-        false => (own_place(case), Some(traffic.0)),
+        false => (own_place(case), Some(own_traffic(case))),
     };
     let traffic = traffic.flatten();
     let is_estimate = !is_mpis && case.accounts.io_source == IoSource::Samples;
@@ -64,51 +109,14 @@ pub(super) fn finding(case: &Case) -> Option<Finding> {
             .as_ref()
             .map(|it| format!(", most of all in {}", it.text)),
     );
-    let (kind, next_step) = match traffic {
-        None => (
+    text.extend(traffic.as_ref().map(Traffic::phrase));
+    let (kind, next_step) = traffic.map_or(
+        (
             Kind::SlowIo,
-            "profile it with --io, which gives the files, sizes and rates",
+            "profile it with --io, which names the files and pipes, with sizes and rates",
         ),
-        Some(Traffic {
-            what,
-            calls,
-            bytes: None,
-            time: micros,
-        }) => {
-            text += &format!(
-                ": {} {what}, of {} each",
-                count(calls),
-                time(micros / calls)
-            );
-            (
-                Kind::SlowIo,
-                "keep files open, and flush or sync them less often",
-            )
-        }
-        Some(Traffic {
-            what,
-            calls,
-            bytes: Some(moved),
-            time: micros,
-        }) => {
-            let (size, rate) = (moved / calls, Unit::MegabytesPerSecond.show(moved / micros));
-            text += &format!(
-                ": {} {what}, of {} each, at {rate}",
-                count(calls),
-                bytes(size.round() as u64)
-            );
-            match size < SMALL && calls >= MANY {
-                true => (
-                    Kind::SmallIo,
-                    "gather the data in memory, and move it in binary blocks of a megabyte or more",
-                ),
-                false => (
-                    Kind::SlowIo,
-                    "move less data or less often, use a faster file system, or compute meanwhile",
-                ),
-            }
-        }
-    };
+        |traffic| traffic.judged(),
+    );
     Some(Finding {
         is_estimate,
         ranks,
@@ -117,15 +125,13 @@ pub(super) fn finding(case: &Case) -> Option<Finding> {
     })
 }
 
-/// The kind of access that takes longest, over all files; and the time of reads that only wait.
-fn own_traffic(case: &Case) -> (Option<Traffic>, f64) {
+/// The kind of access that takes longest, over all files.
+fn own_traffic(case: &Case) -> Option<Traffic> {
     /// The letters of a file's name.
     const ROOM: usize = 60;
     /// Of the time of the file that takes longest.
     const NOTABLE: f64 = 0.01;
-    let (waits, flows): (Vec<_>, Vec<_>) = flows_outside_mpi(case.summary)
-        .into_iter()
-        .partition(Flow::is_wait);
+    let flows = flows_outside_mpi(case.summary);
     let of_access = |access: Access| {
         let mut flows = Vec::from_iter(
             flows
@@ -148,13 +154,11 @@ fn own_traffic(case: &Case) -> (Option<Traffic>, f64) {
             calls: sum(|it| it.calls as f64),
             bytes: (access != Access::Other).then(|| sum(|it| it.bytes as f64)),
             time: sum(|it| it.time),
+            is_wait: flows[0].is_wait(),
         })
     };
-    let longest = largest_by(Access::ALL.into_iter().filter_map(of_access), |it| it.time);
-    (
-        longest.filter(|it| it.time > 0.0),
-        waits.iter().map(|it| it.time).sum(),
-    )
+    largest_by(Access::ALL.into_iter().filter_map(of_access), |it| it.time)
+        .filter(|it| it.time > 0.0)
 }
 
 fn longest_timer(case: &Case, is_wanted: impl Fn(&Timer) -> bool) -> Option<usize> {
@@ -193,6 +197,7 @@ fn mpi_traffic(case: &Case) -> Option<(Place, Option<Traffic>)> {
         calls,
         bytes: site.bytes.as_ref().map(|it| it.total),
         time: time(site.timer),
+        is_wait: false,
     };
     let is_known = !site.sizes.is_empty() && share(traffic.time, calls) > 0.0;
     Some((Place::of_site(site), is_known.then_some(traffic)))

@@ -98,21 +98,15 @@ pub(super) fn findings(case: &Case) -> Vec<Finding> {
         .filter(is_innermost)
         .filter(|it| !it.1.is_wait() && !it.1.is_io());
     let finding = |&(place, timer, long, gain): &(usize, &Timer, LongCalls, f64)| {
-        let (place, rank) = (
-            Place::of_timer(case.summary, place),
-            timer.values[case.metric].inclusive.max_thread.node,
-        );
-        let most_on = (case.ranks.len() > 1)
-            .then(|| format!("; {} has most of its time", words::ranks(&[rank])));
-        let text = format!(
-            "in {}, {}{}",
-            place.text,
-            long.phrase(),
-            most_on.unwrap_or_default()
-        );
+        let place = Place::of_timer(case.summary, place);
+        let ranks = Vec::from_iter(timer.longest_call.map(|it| it.1));
+        let mut text = format!("in {}, {}", place.text, long.phrase());
+        if case.ranks.len() > 1 {
+            text += &format!("; the longest is on {}", words::ranks(&ranks));
+        }
         let next_step = "find what is special about that call: --trace shows when it happens, and what runs in it";
         Finding {
-            ranks: vec![rank],
+            ranks,
             place: Some(place),
             ..Finding::new(Kind::RareLongCall, gain, &text, next_step)
         }

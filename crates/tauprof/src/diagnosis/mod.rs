@@ -13,9 +13,12 @@ mod imbalance;
 mod io;
 mod long_calls;
 mod openmp;
+mod parts;
 pub mod shares;
+mod slow;
 mod traced;
 mod verdict;
+mod waiting;
 mod words;
 
 use crate::summary::accounts::{Account, Accounts};
@@ -138,10 +141,13 @@ impl Diagnosis {
             withheld.push(format!("The ranks are not compared: {obstacle}."));
         } else if case.accounts.has_mpi && case.ranks.len() > 1 {
             let calls = calls::all(&case);
-            let slow = imbalance::Slow::of(&case);
-            findings.extend(slow.as_ref().map(|slow| slow.finding(&case, &calls)));
-            findings.extend(communication::findings(&case, &calls, slow.as_ref()));
-            withheld.extend(calls::caveat(&case, &calls));
+            let slow = slow::Slow::of(&case);
+            let parts = parts::Parts::of(&case, &calls, slow.as_ref());
+            findings = waiting::findings(&case, &parts);
+            let explained = findings.iter().map(|it| it.gain).sum();
+            findings.extend(communication::findings(&case, &parts, explained));
+            findings.extend(slow.map(|slow| imbalance::finding(&case, &slow, &calls)));
+            withheld.extend(calls::caveat(&case));
         }
         findings.extend(cores::finding(&case));
         findings.extend(openmp::findings(&case));
@@ -150,14 +156,22 @@ impl Diagnosis {
         findings.sort_by(|a, b| b.gain.total_cmp(&a.gain));
         findings.truncate(MOST_FINDINGS);
         let shares = Shares::of(&case);
+        let efficiencies = Efficiencies::of(&case).filter(|_| obstacle.is_none());
+        let parallel = efficiencies.as_ref().map(|it| it.overall.parallel());
         let mean_of = |part: fn(&Account) -> f64| mean(case.ranks.iter().map(part));
         Some(Self {
-            verdict: verdict::of(&case, &findings, shares.as_ref(), !withheld.is_empty()),
+            verdict: verdict::of(
+                &case,
+                &findings,
+                shares.is_some(),
+                parallel,
+                !withheld.is_empty(),
+            ),
             elapsed: case.elapsed,
             start_and_end: Some([mean_of(|it| it.lead.start), mean_of(|it| it.lead.end)])
                 .filter(|times| times != &[0.0; 2]),
             shares,
-            efficiencies: Efficiencies::of(&case).filter(|_| obstacle.is_none()),
+            efficiencies,
             findings,
             withheld,
         })
@@ -166,8 +180,13 @@ impl Diagnosis {
     /// The lines between the verdict and the findings, each with its label.
     pub fn figures(&self) -> Vec<(&'static str, String)> {
         let apart = self.start_and_end.map(|times| {
-            let [start, end] = times.map(words::time);
-            format!("; apart from these, MPI_Init {start} and MPI_Finalize {end}")
+            let calls = ["MPI_Init", "MPI_Finalize"]
+                .into_iter()
+                .zip(times)
+                .filter(|it| it.1 > 0.0);
+            let calls =
+                Vec::from_iter(calls.map(|(call, time)| format!("{call} {}", words::time(time))));
+            format!("; apart from these, {}", calls.join(" and "))
         });
         let shares = (self.shares.iter()).map(|shares| {
             (

@@ -9,7 +9,7 @@ use super::words::{self, Place, count, percent, time};
 use super::{Case, largest_by, mean};
 use crate::summary::accounts::Account;
 use crate::summary::by_thread::Subject;
-use crate::summary::openmp::Region;
+use crate::summary::openmp::{OpenMp, Region, Worker};
 use crate::summary::{Timer, share};
 use crate::units::counted;
 
@@ -20,12 +20,14 @@ pub(super) fn findings(case: &Case) -> Vec<Finding> {
         return Vec::new();
     };
     let is_shared = |it: &&Region| it.threads > 1 && it.calls > 0 && !it.place.ends_with(NESTED);
-    let (mut found, mut losses) = (Vec::from_iter(serial_part(case)), Vec::new());
+    let (mut found, mut losses) = (Vec::from_iter(serial_part(case, openmp)), Vec::new());
     for region in openmp.regions.iter().filter(is_shared) {
-        let gain = openmp.per_rank(region.most_work - region.mean_work);
-        let is_uneven = gain >= case.least_gain()
-            && (!case.is_crowded || region.imbalance() >= Some(BY_CROWDING));
-        found.extend(is_uneven.then(|| uneven(case, region, gain)));
+        // The other ranks wait for the one where it is most uneven.
+        let worst = region.most_uneven.filter(|(worker, gain)| {
+            *gain >= case.least_gain() && (!case.is_crowded || *gain >= BY_CROWDING * worker.work)
+        });
+        let is_uneven = worst.is_some();
+        found.extend(worst.map(|(worker, gain)| uneven(case, region, worker, gain)));
         let work = if is_uneven {
             region.most_work
         } else {
@@ -49,26 +51,24 @@ fn place_of(case: &Case, region: &Region) -> Place {
     }
 }
 
-fn uneven(case: &Case, region: &Region, gain: f64) -> Finding {
-    let (place, slowest) = (place_of(case, region), region.slowest());
-    let who = slowest.map_or("the busiest thread".into(), |it| {
-        let rank = (case.ranks.len() > 1).then(|| format!(" of rank {}", it.id.node));
-        format!(
-            "thread {}{}",
-            it.number.unwrap_or(it.id.thread),
-            rank.unwrap_or_default()
-        )
-    });
+fn uneven(case: &Case, region: &Region, busiest: Worker, gain: f64) -> Finding {
+    let (place, imbalance) = (place_of(case, region), share(gain, busiest.work));
     let text = format!(
-        "in {}, the others wait for {who}: the busiest of {} works {} more than their mean, an imbalance of {}",
+        "in {}, the others wait for thread {}{}, which works {} more than the mean of {}: an imbalance of {}",
         place.text,
-        counted(region.threads.into(), "thread"),
+        busiest.number.unwrap_or(busiest.id.thread),
+        if case.ranks.len() > 1 {
+            format!(" of rank {}", busiest.id.node)
+        } else {
+            String::new()
+        },
         time(gain),
-        percent(region.imbalance().unwrap_or(0.0))
+        counted(region.threads.into(), "thread"),
+        percent(imbalance)
     );
-    let next_step = "divide the work more evenly, as with schedule(dynamic) or smaller chunks";
+    let next_step = "divide the work more evenly, as with schedule(dynamic), and do less under master or single";
     Finding {
-        ranks: Vec::from_iter(slowest.map(|it| it.id.node)),
+        ranks: vec![busiest.id.node],
         place: Some(place),
         ..Finding::new(Kind::UnevenRegion, gain, &text, next_step)
     }
@@ -123,23 +123,39 @@ fn waits(case: &Case, (region, of_region): (&Region, f64), lost: f64) -> Finding
     }
 }
 
-fn serial_part(case: &Case) -> Option<Finding> {
+fn serial_part(case: &Case, openmp: &OpenMp) -> Option<Finding> {
     let teams = case.ranks.iter().filter(|rank| rank.team.threads > 1);
-    let serial = |rank: &Account| (rank.lead.useful() - rank.team.in_regions).max(0.0);
-    let gain = mean(
+    let threads = mean(teams.clone().map(Account::threads));
+    let outside = mean(
         teams
             .clone()
-            .map(|it| serial(it) * (1.0 - 1.0 / it.threads())),
+            .map(|it| (it.lead.useful() - it.team.in_regions).max(0.0)),
     );
+    let unshared =
+        (openmp.regions.iter()).filter(|it| it.threads == 1 && !it.place.ends_with(NESTED));
+    let inside = openmp.per_rank(unshared.clone().map(|it| it.time).sum());
+    let gain = (outside + inside) * share(threads - 1.0, threads);
     (gain >= case.least_rough_gain()).then_some(())?;
-    let sampled = Contrast::of_sums(case.summary, &case.accounts.details.outside_regions).culprit();
-    let place = sampled.map(|it| it.place).or_else(|| leads_own_timer(case));
-    let alone = mean(teams.clone().map(serial));
+    let (place, whereabouts) = match largest_by(unshared, |it| it.time).filter(|_| inside > outside)
+    {
+        Some(region) => (
+            Some(place_of(case, region)),
+            "mostly in regions that have no second thread",
+        ),
+        None => {
+            let sampled =
+                Contrast::of_sums(case.summary, &case.accounts.details.outside_regions).culprit();
+            (
+                sampled.map(|it| it.place).or_else(|| leads_own_timer(case)),
+                "outside the regions",
+            )
+        }
+    };
     let text = format!(
-        "one thread of {} works alone for {}, {} of the run, outside all regions{}",
-        count(mean(teams.clone().map(Account::threads))),
-        time(alone),
-        percent(share(alone, case.elapsed)),
+        "one thread of {} works alone for {}, {} of the run, {whereabouts}{}",
+        count(threads),
+        time(outside + inside),
+        percent(share(outside + inside, case.elapsed)),
         (place.as_ref()).map_or(String::new(), |it| format!(", most of all in {}", it.text))
     );
     let next_step = "make that code parallel, or use more ranks and fewer threads";

@@ -8,7 +8,7 @@ use super::calls::MpiCall;
 use super::words::time;
 use super::{Case, largest_by};
 use crate::summary::share;
-use crate::trace::waits::{Activity, Analysis, ByRank, Pattern, Wait};
+use crate::trace::waits::{Activity, Analysis, ByRank, Wait};
 
 /// The waits in one call, of any pattern and under any timer.
 #[derive(Default)]
@@ -74,10 +74,6 @@ impl<'a> Traced<'a> {
         ranks.sort_unstable();
         ranks
     }
-}
-
-pub(super) fn is_collective(pattern: Pattern) -> bool {
-    !matches!(pattern, Pattern::LateSender | Pattern::LateReceiver)
 }
 
 /// The work that lengthens the critical path most, if it explains much of `gain`.

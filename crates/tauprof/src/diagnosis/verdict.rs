@@ -1,8 +1,8 @@
 //! The one sentence that a diagnosis opens with.
 
 use tau_format::names::openmp::WORKERS_LIFE;
+use tau_format::names::samples::{base_name, is_openmp_module};
 
-use super::shares::Shares;
 use super::words::{self, Place};
 use super::{Case, Finding, largest_by};
 use crate::summary::share;
@@ -10,9 +10,11 @@ use crate::summary::share;
 pub(super) fn of(
     case: &Case,
     findings: &[Finding],
-    shares: Option<&Shares>,
+    has_shares: bool,
+    efficiency: Option<f64>,
     is_incomplete: bool,
 ) -> String {
+    const ENOUGH: f64 = 0.8;
     if let Some(first) = findings.first() {
         return format!(
             "The run is held back by {}: up to {} of its {} can be gained.",
@@ -21,11 +23,12 @@ pub(super) fn of(
             words::time(case.elapsed)
         );
     }
-    let opening = match shares {
+    let opening = match efficiency {
         _ if case.elapsed < 4.0 * Case::NOISE => "The run is too short to judge",
-        None => "Only timers were measured, and they show no bottleneck",
-        Some(_) if is_incomplete => "No bottleneck is found in what can be judged",
-        Some(_) => "No bottleneck is found",
+        _ if !has_shares => "Only timers were measured, and they show no bottleneck",
+        Some(it) if it < ENOUGH => "The efficiency is low, but no one cause stands out",
+        _ if is_incomplete => "No bottleneck is found in what can be judged",
+        _ => "No bottleneck is found",
     };
     match hottest(case) {
         Some((place, part)) => format!(
@@ -49,8 +52,11 @@ fn hottest(case: &Case) -> Option<(Place, f64)> {
         .samples_in(metric)
         .filter(|_| !summary.has_timed_functions());
     if let Some(samples) = sampled {
-        let work = (samples.functions.iter().enumerate())
-            .filter(|(_, function)| function.is_listed() && !function.is_wait());
+        let work = (samples.functions.iter().enumerate()).filter(|(_, function)| {
+            function.is_listed()
+                && !function.is_wait()
+                && !is_openmp_module(base_name(&function.file))
+        });
         let (place, function) = largest_by(work, |it| it.1.own.time())?;
         let line = function.lines.first().map_or(0, |line| line.number);
         let part = share(function.own.time(), samples.whole - apart).min(1.0);

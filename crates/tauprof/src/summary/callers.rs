@@ -36,7 +36,21 @@ pub fn is_plumbing(function: &str, path: &str) -> bool {
     const MODULES: [&str; 4] = ["libstdc++", "libc++", "libgfortran", "libtau"];
     const FUNCTIONS: [&str; 5] = ["operator new", "std::", "__gnu_cxx::", "__GI_", "_IO_"];
     let file = base_name(path);
+    // With its debug information, libc's frames have source files, in Debian by these folders.
+    const OF_LIBC: [&str; 7] = [
+        "./libio/",
+        "./stdio-common/",
+        "./stdlib/",
+        "./nptl/",
+        "./malloc/",
+        "./elf/",
+        "./posix/",
+    ];
     is_system_module(file)
+        || OF_LIBC.iter().any(|start| path.starts_with(start))
+        || ["/sysdeps/", "/glibc-"]
+            .iter()
+            .any(|part| path.contains(part))
         || MODULES.iter().any(|start| file.starts_with(start))
         || FUNCTIONS.iter().any(|start| function.starts_with(start))
         || path.contains("/include/c++/")

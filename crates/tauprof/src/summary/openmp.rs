@@ -35,6 +35,8 @@ pub struct Region {
     pub most_work: f64,
     pub mean_work: f64,
     pub slowest: Option<Worker>,
+    /// In the rank where that is most: the busiest thread, and how far it is above their mean.
+    pub most_uneven: Option<(Worker, f64)>,
 }
 
 #[derive(Clone, Copy)]
@@ -218,7 +220,12 @@ impl Collector {
             let works = team.values().map(|worker| worker.work);
             region.threads = region.threads.max(team.len() as u32);
             region.most_work += works.clone().fold(0.0, f64::max);
-            region.mean_work += works.sum::<f64>() / team.len() as f64;
+            let mean = works.sum::<f64>() / team.len() as f64;
+            region.mean_work += mean;
+            let above = team.values().map(|&worker| (worker, worker.work - mean));
+            region.most_uneven = above
+                .chain(region.most_uneven)
+                .max_by(|a, b| a.1.total_cmp(&b.1));
             let all = team.into_values().chain(region.slowest);
             region.slowest = all.max_by(|a, b| a.work.total_cmp(&b.work));
         }

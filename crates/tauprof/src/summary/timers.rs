@@ -110,6 +110,8 @@ pub struct Timer {
     pub values: Vec<Spreads>,
     /// Wall-clock microseconds of each call, if every thread recorded them.
     pub durations: Option<Distribution>,
+    /// The longest of them, and its rank.
+    pub longest_call: Option<(f64, i32)>,
     /// Over half of its exclusive time is what the probes took.
     pub is_mostly_probe: bool,
 }
@@ -226,6 +228,10 @@ impl Timers {
         let only_call = (self.wall_clock).filter(|_| row.calls == 1 && times_each_call);
         let only_call = only_call.map(|clock| row.values[clock].inclusive);
         working.durations.add(row.durations.as_deref(), only_call);
+        let longest = row.durations.as_ref().map(|all| all.max()).or(only_call);
+        if longest > timer.longest_call.map(|it| it.0) {
+            timer.longest_call = longest.map(|it| (it, profile.id.node));
+        }
         if is_throttled {
             // Its first calls must not pass for all.
             working.durations = Merged::Unknown;
@@ -313,6 +319,7 @@ impl Timer {
             ranks: 0,
             values: vec![Spreads::default(); row.values.len()],
             durations: None,
+            longest_call: None,
             is_mostly_probe: false,
         }
     }

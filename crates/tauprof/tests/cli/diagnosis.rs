@@ -104,11 +104,11 @@ fn the_report_opens_with_who_waits_where_for_whom_and_why() {
         opening,
         [
             "Verdict: The run is held back by load imbalance: up to 35% of its 10.0 s can be gained.",
-            "Time: compute 64%, MPI 36%, I/O 0% (sampled); apart from these, MPI_Init 1.00 s and MPI_Finalize 0",
+            "Time: compute 64%, MPI 36%, I/O 0% (sampled); apart from these, MPI_Init 1.00 s",
             "Parallel efficiency: 0.64 = load balance 0.65 × communication 0.99",
             "1. Load imbalance, up to 3.50 s (35%): Ranks 0, 2-7 wait 4.00 s for rank 1 in MPI_Allreduce at \
-             solver.c:88; rank 1 spends about 4.00 s more than they do in assemble (mesh.c:212). Next: Divide the \
-             work more evenly; if it is even already, look at that rank's core and memory.",
+             solver.c:88; rank 1 spends about 4.00 s more than the others in assemble (mesh.c:212). Next: Divide the \
+             work more evenly; if it is even already, look for a slow core or slow memory.",
         ]
     );
 }
@@ -155,7 +155,7 @@ fn a_slow_host_is_named_and_more_slow_ranks_than_are_kept_give_the_same_figures(
     assert_has(
         &tauprof(&folder, "report"),
         "A slow host, up to 3.00 s (30%): Ranks 0-47, 72-95 wait 4.00 s for ranks 48-71 on host node2 in \
-         MPI_Allreduce at solver.c:88; ranks 48-71 spend about 4.00 s more than they do in assemble",
+         MPI_Allreduce at solver.c:88; ranks 48-71 spend about 4.00 s more than the others in assemble",
     );
 }
 
@@ -354,8 +354,78 @@ fn a_trace_gives_exact_waits_the_late_ranks_and_the_split_of_communication() {
         &tauprof(&folder, "report"),
         "communication 0.67 MPI's communication, by the trace: serialization 0.67 × transfer 1.00 \
          1. Imbalance that moves between ranks, up to 2.00 s (33%): Ranks 0-1 wait 2.00 s for one another in \
-         MPI_Allreduce at heat.c:88: the late rank changes from call to call, or from phase to phase; on the critical \
+         MPI_Allreduce at heat.c:88: the totals of work are even, but not the work before each call; on the critical \
          path, the work before MPI_Allreduce at heat.c:88 takes 2.00 s more than on the mean rank.",
     );
     assert_eq!(diagnosis(&folder)["findings"][0]["estimated"], false);
+}
+
+#[test]
+fn a_wait_in_collective_io_is_the_slow_ranks_fault_and_a_ranks_own_io_is_work() {
+    let waiting = job(4, |rank, number| {
+        let more = if number == 1 { 8.0 } else { 0.0 };
+        rank.site("File_write_at_all", 5, 10, 1 << 14, 8.1 - more)
+            .works("relax", 1.9 + more)
+    });
+    assert_eq!(kinds(&waiting), json!(["slow_rank"]));
+    let writing = job(4, |rank, number| {
+        let more = if number == 1 { 4.0 } else { 0.0 };
+        rank.site("File_write_at", 5, 10, 1 << 24, 0.1 + more)
+            .site("Barrier", 6, 10, 0, 4.1 - more)
+    });
+    let found = fields(&diagnosis(&writing)["findings"], &["kind", "ranks"]);
+    assert_eq!(found, json!([["slow_io", [1]], ["lone_work", [1]]]));
+}
+
+#[test]
+fn slow_ranks_with_different_reasons_are_named_apart() {
+    let folder = job(8, |rank, number| match number {
+        2 => rank.works("relax", 5.0).works("write_log", 5.0),
+        5 => rank.works("relax", 5.0).works("remesh", 5.0),
+        _ => rank.works("relax", 5.0).site("Barrier", 6, 10, 0, 5.0),
+    });
+    assert_has(
+        &tauprof(&folder, "report"),
+        "rank 2 spends about 5.00 s more than the others in write_log (mesh.c:212), and rank 5 spends about 5.00 s \
+         more than the others in remesh (mesh.c:212)",
+    );
+}
+
+#[test]
+fn neither_a_gradient_nor_other_code_nor_an_idle_master_is_a_slow_host() {
+    let on_host = |rank: Rank, number: i32| rank.with(&[("Hostname", &format!("n{}", number / 8))]);
+    let gradient = job(64, |rank, number| {
+        let work = 3.0 + f64::from(number) / 10.0;
+        on_host(rank, number)
+            .works("relax", work)
+            .site("Barrier", 6, 10, 0, 10.0 - work)
+    });
+    let coupled = job(16, |rank, number| match number {
+        ..8 => on_host(rank, number).works("atmosphere", 10.0),
+        _ => on_host(rank, number)
+            .works("ocean", 5.0)
+            .site("Barrier", 6, 10, 0, 5.0),
+    });
+    let farm = job(4, |rank, number| match number {
+        0 => rank.site("Recv", 6, 10, 8, 9.9),
+        _ => rank.works("relax", 10.0),
+    });
+    let found = [gradient, coupled, farm].map(|folder| kinds(&folder)[0].take());
+    assert_eq!(found, ["slow_rank", "slow_rank", "idle_ranks"]);
+}
+
+#[test]
+fn waits_add_up_over_kinds_and_uneven_polling_is_told() {
+    let both = job(2, |rank, _| {
+        rank.site("Recv", 5, 100, 8, 0.9)
+            .site("Bcast", 6, 100, 8, 0.8)
+    });
+    assert_eq!(kinds(&both), json!(["late_sender"]));
+    let polling = job(2, |rank, number| {
+        rank.site("Test", 5, [9000, 50][number as usize], 0, 0.01)
+    });
+    assert_has(
+        &tauprof(&polling, "report"),
+        "Rank 0 polls MPI 9,000 times, and rank 1 only 50.",
+    );
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <mpi.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,7 @@
 #define STEPS for (int step = 0; step < 100; step++)
 #define WORLD MPI_COMM_WORLD
 
-static int rank, is_sick;
+static int rank, is_sick, has_mpi;
 static double worked, value, sum;
 
 static double seconds(clockid_t clock) {
@@ -28,7 +29,7 @@ static inline __attribute__((always_inline)) void work(double milliseconds) {
   do
     for (volatile int turn = 0; turn < 10000; turn++) continue;
   while (seconds(CLOCK_THREAD_CPUTIME_ID) < end);
-  if (omp_get_thread_num() == 0) worked += seconds(CLOCK_MONOTONIC) - start;
+  if (has_mpi) worked += seconds(CLOCK_MONOTONIC) - start;
 }
 
 APART static void assemble(double milliseconds) { work(milliseconds); }
@@ -69,9 +70,11 @@ static void late_sender(void) {
 }
 
 static void late_receiver(void) {
+  MPI_Request request;
   STEPS {
     if (rank == 1 && is_sick) solve(2);
-    if (rank == 0) MPI_Ssend(&value, 1, MPI_DOUBLE, 1, 0, WORLD); /* late_receiver */
+    if (rank == 0) MPI_Issend(&value, 1, MPI_DOUBLE, 1, 0, WORLD, &request);
+    if (rank == 0) MPI_Wait(&request, MPI_STATUS_IGNORE); /* late_receiver */
     if (rank == 1) MPI_Recv(&value, 1, MPI_DOUBLE, 0, 0, WORLD, MPI_STATUS_IGNORE);
     if (rank == 0 || !is_sick) solve(2);
     MPI_Barrier(WORLD);
@@ -98,9 +101,21 @@ static void large_transfers(void) {
   }
 }
 
-static void shared_cores(void) {
+static void *work_in_thread(void *unused) {
   STEPS solve(2);
-  MPI_Barrier(WORLD);
+  return unused;
+}
+
+/* They have ended when the profile is written. */
+static void crowded_threads(void) {
+  pthread_t threads[2];
+  for (int one = 0; one < 2; one++) pthread_create(&threads[one], NULL, work_in_thread, NULL);
+  for (int one = 0; one < 2; one++) pthread_join(threads[one], NULL);
+}
+
+static void shared_cores(void) {
+  if (has_mpi) STEPS solve(2);
+  has_mpi ? (void)MPI_Barrier(WORLD) : crowded_threads();
 }
 
 static void uneven_region(void) {
@@ -164,7 +179,7 @@ static const struct {
 };
 
 int main(int argc, char **argv) {
-  int has_mpi = getenv("PMI_RANK") || getenv("OMPI_COMM_WORLD_RANK");
+  has_mpi = getenv("PMI_RANK") || getenv("OMPI_COMM_WORLD_RANK");
   if (argc != 3) return 2;
   is_sick = strcmp(argv[2], "sick") == 0;
   if (has_mpi) {

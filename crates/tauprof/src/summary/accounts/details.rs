@@ -78,6 +78,16 @@ impl Details {
 }
 
 impl Row {
+    /// `sums` are by a timer's place, and over so many ranks.
+    pub fn mean_in(sums: &[Self], timer: usize, ranks: f64) -> Self {
+        let sum = sums.get(timer).copied().unwrap_or_default();
+        Self {
+            timer,
+            calls: sum.calls / ranks,
+            time: sum.time / ranks,
+        }
+    }
+
     /// `sums` are by a timer's place.
     pub fn add_all(sums: &mut Vec<Self>, rows: &[Self]) {
         for row in rows {

@@ -14,8 +14,7 @@ use super::openmp::Member;
 use super::samples::Sampling;
 use super::{Thread, Timers};
 pub use cores::Crowd;
-use details::Detail;
-pub use details::{Details, Row, StackSums};
+pub use details::{Detail, Details, Row, StackSums};
 pub use spent::{IoSource, Spent};
 
 /// So many of a rank's MPI calls are remembered.
@@ -77,9 +76,9 @@ impl Account {
         self.team.threads.max(1).into()
     }
 
-    /// Its time outside MPI, less what it has waited for a core there.
+    /// Without what it has waited for a core.
     pub fn net_work(&self) -> f64 {
-        self.lead.useful() - self.lead.delay
+        self.lead.work() - self.lead.delay
     }
 
     pub fn time_in(&self, call: usize) -> f64 {

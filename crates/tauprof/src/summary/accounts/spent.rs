@@ -29,6 +29,10 @@ pub struct Spent {
     pub mpi: f64,
     /// The part of `mpi` that is on files.
     pub mpi_io: f64,
+    /// The part of that which waits for no other rank.
+    pub own_mpi_io: f64,
+    /// How often it has asked MPI whether something is complete.
+    pub polls: f64,
     /// The rest are outside MPI.
     pub io: f64,
     /// Outside I/O.
@@ -46,6 +50,11 @@ pub struct Spent {
 impl Spent {
     pub fn useful(&self) -> f64 {
         self.elapsed - self.mpi
+    }
+
+    /// What other ranks may have to wait for.
+    pub fn work(&self) -> f64 {
+        self.useful() + self.own_mpi_io
     }
 }
 
@@ -101,7 +110,9 @@ impl Kinds {
         }
         let mut spent = self.timed(timers);
         spent.elapsed = (life - spent.start - spent.end).max(0.0);
-        spent.mpi = spent.mpi.min(spent.elapsed);
+        spent.mpi = spent.mpi.min(spent.elapsed).max(0.0);
+        spent.mpi_io = spent.mpi_io.min(spent.mpi).max(0.0);
+        spent.own_mpi_io = spent.own_mpi_io.min(spent.mpi_io).max(0.0);
         if !stretches.is_empty() {
             self.add_sampled(&mut spent, profile, stretches);
         }
@@ -117,7 +128,7 @@ impl Kinds {
         };
         // What MPI's calls spend in other timers is their own I/O, or a barrier of ours.
         let (mut within_start, mut within_mpi) = (0.0, 0.0);
-        for (place, _, values) in timers.rows_of_last_thread() {
+        for (place, calls, values) in timers.rows_of_last_thread() {
             let (own, all) = (values[metric].exclusive, values[metric].inclusive);
             match self.all[place] {
                 Kind::Mpi(call) => {
@@ -134,7 +145,19 @@ impl Kinds {
                     if timers.all()[place].name.starts_with("MPI ") {
                         within_mpi -= all;
                     }
-                    spent.mpi_io += if call == Call::File { all } else { 0.0 };
+                    if call == Call::File {
+                        spent.mpi_io += all;
+                        spent.own_mpi_io += if timers.all()[place].is_wait() {
+                            0.0
+                        } else {
+                            all
+                        };
+                    }
+                    spent.polls += if call == Call::Poll {
+                        calls as f64
+                    } else {
+                        0.0
+                    };
                 }
                 Kind::Io => {
                     spent.io += own;
@@ -148,7 +171,6 @@ impl Kinds {
         spent.io = (spent.io - within_start).max(0.0);
         let mpis_io = within_mpi.max(0.0).min(spent.io);
         (spent.mpi, spent.io) = (spent.mpi + mpis_io, spent.io - mpis_io);
-        spent.mpi_io = spent.mpi_io.min(spent.mpi);
         spent
     }
 

@@ -75,9 +75,7 @@ impl Activities {
 impl Traits {
     fn of(Function { name, file, .. }: &Function) -> Self {
         let is_openmp = is_openmp_module(base_name(file)) || name.starts_with("GOMP_");
-        // Where libc has debug information, its frames have source files.
-        let is_libc = file.contains("/sysdeps/") || file.contains("/libio/");
-        let is_runtime = is_libc || is_plumbing(name, file);
+        let is_runtime = is_plumbing(name, file) || name.starts_with("_gfortran_");
         Self {
             is_plumbing: is_runtime || is_openmp || name == PROFILER,
             is_io: name == io::FRAME || is_runtime && is_file_function(name),
