@@ -5,7 +5,7 @@ use tau_format::names::io::Access;
 
 use super::culprit::Contrast;
 use super::finding::{Finding, Kind};
-use super::words::{Place, count, ranks_do, time};
+use super::words::{Place, ranks_do, time};
 use super::{Case, largest_by, mean, most};
 use crate::short_names::fitted;
 use crate::summary::accounts::{Account, IoSource};
@@ -20,7 +20,7 @@ const MANY: f64 = 1000.0;
 
 /// Calls of one kind on all ranks.
 struct Traffic {
-    /// Such as `writes to out.dat`.
+    /// Such as `90 writes to out.dat`.
     what: String,
     calls: f64,
     /// `None` for calls that move nothing.
@@ -40,7 +40,7 @@ impl Traffic {
                 Unit::MegabytesPerSecond.show(moved / self.time)
             ),
         };
-        format!(": {} {}, of {each}", count(self.calls), self.what)
+        format!(": {}, of {each}", self.what)
     }
 
     /// With the next step.
@@ -144,13 +144,14 @@ fn own_traffic(case: &Case) -> Option<Traffic> {
         let file = fitted(flows.first()?.name.rsplit('/').next()?, ROOM);
         let others = (flows.len() > 1)
             .then(|| format!(" and {}", counted(flows.len() as u64 - 1, "other file")));
-        let verb = [
-            "reads of",
-            "writes to",
-            "opens, closes, seeks and flushes of",
+        let (noun, joint) = [
+            ("read", "of"),
+            ("write", "to"),
+            ("call", "to open, close, seek or flush"),
         ][access as usize];
+        let calls = counted(sum(|it| it.calls as f64) as u64, noun);
         Some(Traffic {
-            what: format!("{verb} {file}{}", others.unwrap_or_default()),
+            what: format!("{calls} {joint} {file}{}", others.unwrap_or_default()),
             calls: sum(|it| it.calls as f64),
             bytes: (access != Access::Other).then(|| sum(|it| it.bytes as f64)),
             time: sum(|it| it.time),
@@ -193,7 +194,7 @@ fn mpi_traffic(case: &Case) -> Option<(Place, Option<Traffic>)> {
     };
     let calls = site.row(summary).calls as f64;
     let traffic = Traffic {
-        what: "calls".into(),
+        what: counted(calls as u64, "call"),
         calls,
         bytes: site.bytes.as_ref().map(|it| it.total),
         time: time(site.timer),
