@@ -95,6 +95,27 @@ pub mod job {
     }
 }
 
+/// What lets another thread tell where this rank stands.
+pub mod status {
+    use tau_format::status::Pace;
+
+    use crate::output::status;
+    pub use crate::output::status::{Inspector, Waits, note_thread};
+    use crate::sys::callbacks::CALLBACKS;
+    pub use crate::sys::peek;
+
+    pub fn is_kept() -> bool {
+        status::pace() != Pace::Never
+    }
+
+    /// MPI has started, on all ranks at about this moment.
+    pub fn begin(inspector: &'static Inspector) {
+        status::inspect_with(inspector);
+        status::start_clock();
+        crate::sys::guard::call(CALLBACKS.jobs_changed);
+    }
+}
+
 /// The final profiles, for a rank that aborts and for the job's merged file.
 pub mod profiles {
     use tau_format::Profile;

@@ -8,6 +8,7 @@ mod hooks;
 mod languages;
 mod large_runs;
 mod library;
+mod live;
 mod mpi;
 mod openmp;
 mod page;
@@ -47,6 +48,8 @@ const SECTIONS: &[(&str, Section)] = &[
     ("openmp", openmp::run),
     ("io", stand_ins::io),
     ("heap", stand_ins::heap),
+    ("checkpoints", live::cost),
+    ("top", live::reading),
     ("reader", reader::beside_cat),
     ("growth", reader::growth),
     ("page", page::run),

@@ -22,6 +22,7 @@ mod io;
 mod launcher;
 mod lifetime;
 mod linking;
+mod live;
 mod manual;
 mod memchecker;
 mod memory;

@@ -7,12 +7,12 @@ use std::time::Duration;
 use tau_format::runs::Ending;
 
 use super::profile::{self, checkpoint, metadata};
-use super::{saving, trace};
+use super::{saving, spool, status, trace};
 use crate::measure::{clock, threads};
 use crate::run::{self, launch};
 use crate::sys::lock::{Backoff, Held, OUTPUT};
 use crate::sys::stack::Stack;
-use crate::sys::{descriptors, guard, process, rescue};
+use crate::sys::{alarm, descriptors, guard, message, process, rescue};
 use crate::warn;
 
 /// The process that has written its last files, and may not be gone yet. It changes under `OUTPUT`,
@@ -32,6 +32,13 @@ pub fn finish(ending: Ending) {
         metadata::note_ending(&ending);
     }
     descriptors::together(|| {
+        message::say_unheard();
+        spool::withdraw(None);
+        if ending >= Ending::MpiAbort {
+            checkpoint::stop();
+            guard::call(status::write_now);
+        }
+        guard::call(run::reconsider_names);
         if !hands_over && !guard::call(run::has_nothing_to_write) {
             guard::call(write_final);
         }
@@ -56,6 +63,14 @@ fn write_final() {
 pub(super) fn record(ending: Ending) {
     if run::id().is_some() && !matches!(ending, Ending::Announced | Ending::Withdrawn) {
         saving::lift_prefixed_merged();
+    }
+    match ending {
+        _ if HAS_ABORTED.load(Relaxed) => {}
+        Ending::Withdrawn => status::resume(),
+        Ending::Exec | Ending::Daemon | Ending::Status(_) => status::remove(),
+        // A pool of processes ends its workers by a signal.
+        Ending::Signal(_) if process::is_unregistered_child() => status::remove(),
+        Ending::Announced | Ending::Signal(_) | Ending::MpiAbort | Ending::MpiError => {}
     }
     if !HAS_ABORTED.fetch_or(ending >= Ending::MpiAbort, Relaxed) {
         run::note_ending(ending);
@@ -88,6 +103,7 @@ pub fn finish_abruptly(ending: Ending) {
         return;
     }
     checkpoint::stop();
+    alarm::join_briefly();
     let turn = await_turn();
     trace::pause(true);
     let work = || finish_once(ending);
@@ -116,6 +132,7 @@ pub fn go_on() {
             record(Ending::Withdrawn);
         });
         checkpoint::resume();
+        alarm::set(0);
         trace::pause(false);
     }
 }

@@ -102,10 +102,19 @@ fn remove_empty_folders(file: &Path) {
     _ = (file.ancestors().skip(1).take_while(is_ours)).try_for_each(fs::remove_dir);
 }
 
+/// Whether a file at this path may simply be replaced.
+pub(super) fn is_own(to: &Destination, path: &Path) -> bool {
+    to.side != Some(Side::Top) || WRITTEN.try_with(|all| all.contains(path)) == Some(true)
+}
+
+pub(super) fn note_own(path: PathBuf) {
+    WRITTEN.try_with(|all| all.insert(path));
+}
+
 /// At the top, what this process has not written itself is moved aside first.
 pub(super) fn put(to: &Destination, name: &Path, from: &Path) -> io::Result<()> {
     let path = to.path(name);
-    if to.side != Some(Side::Top) || WRITTEN.try_with(|all| all.contains(&path)) == Some(true) {
+    if is_own(to, &path) {
         return fs::rename(from, path);
     }
     match files::rename_new(from, &path) {
@@ -117,7 +126,7 @@ pub(super) fn put(to: &Destination, name: &Path, from: &Path) -> io::Result<()> 
         }
         result => result,
     }?;
-    WRITTEN.try_with(|all| all.insert(path));
+    note_own(path);
     Ok(())
 }
 

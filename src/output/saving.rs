@@ -11,11 +11,12 @@ use tau_format::runs::{RunId, Side};
 use tau_format::{Profile, text};
 
 use super::saved_file::{self, SavedFile};
+use super::spool;
 use crate::run::{self, Destination, file_names};
 use crate::sys::files::{self, NewFile};
 use crate::sys::lock::{OUTPUT, Shared};
 use crate::sys::{descriptors, host};
-use crate::{settings, verbose, warn};
+use crate::{settings, verbose, warn, warn_once};
 
 /// The heap would map a larger one anew for each file.
 const BUFFER_BYTES: usize = 120 << 10;
@@ -28,26 +29,62 @@ static RESCUE_FOLDER: Shared<Option<PathBuf>> = Shared::under(&OUTPUT, None);
 /// What a file holds. It may be written more than once, if a folder fails.
 pub type Contents<'a> = &'a mut dyn FnMut(&mut BufWriter<NewFile>) -> io::Result<()>;
 
-/// Writes `<stem>.N.C.T`: with several metrics, one in each `MULTI__` folder.
-pub fn save_text(stem: &OsStr, profile: &Profile) -> Option<Vec<SavedFile>> {
+/// Moves a whole file into its place.
+type Put = fn(&Destination, &Path, &Path) -> io::Result<()>;
+
+/// `<stem>.N.C.T`: with several metrics, one in each `MULTI__` folder.
+fn text_names(stem: &OsStr, profile: &Profile) -> impl Iterator<Item = PathBuf> {
     let mut name = stem.to_owned();
     name.push(format!(".{}", profile.id));
-    let name = Path::new(&name);
-    let save_metric = |(index, metric): (usize, &String)| {
-        let mut path = name.to_owned();
+    profile.metrics.iter().map(move |metric| {
+        let mut path = PathBuf::from(&name);
         if profile.metrics.len() > 1 {
             path.set_file_name(file_names::metric_folder(metric));
-            path.push(name.file_name()?);
+            path.extend(Path::new(&name).file_name());
         }
-        save(&path, &mut |out| text::write(out, profile, index))
-    };
-    let saved = Vec::from_iter(profile.metrics.iter().enumerate().map(save_metric));
+        path
+    })
+}
+
+pub fn save_text(stem: &OsStr, profile: &Profile) -> Option<Vec<SavedFile>> {
+    let save_metric =
+        |(index, name): (usize, PathBuf)| save(&name, &mut |out| text::write(out, profile, index));
+    let saved = Vec::from_iter(text_names(stem, profile).enumerate().map(save_metric));
     saved.into_iter().collect()
+}
+
+/// The names and the contents of a profile's usual files, for the spool.
+pub fn texts_of(profile: &Profile) -> Vec<(PathBuf, Vec<u8>)> {
+    let with_text = |(index, name): (usize, PathBuf)| {
+        let mut bytes = Vec::new();
+        (text::write(&mut bytes, profile, index).ok()).map(|()| (name, bytes))
+    };
+    let names = text_names("profile".as_ref(), profile);
+    names.enumerate().filter_map(with_text).collect()
+}
+
+/// Writes the spool's next file. If it cannot, the last checkpoint stays, and nothing is rescued.
+pub fn save_spooled() -> Option<SavedFile> {
+    let ((name, bytes), folder) = (spool::take_next()?, &settings::get().profile_folder);
+    let destination = || run::keeping_names_open(|| run::destination(folder));
+    let tell = |error: &io::Error| {
+        if error.kind() != io::ErrorKind::Interrupted {
+            warn_once!(
+                "a checkpoint could not be written to {}: {error}",
+                folder.display()
+            );
+        }
+    };
+    let saved = save_by(spool::put, &destination, &name, &mut |out| {
+        out.write_all(&bytes)
+    });
+    saved.inspect_err(tell).ok()
 }
 
 /// Writes a file for `PROFILEDIR`, by TAU's name for it. A failure is reported to the user.
 pub fn save(name: &Path, contents: Contents) -> Option<SavedFile> {
     let (_held, folder) = (OUTPUT.hold(), &settings::get().profile_folder);
+    spool::withdraw(Some(name));
     let error = match save_in(&|| run::destination(folder), name, contents) {
         Ok(saved) => {
             verbose!("wrote {}", saved.path().display());
@@ -76,10 +113,19 @@ pub fn save_in(
     name: &Path,
     contents: Contents,
 ) -> io::Result<SavedFile> {
+    save_by(saved_file::put, destination, name, contents)
+}
+
+fn save_by(
+    put: Put,
+    destination: &dyn Fn() -> io::Result<Destination>,
+    name: &Path,
+    contents: Contents,
+) -> io::Result<SavedFile> {
     let mut attempts = 0;
     loop {
         attempts += 1;
-        match write_whole(&destination()?, name, contents) {
+        match write_whole(put, &destination()?, name, contents) {
             Err(error) if files::is_gone(&error) && attempts < ATTEMPTS => run::review(),
             result => return result,
         }
@@ -103,7 +149,12 @@ pub fn rescue() -> io::Result<Destination> {
 }
 
 /// Writes under a name that no reader takes for a profile, then renames.
-fn write_whole(to: &Destination, name: &Path, contents: Contents) -> io::Result<SavedFile> {
+fn write_whole(
+    put: Put,
+    to: &Destination,
+    name: &Path,
+    contents: Contents,
+) -> io::Result<SavedFile> {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     // The time tells apart processes on different hosts that share the folder and an id.
     let unique = host::clock_nanos(libc::CLOCK_REALTIME) + SERIAL.fetch_add(1, Relaxed);
@@ -135,7 +186,7 @@ fn write_whole(to: &Destination, name: &Path, contents: Contents) -> io::Result<
         if gate.is_some() && parent != to.folder {
             files::make_folders(parent, &to.folder)?;
         }
-        saved_file::put(to, name, &temporary).map(|()| saved)
+        put(to, name, &temporary).map(|()| saved)
     };
     (written.and_then(publish)).inspect_err(|_| _ = fs::remove_file(&temporary))
 }
@@ -165,4 +216,5 @@ pub fn lift_prefixed_merged() {
 pub fn restart_in_child() {
     RESCUE_FOLDER.try_with(Option::take);
     saved_file::restart_in_child();
+    spool::restart_in_child();
 }

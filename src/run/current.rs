@@ -10,7 +10,7 @@ use tau_format::runs::{Ending, Record, RunId, Side, layout};
 
 use super::destination::Destination;
 use super::membership::Membership;
-use super::{holder, identity, launch};
+use super::{holder, identity, launch, seat};
 use crate::settings::{self, Format};
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::lock::{OUTPUT, Shared};
@@ -52,6 +52,11 @@ pub fn id() -> Option<RunId> {
     (bits != 0).then(|| RunId::from_bits(bits))
 }
 
+/// The same, or that of the run which the process would join.
+pub fn id_so_far() -> Option<RunId> {
+    id().or_else(|| launch::id().filter(|_| !launcher::has_partners()))
+}
+
 pub fn ranks() -> Option<u32> {
     identity::ranks()
 }
@@ -59,7 +64,10 @@ pub fn ranks() -> Option<u32> {
 /// The process has begun to measure, or has been given another number.
 pub fn update() {
     if !launch::may_be_onlooker() {
-        with(|membership| membership.update(false));
+        with(|membership| {
+            membership.review_provisional_seat(true);
+            membership.update(false)
+        });
     }
     if IS_EVICTING.load(Relaxed) {
         (CALLBACKS.jobs_changed)();
@@ -84,6 +92,21 @@ pub fn announce_launch() {
 /// Call it before assembling a profile that is to be written.
 pub fn settle() {
     with(|membership| membership.update(true));
+}
+
+/// Names that `work` takes are only for checkpoints, if the process may yet turn out to be a script.
+/// So the run's files end up as they would have without any.
+pub fn keeping_names_open<R>(work: impl FnOnce() -> R) -> R {
+    // Only a process that it has started can have taken the launched one's.
+    if !launch::is_launched() || process::has_had_children() {
+        if_begun(|membership| membership.review_provisional_seat(false));
+    }
+    seat::provisionally(work)
+}
+
+/// Call it before the last profile.
+pub fn reconsider_names() {
+    if_begun(|membership| membership.review_provisional_seat(true));
 }
 
 /// Where files for this folder go.
@@ -128,8 +151,7 @@ fn has_samples_of_interest() -> bool {
     else {
         return true;
     };
-    let life = process::start_time().elapsed().unwrap_or_default();
-    let computes = launch::sampled_cpu().is_some_and(|cpu| cpu.as_secs() >= 1 && cpu * 10 >= life);
+    let computes = launch::computes();
     if computes && record.side.is_none() {
         let news = Record {
             side: Some(Side::Beside),

@@ -14,6 +14,7 @@ use std::{fs, io};
 use tau_format::runs::{Life, Member, Record, RunId, layout};
 
 use super::identity::Me;
+use super::launch;
 use crate::sys::files::{self, Target};
 use crate::sys::host;
 
@@ -45,7 +46,9 @@ impl Holder {
         seats.extend(record.seat.clone().into_iter().chain(["0.0".into()]));
         // A script that only starts programs does not keep the folder from them.
         seats.remove(layout::LAUNCH_SEAT);
-        let members = Vec::from_iter(seats.iter().filter_map(|seat| read_member(&book, seat)));
+        let mut members = Vec::from_iter(seats.iter().filter_map(|seat| read_member(&book, seat)));
+        // Nor do its checkpoints.
+        members.retain(|it| it.is_provisional != Some(true) || !launch::ids().contains(&run));
         let is_living = match machine.life_of_run(&members) {
             // Nor does a rank that is slow to leave the job's last program.
             _ if record.job.is_some() && record.job == me.job => false,

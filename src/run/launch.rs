@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use tau_format::runs::RunId;
 
-use crate::sys::host;
+use crate::sys::{host, process};
 
 /// `<launched pid>:<id>`, and then the id of each launch that this one is below.
 const VARIABLE: &str = "TAUPROF_RUN";
@@ -97,6 +97,21 @@ pub fn is_busy() -> bool {
 /// Whether it is below a launch, and has so far neither measured nor computed.
 pub fn seems_a_script() -> bool {
     may_be_onlooker() && !measures() && !is_busy()
+}
+
+/// Whether it has used the processor for a tenth of its life, and for a second.
+pub(super) fn computes() -> bool {
+    sampled_cpu().is_some_and(|cpu| cpu.as_secs() >= 1 && cpu * 10 >= process::age())
+}
+
+/// Whether a checkpoint would be that of a script, or of one of its tools. A launched process that
+/// is idle and has started nothing may well be a program that hangs.
+pub fn waits_for_others() -> bool {
+    match may_be_onlooker() && !measures() {
+        true if process::has_children() => !computes() && !HAS_WORKED.load(Relaxed),
+        true => !is_launched() && !is_busy(),
+        false => false,
+    }
 }
 
 pub(super) fn restart_in_child() {

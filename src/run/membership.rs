@@ -130,6 +130,39 @@ impl Membership {
         }
     }
 
+    /// Gives up a seat that was taken for checkpoints, if a program has taken its names. If the
+    /// process `is_sure` what it is, it keeps the usual names for good, or else tries for them anew.
+    pub fn review_provisional_seat(&mut self, is_sure: bool) {
+        let Some(seat) = self.seats.pop_if(|seat| seat.is_provisional) else {
+            return;
+        };
+        let book = self.sites[0].book();
+        let has_started_job =
+            || (self.sites[0].record()).is_some_and(|it| it.started_run.is_some());
+        match seat.as_it_is_now(&book, &self.me) {
+            Some(now) if now.name == seat.name && !is_sure => self.seats.push(seat),
+            Some(now) if !now.prefix.is_empty() || has_started_job() => {
+                let side = self.sites[0].known_side().unwrap_or(Side::Beside);
+                now.remove_files(&destination_at(&self.sites[0], side, &now.prefix));
+                now.leave(&book);
+                if launch::is_launched() && !self.is_job {
+                    self.sit_as_launched();
+                }
+            }
+            _ => {
+                let news = Member {
+                    is_provisional: Some(!is_sure),
+                    ..seat::as_member(&self.me)
+                };
+                seat.note(&book, &self.me, &news);
+                self.seats.push(Seat {
+                    is_provisional: !is_sure,
+                    ..seat
+                });
+            }
+        }
+    }
+
     fn update_seat(&mut self, must: bool) {
         let (wish, book) = (Wish::now(), self.sites[0].book());
         let earlier = self.seats.iter().position(|seat| seat.wish == Some(wish));

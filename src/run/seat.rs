@@ -1,6 +1,7 @@
 //! Which of a run's processes has which names. A seat is a file in the book that only one process
 //! can make, and in which that process records how it ends.
 
+use std::cell::Cell;
 use std::io;
 use std::path::Path;
 
@@ -13,6 +14,25 @@ use super::{copies, file_names, holder, launch};
 use crate::settings;
 use crate::sys::files::{self, Target};
 use crate::sys::{process, program};
+
+thread_local! {
+    static IS_FOR_CHECKPOINT: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn provisionally<R>(work: impl FnOnce() -> R) -> R {
+    let before = IS_FOR_CHECKPOINT.replace(true);
+    let result = work();
+    IS_FOR_CHECKPOINT.set(before);
+    result
+}
+
+/// Of a seat that is taken now. A trace's files are not written anew, and so keep their names.
+fn is_provisional() -> bool {
+    IS_FOR_CHECKPOINT.get()
+        && launch::may_be_onlooker()
+        && !launch::measures()
+        && !settings::get().trace.is_on
+}
 
 /// What a process wants to be called.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,6 +69,8 @@ pub struct Seat {
     pub wish: Option<Wish>,
     /// Whether a profile has been written under it.
     pub is_used: bool,
+    /// Whether it was taken for a checkpoint, and may be given up with all its files.
+    pub is_provisional: bool,
 }
 
 impl Seat {
@@ -58,6 +80,7 @@ impl Seat {
             prefix: String::new(),
             wish: None,
             is_used: false,
+            is_provisional: false,
         }
     }
 
@@ -67,6 +90,7 @@ impl Seat {
             prefix,
             wish: Some(wish),
             is_used: false,
+            is_provisional: is_provisional(),
         }
     }
 
@@ -95,6 +119,30 @@ impl Seat {
         }
     }
 
+    /// This seat, or the one that its process has been given in its place.
+    pub fn as_it_is_now(&self, book: &Path, me: &Me) -> Option<Self> {
+        let wish = self.wish?;
+        let firsts = [
+            layout::LAUNCHER.into(),
+            format!("{}{}", layout::CHILD, std::process::id()),
+        ];
+        let others = firsts.into_iter().flat_map(|first| numbered(first).take(4));
+        let mut seats = [self.prefix.clone()].into_iter().chain(others);
+        let is_own = |prefix: &String| {
+            holder::read_member(book, &wish.seat_name(prefix)).is_some_and(|member| {
+                member.process == me.process && member.is_provisional.is_some()
+            })
+        };
+        Some(Self::named(wish, seats.find(is_own)?))
+    }
+
+    /// `place` has its prefix.
+    pub fn remove_files(&self, place: &Destination) {
+        let remove = |path: &Path| place.owns(path) && std::fs::remove_file(path).is_ok();
+        let remove_both = |name: &Path| remove(&place.path(name)) | remove(&place.kept_path(name));
+        self.wish.inspect(|&wish| each_file(wish, remove_both));
+    }
+
     pub fn leave(&self, book: &Path) {
         _ = std::fs::remove_file(holder::member_file(book, &self.name));
     }
@@ -115,6 +163,7 @@ pub fn as_member(me: &Me) -> Member {
         is_launched: launch::is_launched().then_some(true),
         measures: launch::measures().then_some(true),
         uses_mpi: identity::uses_mpi().then_some(true),
+        is_provisional: is_provisional().then_some(true),
         sampled_millis: sampled_millis(),
         ..Member::default()
     }
@@ -144,8 +193,8 @@ pub fn is_step_of_job(occupant: &Member) -> bool {
         && occupant.uses_mpi.is_some() != identity::may_use_mpi()
 }
 
-/// If the seat's occupant has ended and this process has the better right to the usual names, the
-/// prefix for the occupant's files.
+/// If the seat's occupant has ended or gives way, and this process has the better right to the usual
+/// names, the prefix for the occupant's files.
 pub fn prefix_for_ousted(occupant: &Member, me: &Me) -> Option<String> {
     if occupant.process.is_some() && occupant.process == me.process {
         return Some(layout::BEFORE_EXEC.into());
@@ -155,9 +204,13 @@ pub fn prefix_for_ousted(occupant: &Member, me: &Me) -> Option<String> {
         own.uses_mpi = Some(true);
     }
     let is_related = me.job.is_some() || occupant.launch.is_some() && occupant.launch == own.launch;
+    let gives_way = || {
+        let is_above = || (occupant.process).is_some_and(|process| me.descends_from(process));
+        occupant.is_provisional == Some(true) && (own.is_provisional.is_none() || is_above())
+    };
     if !is_related
         || right_of(&own) <= right_of(occupant)
-        || me.machine.life_of(occupant) != Life::Over
+        || me.machine.life_of(occupant) != Life::Over && !gives_way()
     {
         None
     } else if own.is_launched.is_some() && occupant.launch == own.launch {
@@ -192,22 +245,23 @@ pub fn oust(wish: Wish, prefix: String, places: &[Destination]) {
             prefix: prefix.clone(),
             ..place.clone()
         };
-        let rename = |name: &String| {
-            let path = place.path(name.as_ref());
-            place.owns(&path) && files::rename_new(&path, &renamed.path(name.as_ref())).is_ok()
-        };
-        rename(&file_names::merged());
-        rename(&trace::definitions_name(wish.node, wish.context));
-        // Threads are numbered without gaps.
-        let has_files = |thread| {
-            thread_files(wish, thread)
-                .iter()
-                .filter(|name| rename(name))
-                .count()
-                > 0
-        };
-        (0..).take_while(|&thread| has_files(thread)).for_each(drop);
+        each_file(wish, |name| {
+            let path = place.path(name);
+            place.owns(&path) && files::rename_new(&path, &renamed.path(name)).is_ok()
+        });
     }
+}
+
+/// Visits TAU's names for a process's files. `visit` tells whether there was such a file.
+fn each_file(wish: Wish, visit: impl Fn(&Path) -> bool) {
+    visit(file_names::merged().as_ref());
+    visit(trace::definitions_name(wish.node, wish.context).as_ref());
+    // Threads are numbered without gaps.
+    let has_files = |thread| {
+        let names = thread_files(wish, thread);
+        names.iter().filter(|name| visit(name.as_ref())).count() > 0
+    };
+    (0..).take_while(|&thread| has_files(thread)).for_each(drop);
 }
 
 fn thread_files(Wish { node, context, .. }: Wish, thread: u32) -> Vec<String> {

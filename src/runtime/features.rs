@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::checkpoints;
 use crate::measure::tasks;
 use crate::output::profile::{self, checkpoint};
 use crate::output::{saving, trace};
@@ -33,7 +34,7 @@ const NOTHING: Feature = Feature {
 /// The trace writer's place in the table.
 pub const TRACE: usize = 0;
 
-pub static FEATURES: [Feature; 12] = [
+pub static FEATURES: [Feature; 13] = [
     Feature {
         interval: trace::interval,
         periodic: trace::write_waiting,
@@ -43,9 +44,9 @@ pub static FEATURES: [Feature; 12] = [
     },
     Feature {
         interval: checkpoint::interval,
-        periodic: checkpoint::write,
+        periodic: checkpoints::write_both,
         in_child: profile::restart_in_child,
-        at_exit: checkpoint::stop,
+        at_exit: checkpoints::stop,
         ..NOTHING
     },
     Feature {
@@ -94,9 +95,13 @@ pub static FEATURES: [Feature; 12] = [
     },
     Feature {
         start: super::on_request::say_if_missing,
-        interval: heap::checkpoint_interval,
-        periodic: || _ = heap::has_outgrown_checkpoint().then(checkpoint::write),
         in_child: heap::restart_in_child,
+        ..NOTHING
+    },
+    Feature {
+        interval: checkpoints::interval_in_background,
+        periodic: checkpoints::look_at_alarm,
+        in_child: checkpoints::restart_in_child,
         ..NOTHING
     },
 ];

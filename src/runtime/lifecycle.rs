@@ -5,16 +5,16 @@ use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{background, features, on_request, preload};
+use super::{background, checkpoints, features, on_request, preload};
 use crate::measure::threads;
-use crate::output::{crash, ending, trace};
+use crate::output::{crash, ending, status, trace};
 use crate::run::{self, copies, launch};
 use crate::settings;
 use crate::sources::{functions, heap, openmp, sampling, unseen_mpi};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::{
-    arch, bare_thread, descriptors, guard, host, lock, message, module, panics, process,
-    static_host,
+    alarm, arch, bare_thread, descriptors, guard, host, lock, message, module, panics, process,
+    static_host, thread_storage,
 };
 
 unsafe extern "C" {
@@ -33,7 +33,8 @@ static TABLE: Callbacks = Callbacks {
     first_event,
     new_code_seen: crash::notice_new_runtime,
     timer_throttled,
-    jobs_changed: background::wake,
+    jobs_changed,
+    alarm_rings: checkpoints::on_alarm,
     trace_buffer_full: || background::hurry(features::TRACE),
     flush_trace: trace::lend_a_hand,
     before_reading: || features::each(|feature| feature.before_reading),
@@ -100,6 +101,8 @@ fn prepare() {
         return;
     }
     process::note_start();
+    status::start_clock();
+    thread_storage::prepare();
     launch::is_launched();
     copies::shared_counter();
     if functions::has_wrapped_module() {
@@ -132,8 +135,13 @@ fn thread_starts(thread: u32) {
     if thread == 0 && !IS_ON_TRIAL.load(Relaxed) {
         start_features();
     } else if thread == 0 {
-        background::wake();
+        jobs_changed();
     }
+}
+
+fn jobs_changed() {
+    checkpoints::set_alarm();
+    background::wake();
 }
 
 fn timer_throttled() {
@@ -144,7 +152,7 @@ fn timer_throttled() {
 
 fn start_features() {
     features::each(|feature| feature.start);
-    background::wake();
+    jobs_changed();
 }
 
 fn thread_ends() {
@@ -167,7 +175,7 @@ fn first_timer() {
         crash::thread_starts();
         run::update();
         end_trial();
-        background::wake();
+        jobs_changed();
     }
 }
 
@@ -186,11 +194,14 @@ fn end_trial() {
 extern "C" fn before_fork() {
     guard::probe(sampling::before_fork);
     guard::probe(threads::read_meter);
+    // Or its thread could take a lock after this one has found itself alone.
+    guard::probe(alarm::hold);
     guard::probe(lock::hold_for_fork);
 }
 
 extern "C" fn in_parent() {
     guard::probe(lock::release_after_fork);
+    guard::probe(alarm::release);
     guard::probe(sampling::after_fork_in_parent);
 }
 
@@ -202,6 +213,7 @@ extern "C" fn in_child() {
 pub fn restart_in_child() {
     process::become_child();
     unseen_mpi::dismiss();
+    alarm::restart_in_child();
     bare_thread::restart_in_child();
     descriptors::restart_in_child();
     threads::restart_in_child();

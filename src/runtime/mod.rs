@@ -1,6 +1,7 @@
 //! What ties the layers together: start, fork and exit, our own thread, and the table of features.
 
 mod background;
+mod checkpoints;
 mod features;
 mod lifecycle;
 mod on_request;

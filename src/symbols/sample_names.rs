@@ -101,6 +101,22 @@ impl Namer {
         (queries.iter()).all(|query| self.answer(query).is_some_and(is_enough))
     }
 
+    /// What can be said without reading anything: an address between two of one function is in it.
+    pub fn recall(&self, query: &Query) -> Option<Arc<[Frame]>> {
+        let answers = self.answers.get(&query.build())?;
+        let (&address, below) = answers.range(..=query.address).next_back()?;
+        if address == query.address {
+            return Some(below.frames.clone());
+        }
+        let function = &below.frames.last()?.function;
+        let above = answers.range(query.address..).next()?.1.frames.last()?;
+        let frame = Frame {
+            function: function.clone(),
+            ..unread(&query.build(), query.address)
+        };
+        (above.function == *function).then(|| [frame].into())
+    }
+
     /// Tells a reader of the profile which modules' lines it lacks. The frames need nothing else.
     pub fn metadata(&self) -> Vec<Attribute> {
         let modules = (self.answers.iter())

@@ -2,12 +2,12 @@
 //!
 //! It is made by `clone`, since `pthread_create` is no use in a signal handler, makes `malloc` and
 //! stdio take locks from then on, and gives no table of its own where containers forbid `unshare`.
-//! It has no thread-local storage, and so makes system calls only.
+//! Unless it is given `thread_storage`, it makes system calls only.
 
+use std::arch::naked_asm;
 use std::ffi::{CStr, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::os::fd::{IntoRawFd, OwnedFd};
-use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
@@ -42,15 +42,74 @@ pub fn restart_in_child() {
     UNNAMED.store(0, SeqCst);
 }
 
-unsafe extern "C" {
-    /// Sanitizers take `clone` for a fork.
-    fn __clone(
-        run: extern "C" fn(*mut c_void) -> c_int,
-        stack: *mut c_void,
-        flags: c_int,
-        with: *mut c_void,
-        ...
-    ) -> c_int;
+/// The thread's number, or a negative error. libc's would set `errno`, which a thread of this kind
+/// does not have; and sanitizers take it for a fork.
+///
+/// # Safety
+/// As for `start_with_storage`. The kernel writes the number to `living`.
+#[unsafe(naked)]
+unsafe extern "C" fn clone(
+    run: extern "C" fn(*mut c_void) -> c_int,
+    stack_top: *mut c_void,
+    flags: usize,
+    with: *mut c_void,
+    living: *mut u32,
+    storage: usize,
+) -> c_int {
+    #[cfg(target_arch = "x86_64")]
+    naked_asm!(
+        ".cfi_startproc",
+        "and rsi, -16",
+        "sub rsi, 16",
+        "mov [rsi], rdi",
+        "mov [rsi + 8], rcx",
+        "mov rdi, rdx",
+        "mov rdx, r8",
+        "mov r10, r8",
+        "mov r8, r9",
+        "mov eax, {clone}",
+        "syscall",
+        "test eax, eax",
+        "jz 2f",
+        "ret",
+        "2:",
+        ".cfi_undefined rip",
+        "xor ebp, ebp",
+        "pop rax",
+        "pop rdi",
+        "call rax",
+        "mov edi, eax",
+        "mov eax, {exit}",
+        "syscall",
+        "ud2",
+        ".cfi_endproc",
+        clone = const libc::SYS_clone,
+        exit = const libc::SYS_exit,
+    );
+    #[cfg(target_arch = "aarch64")]
+    naked_asm!(
+        ".cfi_startproc",
+        "and x1, x1, #-16",
+        "stp x0, x3, [x1, #-16]!",
+        "mov x0, x2",
+        "mov x2, x4",
+        "mov x3, x5",
+        "mov x8, #{clone}",
+        "svc #0",
+        "cbz x0, 2f",
+        "ret",
+        "2:",
+        ".cfi_undefined x30",
+        "mov x29, #0",
+        "ldp x1, x0, [sp], #16",
+        "blr x1",
+        "mov x8, #{exit}",
+        "svc #0",
+        "brk #0",
+        ".cfi_endproc",
+        clone = const libc::SYS_clone,
+        exit = const libc::SYS_exit,
+    );
 }
 
 #[derive(Default)]
@@ -81,6 +140,19 @@ impl BareThread {
         with: *mut c_void,
         stack_top: *mut c_void,
     ) -> bool {
+        // SAFETY: the caller vouches for all.
+        unsafe { self.start_with_storage(run, with, stack_top, None) }
+    }
+
+    /// # Safety
+    /// As for `start`. The storage is from `thread_storage::make`, and no other thread has it.
+    pub unsafe fn start_with_storage(
+        &self,
+        run: extern "C" fn(*mut c_void) -> c_int,
+        with: *mut c_void,
+        stack_top: *mut c_void,
+        storage: Option<usize>,
+    ) -> bool {
         const FLAGS: c_int = libc::CLONE_VM
             | libc::CLONE_FS
             | libc::CLONE_SIGHAND
@@ -97,21 +169,12 @@ impl BareThread {
         let shares_table = close_range(u32::MAX, 0);
         self.shares_table.store(shares_table, Relaxed);
         let flags = FLAGS | if shares_table { libc::CLONE_FILES } else { 0 };
-        let living = self.living.as_ptr();
+        let flags = flags | storage.map_or(0, |_| libc::CLONE_SETTLS);
+        let (living, storage) = (self.living.as_ptr(), storage.unwrap_or(0));
         // SAFETY: the caller vouches for the pointers.
-        let clone = || unsafe {
-            __clone(
-                run,
-                stack_top,
-                flags,
-                with,
-                living,
-                ptr::null::<()>(),
-                living,
-            )
-        };
+        let clone = || unsafe { clone(run, stack_top, flags as usize, with, living, storage) };
         note_unnamed();
-        let thread = host::keeping_errno(|| masks::blocking_all(clone));
+        let thread = masks::blocking_all(clone);
         if thread <= 0 {
             note_named();
         }
@@ -142,11 +205,22 @@ impl BareThread {
         }
         // The kernel wakes only one.
         _ = futex::wake(&self.living, futex::Flags::empty(), i32::MAX as u32);
-        // The kernel counts it a moment longer, and under a debugger until that has noticed.
+        ((0..MOST_YIELDS).take_while(|_| self.is_counted()))
+            .for_each(|_| rustix::thread::sched_yield());
+    }
+
+    /// For a call that fails if the thread is still counted, however busy the machine.
+    pub fn join_fully(&self) {
+        const MOST_NAPS: usize = 10_000;
+        self.join();
+        ((0..MOST_NAPS).take_while(|_| self.is_counted())).for_each(|_| host::nap());
+    }
+
+    /// The kernel counts it a moment after its end, and under a debugger until that has noticed.
+    fn is_counted(&self) -> bool {
         let ids = [std::process::id(), self.last.load(Relaxed), 0, 0, 0, 0].map(|id| id as usize);
         // SAFETY: signal 0 is not sent.
-        let is_counted = |_: &usize| unsafe { system_call(libc::SYS_tgkill, ids) } == 0;
-        ((0..MOST_YIELDS).take_while(is_counted)).for_each(|_| rustix::thread::sched_yield());
+        unsafe { system_call(libc::SYS_tgkill, ids) == 0 }
     }
 
     pub fn is_living(&self) -> bool {

@@ -19,6 +19,8 @@ pub struct Callbacks {
     pub timer_throttled: fn(),
     /// There may be new periodic work, or a new interval.
     pub jobs_changed: fn(),
+    /// The time has come that was given to `alarm::set`.
+    pub alarm_rings: fn(),
     /// A trace buffer is ready to be written.
     pub trace_buffer_full: fn(),
     /// The calling thread cannot go on until trace buffers have been written.

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32};
 use rustix::io::{self, Errno};
 use rustix::thread::futex;
 
-use super::bare_thread::BareThread;
+use super::bare_thread::{BareThread, OwnFiles};
 use super::{inside, masks, panics, process};
 
 const STACK_BYTES: usize = 64 << 10;
@@ -28,6 +28,7 @@ type Errand<'a> = &'a mut dyn FnMut();
 static DEPUTIES: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
+    static HAS_OWN_TABLE: Cell<bool> = const { Cell::new(false) };
     static KEEPS_DEPUTY: Cell<bool> = const { Cell::new(false) };
     /// With no destructor, since registering one would call `malloc`.
     static KEPT: Cell<Option<ManuallyDrop<Deputy>>> = const { Cell::new(None) };
@@ -35,6 +36,9 @@ thread_local! {
 
 /// Runs an errand, which closes what it opens. If it fails for lack of a descriptor, it is run again.
 pub(super) fn run<R>(mut errand: impl FnMut() -> io::Result<R>) -> io::Result<R> {
+    if HAS_OWN_TABLE.get() {
+        return errand();
+    }
     let _inside = inside::enter();
     let kept = take_kept();
     if kept.is_none() && process::thread_count() == Some(1) {
@@ -52,6 +56,11 @@ pub(super) fn run<R>(mut errand: impl FnMut() -> io::Result<R>) -> io::Result<R>
         KEPT.set(Some(ManuallyDrop::new(deputy)));
     }
     result
+}
+
+/// The calling thread needs no deputy.
+pub(super) fn note_own_table(_: OwnFiles) {
+    HAS_OWN_TABLE.set(true);
 }
 
 /// Has one deputy run all the errands of `work`. Starting one takes time, and makes network file

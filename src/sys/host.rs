@@ -149,10 +149,14 @@ pub fn thread_id() -> u64 {
 
 /// What the calling thread has used.
 pub fn thread_usage() -> libc::rusage {
+    usage(libc::RUSAGE_THREAD)
+}
+
+pub fn usage(of: c_int) -> libc::rusage {
     // SAFETY: the struct is plain numbers, and the pointer is to a local.
     unsafe {
         let mut usage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+        libc::getrusage(of, &mut usage);
         usage
     }
 }

@@ -19,7 +19,7 @@ pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     Some(pairs.find(|pair| pair.0.trim_end() == key)?.1.trim())
 }
 
-fn bytes_in(text: &str, key: &str) -> Option<u64> {
+pub fn bytes_in(text: &str, key: &str) -> Option<u64> {
     let kilobytes: u64 = field(text, key)?.strip_suffix(" kB")?.parse().ok()?;
     Some(kilobytes * 1024)
 }

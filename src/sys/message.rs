@@ -1,19 +1,27 @@
 //! Messages to the user: one line each on standard error, with no allocation and no lock.
 
+use std::cell::Cell;
 use std::fmt::{self, Write};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 pub use tau_metrics::Reach;
 
-use super::cell::Link;
 use super::{host, process};
 
 /// How many messages of one kind a process prints.
 const CAP: u64 = 5;
 const LONGEST_LINE: usize = 2048;
 
-static HELD_BACK: Link<HeldBack> = Link::none();
+static IS_HOLDING_BACK: AtomicBool = AtomicBool::new(false);
+static HELD_BACK: Lines = Mutex::new(Vec::new());
+static UNHEARD: Lines = Mutex::new(Vec::new());
+
+type Lines = Mutex<Vec<u8>>;
+
+thread_local! {
+    static LACKS_STDERR: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Prints a message, at most a few times from any one place in the code.
 #[macro_export]
@@ -68,37 +76,37 @@ pub fn say(text: fmt::Arguments) {
     let _ = write!(line, "TAU: node {}: {text}", process::node());
     let end = line.length.min(LONGEST_LINE - 1);
     line.bytes[end] = b'\n';
-    match HELD_BACK.get().filter(|held| held.is_open.load(Relaxed)) {
-        Some(held) => held.add(&line.bytes[..=end]),
-        None => host::write_to_stderr(&line.bytes[..=end]),
-    }
-}
-
-struct HeldBack {
-    is_open: AtomicBool,
-    lines: Mutex<Vec<u8>>,
-}
-
-impl HeldBack {
-    fn add(&self, line: &[u8]) {
-        _ = self.lines.try_lock().map(|mut lines| lines.extend(line));
-    }
+    let line = &line.bytes[..=end];
+    let kept_in = match (IS_HOLDING_BACK.load(Relaxed), LACKS_STDERR.get()) {
+        (true, _) => &HELD_BACK,
+        (_, true) => &UNHEARD,
+        _ => return host::write_to_stderr(line),
+    };
+    _ = kept_in.try_lock().map(|mut lines| lines.extend(line));
 }
 
 /// Keeps what `work` says for `say_what_was_held_back`. Call it once, at load time.
 pub fn hold_back(work: impl FnOnce()) {
-    let held = &*Box::leak(Box::new(HeldBack {
-        is_open: AtomicBool::new(true),
-        lines: Mutex::default(),
-    }));
-    HELD_BACK.set(Some(held));
+    IS_HOLDING_BACK.store(true, Relaxed);
     work();
-    held.is_open.store(false, Relaxed);
+    IS_HOLDING_BACK.store(false, Relaxed);
 }
 
 pub fn say_what_was_held_back() {
-    let lines = HELD_BACK.get().and_then(|held| held.lines.try_lock().ok());
-    if let Some(mut lines) = lines.filter(|lines| !lines.is_empty()) {
+    say_all(&HELD_BACK);
+}
+
+/// The calling thread has none of the host's descriptors. What it says waits for `say_unheard`.
+pub(super) fn note_lack_of_stderr() {
+    LACKS_STDERR.set(true);
+}
+
+pub fn say_unheard() {
+    say_all(&UNHEARD);
+}
+
+fn say_all(lines: &Lines) {
+    if let Some(mut lines) = lines.try_lock().ok().filter(|lines| !lines.is_empty()) {
         host::write_to_stderr(&std::mem::take(&mut *lines));
     }
 }

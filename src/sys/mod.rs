@@ -1,5 +1,6 @@
 //! What the runtime needs of the machine and of libc, without disturbing the host program.
 
+pub mod alarm;
 pub mod arch;
 #[cfg(target_arch = "x86_64")]
 pub mod bare_hooks;
@@ -22,6 +23,7 @@ pub mod message;
 pub mod module;
 pub mod pages;
 pub mod panics;
+pub mod peek;
 pub mod process;
 pub mod program;
 pub mod rescue;
@@ -29,4 +31,5 @@ pub mod signal;
 pub mod stack;
 pub mod static_host;
 pub mod thread_exit;
+pub mod thread_storage;
 mod weak;

@@ -9,9 +9,8 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-use rustix::mm::{self, Advice, MapFlags, ProtFlags};
+use rustix::mm::{self, Advice, MapFlags, MremapFlags, ProtFlags};
 
-use super::host::keeping_errno;
 use super::lock::{HEAP, OUTPUT};
 use super::panics;
 use super::rescue::{self, Role};
@@ -27,18 +26,13 @@ static START: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
 static LENGTH: AtomicUsize = AtomicUsize::new(0);
 static CLAIMED: AtomicUsize = AtomicUsize::new(LEAST_RESERVE);
 
-fn checked(mapping: *mut libc::c_void) -> Option<NonNull<u8>> {
-    NonNull::new(mapping.cast()).filter(|_| mapping != libc::MAP_FAILED)
-}
-
-/// Zeroed pages, from the system only.
+/// Zeroed pages, from the system only. Here and below these are bare system calls, since MPI
+/// libraries put hooks that take locks into libc's functions.
 pub fn map(bytes: usize) -> Option<NonNull<u8>> {
-    let access = libc::PROT_READ | libc::PROT_WRITE;
-    let kind = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+    let access = ProtFlags::READ | ProtFlags::WRITE;
     // SAFETY: a new anonymous mapping touches no memory that is in use.
-    checked(keeping_errno(|| unsafe {
-        libc::mmap(ptr::null_mut(), bytes, access, kind, -1, 0)
-    }))
+    let start = unsafe { mm::mmap_anonymous(ptr::null_mut(), bytes, access, MapFlags::PRIVATE) };
+    NonNull::new(start.ok()?.cast())
 }
 
 /// Zeroed pages, from the system or else from the reserve.
@@ -55,16 +49,15 @@ pub fn take(bytes: usize) -> Option<NonNull<u8>> {
 /// The pages came from this module, and are not used at their old place again if this succeeds.
 pub unsafe fn resize(start: *mut u8, bytes: usize, new_bytes: usize) -> Option<NonNull<u8>> {
     // SAFETY: the caller vouches for the pages.
-    checked(keeping_errno(|| unsafe {
-        libc::mremap(start.cast(), bytes, new_bytes, libc::MREMAP_MAYMOVE)
-    }))
+    let moved = unsafe { mm::mremap(start.cast(), bytes, new_bytes, MremapFlags::MAYMOVE) };
+    NonNull::new(moved.ok()?.cast())
 }
 
 /// # Safety
 /// The pages are mapped by us, and no longer in use.
 pub unsafe fn give_back(start: *mut u8, bytes: usize) -> bool {
     // SAFETY: the caller vouches for the pages.
-    keeping_errno(|| unsafe { libc::munmap(start.cast(), bytes) }) == 0
+    unsafe { mm::munmap(start.cast(), bytes) }.is_ok()
 }
 
 /// Adds to what the reserve must hold before anything more is measured.

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use tau_metrics::Reach;
 
-use super::launcher;
+use super::{host, launcher};
 
 const UNKNOWN: i32 = -1;
 
@@ -63,6 +63,22 @@ pub fn start_folder() -> &'static Path {
 
 pub fn start_time() -> SystemTime {
     start().time
+}
+
+/// Of this process, or of the one that it is a fork of.
+pub fn age() -> Duration {
+    start_time().elapsed().unwrap_or_default()
+}
+
+/// Whether it has started a process that it has not yet waited for. Asking changes nothing.
+pub fn has_children() -> bool {
+    use rustix::process::{WaitId, WaitIdOptions as Options, waitid};
+    let any = Options::EXITED | Options::NOHANG | Options::NOWAIT;
+    waitid(WaitId::All, any).is_ok()
+}
+
+pub fn has_had_children() -> bool {
+    has_children() || host::usage(libc::RUSAGE_CHILDREN).ru_maxrss > 0
 }
 
 pub fn node() -> i32 {
@@ -134,6 +150,10 @@ pub fn register_child(node: i32) {
 /// For our one lasting `BareThread` to call, as it begins and before it ends.
 pub fn set_has_watcher(has_one: bool) {
     HAS_WATCHER.store(has_one, SeqCst);
+}
+
+pub fn has_watcher() -> bool {
+    HAS_WATCHER.load(SeqCst)
 }
 
 /// As the kernel counts them, less that one. Asking takes no descriptor.

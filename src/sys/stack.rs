@@ -65,6 +65,12 @@ impl Stack {
         }
     }
 
+    /// For a thread of ours. It stays mapped.
+    pub fn into_top(self) -> usize {
+        let stack = ManuallyDrop::new(self);
+        stack.bottom.wrapping_add(stack.bytes).expose_provenance()
+    }
+
     /// Runs `work` on this stack, with all signals blocked. `None` if it panicked.
     pub fn run<R>(&mut self, work: impl FnOnce() -> R) -> Option<R> {
         // The kernel takes the signal stack to be free once we leave it, though a handler may be

@@ -16,6 +16,7 @@ pub mod packed;
 #[cfg(feature = "read")]
 pub mod read;
 pub mod runs;
+pub mod status;
 mod stored_distribution;
 pub mod text;
 pub mod throttling;

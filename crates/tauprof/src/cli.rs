@@ -26,6 +26,7 @@ Examples:
   tauprof report                          the hottest timers of the profile in this folder
   tauprof report run/ --view tree         its call tree
   tauprof html run/ -o run.html           a page to explore in a browser
+  tauprof top run/                        where a running job stands, or why it hangs
   tauprof runs                            the earlier runs that this folder keeps
   tauprof diff old/ new/ --fail-above 5   exit 1 if a timer got over 5% slower
   tauprof scaling n1/ n2/ n4/ n8/         speed-up, and what stops scaling

@@ -12,6 +12,7 @@ mod html;
 mod inheritance;
 mod input;
 mod installation;
+mod live;
 mod memory;
 mod output;
 mod places;

@@ -4,6 +4,7 @@ mod columns;
 mod copy;
 mod index;
 mod rows;
+mod running;
 
 pub use columns::Totals;
 pub use copy::{Detail, Reading};

@@ -7,7 +7,7 @@ use super::kinds::{Effect, Kind};
 use super::supervisor::{Failure, Supervisor};
 use crate::measure::{Recorder, Timer, clock, threads};
 use crate::output::profile::{self, Observation, interim_profile, metadata};
-use crate::output::{ending, trace};
+use crate::output::{ending, status, trace};
 use crate::run::{self, launch};
 use crate::settings;
 use crate::sources::{call_sites, functions, openmp};
@@ -44,6 +44,10 @@ pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
     _ = supervisor.attempt(functions::name_pending);
     _ = supervisor.attempt(openmp::name_pending);
     _ = supervisor.attempt(call_sites::name_pending);
+    // A job that has hung, or run out of time, ends this way.
+    if kind.effect == Effect::Termination && is_saved_again {
+        _ = supervisor.attempt(status::write_now);
+    }
     let is_heard = is_told && supervisor.attempt(|| death.announce(details)).is_ok();
     let frames = (supervisor.attempt(|| backtrace.described())).unwrap_or(located);
     if is_heard {
@@ -102,6 +106,7 @@ impl<'a> Death<'a> {
         let own = threads::current().map(|owner| owner.recorder());
         let in_order = || {
             std::mem::forget(OUTPUT.hold());
+            run::reconsider_names();
             let mut recorders = interim_profile::recorders();
             recorders.sort_by_key(|recorder| Some(recorder.thread()) != own.map(Recorder::thread));
             recorders

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::kinds::{Effect, KINDS, Kind};
 use super::{chaining, crash_report, runtimes, supervisor};
 use crate::output::profile::checkpoint;
+use crate::output::status;
 use crate::run::launch;
 use crate::sys::lock::{self, Backoff, OUTPUT};
 use crate::sys::rescue::{self, Role};
@@ -140,7 +141,11 @@ fn write_checkpoint(kind: &Kind) {
     let turn = std::iter::from_fn(|| backoff.wait().then(|| OUTPUT.try_hold()))
         .flatten()
         .next();
-    let written = turn.and_then(|_held| Stack::for_work()?.run(checkpoint::write));
+    let write = || {
+        checkpoint::write();
+        status::write_now();
+    };
+    let written = turn.and_then(|_held| Stack::for_work()?.run(write));
     if written.is_none() {
         warn!(
             "{} wrote no profile: the library was busy or out of memory",

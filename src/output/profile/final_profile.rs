@@ -11,7 +11,7 @@ use tau_format::xml::{self, Definitions};
 use super::{assemble, metadata, observe, snapshots};
 use crate::measure::{Recorder, Session, threads};
 use crate::output::saved_file::SavedFile;
-use crate::output::{saving, trace};
+use crate::output::{saving, spool, trace};
 use crate::run::{self, file_names, launch};
 use crate::settings::{self, Format};
 use crate::sources::sampling;
@@ -23,8 +23,7 @@ use crate::{warn, warn_once};
 static MERGED_PROCESS: AtomicU32 = AtomicU32::new(0);
 
 /// The files in which a rank keeps its profile until the job's are merged.
-pub(super) static STOPGAPS: Shared<BTreeMap<PathBuf, SavedFile>> =
-    Shared::under(&OUTPUT, BTreeMap::new());
+static STOPGAPS: Shared<BTreeMap<PathBuf, SavedFile>> = Shared::under(&OUTPUT, BTreeMap::new());
 
 /// All, with those of threads that are only sampled. None in the child of a fork that has neither
 /// measured nor computed.
@@ -178,8 +177,19 @@ fn report_dropped_probes(recorders: &[&Recorder]) {
     }
 }
 
+/// A text file has been written before the end.
+pub(super) fn note_stopgap(file: SavedFile) {
+    let _held = OUTPUT.hold();
+    if MERGED_PROCESS.load(Relaxed) == std::process::id() {
+        file.remove();
+    } else if settings::get().format == Format::Merged {
+        STOPGAPS.try_with(|all| all.insert(file.path().into(), file));
+    }
+}
+
 /// Beside the merged file, readers would show them in its place.
 fn remove_stopgaps() {
+    spool::withdraw(None);
     let stopgaps = STOPGAPS.try_with(std::mem::take).unwrap_or_default();
     stopgaps.into_values().for_each(SavedFile::remove);
 }

@@ -61,7 +61,7 @@ fn gather() -> Vec<Attribute> {
     ];
     let sources = [
         (first_processor(), &FROM_CPUINFO[..]),
-        (files::text("/proc/thread-self/status"), &FROM_STATUS[..]),
+        (files::text("/proc/self/status"), &FROM_STATUS[..]),
         (
             files::text("/proc/meminfo"),
             &[("Memory Size", "MemTotal")][..],

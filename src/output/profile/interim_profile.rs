@@ -4,12 +4,11 @@
 
 use tau_format::Profile;
 
-use super::final_profile::{self, STOPGAPS};
-use super::{observe, snapshots};
+use super::{final_profile, observe, snapshots};
 use crate::measure::Recorder;
 use crate::output::saving;
 use crate::run;
-use crate::settings::{self, Format};
+use crate::settings::Format;
 
 /// Those that have a profile to write, in order.
 pub fn recorders() -> Vec<&'static Recorder> {
@@ -40,11 +39,7 @@ pub fn save(profiles: &[Profile], label: &str) {
             && snapshots::end_for_now(profile, label);
         if format == Format::Profile || (format == Format::Snapshot && !in_snapshot) {
             let written = saving::save_text("profile".as_ref(), profile);
-            if settings::get().format == Format::Merged {
-                let by_path =
-                    (written.into_iter().flatten()).map(|file| (file.path().into(), file));
-                STOPGAPS.try_with(|all| all.extend(by_path));
-            }
+            (written.into_iter().flatten()).for_each(final_profile::note_stopgap);
         }
     }
     if format == Format::Merged {

@@ -16,7 +16,7 @@ mod observe;
 pub mod offsets;
 pub mod pairs;
 pub mod report;
-mod sample_frames;
+pub(super) mod sample_frames;
 mod sample_rows;
 mod selection;
 mod site_rows;

@@ -111,16 +111,39 @@ impl Frames {
         callers: usize,
         is_hurried: bool,
     ) -> Self {
-        let asked = (code.into_iter()).filter_map(|code| Some((code, query(code)?)));
-        let (codes, queries): (Vec<_>, Vec<_>) = asked.unzip();
-        let named = NAMER.try_with(|namer| {
-            let namer = namer.get_or_insert_default();
+        Self::named(code, resolution, callers, |namer, queries| {
             // Each module is then read once, and not once for each thread.
-            if !namer.knows(&queries, is_hurried) {
+            if !namer.knows(queries, is_hurried) {
                 name_all(namer, is_hurried);
             }
-            (namer.name(&queries, is_hurried), namer.metadata())
-        });
+            (namer.name(queries, is_hurried), namer.metadata())
+        })
+    }
+
+    /// For a status, which comes too often to read symbols for every new address. It reads them only
+    /// if the code whose function is not known has more than `spare` of weight.
+    pub fn recalled(weights: &FxHashMap<Code, u64>, spare: u64, callers: usize) -> Self {
+        let code = weights.keys().copied().collect();
+        Self::named(code, Resolution::Line, callers, |namer, queries| {
+            let is_unknown = |code: Code| query(code).is_some_and(|it| namer.recall(&it).is_none());
+            let unknown = weights.iter().filter(|it| is_unknown(*it.0));
+            if unknown.fold(0, |sum: u64, it| sum.saturating_add(*it.1)) > spare {
+                namer.name(queries, true);
+            }
+            let recall = |query: &Query| namer.recall(query).unwrap_or_else(|| query.by_address());
+            (queries.iter().map(recall).collect(), Vec::new())
+        })
+    }
+
+    fn named(
+        code: FxHashSet<Code>,
+        resolution: Resolution,
+        callers: usize,
+        name: impl FnOnce(&mut Namer, &[Query]) -> (Vec<Arc<[Frame]>>, Vec<Attribute>),
+    ) -> Self {
+        let asked = (code.into_iter()).filter_map(|code| Some((code, query(code)?)));
+        let (codes, queries): (Vec<_>, Vec<_>) = asked.unzip();
+        let named = NAMER.try_with(|namer| name(namer.get_or_insert_default(), &queries));
         let by_address = || (queries.iter().map(Query::by_address).collect(), Vec::new());
         let (frames, metadata) = named.unwrap_or_else(by_address);
         let site = |((code, query), frames): ((Code, Query), Arc<[Frame]>)| {
@@ -140,6 +163,16 @@ impl Frames {
             by_text: FxHashMap::default(),
             texts: Vec::new(),
             metadata,
+        }
+    }
+
+    /// Not counting inlined ones.
+    pub fn function_at(&self, code: Code) -> &str {
+        match self.sites.get(&code) {
+            Some(site) if matches!(site.owner, Owner::Runtime | Owner::Glue | Owner::Io) => {
+                PROFILER
+            }
+            site => (site.and_then(|it| it.frames.last())).map_or(UNKNOWN_CODE, |it| &it.function),
         }
     }
 

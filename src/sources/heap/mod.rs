@@ -12,4 +12,4 @@ mod total;
 
 pub use calls::{TABLE, restart_in_child, settle_thread, start};
 pub use holders::{Amount, Held, Snapshot, snapshot};
-pub use total::{checkpoint_interval, has_outgrown_checkpoint};
+pub use total::{has_outgrown_checkpoint, needs_checkpoints, take_checkpoint_request};

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI64, AtomicU64};
-use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 
@@ -10,13 +9,15 @@ use crate::measure::{clock, threads};
 use crate::run::launch;
 use crate::settings;
 use crate::sys::callbacks::CALLBACKS;
-use crate::sys::guard;
+use crate::sys::{guard, memory};
 
 /// A process that grows by this much is no mere tool of a script.
 const BYTES_WORTH_A_PROFILE: u64 = 16 << 20;
 /// All threads together hold back at most this part of the peak, or each the least step.
 const STEPS_IN_PEAK: u64 = 512;
 const LEAST_STEP: u64 = 4096;
+/// Under a tight limit, checkpoints start at this part of it.
+const PARTS_OF_ROOM: u64 = 4;
 
 static TOTAL: CachePadded<AtomicI64> = CachePadded::new(AtomicI64::new(0));
 static PEAK: AtomicU64 = AtomicU64::new(0);
@@ -25,6 +26,8 @@ static PEAK_TICKS: AtomicU64 = AtomicU64::new(0);
 static PEAKS: AtomicU64 = AtomicU64::new(0);
 /// What a child has from its parent.
 static INHERITED: AtomicU64 = AtomicU64::new(0);
+/// How large the heap could grow, when that was asked.
+static ROOM: AtomicU64 = AtomicU64::new(u64::MAX);
 static CHECKPOINTED_PEAK: AtomicU64 = AtomicU64::new(0);
 
 /// Returns the new total.
@@ -46,8 +49,14 @@ pub fn note_peak(total: u64) {
     let passes = |mark| (before + 1..=total).contains(&mark);
     if passes(INHERITED.load(Relaxed) + BYTES_WORTH_A_PROFILE) {
         launch::note_work();
+        // Only now, since asking takes a dozen files.
+        let room = guard::call(memory::headroom_bytes);
+        room.inspect(|room| ROOM.store(room.saturating_add(total), Relaxed));
     }
-    if least_checkpoint().is_some_and(passes) {
+    let is_due = |due| {
+        passes(due) || passes(INHERITED.load(Relaxed) + BYTES_WORTH_A_PROFILE) && total >= due
+    };
+    if next_checkpoint().is_some_and(is_due) {
         guard::call(CALLBACKS.jobs_changed);
     }
 }
@@ -71,26 +80,31 @@ pub fn step() -> u64 {
     (PEAK.load(Relaxed) / (STEPS_IN_PEAK * u64::from(threads::count().max(1)))).max(LEAST_STEP)
 }
 
-fn least_checkpoint() -> Option<u64> {
-    Some(settings::get().heap.checkpoint_bytes)
-        .filter(|&bytes| bytes > 0)
-        .map(|bytes| bytes + INHERITED.load(Relaxed))
+/// The peak at which the next checkpoint is due: the kernel may be about to kill the process, which
+/// then writes nothing. After the first, that is each time that the peak has grown by a quarter.
+fn next_checkpoint() -> Option<u64> {
+    let least = Some(settings::get().heap.checkpoint_bytes).filter(|&bytes| bytes > 0)?;
+    let least = least.min(ROOM.load(Relaxed) / PARTS_OF_ROOM) + INHERITED.load(Relaxed);
+    let last = CHECKPOINTED_PEAK.load(Relaxed);
+    Some(least.max(last + last / 4 + 1))
 }
 
-/// How often to ask `has_outgrown_checkpoint`. A small heap needs no thread for that.
-pub fn checkpoint_interval() -> Option<Duration> {
-    (PEAK.load(Relaxed) >= least_checkpoint()?).then_some(Duration::from_millis(100))
-}
-
-/// Whether the peak has grown by a quarter since the last time that this was so. The kernel may be
-/// about to kill the process, which then writes nothing.
 pub fn has_outgrown_checkpoint() -> bool {
-    let (peak, last) = (PEAK.load(Relaxed), CHECKPOINTED_PEAK.load(Relaxed));
-    let has_grown = peak > last + last / 4;
-    if has_grown {
-        CHECKPOINTED_PEAK.store(peak, Relaxed);
+    next_checkpoint().is_some_and(|due| PEAK.load(Relaxed) >= due)
+}
+
+/// A small heap needs no thread for them.
+pub fn needs_checkpoints() -> bool {
+    CHECKPOINTED_PEAK.load(Relaxed) > INHERITED.load(Relaxed) || has_outgrown_checkpoint()
+}
+
+/// Whether the heap has outgrown its checkpoint. If so, the caller takes one.
+pub fn take_checkpoint_request() -> bool {
+    let is_due = has_outgrown_checkpoint();
+    if is_due {
+        CHECKPOINTED_PEAK.store(PEAK.load(Relaxed), Relaxed);
     }
-    has_grown
+    is_due
 }
 
 /// The child has its parent's blocks, but not its parent's past.

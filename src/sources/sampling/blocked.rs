@@ -92,6 +92,7 @@ pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
                     count: 1,
                 };
                 (thread.blocked).add(context, &stack[..walked.depth], walked.is_complete, weight);
+                watch.asleep_since.set(now);
                 watch.looks_asleep.set(1);
             }
         }

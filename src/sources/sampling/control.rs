@@ -265,13 +265,13 @@ pub fn thread_ends() {
 
 /// The child has the calling thread only, and none of its parent's samples.
 pub fn restart_in_child() {
+    watcher::restart_in_child();
     let Some(setup) = SETUP.get() else {
         return;
     };
     let _inside = inside::enter();
     launch::note_sampling();
     tree::restart_in_child();
-    watcher::restart_in_child();
     roster::restart_in_child(OWN.get());
     IS_PAUSED.store(false, Relaxed);
     if let Some(thread) = OWN.get() {

@@ -4,7 +4,7 @@
 //! `tree`. A sleeping thread gets none: the `watcher` reads its stack from outside (`blocked`), and
 //! looks for threads that are not on the `roster` (`discovery`). `hiding` keeps the signal from the
 //! program, `control` starts and stops it all, and `reading` hands the samples to a profile.
-//! `untimed` gives throttled calls their time.
+//! `untimed` gives throttled calls their time, and `latest` tells where each thread is now.
 
 mod blocked;
 mod control;
@@ -13,6 +13,7 @@ mod discovery;
 mod giving_way;
 mod handler;
 pub mod hiding;
+pub mod latest;
 mod obstacles;
 mod openers;
 pub mod reading;

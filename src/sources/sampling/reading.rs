@@ -103,7 +103,7 @@ pub fn of(recorder: &Recorder) -> Option<Samples> {
     })
 }
 
-fn step_of(is_context: bool, key: u64) -> Step {
+pub(super) fn step_of(is_context: bool, key: u64) -> Step {
     match key {
         _ if is_context => {
             // SAFETY: a context's key is zero or the address of a row, which is never freed.

@@ -56,6 +56,8 @@ pub struct Watch {
     pub core_wait: Counter,
     /// In how many looks in a row it has been in the same sleep.
     pub looks_asleep: Counter,
+    /// The time of the first of those.
+    pub asleep_since: Counter,
 }
 
 impl Thread {
@@ -80,6 +82,7 @@ impl Thread {
             waited,
             core_wait,
             looks_asleep,
+            asleep_since: _,
         } = &self.watch;
         let cleared = [
             &self.end_ticks,

@@ -130,6 +130,13 @@ impl Tree {
         self.last.load(Relaxed)
     }
 
+    /// The keys from there outwards, each with whether it is the context's.
+    pub fn last_stack(&self) -> impl Iterator<Item = (bool, u64)> + use<> {
+        let parent = |below: &&Node| node(below.parent.load(Relaxed));
+        std::iter::successors(node(self.last()), parent)
+            .map(|node| (node.parent.load(Relaxed) == NONE, node.key.load(Relaxed)))
+    }
+
     pub fn add_to_last(&self, weight: Weight) {
         self.add_at(self.last(), weight);
     }

@@ -1,7 +1,8 @@
 //! The sampler's own thread, which looks at the others from outside.
 //!
 //! It is a `BareThread`, so a program with one thread keeps libc's quick paths for that case. It
-//! may share a core with a thread that computes, and so looks seldom while nothing changes.
+//! may share a core with a thread that computes, and so looks seldom while nothing changes. It also
+//! rings the `alarm`, and in a process that is not sampled does only that.
 
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
@@ -19,7 +20,7 @@ use crate::sys::bare_thread::{BareThread, OwnFiles};
 use crate::sys::cpu_timer::Clock;
 use crate::sys::lock::Backoff;
 use crate::sys::stack::HandlerStack;
-use crate::sys::{host, memory, panics, process};
+use crate::sys::{alarm, host, memory, panics, process};
 
 const SECOND: u64 = 1_000_000_000;
 const LONGEST_QUIET_INTERVAL: u64 = SECOND / 10;
@@ -36,6 +37,7 @@ const DISMISSED: u32 = 3;
 static STATE: AtomicU32 = AtomicU32::new(ABSENT);
 static THREAD: BareThread = BareThread::new();
 static STACK: HandlerStack = HandlerStack::new();
+static KEEPS_TIME: AtomicBool = AtomicBool::new(false);
 static SKIPS_A_SAMPLE: AtomicBool = AtomicBool::new(false);
 
 fn change_state(from: u32, to: u32) -> bool {
@@ -51,26 +53,53 @@ pub(super) fn start() {
     }
 }
 
+/// Starts it, even if there is nothing to sample; or has it look at the alarm again.
+pub fn keep_time() {
+    KEEPS_TIME.store(true, Relaxed);
+    start();
+    wake();
+}
+
+pub fn wake() {
+    _ = futex::wake(&STATE, futex::Flags::PRIVATE, 1);
+}
+
+fn has_work() -> bool {
+    state::running().is_some() || KEEPS_TIME.load(Relaxed)
+}
+
 /// Ends it, and tells whether this call has done so.
 pub(super) fn dismiss() -> bool {
     let mut backoff = Backoff::at_most(Duration::from_secs(1));
     while STATE.load(Acquire) == STARTING && backoff.wait() {}
     let is_first = STATE.swap(DISMISSED, AcqRel) != DISMISSED;
-    _ = futex::wake(&STATE, futex::Flags::PRIVATE, 1);
-    THREAD.join();
+    wake();
+    THREAD.join_fully();
+    alarm::join();
     is_first
 }
 
 /// For a call that only a process with one thread may make. Tells whether to `come_back` after it.
 pub fn step_aside() -> bool {
-    state::SETUP.get().is_some()
-        && !process::is_unannounced_child()
-        && process::thread_count().is_none_or(|count| count == 1)
-        && dismiss()
+    if (state::SETUP.get().is_none() && !has_work()) || process::is_unannounced_child() {
+        return false;
+    }
+    alarm::hold();
+    // One that has yet to begin would pass for a thread of the program's.
+    let mut backoff = Backoff::at_most(Duration::from_secs(1));
+    while THREAD.is_living() && !process::has_watcher() && backoff.wait() {}
+    let is_alone = |others: u32| process::thread_count().is_none_or(|count| count <= 1 + others);
+    // The second may be the alarm's.
+    if !is_alone(0) && is_alone(1) {
+        alarm::join();
+    }
+    let has_left = is_alone(0) && dismiss();
+    alarm::release();
+    has_left
 }
 
 pub fn come_back() {
-    if state::running().is_some() && change_state(DISMISSED, ABSENT) {
+    if has_work() && change_state(DISMISSED, ABSENT) {
         start();
     }
 }
@@ -98,6 +127,7 @@ extern "C" fn run(_: *mut c_void) -> c_int {
         // SAFETY: this is that thread.
         let files = unsafe { THREAD.settle_in() }?;
         watch(&files);
+        only_keep_time(&files);
         first_threads_status(&files)
     });
     process::set_has_watcher(false);
@@ -122,7 +152,7 @@ fn watch(files: &OwnFiles) -> Option<()> {
     let mut due_at = changed_at + state::running()?.period_nanos.min(LONGEST_QUIET_INTERVAL) / 2;
     let (mut cpu, mut allowance) = (own_cpu(), ALLOWANCE);
     loop {
-        sleep_until(due_at)?;
+        sleep_until(files, due_at)?;
         let (setup, now) = (state::running()?, host::bare_clock_nanos());
         // It has been stopped, perhaps by a debugger.
         let is_late = now.saturating_sub(due_at) > LONGEST_QUIET_INTERVAL / 2;
@@ -159,14 +189,30 @@ fn watch(files: &OwnFiles) -> Option<()> {
     }
 }
 
-/// `None` if it has been dismissed.
-fn sleep_until(due_at: u64) -> Option<()> {
+fn only_keep_time(files: &OwnFiles) -> Option<()> {
+    while KEEPS_TIME.load(Relaxed) && STATE.load(Acquire) != ABSENT {
+        may_stay(files)?;
+        sleep_until(files, host::bare_clock_nanos() + SECOND)?;
+    }
+    None
+}
+
+/// Rings the alarm meanwhile. `None` if the watcher is to end.
+fn sleep_until(files: &OwnFiles, due_at: u64) -> Option<()> {
+    /// For an alarm that cannot be rung just now.
+    const RETRY: u64 = SECOND / 20;
     loop {
         let state = Some(STATE.load(Acquire)).filter(|&state| state != DISMISSED)?;
-        let Some(left) = due_at.checked_sub(host::bare_clock_nanos()) else {
+        let now = host::bare_clock_nanos();
+        if alarm::due_at().is_some_and(|at| at <= now) {
+            may_stay(files)?;
+            alarm::ring(now);
+        }
+        let Some(left) = due_at.checked_sub(now) else {
             return Some(());
         };
-        let left = Duration::from_nanos(left).try_into().ok()?;
+        let to_alarm = alarm::due_at().map_or(left, |at| at.checked_sub(now).unwrap_or(RETRY));
+        let left = Duration::from_nanos(left.min(to_alarm)).try_into().ok()?;
         _ = futex::wait(&STATE, futex::Flags::PRIVATE, state, Some(&left));
     }
 }
@@ -186,8 +232,8 @@ fn look_at_all(files: &OwnFiles, roster: &Roster, setup: &Setup, now: u64) -> bo
     is_changing
 }
 
-/// What can change behind our back. `None` if the watcher is to end.
-fn check(files: &OwnFiles, roster: &Roster, setup: &Setup) -> Option<()> {
+/// Tells whether a debugger is attached. `None` if the watcher is to end.
+fn may_stay(files: &OwnFiles) -> Option<bool> {
     let mut buffer = [0; 4096];
     let status = files.text(c"/proc/self/status", &mut buffer);
     let field = |key| status.and_then(|status| memory::field(status, key));
@@ -206,7 +252,12 @@ fn check(files: &OwnFiles, roster: &Roster, setup: &Setup) -> Option<()> {
         change_state(AT_WORK, ABSENT);
         return None;
     }
-    let is_traced = field("TracerPid").is_some_and(|pid| pid != "0");
+    Some(field("TracerPid").is_some_and(|pid| pid != "0"))
+}
+
+/// What can change behind our back. `None` if the watcher is to end.
+fn check(files: &OwnFiles, roster: &Roster, setup: &Setup) -> Option<()> {
+    let is_traced = may_stay(files)?;
     let was_traced = IS_PAUSED.swap(is_traced, Relaxed);
     for thread in roster.living() {
         if !thread.timer.exists() && thread.watch.looks_asleep.get() == 0 {

@@ -4,17 +4,13 @@
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
-use crate::sys::arch;
+use crate::sys::{host, peek};
 
 /// Divides the page size, so a block is readable as a whole or not at all.
 const BLOCK: usize = 1024;
 const BLOCKS: usize = 4;
 const NO_BLOCK: usize = 1;
-
-static IS_FORBIDDEN: AtomicBool = AtomicBool::new(false);
 
 /// Addresses that may be read directly.
 #[derive(Clone, Copy, Debug)]
@@ -139,23 +135,10 @@ impl Memory {
     }
 
     fn copy_block(&self, start: usize, block: &UnsafeCell<MaybeUninit<[u8; BLOCK]>>) -> bool {
-        if IS_FORBIDDEN.load(Relaxed) {
-            return false;
+        if self.thread.get() == 0 {
+            self.thread.set(host::thread_id() as usize);
         }
-        let vectors = [[block.get().expose_provenance(), BLOCK], [start, BLOCK]];
-        let [to, from] = vectors.each_ref().map(|it| it.as_ptr().expose_provenance());
-        // SAFETY: the kernel writes only the block, to which there is no reference.
-        let result = unsafe {
-            // The process's id will not do once its first thread has ended.
-            if self.thread.get() == 0 {
-                (self.thread).set(arch::system_call(libc::SYS_gettid, [0; 6]) as usize);
-            }
-            let arguments = [self.thread.get(), to, 1, from, 1, 0];
-            arch::system_call(libc::SYS_process_vm_readv, arguments)
-        };
-        if matches!(-result as i32, libc::EPERM | libc::EACCES | libc::ENOSYS) {
-            IS_FORBIDDEN.store(true, Relaxed);
-        }
-        result == BLOCK as isize
+        // SAFETY: there is no reference to the block, and the thread is this one.
+        unsafe { peek::copy(self.thread.get(), start, block.get().cast(), BLOCK) }
     }
 }

@@ -23,6 +23,8 @@ pub const UNSORTED: &str = ".unsorted";
 pub const RECORD: &str = "record";
 /// In a book, before the name of a process's seat.
 pub const MEMBER: &str = "process.";
+/// In a book: the folder with a `Status` for each process that runs, or did not end by itself.
+pub const STATUSES: &str = "status";
 /// The seat of the process that the launcher became, while that has measured nothing.
 pub const LAUNCH_SEAT: &str = "launch";
 

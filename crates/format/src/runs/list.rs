@@ -53,6 +53,11 @@ impl Book {
         all
     }
 
+    /// The run that holds the folder.
+    pub fn holder(folder: &Path) -> Option<RunId> {
+        runs_named_in(&folder.join(layout::BOOKS).join(layout::HOLDER)).next()
+    }
+
     /// Its processes, each with the name of its seat.
     pub fn members(&self) -> Vec<(String, Member)> {
         let read = |name: String| {
@@ -119,7 +124,7 @@ pub fn list(folder: &Path) -> Vec<Listed> {
     for file in files_kept_in(&kept.join(layout::UNSORTED)) {
         entry(&mut runs, None).files.push(file);
     }
-    let holder = runs_named_in(&folder.join(layout::BOOKS).join(layout::HOLDER)).next();
+    let holder = Book::holder(folder);
     for file in files_at_top(folder) {
         let (head, name) = (head_of(&file.path), kind_of(&file.name));
         let run = match RunId::in_head(&head) {

@@ -52,6 +52,8 @@ pub struct Member {
     /// Whether the program has asked for anything but the time of its run.
     pub measures: Option<bool>,
     pub uses_mpi: Option<bool>,
+    /// Whether it has the seat only for its checkpoints, and gives way to a program that it starts.
+    pub is_provisional: Option<bool>,
     /// The CPU time that it has used while it was sampled.
     pub sampled_millis: Option<u64>,
     pub ending: Option<Ending>,
@@ -161,7 +163,10 @@ as_lines!(
     Record: started command executable label ranks job seat group side files_to_move started_run
     joined rescued_to
 );
-as_lines!(Member: process launch executable is_launched measures uses_mpi sampled_millis ending ended);
+as_lines!(
+    Member: process launch executable is_launched measures uses_mpi is_provisional sampled_millis
+    ending ended
+);
 
 impl Member {
     pub fn ending(&self) -> Option<&Ending> {

@@ -4,6 +4,7 @@ use std::ffi::c_int;
 use std::mem::transmute;
 
 use tau::facade::call_sites::Waiting;
+use tau::facade::status::peek;
 
 use crate::library::Word;
 
@@ -78,6 +79,13 @@ impl Arguments {
         // SAFETY: the place is in the frame.
         self.place(index)
             .map_or(Word(0), |place| unsafe { place.read() })
+    }
+
+    /// All of them, for another thread, which cannot know that the frame is still there.
+    pub fn peek(self) -> Option<Vec<Word>> {
+        // SAFETY: any bytes are a word.
+        let read = |index| Some(unsafe { peek::value(self.place(index)?.addr())?.assume_init() });
+        (0..self.count).map(read).collect()
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ mod arguments;
 mod buffers;
 pub mod current;
 mod operation;
+mod partners;
 mod timer;
 
 use std::cell::Cell;
@@ -12,6 +13,7 @@ use std::ffi::c_int;
 pub use arguments::Arguments;
 pub use buffers::Data;
 pub use operation::Operation;
+pub use partners::Partners;
 use tau::facade::guard;
 pub use timer::{MpiTimer, Running};
 

@@ -49,6 +49,7 @@ pub unsafe extern "C-unwind" fn dispatch(entry: *const Function, frame: *mut Wor
                 route,
                 arguments,
             };
+            slot.make_known();
             let _inside = slot.enter(function, arguments);
             routed.timed(
                 timer,
@@ -93,6 +94,7 @@ fn dispatch_in_full(
     let is_tools =
         || (route.tool.as_ref()).is_some_and(|it| guard::call_openly(|| it.is_busy_with_itself()));
     let timer = route.timer.filter(|_| outer.is_none() && !is_tools());
+    timer.inspect(|_| slot.make_known());
     let _inside = outer.is_none().then(|| slot.enter(function, arguments));
     let Some(mpi) = route.mpi.filter(|_| buffer_checks::is_on()) else {
         return routed.in_full(timer);
@@ -136,11 +138,18 @@ impl Routed {
     /// With what the call has moved.
     #[inline(always)]
     fn handled(self, handler: Option<Handler>, is_recorded: bool) -> (c_int, Option<u64>) {
-        let Some((handler, mpi)) = handler.zip(self.route.mpi) else {
-            return (self.forward(), None);
+        let result = match handler.zip(self.route.mpi) {
+            Some((handler, mpi)) => {
+                let mut call = self.call(mpi, is_recorded);
+                (handler(&mut call), call.bytes.get())
+            }
+            None => (self.forward(), None),
         };
-        let mut call = self.call(mpi, is_recorded);
-        (handler(&mut call), call.bytes.get())
+        if let Some((poster, mpi)) = self.route.poster.filter(|_| result.0 == SUCCESS) {
+            // SAFETY: the poster is the function's.
+            unsafe { poster.note(mpi, self.arguments) };
+        }
+        result
     }
 
     #[inline(always)]

@@ -7,11 +7,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use tau::facade::call_sites::{self, CallSite, Callee, Waiting};
 use tau::facade::measure::Timer;
 use tau::facade::sync::{Link, Shared};
-use tau::facade::{Closings, Module, guard, message_sizes, settings};
+use tau::facade::{Closings, Module, guard, message_sizes, settings, status};
 
 use crate::buffer_checks;
 use crate::call::current::Called;
 use crate::call::{Call, MpiTimer};
+use crate::handles::posted::Poster;
 use crate::library::tools::Tool;
 use crate::library::{
     self, Loaded, Mpi, Symbol, Target, instances, is_fortran_binding, mpi, tools,
@@ -70,6 +71,8 @@ pub struct Route {
     pub handlers: [Option<Handler>; 2],
     /// Whether its request may get a handle that another thread's wait has just freed.
     pub may_reuse_request: bool,
+    /// If it returns a request, and a status is kept.
+    pub poster: Option<(&'static Poster, &'static Mpi)>,
     /// Whether a timer and the handler are all that a call needs.
     pub is_plain: bool,
 }
@@ -145,6 +148,12 @@ impl Function {
             has_sites: timer.is_some() && settings::get().call_site_depth.is_some(),
             handlers: [true, false].map(|is_recorded| mpi.and_then(|_| self.handler(is_recorded))),
             may_reuse_request,
+            poster: (mpi.filter(|_| self.returns_request && status::is_kept())).map(|mpi| {
+                (
+                    Poster::new(self.bare_name(), self.arity, self.is_large),
+                    mpi,
+                )
+            }),
             is_plain: timer.is_some()
                 && mpi.is_some()
                 && !may_reuse_request
@@ -177,6 +186,14 @@ impl Function {
 impl Called for Function {
     fn name(&self) -> &'static str {
         self.timer.name.trim_end()
+    }
+
+    fn bare_name(&self) -> &'static str {
+        self.name().strip_suffix("()").unwrap_or_default()
+    }
+
+    fn is_large(&self) -> bool {
+        self.is_large
     }
 
     fn timer(&self) -> Option<&'static Timer> {

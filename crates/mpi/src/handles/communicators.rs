@@ -1,12 +1,13 @@
-//! What the matrix and the trace need to know of a communicator or a window: who a rank is in the
-//! world, and a number that all members arrive at without talking. Nothing else asks.
+//! What the matrix, the trace and a status need to know of a communicator or a window: who a rank is
+//! in the world, and a number that all members arrive at without talking. Nothing else asks.
 
 use std::ffi::c_int;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
-use tau::facade::{guard, message_sizes};
+use tau::facade::{guard, message_sizes, status};
+use tau_format::status::Communicator as Place;
 use tau_format::trace::Collective;
 
 use super::SharedMap;
@@ -38,6 +39,8 @@ struct Known {
     peers: Option<Arc<Peers>>,
     /// Asked for at the first collective operation.
     sides: Option<Sides>,
+    /// Asked for when it is made, since the thread that takes a status cannot call MPI.
+    place: Option<Place>,
 }
 
 /// The size, the first and the last world rank of both groups, in order. They may be one.
@@ -159,6 +162,42 @@ fn sides_of(mpi: &'static Mpi, comm: Handle) -> Sides {
     sides
 }
 
+fn are_followed() -> bool {
+    message_sizes::needs_peers() || status::is_kept()
+}
+
+/// `None` if it spans two jobs.
+fn ask_place(mpi: &'static Mpi, comm: Handle, id: u32) -> Option<Place> {
+    let first_of = |group: Group| group.world_rank(0).try_into().ok();
+    let leader = first_of(Group::local(mpi, comm))?;
+    Some(Place {
+        id,
+        leader,
+        peers_leader: match mpi.is_inter(comm) {
+            true => first_of(Group::of_peers(mpi, comm))?,
+            false => leader,
+        },
+        rank: mpi.rank(comm) as u32,
+        size: mpi.size(comm) as u32,
+    })
+}
+
+/// It does not call MPI. Nor does `all_places`.
+pub fn place_in(comm: Handle) -> Option<Place> {
+    KNOWN.lock_soon()?.get(&comm)?.place
+}
+
+/// This rank's, in the communicators that the program has made.
+pub fn all_places() -> Vec<Place> {
+    const MOST: usize = 256;
+    // Allocating takes a lock, which a fork may hold.
+    let mut places = Vec::with_capacity(MOST);
+    if let Some(all) = KNOWN.lock_soon() {
+        places.extend(all.values().filter_map(|known| known.place).take(MOST));
+    }
+    places
+}
+
 fn id_from(facts: impl Hash) -> u32 {
     (FxBuildHasher.hash_one(facts) as u32).max(1)
 }
@@ -175,7 +214,7 @@ pub fn duplicate<const RESULT: usize>(call: &mut Call) -> c_int {
 
 fn make_child(call: &mut Call, result: usize, has_same_ranks: bool) -> c_int {
     call.forward_then(|call| {
-        if !message_sizes::needs_peers() {
+        if !are_followed() {
             return;
         }
         let (mpi, [parent], [result]) = (call.mpi, call.arguments(0), call.arguments(result));
@@ -185,6 +224,7 @@ fn make_child(call: &mut Call, result: usize, has_same_ranks: bool) -> c_int {
             id,
             children,
             is_like_world,
+            place,
             ..
         } = known(mpi, parent);
         if let Some(parent) = KNOWN.lock().get_mut(&parent) {
@@ -193,10 +233,18 @@ fn make_child(call: &mut Call, result: usize, has_same_ranks: bool) -> c_int {
         // The parts of a split share a number, but no rank.
         if child != mpi.comm_null {
             let is_like_world = is_like_world && has_same_ranks;
+            let id = id_from((id, children));
+            // A duplicate cannot be used before its request is complete.
+            let place = match has_same_ranks {
+                true => (place.map(|place| Place { id, ..place }))
+                    .or_else(|| ask_place(mpi, parent, id)),
+                false => ask_place(mpi, child, id),
+            };
             KNOWN.replace(
                 child,
                 Known {
-                    id: id_from((id, children)),
+                    id,
+                    place,
                     is_like_world,
                     ..Known::default()
                 },
@@ -212,7 +260,7 @@ pub fn note_made_from_groups(call: &Call) {
     let (mpi, comm) = (call.mpi, unsafe {
         call.mpi.handle_at(call.last_argument(), 0)
     });
-    if message_sizes::needs_peers() && comm != mpi.comm_null {
+    if are_followed() && comm != mpi.comm_null {
         let sides = sides_of(mpi, comm);
         // Groups with these few facts alike may differ, and their members would count differently.
         let is_whole = |side: &[c_int; 3]| {
@@ -226,10 +274,12 @@ pub fn note_made_from_groups(call: &Call) {
                 .or_default(),
             false => 0,
         };
+        let id = id_from((sides, earlier));
         KNOWN.replace(
             comm,
             Known {
-                id: id_from((sides, earlier)),
+                id,
+                place: ask_place(mpi, comm, id),
                 sides: Some(sides),
                 ..Known::default()
             },

@@ -2,6 +2,7 @@
 
 pub mod communicators;
 pub mod datatypes;
+pub mod posted;
 pub mod requests;
 mod spin_lock;
 

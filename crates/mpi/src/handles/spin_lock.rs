@@ -8,6 +8,7 @@ use std::hash::Hash;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::time::Duration;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use tau::facade::sync::Backoff;
@@ -39,6 +40,15 @@ impl<T> SpinLock<T> {
             self.wait();
         }
         Locked(self)
+    }
+
+    /// For a signal handler, whose own thread may hold it.
+    pub fn lock_soon(&self) -> Option<Locked<'_, T>> {
+        let mut backoff = Backoff::at_most(Duration::from_millis(10));
+        while self.is_locked.swap(true, Acquire) {
+            backoff.wait().then_some(())?;
+        }
+        Some(Locked(self))
     }
 
     #[cold]

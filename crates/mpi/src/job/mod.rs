@@ -5,6 +5,7 @@ mod clocks;
 mod errors;
 mod merge;
 pub mod spawn;
+mod status;
 mod tree;
 
 use std::ffi::{CStr, c_int};
@@ -49,6 +50,7 @@ fn started(mpi: &'static Mpi) {
         }
     }
     errors::watch(mpi);
+    status::begin(mpi, rank, ranks);
 }
 
 fn processor_name() -> String {
@@ -92,6 +94,7 @@ pub fn start_session(call: &mut Call) -> c_int {
             let place = (!HAS_JOINED.swap(true, Relaxed)).then(|| job::launched_as().or_else(ask));
             if let Some((rank, ranks)) = place.flatten() {
                 job::join(rank, ranks, false, processor_name());
+                status::begin(call.mpi, rank, ranks);
             }
         });
     }

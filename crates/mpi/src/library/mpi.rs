@@ -143,6 +143,11 @@ impl Mpi {
         count.saturating_mul(size.unwrap_or_else(|| self.ask_size(datatype))) as u64
     }
 
+    /// As `bytes`, without calling MPI. A datatype that it does not know is taken for a `double`.
+    pub fn rough_bytes(&self, count: i64, datatype: Handle) -> u64 {
+        (count.saturating_mul(self.predefined_sizes.get(datatype).unwrap_or(8))).max(0) as u64
+    }
+
     #[inline(never)]
     fn ask_size(&self, datatype: Handle) -> i64 {
         let size: i64 = ask!(Type_size_x(datatype));

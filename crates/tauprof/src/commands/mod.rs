@@ -12,6 +12,7 @@ mod report;
 mod run;
 mod runs;
 mod scaling;
+mod top;
 
 use std::process::ExitCode;
 
@@ -27,6 +28,8 @@ pub enum Command {
     Diff(diff::Args),
     /// Show speed-up and efficiency over runs of several sizes, and what stops scaling
     Scaling(scaling::Args),
+    /// Watch where a running job stands, or see where a killed one stood
+    Top(top::Args),
     /// List the runs that a folder keeps, or remove old ones
     Runs(runs::Args),
     /// Convert for another tool
@@ -71,6 +74,7 @@ impl Command {
             Self::Html(args) => html::run(args),
             Self::Diff(args) => diff::run(args),
             Self::Scaling(args) => scaling::run(args),
+            Self::Top(args) => top::run(args),
             Self::Runs(args) => runs::run(args),
             Self::Export(args) => export::run(args),
             Self::Pack(args) => pack::run(args),

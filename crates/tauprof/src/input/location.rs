@@ -10,6 +10,7 @@ use tau_format::trace::{self, Source};
 
 use crate::error::{Error, Result};
 use crate::history::{self, Entry};
+use crate::live::{self, Job};
 
 pub struct Location {
     /// What is read, unless there are `files`; and what it is called.
@@ -113,8 +114,14 @@ impl Location {
             false if self.is_named || entry.place(folder) == folder => return None,
             false => format!("is in {}", entry.place(folder).display()),
         };
+        let job = entry.run.and_then(|run| Job::read(folder, run));
+        let notices = job
+            .iter()
+            .filter(|job| !job.statuses.is_empty())
+            .flat_map(live::text::notices);
+        let standing = String::from_iter(notices.map(|line| line + "\n"));
         let cause = format!(
-            "{which} {} ({command}) {state}\n`tauprof runs` lists the runs that this folder keeps.",
+            "{which} {} ({command}) {state}\n{standing}`tauprof runs` lists the runs that this folder keeps.",
             entry.name(folder, false)
         );
         Some(Error::at(folder, cause))

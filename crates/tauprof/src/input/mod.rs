@@ -1,6 +1,6 @@
 //! Where a command's profiles come from.
 
-mod deferred;
+pub mod deferred;
 mod files;
 pub mod location;
 mod progress;

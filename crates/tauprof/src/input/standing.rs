@@ -9,6 +9,7 @@ use tau_format::runs::{Book, Ending, Member, Outcome, layout};
 
 use super::location::Location;
 use crate::history;
+use crate::live::{self, Job};
 
 #[derive(Default)]
 pub struct Standing {
@@ -39,6 +40,14 @@ impl Standing {
             _ => Some(format!("Partial: the run {}.", history::verdict(outcome))),
         }));
         let members = members.unwrap_or_default();
+        if let Some(book) = own
+            .as_ref()
+            .filter(|_| outcome != Some(Outcome::Ended(Ending::Status(0))))
+        {
+            let statuses = live::statuses_of(folder, book.run);
+            let job = (!statuses.is_empty()).then(|| Job::new(book, &members, statuses));
+            notices.extend(job.iter().flat_map(live::text::notices));
+        }
         let mut others = other_processes(&members, &location.path);
         if let Some(profiles) =
             profiles.filter(|_| members.iter().all(|member| member.1.measures.is_none()))

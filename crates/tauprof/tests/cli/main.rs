@@ -20,4 +20,5 @@ mod sources;
 mod summed;
 mod text;
 mod throttled;
+mod top;
 mod waits;

@@ -60,6 +60,9 @@ pub struct Args {
     /// Write a trace as well as the profile (TAU_TRACE, TAU_PROFILE)
     #[arg(long)]
     trace: bool,
+    /// Tell `tauprof top` where the job stands every second, and not every ten (TAU_STATUS_SECONDS)
+    #[arg(long)]
+    live: bool,
     /// Record reads, writes and opens, by file
     #[arg(long)]
     io: bool,
@@ -162,6 +165,7 @@ fn settings_of(args: &Args) -> Result<Vec<(&'static str, OsString)>> {
         (args.trace || args.format.is_some(), "TAU_PROFILE", "1"),
         (args.sample_rate.is_some(), "TAU_SAMPLING", "1"),
         (args.no_sampling, "TAU_SAMPLING", "0"),
+        (args.live, "TAU_STATUS_SECONDS", "1"),
         (args.comm_matrix, "TAU_COMM_MATRIX", "1"),
         (args.track_signals, "TAU_TRACK_SIGNALS", "1"),
         (args.no_throttle, "TAU_THROTTLE", "0"),

@@ -11,7 +11,7 @@ use tau_format::read::{Options, Outcome, Run, Visit};
 
 use super::{Source, Visitor};
 use crate::error::Result;
-use modules::Modules;
+pub use modules::Modules;
 
 /// A source whose rows are as if the runtime had named them all.
 pub struct Finished<S> {

@@ -1,0 +1,69 @@
+//! Finds a thread for `output::periodic`: the alarm's, which libc does not know of, or else the
+//! background thread.
+
+use std::time::Duration;
+
+use crate::measure::threads;
+use crate::output::profile::checkpoint;
+use crate::output::{periodic, status};
+use crate::run::launch;
+use crate::settings;
+use crate::sources::sampling::watcher;
+use crate::sys::{alarm, host, thread_storage};
+
+/// Counters are read through the host's descriptors, which the alarm's thread does not have.
+fn suits_alarms_thread() -> bool {
+    thread_storage::is_possible() && settings::get().rules.metered == 0
+}
+
+/// There may be work sooner than was thought.
+pub fn set_alarm() {
+    if cfg!(test) || !periodic::is_wanted() {
+        return;
+    }
+    periodic::first_due().inspect(|&at| alarm::set(at));
+    if suits_alarms_thread() {
+        alarm::use_own_thread();
+        // One of a script's tools gets a watcher only once it has computed.
+        if launch::is_launched() || !launch::seems_a_script() {
+            watcher::keep_time();
+        }
+    }
+}
+
+pub fn on_alarm() {
+    periodic::work().inspect(|&at| alarm::set(at));
+    watcher::wake();
+}
+
+/// How often the background thread is to call `look_at_alarm`. It is not worth a script's having one.
+pub fn interval_in_background() -> Option<Duration> {
+    let is_needed = !suits_alarms_thread() && periodic::is_wanted();
+    (is_needed && !cfg!(test) && !launch::seems_a_script() && !host::is_under_valgrind())
+        .then_some(Duration::from_millis(100))
+}
+
+pub fn look_at_alarm() {
+    if alarm::take_if_due(host::clock_nanos(libc::CLOCK_MONOTONIC)) {
+        on_alarm();
+    }
+}
+
+/// At the interval that the user has chosen.
+pub fn write_both() {
+    checkpoint::write();
+    status::write_now();
+}
+
+/// The thread would leave a hidden file behind, if the process ended under it.
+pub fn stop() {
+    checkpoint::stop();
+    alarm::join_briefly();
+}
+
+pub fn restart_in_child() {
+    periodic::restart_in_child();
+    if threads::count() > 0 && periodic::is_wanted() {
+        periodic::first_due().inspect(|&at| alarm::set(at));
+    }
+}
