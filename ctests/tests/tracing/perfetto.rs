@@ -136,9 +136,10 @@ pub fn write_four_threads(folder: &Path) {
     let run = RunId::from_bits(7);
     let mut text = definitions::count_line(4);
     definitions::write_preamble(&mut text, run);
-    for (id, name) in (1..).zip(["main", "é \"quick\" \\ \u{202e}", "MPI_Bcast()"]) {
+    for (id, name) in (1..).zip(["main", "é \"quick\" \\ \u{202e}"]) {
         definitions::write_timer(&mut text, id, name, "TAU_USER");
     }
+    definitions::write_timer(&mut text, 3, "MPI_Bcast()", "MPI");
     definitions::write_event(&mut text, 4, "size");
     for (node, thread) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
         let (id, mut records) = (

@@ -12,9 +12,9 @@ use crate::diff::{Measure, Measured, Routine, Subject};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::report;
-use crate::summary::accounts::Accounts;
+use crate::summary::accounts::{Account, Accounts};
 use crate::summary::{Summary, Thread};
-use crate::units::counted;
+use crate::units::{Unit, counted};
 
 /// A thread that works for less than this part of the run is not counted.
 const BUSY_FROM: f64 = 0.1;
@@ -112,12 +112,7 @@ impl Run {
             start_and_end: (ranks.iter().map(|it| it.lead.start + it.lead.end)).sum::<f64>()
                 / ranks.len() as f64,
             factors: factors(summary, accounts),
-            crowding: accounts.crowds.first().map(|crowd| {
-                let is_of_ranks = crowd.threads as usize == crowd.ranks.len();
-                let noun = if is_of_ranks { "rank" } else { "thread" };
-                let busy = counted(crowd.threads.into(), noun);
-                format!("{busy} shared {}", counted(crowd.cores.into(), "core"))
-            }),
+            crowding: crowding(accounts),
             timers: (measured.timers.iter().filter(is_shown).map(Spent::of)).collect(),
             functions: (measured.functions.as_ref()).map(|all| all.iter().map(Spent::of).collect()),
             sites: sites(summary, metric),
@@ -132,6 +127,29 @@ pub fn refusal(path: &std::path::Path, what: &str) -> Error {
         path,
         format!("the run {what}, so it says nothing of scaling"),
     )
+}
+
+fn crowding(accounts: &Accounts) -> Option<String> {
+    /// Of a rank's time, and beyond the microseconds that are noise in a run of any length.
+    const LONG: f64 = 0.1;
+    const NOISE: f64 = 25_000.0;
+    if let Some(crowd) = accounts.crowds.first() {
+        let is_of_ranks = crowd.threads as usize == crowd.ranks.len();
+        let noun = if is_of_ranks { "rank" } else { "thread" };
+        let busy = counted(crowd.threads.into(), noun);
+        return Some(format!(
+            "{busy} shared {}",
+            counted(crowd.cores.into(), "core")
+        ));
+    }
+    let long_wait =
+        |it: &Account| (it.core_wait).filter(|&wait| wait >= LONG * it.lead.elapsed + NOISE);
+    let longest = (accounts.ranks.iter().filter_map(long_wait)).reduce(f64::max)?;
+    Some(format!(
+        "{} waited up to {} for a core",
+        counted(accounts.ranks.len() as u64, "rank"),
+        Unit::Microseconds.show(longest)
+    ))
 }
 
 /// `None` unless they cover every thread that works.

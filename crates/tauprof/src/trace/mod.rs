@@ -2,6 +2,7 @@
 
 mod arrows;
 pub mod export;
+mod mpi_calls;
 mod profile;
 pub mod strip;
 pub mod waits;

@@ -1,7 +1,10 @@
+use std::fs;
+
 use serde_json::json;
 use tempfile::TempDir;
 
 use crate::run::*;
+use crate::scripted_trace::traced;
 
 /// Paths two frames deep. `root` calls `a` and `b;`, both call `c`, and `c` calls `d`.
 fn two_deep() -> TempDir {
@@ -117,4 +120,20 @@ fn the_rows_of_each_kind_count_the_run_once() {
     let timers = tauprof(&folder, "report --view timers");
     let shares = Vec::from_iter(timers.split_whitespace().filter(|word| word.ends_with('%')));
     assert_eq!(shares, ["80.0%", "20.0%"]);
+}
+
+#[test]
+fn a_timer_that_is_only_named_like_mpis_hides_no_collective_operation_in_otf2() {
+    let events = |name: &str| {
+        let folder = traced(&["+halo 0; Barrier 1-2 *1; -halo 3"]);
+        let path = folder.path().join("events.0.edf");
+        fs::write(
+            &path,
+            fs::read_to_string(&path).unwrap().replace("halo", name),
+        )
+        .unwrap();
+        tauprof(&folder, "export --format otf2 -o archive");
+        fs::read(folder.path().join("archive/traces/0.evt")).unwrap()
+    };
+    assert_eq!(events("MPI_halo()"), events("halo()"));
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use tau_format::Profile;
 use tau_format::names::mpi::{self, Frame};
+use tau_format::names::samples::CORE_WAIT_KEY;
 use tau_format::runs::keys;
 use tempfile::TempDir;
 
@@ -283,4 +284,22 @@ fn ranks_that_outnumber_cores_get_a_warning() {
     assert_has(&tauprof(&folder, "scaling 0 1 2"), "4 ranks shared 2 cores");
     assert!(!tauprof(&folder, "scaling 0 1").contains("shared"));
     assert_eq!(json(&folder, "scaling --format json")["model"], Value::Null);
+}
+
+#[test]
+fn ranks_whose_cores_were_taken_by_other_work_get_a_warning() {
+    let delayed = |ranks, micros: &str| {
+        let of_rank = |number| {
+            let mut profile = rank(number, &[("MPI_Barrier()", 1000.0)]);
+            sample(&mut profile, ROOT, "solve [{a.c} {7}]", 10);
+            with(profile, &[(CORE_WAIT_KEY, micros)])
+        };
+        (0..ranks).map(of_rank).collect()
+    };
+    let folder = study([delayed(1, "0"), delayed(2, "50000"), delayed(4, "400000")]);
+    assert_has(
+        &tauprof(&folder, "scaling 0 2"),
+        "4 ranks waited up to 400 ms for a core. Those",
+    );
+    assert!(!tauprof(&folder, "scaling 0 1").contains("for a core"));
 }

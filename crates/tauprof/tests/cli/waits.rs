@@ -175,6 +175,15 @@ fn each_collective_operation_waits_for_those_that_it_needs() {
         three("Reduce", "*3:1", [11, 102, 101]),
         ["early reduce in Reduce: 1 60 <- 2 60"]
     );
+    // Large data holds up those that give it, as it does a send.
+    assert_eq!(
+        three("Scatter", "*3:0", [102, 41, 101]),
+        ["late receiver in Scatter: 0 90 <- 2 90"]
+    );
+    assert_eq!(
+        three("Gather", "*3:2", [102, 41, 103]),
+        ["late receiver in Gather: 0 90 <- 2 90"]
+    );
     // The halves of a split share a number, and differ in their leaders.
     assert_waits(
         &[
@@ -377,6 +386,28 @@ fn a_trace_that_breaks_off_is_used_as_far_as_all_ranks_go() {
 }
 
 #[test]
+fn the_run_is_over_when_a_rank_aborts() {
+    let found = report(&traced(&[
+        "Init 0; Barrier 0-101 *2; +solve 101; -solve 5000",
+        "Init 0; Barrier 100-101 *2; Abort 200",
+    ]));
+    assert_eq!(found["trace"]["partial"], true);
+    assert_eq!(found["trace"]["elapsed"], 200);
+    assert_eq!(found["trace"]["useful_mean"], 149.0);
+}
+
+#[test]
+fn a_probe_for_another_message_than_the_next_is_not_taken_for_transfer() {
+    let found = report(&traced(&[
+        "Probe 10-101; Recv 101 <2; Recv 101 <1",
+        "Send 100 >0",
+        "Send 5 >0",
+    ]));
+    assert_has(&notices(&found), "91.0 µs in MPI_Probe");
+    assert_eq!(found["trace"]["transfer"], Value::Null);
+}
+
+#[test]
 fn waits_shorter_than_the_clocks_differ_are_marked() {
     let folder = traced(&[
         "Recv 0-10 <1; Barrier 10-9001 *2",
@@ -458,6 +489,10 @@ fn a_long_random_run_agrees_with_its_simulation() {
             let (left, right, now) = ((rank + RANKS - 1) % RANKS, (rank + 1) % RANKS, state.time);
             let (needed, call, records) = match kind {
                 0 => (Vec::from_iter(0..RANKS), "Allreduce".into(), "*4".into()),
+                1 if rank == root => {
+                    let last = (0..RANKS).max_by_key(|&it| entries[it].time);
+                    (Vec::from_iter(last), "Bcast".into(), format!("*4:{root}"))
+                }
                 1 => (vec![root], "Bcast".into(), format!("*4:{root}")),
                 2 if rank % 2 == 0 => (vec![right], "Ssend".into(), format!(">{right}")),
                 2 => (vec![left], "Recv".into(), format!("<{left}")),

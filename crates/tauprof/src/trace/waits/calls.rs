@@ -7,9 +7,10 @@ use std::rc::Rc;
 
 use tau_format::trace::{Collective, Reader, Step, What};
 
-use super::names::{Flow, Name, Names, Role};
+use super::names::{Name, Names, Role};
 use super::operations::Operations;
 use crate::error::Result;
+use crate::trace::mpi_calls::Flow;
 use crate::trace::strip::Strip;
 
 /// Read together, while the reader is in the processor's cache.

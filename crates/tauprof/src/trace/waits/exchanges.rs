@@ -7,10 +7,11 @@ use tau_format::trace::{Collective, Message};
 use super::Pattern;
 use super::collectives::Collectives;
 use super::messages::Messages;
-use super::names::{Flow, Name, Shape};
+use super::names::{Name, Shape};
 use super::operations::Operation;
 use super::paths::Point;
 use crate::trace::arrows::Route;
+use crate::trace::mpi_calls::Flow;
 
 /// An operation that a thread has started and not finished.
 #[derive(Clone, Copy, Default)]
@@ -20,8 +21,19 @@ pub enum Held {
     Unpaired,
     Send(usize),
     Receive(usize),
-    /// With what it would be to wait there, if it needs another rank.
-    Meeting(usize, Option<Pattern>, bool),
+    /// With whom it may need there, and whether that is certain.
+    Meeting(usize, Need, bool),
+}
+
+/// Whom a rank may wait for in a collective operation.
+#[derive(Clone, Copy)]
+pub enum Need {
+    Nobody,
+    /// Those that have data for it.
+    Senders(Pattern),
+    /// Those that it has data for. As with a send, only large data makes it wait.
+    Receivers,
+    ReceivingRoot,
 }
 
 /// What a call has needed of other threads.
@@ -29,7 +41,7 @@ pub enum Held {
 pub struct Causes {
     /// The last send or entry into a collective operation.
     pub arrival: Option<(Point, Pattern)>,
-    /// The last posting of a receive for one of its sends.
+    /// The last posting of a receive, or entry into a collective operation, for what it sends.
     pub post: Option<Point>,
     /// The latest `ideal` of all arrivals.
     pub ideal: u64,
@@ -84,7 +96,7 @@ impl Exchanges {
                         None
                     }
                     _ => place.map(|place| {
-                        Held::Meeting(place, pattern_of(id, collective, shape), shape.is_certain)
+                        Held::Meeting(place, need_of(id, collective, shape), shape.is_certain)
                     }),
                 }
             }
@@ -120,13 +132,19 @@ impl Exchanges {
         causes.has_unpaired |= matches!(held, Held::Unpaired);
         causes.has_paired |= !matches!(held, Held::Unpaired);
         match held {
-            Held::Unpaired | Held::Meeting(_, None, _) => {}
-            Held::Send(place) => match self.messages.transfers[place].posted {
-                Some(post) if post.time > exit => {}
-                Some(post) if causes.post.is_some_and(|last| last.time > post.time) => {}
-                Some(post) => causes.post = Some(post),
-                None => (causes.may_have_more, causes.lacks_post) = (true, true),
-            },
+            Held::Unpaired | Held::Meeting(_, Need::Nobody, _) => {}
+            Held::Send(place) => {
+                let post = self.messages.transfers[place].posted;
+                causes.lacks_post |= post.is_none();
+                causes.add_post(post, exit);
+            }
+            Held::Meeting(place, Need::Receivers, _) => {
+                let meeting = &self.collectives.meetings[place];
+                causes.add_post(meeting.last.filter(|_| meeting.absent == 0), exit);
+            }
+            Held::Meeting(place, Need::ReceivingRoot, _) => {
+                causes.add_post(self.collectives.meetings[place].root, exit);
+            }
             Held::Receive(place) => match self.messages.transfers[place].sent {
                 Some(sent) => {
                     causes.backward = causes.backward.max(sent.time.saturating_sub(exit));
@@ -134,7 +152,7 @@ impl Exchanges {
                 }
                 None => causes.missing = Some(held),
             },
-            Held::Meeting(place, Some(pattern), is_certain) => {
+            Held::Meeting(place, Need::Senders(pattern), is_certain) => {
                 let meeting = &self.collectives.meetings[place];
                 let (cause, is_whole) = match pattern {
                     Pattern::LateBroadcast => (meeting.root, meeting.root.is_some()),
@@ -157,12 +175,19 @@ impl Exchanges {
         }
     }
 
-    /// A probe has waited for the thread's next message, if that was sent before its end.
-    pub fn add_probed(&self, id: ThreadId, message: Message, exit: u64, causes: &mut Causes) {
+    /// A probe has waited for the thread's next message, if that was sent while it ran. Otherwise it
+    /// may have been for another message, and the trace does not tell.
+    pub fn add_probed(
+        &self,
+        id: ThreadId,
+        message: Message,
+        [enter, exit]: [u64; 2],
+        causes: &mut Causes,
+    ) {
         let sent = self.messages.next_sent(Route::of(id, message, false));
         match sent.filter(|sent| sent.time <= exit) {
             Some(sent) => {
-                causes.has_paired = true;
+                causes.has_paired = sent.time >= enter;
                 causes.add(sent, sent.ideal, Pattern::LateSender);
             }
             None => causes.may_have_more = true,
@@ -171,6 +196,16 @@ impl Exchanges {
 }
 
 impl Causes {
+    /// `None` if it has not been seen yet.
+    fn add_post(&mut self, post: Option<Point>, exit: u64) {
+        match post {
+            Some(post) if post.time > exit => {}
+            Some(post) if self.post.is_some_and(|last| last.time > post.time) => {}
+            Some(post) => self.post = Some(post),
+            None => self.may_have_more = true,
+        }
+    }
+
     fn add(&mut self, point: Point, ideal: u64, pattern: Pattern) {
         self.ideal = self.ideal.max(ideal);
         if self.arrival.is_none_or(|last| last.0.time < point.time) {
@@ -179,13 +214,15 @@ impl Causes {
     }
 }
 
-fn pattern_of(id: ThreadId, collective: Collective, shape: Shape) -> Option<Pattern> {
+fn need_of(id: ThreadId, collective: Collective, shape: Shape) -> Need {
     let is_root = collective.root.map(|root| root == id.node as u32);
     match (shape.flow, is_root) {
-        (Flow::Barrier, _) => Some(Pattern::Barrier),
-        (Flow::AllToAll, _) | (Flow::Unknown, None) => Some(Pattern::AllToAll),
-        (Flow::FromRoot | Flow::Unknown, Some(false)) => Some(Pattern::LateBroadcast),
-        (Flow::ToRoot | Flow::Unknown, Some(true)) => Some(Pattern::EarlyReduce),
-        _ => None,
+        (Flow::Barrier, _) => Need::Senders(Pattern::Barrier),
+        (Flow::AllToAll, _) | (Flow::Unknown, None) => Need::Senders(Pattern::AllToAll),
+        (Flow::FromRoot | Flow::Unknown, Some(false)) => Need::Senders(Pattern::LateBroadcast),
+        (Flow::ToRoot | Flow::Unknown, Some(true)) => Need::Senders(Pattern::EarlyReduce),
+        (Flow::FromRoot, Some(true)) => Need::Receivers,
+        (Flow::ToRoot, Some(false)) => Need::ReceivingRoot,
+        _ => Need::Nobody,
     }
 }

@@ -106,7 +106,9 @@ impl Lane {
         for operation in self.calls.operations.first(call.operations) {
             match operation {
                 Operation::Await(link) => all.add_causes(self.held[link], call.exit, &mut causes),
-                Operation::Probe(Some(it)) => all.add_probed(self.id, it, call.exit, &mut causes),
+                Operation::Probe(Some(it)) => {
+                    all.add_probed(self.id, it, [call.enter, call.exit], &mut causes)
+                }
                 _ => {}
             }
         }

@@ -6,24 +6,13 @@ use rustc_hash::FxHashMap;
 use tau_format::names::mpi;
 use tau_format::trace::definitions::{Definition, Definitions, Kind};
 
+use crate::trace::mpi_calls::{CollectiveCall, Flow, function, has_mpi_group};
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Name(pub u32);
 
 impl Name {
     pub const NONE: Self = Self(0);
-}
-
-/// Who needs whom in a collective operation.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Flow {
-    Barrier,
-    AllToAll,
-    FromRoot,
-    ToRoot,
-    /// A rank needs those before it, in an order that the trace does not have.
-    Scan,
-    /// `MPI_Start` does not tell which operation it starts.
-    Unknown,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,13 +90,10 @@ impl Names {
                 let timer = self.intern(call, role_of(call), None);
                 self.intern(&it.name, role_of(call), Some(timer))
             }
-            (Kind::Timer, _) => {
-                let is_mpi = |group: &str| matches!(group.trim(), "MPI" | "TAU_MESSAGE");
-                match it.groups.split('|').any(is_mpi) {
-                    true => self.intern(&it.name, role_of(&it.name), None),
-                    false => self.intern(&it.name, Role::Timer, None),
-                }
+            (Kind::Timer, _) if has_mpi_group(&it.groups) => {
+                self.intern(&it.name, role_of(&it.name), None)
             }
+            (Kind::Timer, _) => self.intern(&it.name, Role::Timer, None),
             _ => Name::NONE,
         };
         definitions.all.iter().map(name).collect()
@@ -141,25 +127,25 @@ impl Names {
             "Graph_create",
             "Session_init",
         ];
-        let calls = self.all.iter().filter_map(|it| function(&it.text));
+        let calls = self.all.iter().filter_map(|it| Some(function(&it.text)?.0));
         (calls.filter(|call| !call.ends_with("keyval") && !call.ends_with("errhandler")))
             .any(|call| MAKERS.iter().any(|maker| call.starts_with(maker)))
     }
 }
 
-/// `Send`, of `MPI_Send()`.
-fn function(timer: &str) -> Option<&str> {
-    Some(timer.strip_prefix("MPI_")?.split_once("()")?.0)
-}
-
 fn role_of(timer: &str) -> Role {
-    let Some(call) = function(timer) else {
+    let Some((call, _)) = function(timer) else {
         return Role::Timer;
     };
-    if let Some(shape) = shape_of(call) {
-        return Role::Collective(shape);
-    } else if let Some(shape) = call.strip_prefix('I').and_then(shape_of) {
-        return Role::StartsCollective(shape);
+    if let Some(collective) = CollectiveCall::of(call) {
+        let shape = Shape {
+            flow: collective.flow,
+            is_certain: !collective.counts_vary,
+        };
+        return match collective.is_blocking {
+            true => Role::Collective(shape),
+            false => Role::StartsCollective(shape),
+        };
     }
     match call {
         "Init" | "Init_thread" | "Session_init" => Role::Init,
@@ -173,20 +159,4 @@ fn role_of(timer: &str) -> Role {
         _ if call.starts_with("Type_") => Role::Local,
         _ => Role::Other,
     }
-}
-
-fn shape_of(call: &str) -> Option<Shape> {
-    let call = call.to_ascii_lowercase();
-    let plain = call.trim_end_matches(['v', 'w']);
-    let flow = match plain {
-        "barrier" => Flow::Barrier,
-        "allreduce" | "allgather" | "alltoall" => Flow::AllToAll,
-        "reduce_scatter" | "reduce_scatter_block" => Flow::AllToAll,
-        "bcast" | "scatter" => Flow::FromRoot,
-        "reduce" | "gather" => Flow::ToRoot,
-        "scan" | "exscan" => Flow::Scan,
-        _ => return None,
-    };
-    let is_certain = plain == call && call != "reduce_scatter";
-    Some(Shape { flow, is_certain })
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tau_format::ThreadId;
+use tau_format::names::calls::Call;
 use tau_format::trace::definitions::Definitions;
 use tau_format::trace::{Collective, Ending, Reader, Source, What, record};
 
@@ -34,6 +35,13 @@ pub struct Thread<'a> {
 impl Thread<'_> {
     fn reader(&self) -> Reader {
         Reader::new(self.source, Arc::clone(&self.definitions))
+    }
+
+    /// As a process does that aborts or crashes. The others may live on for a while.
+    fn has_left_mpi_running(&self, names: &Names) -> bool {
+        let timers = || self.names.iter().map(|&name| &names[name]);
+        timers().any(|it| it.role == Role::Init)
+            && !timers().any(|it| Call::of(&it.text) == Some(Call::End))
     }
 
     /// When it has left `MPI_Init`.
@@ -96,7 +104,7 @@ impl<'a> Setup<'a> {
                 }
             }
             rank[main].is_main = true;
-            if !rank[main].is_complete {
+            if !rank[main].is_complete || rank[main].has_left_mpi_running(&names) {
                 span.to = span
                     .to
                     .min(rank.iter().map(|it| it.ends).max().unwrap_or(0));

@@ -6,6 +6,7 @@ use tau_format::names::{self, hooked_function};
 use crate::short_names::located;
 use crate::trace::export::names::Name;
 use crate::trace::export::walk::TRACER;
+use crate::trace::mpi_calls::{self, CollectiveCall, Flow};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Paradigm {
@@ -30,27 +31,6 @@ pub enum Role {
     Artificial = 31,
 }
 
-/// In the order of OTF2's numbers for them.
-const OPERATIONS: [(&str, Role); 17] = [
-    ("Barrier", Role::Barrier),
-    ("Bcast", Role::OneToAll),
-    ("Gather", Role::AllToOne),
-    ("Gatherv", Role::AllToOne),
-    ("Scatter", Role::OneToAll),
-    ("Scatterv", Role::OneToAll),
-    ("Allgather", Role::AllToAll),
-    ("Allgatherv", Role::AllToAll),
-    ("Alltoall", Role::AllToAll),
-    ("Alltoallv", Role::AllToAll),
-    ("Alltoallw", Role::AllToAll),
-    ("Allreduce", Role::AllToAll),
-    ("Reduce", Role::AllToOne),
-    ("Reduce_scatter", Role::AllToAll),
-    ("Scan", Role::OtherCollective),
-    ("Exscan", Role::OtherCollective),
-    ("Reduce_scatter_block", Role::AllToAll),
-];
-
 pub struct Region {
     pub name: String,
     /// The timer's first.
@@ -61,8 +41,7 @@ pub struct Region {
     pub paradigm: Paradigm,
     pub role: Role,
     /// If it is a collective operation, or starts one.
-    pub operation: Option<u8>,
-    pub is_blocking: bool,
+    pub collective: Option<CollectiveCall>,
 }
 
 impl Region {
@@ -78,12 +57,9 @@ impl Region {
             lines: [first, last].map(|text| line(text).unwrap_or(0)),
             paradigm: Paradigm::User,
             role: Role::Function,
-            operation: None,
-            is_blocking: true,
+            collective: None,
         };
-        let call = whole
-            .strip_prefix("MPI_")
-            .and_then(|it| it.split_once("()"));
+        let call = mpi_calls::function(&whole).filter(|_| mpi_calls::has_mpi_group(timer.groups));
         if let Some((call, tail)) = call {
             return region.of_mpi(call, tail);
         }
@@ -103,22 +79,22 @@ impl Region {
 
     /// Scalasca goes by a name without parentheses, and by the file.
     fn of_mpi(self, call: &str, tail: &str) -> Self {
-        let lower = call.strip_suffix("_c").unwrap_or(call).to_lowercase();
-        let started = lower.strip_prefix('i');
-        let operation = (OPERATIONS.iter())
-            .position(|known| known.0.eq_ignore_ascii_case(started.unwrap_or(&lower)));
+        let (lower, collective) = (call.to_lowercase(), CollectiveCall::of(call));
         Self {
             name: format!("MPI_{call}{tail}"),
             file: "MPI".into(),
             paradigm: Paradigm::Mpi,
-            role: match operation {
-                Some(operation) => OPERATIONS[operation].1,
+            role: match collective.map(|it| it.flow) {
+                Some(Flow::Barrier) => Role::Barrier,
+                Some(Flow::FromRoot) => Role::OneToAll,
+                Some(Flow::ToRoot) => Role::AllToOne,
+                Some(Flow::AllToAll) => Role::AllToAll,
+                Some(Flow::Scan | Flow::Unknown) => Role::OtherCollective,
                 None if lower.starts_with("file_") => Role::FileIo,
                 None if lower.contains("send") || lower.contains("recv") => Role::PointToPoint,
                 None => Role::Function,
             },
-            operation: operation.map(|operation| operation as u8),
-            is_blocking: started.is_none(),
+            collective,
             ..self
         }
     }

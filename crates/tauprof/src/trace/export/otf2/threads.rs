@@ -79,7 +79,7 @@ impl<'a> Threads<'a> {
     }
 
     fn release(&mut self, at: At, region: usize, operation: Option<Operation>) -> io::Result<()> {
-        let is_blocking = self.regions[region].is_blocking;
+        let is_blocking = (self.regions[region].collective).is_some_and(|it| it.is_blocking);
         let joint = self.joint(at, region, operation.filter(|_| is_blocking));
         let Thread { file, held, .. } = &mut self.all[at.thread];
         if let Some(joint) = joint {
@@ -91,15 +91,15 @@ impl<'a> Threads<'a> {
 
     /// `None` also for a persistent operation, since `MPI_Start` does not tell which it is.
     fn joint(&mut self, at: At, region: usize, operation: Option<Operation>) -> Option<Joint> {
-        let (operation, Operation { collective, volume }) =
-            self.regions[region].operation.zip(operation)?;
+        let (call, Operation { collective, volume }) =
+            self.regions[region].collective.zip(operation)?;
         let id = self.excerpt.threads[at.thread];
         let number = self.job.of_collective(self.excerpt, id.context, collective);
         let root = (collective.root)
             .and_then(|root| self.excerpt.process_seen_by(id, root as i32))
             .and_then(|root| self.job.communicators[number].rank_of(root));
         Some(Joint {
-            operation,
+            operation: call.otf2_number,
             communicator: number as u32,
             root: root.unwrap_or(UNDEFINED),
             volume,
