@@ -1,7 +1,7 @@
 //! Traces that are written from a script for each thread, with times in microseconds.
 //!
-//! A script's steps are separated by `;`. `+solve 5` and `-solve 9` start and stop a timer, and
-//! `Recv 5-9` is a call of `MPI_Recv`, with any of these after it:
+//! A script's steps are separated by `;`. `+solve 5` and `-solve 9` start and stop a timer, `stall 5-9`
+//! is a wait for the disk, and `Recv 5-9` is a call of `MPI_Recv`, with any of these after it:
 //!
 //! | Word | Record |
 //! |---|---|
@@ -16,6 +16,7 @@ use std::path::Path;
 use tau_format::ThreadId;
 use tau_format::names::mpi;
 use tau_format::runs::RunId;
+use tau_format::trace::record::{self, Record};
 use tau_format::trace::{self, Collective, Encoder, Ending, Message, Request, Stage, definitions};
 use tempfile::TempDir;
 
@@ -47,8 +48,9 @@ fn write_rank(folder: &Path, node: i32, threads: &str) {
         out.begin(run, EPOCH);
         out.enter(root, EPOCH);
         for step in script.split(';').filter(|step| !step.trim().is_empty()) {
-            end = write_step(&mut out, &mut names, step);
+            end = write_step(&mut records, id, &mut names, step);
         }
+        let mut out = Encoder::new(&mut records, id);
         out.exit(root, end);
         out.end(Ending::Complete, end);
         fs::write(folder.join(trace::records_name(id)), records.concat()).unwrap();
@@ -74,11 +76,31 @@ fn id_of(names: &mut Vec<String>, name: String) -> i32 {
 }
 
 /// Returns its end.
-fn write_step(out: &mut Encoder, names: &mut Vec<String>, step: &str) -> u64 {
+fn write_step(
+    records: &mut Vec<[u8; record::BYTES]>,
+    id: ThreadId,
+    names: &mut Vec<String>,
+    step: &str,
+) -> u64 {
     let mut words = step.split_whitespace();
     let (name, times) = (words.next().unwrap(), words.next().unwrap());
     let (enter, exit) = times.split_once('-').unwrap_or((times, times));
     let [enter, exit] = [enter, exit].map(|time| EPOCH + time.parse::<u64>().unwrap());
+    if name == "stall" {
+        let last = Record::from_bytes(records.last().unwrap());
+        let edges = [(record::ENTRY, enter), (record::EXIT, exit)];
+        records.extend(edges.map(|(parameter, time)| {
+            Record {
+                id: record::FLUSH,
+                parameter,
+                time,
+                ..last
+            }
+            .to_bytes()
+        }));
+        return exit;
+    }
+    let out = &mut Encoder::new(records, id);
     match name.split_at(1) {
         ("+", timer) => out.enter(id_of(names, timer.into()), enter),
         ("-", timer) => out.exit(id_of(names, timer.into()), exit),
@@ -140,7 +162,7 @@ pub fn as_taus(folder: TempDir) -> TempDir {
             let is_ours = |line: &&str| line.starts_with("601") || line.starts_with("# TAU");
             String::from_iter(text.split_inclusive('\n').filter(|line| !is_ours(line))).into()
         } else {
-            use trace::record::{COLLECTIVE, EXTRA, REQUEST, Record};
+            use trace::record::{COLLECTIVE, EXTRA, REQUEST};
             let is_taus =
                 |it: &&_| ![EXTRA, COLLECTIVE, REQUEST].contains(&Record::from_bytes(it).id);
             Vec::from_iter(

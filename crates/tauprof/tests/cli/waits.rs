@@ -397,6 +397,14 @@ fn the_run_is_over_when_a_rank_aborts() {
 }
 
 #[test]
+fn only_the_stalls_within_the_part_that_counts_are_told() {
+    let found = report(&traced(&[
+        "stall 0-500; Init 500; stall 600-630; Finalize 700; stall 700-900",
+    ]));
+    assert_has(&notices(&found), "stood still for 30.0 µs");
+}
+
+#[test]
 fn a_probe_for_another_message_than_the_next_is_not_taken_for_transfer() {
     let found = report(&traced(&[
         "Probe 10-101; Recv 101 <2; Recv 101 <1",

@@ -27,6 +27,10 @@ impl Span {
     pub fn clamp(self, time: u64) -> u64 {
         time.min(self.to).max(self.from)
     }
+
+    fn part_of(self, from: u64, micros: u64) -> u64 {
+        self.clamp(from.saturating_add(micros)) - self.clamp(from)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -166,7 +170,7 @@ impl Calls {
                 self.read_inside(&mut call, shared)?;
             }
             What::Exit(_) => _ = self.open.pop(),
-            What::Wait(micros) => shared.stalled += micros,
+            What::Wait(micros) => shared.stalled += self.span.part_of(time, micros),
             // Its call has no timer, yet later messages must pair up as they did.
             _ if time <= self.span.to => {
                 self.operations.add(what, Role::Timer);
@@ -198,7 +202,7 @@ impl Calls {
                 What::Enter(_) => depth += 1,
                 What::Exit(_) => depth -= 1,
                 What::Site(place) if depth == 1 => call.name = self.names[place],
-                What::Wait(micros) => shared.stalled += micros,
+                What::Wait(micros) => shared.stalled += self.span.part_of(time, micros),
                 What::Value(..) => {}
                 _ if counts => self.operations.add(what, role),
                 _ => {}
