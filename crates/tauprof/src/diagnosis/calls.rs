@@ -187,9 +187,10 @@ impl<'a> MpiCall<'a> {
                 .map(|it| it.pattern),
             self.kind,
         ) {
+            (_, Call::AmongAll | Call::AmongSome) => Awaited::Group,
             (Some(Pattern::LateSender), _) => Awaited::Sender,
             (Some(Pattern::LateReceiver), _) | (None, Call::Send) => Awaited::Receiver,
-            (Some(_), _) | (None, Call::AmongAll | Call::AmongSome) => Awaited::Group,
+            (Some(_), _) => Awaited::Group,
             (None, Call::Completion) if is_unsized => {
                 match has_call(&["MPI_Isend", "MPI_Issend", "MPI_Irsend", "MPI_Send_init"]) {
                     true => Awaited::Receiver,

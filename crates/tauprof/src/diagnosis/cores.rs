@@ -8,7 +8,7 @@ use crate::units::counted;
 
 /// Those with a thread that has waited long for a core. Where the kernel has not said, those that
 /// outnumber the cores which they may use.
-pub(super) fn crowded_ranks(accounts: &Accounts) -> Vec<&Account> {
+pub fn crowded_ranks(accounts: &Accounts) -> Vec<&Account> {
     /// Of a rank's time.
     const LONG: f64 = 0.1;
     let mut in_crowds = Vec::from_iter(accounts.crowds.iter().flat_map(|it| &it.ranks));

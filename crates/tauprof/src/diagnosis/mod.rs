@@ -25,6 +25,7 @@ use crate::summary::accounts::{Account, Accounts};
 use crate::summary::{Summary, Timer};
 use crate::trace::waits::Analysis;
 pub use calls::estimated_waits;
+pub use cores::crowded_ranks;
 use efficiency::Efficiencies;
 pub use finding::Finding;
 use shares::Shares;

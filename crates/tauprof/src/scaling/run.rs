@@ -7,12 +7,13 @@ use serde_json::Value;
 use tau_format::names::{ROOT, mpi, waits};
 use tau_format::runs::keys;
 
+use crate::diagnosis::crowded_ranks;
 use crate::diagnosis::efficiency::{Efficiencies, Factors};
 use crate::diff::{Measure, Measured, Routine, Subject};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::report;
-use crate::summary::accounts::{Account, Accounts};
+use crate::summary::accounts::Accounts;
 use crate::summary::{Summary, Thread};
 use crate::units::{Unit, counted};
 
@@ -130,9 +131,6 @@ pub fn refusal(path: &std::path::Path, what: &str) -> Error {
 }
 
 fn crowding(accounts: &Accounts) -> Option<String> {
-    /// Of a rank's time, and beyond the microseconds that are noise in a run of any length.
-    const LONG: f64 = 0.1;
-    const NOISE: f64 = 25_000.0;
     if let Some(crowd) = accounts.crowds.first() {
         let is_of_ranks = crowd.threads as usize == crowd.ranks.len();
         let noun = if is_of_ranks { "rank" } else { "thread" };
@@ -142,12 +140,11 @@ fn crowding(accounts: &Accounts) -> Option<String> {
             counted(crowd.cores.into(), "core")
         ));
     }
-    let long_wait =
-        |it: &Account| (it.core_wait).filter(|&wait| wait >= LONG * it.lead.elapsed + NOISE);
-    let longest = (accounts.ranks.iter().filter_map(long_wait)).reduce(f64::max)?;
+    let crowded = crowded_ranks(accounts);
+    let longest = (crowded.iter().filter_map(|it| it.core_wait)).reduce(f64::max)?;
     Some(format!(
         "{} waited up to {} for a core",
-        counted(accounts.ranks.len() as u64, "rank"),
+        counted(crowded.len() as u64, "rank"),
         Unit::Microseconds.show(longest)
     ))
 }

@@ -179,6 +179,7 @@ fn time_in_mpi_on_even_ranks_is_told_by_call_and_size() {
         ("Recv", 1000, 8, "late_sender"),
         ("Send", 1000, 8, "late_receiver"),
         ("Allreduce", 1_000_000, 8, "small_messages"),
+        ("Bcast", 1000, 8, "moving_imbalance"),
         // Its shortest call says nothing, since no network moves so much in 2 µs.
         ("Waitall", 1000, 1 << 23, "large_transfers"),
         ("Comm_split", 1000, 8, "communication"),
