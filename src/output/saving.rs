@@ -15,7 +15,7 @@ use super::spool;
 use crate::run::{self, Destination, file_names};
 use crate::sys::files::{self, NewFile};
 use crate::sys::lock::{OUTPUT, Shared};
-use crate::sys::{descriptors, host};
+use crate::sys::{descriptors, host, process};
 use crate::{settings, verbose, warn, warn_once};
 
 /// The heap would map a larger one anew for each file.
@@ -101,7 +101,7 @@ pub fn save(name: &Path, contents: Contents) -> Option<SavedFile> {
         ),
         Err(again) => warn!(
             "cannot write {path}: {error}; nor to the temporary folder {}: {again}; it is lost",
-            std::env::temp_dir().display()
+            process::temporary_folder().display()
         ),
     }
     rescued.ok()
@@ -135,7 +135,8 @@ fn save_by(
 /// A private folder in the temporary one.
 pub fn rescue() -> io::Result<Destination> {
     let folder = RESCUE_FOLDER.with(|known| -> io::Result<PathBuf> {
-        let prefix = std::env::temp_dir().join(format!("tau-profile-{}-", std::process::id()));
+        let prefix =
+            process::temporary_folder().join(format!("tau-profile-{}-", std::process::id()));
         let create = || host::create_unique_folder(&prefix).inspect(|new| run::note_rescue(new));
         let folder = known.take().map_or_else(create, Ok)?;
         Ok(known.insert(folder).clone())

@@ -18,7 +18,7 @@ fn suits_alarms_thread() -> bool {
 
 /// There may be work sooner than was thought.
 pub fn set_alarm() {
-    if cfg!(test) || !periodic::is_wanted() {
+    if cfg!(test) || alarm::is_off() || !periodic::is_wanted() {
         return;
     }
     periodic::first_due().inspect(|&at| alarm::set(at));
@@ -38,7 +38,7 @@ pub fn on_alarm() {
 
 /// How often the background thread is to call `look_at_alarm`. It is not worth a script's having one.
 pub fn interval_in_background() -> Option<Duration> {
-    let is_needed = !suits_alarms_thread() && periodic::is_wanted();
+    let is_needed = !suits_alarms_thread() && !alarm::is_off() && periodic::is_wanted();
     (is_needed && !cfg!(test) && !launch::seems_a_script() && !host::is_under_valgrind())
         .then_some(Duration::from_millis(100))
 }

@@ -21,6 +21,7 @@ const STARTING: u32 = 1 << 31;
 /// In nanoseconds of the monotonic clock.
 static DUE_AT: AtomicU64 = AtomicU64::new(NEVER);
 static HAS_OWN_THREAD: AtomicBool = AtomicBool::new(false);
+static IS_OFF: AtomicBool = AtomicBool::new(false);
 static HOLDS: AtomicU32 = AtomicU32::new(0);
 static THREAD: BareThread = BareThread::new();
 /// Each thread goes on with those of the last.
@@ -37,14 +38,25 @@ pub fn use_own_thread() {
     HAS_OWN_THREAD.store(true, Relaxed);
 }
 
+/// For good, and for the children of a fork too.
+pub fn turn_off() {
+    IS_OFF.store(true, Relaxed);
+}
+
+pub fn is_off() -> bool {
+    IS_OFF.load(Relaxed)
+}
+
 /// When to `ring`.
 pub fn due_at() -> Option<u64> {
-    Some(DUE_AT.load(Relaxed)).filter(|&at| at != NEVER && HAS_OWN_THREAD.load(Relaxed))
+    Some(DUE_AT.load(Relaxed))
+        .filter(|&at| at != NEVER && !is_off() && HAS_OWN_THREAD.load(Relaxed))
 }
 
 /// Whether it was due. It is then no longer set.
 pub fn take_if_due(now: u64) -> bool {
-    (DUE_AT.fetch_update(Relaxed, Relaxed, |at| (at <= now).then_some(NEVER))).is_ok()
+    let take = |at| (at <= now).then_some(NEVER);
+    !is_off() && DUE_AT.fetch_update(Relaxed, Relaxed, take).is_ok()
 }
 
 /// Starts the thread, unless it cannot be started just now. It makes system calls only.

@@ -24,6 +24,10 @@ static HAS_WATCHER: AtomicBool = AtomicBool::new(false);
 struct Start {
     folder: PathBuf,
     time: SystemTime,
+    /// From the environment, which a thread of ours must not read later: the program may be changing
+    /// it just then, or have a `getenv` of its own, as bash does.
+    time_zone: Option<String>,
+    temporary_folder: PathBuf,
 }
 
 /// Takes note of the start. The first call counts: the library's constructor, or a probe in an
@@ -42,6 +46,8 @@ fn start() -> &'static Start {
         Start {
             folder: std::env::current_dir().unwrap_or_default(),
             time: SystemTime::now(),
+            time_zone: std::env::var("TZ").ok(),
+            temporary_folder: std::env::temp_dir(),
         }
     })
 }
@@ -59,6 +65,14 @@ pub fn is_first_in(reach: Reach) -> bool {
 /// The working folder at start-up, which relative paths in the settings refer to.
 pub fn start_folder() -> &'static Path {
     &start().folder
+}
+
+pub fn time_zone() -> Option<&'static str> {
+    start().time_zone.as_deref()
+}
+
+pub fn temporary_folder() -> &'static Path {
+    &start().temporary_folder
 }
 
 pub fn start_time() -> SystemTime {

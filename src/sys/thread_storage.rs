@@ -108,18 +108,41 @@ unsafe extern "C" fn visit(info: *mut dl_phdr_info, _: usize, search: *mut c_voi
     if holds(prepare as _) && (file.is_empty() || file.starts_with(b"libtau")) {
         search.ours = Some(block);
     }
-    // Sanitizers, I/O tracers and false clocks each stand in for some of these.
-    let called: [*const (); 5] = [
-        libc::memcpy as _,
-        libc::clock_gettime as _,
-        libc::rename as _,
-        libc::unlink as _,
-        libc::getpid as _,
-    ];
-    if holds(libc::gnu_get_libc_version as _) && called.into_iter().all(holds) {
+    if holds(libc::gnu_get_libc_version as _) && called_functions().all(holds) {
         search.libcs = Some(block);
     }
     0
+}
+
+// glibc has it since 2.28. It is never called by this name.
+crate::weak! {
+    fn statx();
+}
+
+/// What the thread calls of libc, apart from its own record. Sanitizers, I/O tracers and false clocks
+/// each stand in for some, and would crash at the first use of a thread-local variable of theirs.
+fn called_functions() -> impl Iterator<Item = *const ()> {
+    let always: [*const (); 18] = [
+        libc::clock_gettime as _,
+        libc::geteuid as _,
+        libc::getpid as _,
+        libc::getrusage as _,
+        libc::lchown as _,
+        libc::linkat as _,
+        libc::memcmp as _,
+        libc::memcpy as _,
+        libc::memmove as _,
+        libc::memset as _,
+        libc::mkdtemp as _,
+        libc::readlink as _,
+        libc::rename as _,
+        libc::rmdir as _,
+        libc::sched_yield as _,
+        libc::strlen as _,
+        libc::syscall as _,
+        libc::unlink as _,
+    ];
+    always.into_iter().chain(statx.map(|it| it as _))
 }
 
 fn thread_pointer() -> usize {

@@ -24,7 +24,7 @@ fn a_job_that_is_killed_for_its_memory_shows_who_held_it() {
     let steps = "hoard hoard hoard hoard hoard hoard await profile.0.0.0 die";
     shop.sh(&format!("tauprof run --memory ./serial {steps} || true"));
     let report = shop.sh("tauprof report --view memory");
-    assert_has(&report, &["did not finish", "hoard", "serial.c:25"]);
+    assert_has(&report, &["did not finish", "hoard", "serial.c:30"]);
 }
 
 #[test]
@@ -34,9 +34,9 @@ fn an_idle_program_tells_where_it_sleeps_with_or_without_samples() {
     shop.stop_at(job, &["pause .*asleep, for"], "KILL");
     assert_has(
         &shop.top("--stacks"),
-        &["serial.c:34 asleep", " hang serial.c:34"],
+        &["serial.c:39 asleep", " hang serial.c:39"],
     );
-    assert_has(&shop.sh("tauprof report"), &["Partial", "serial.c:34"]);
+    assert_has(&shop.sh("tauprof report"), &["Partial", "serial.c:39"]);
 
     let job = "TAU_STATUS_SECONDS=0.1 tauprof run --no-sampling ./serial hang";
     shop.sh("rm -r .tau-runs profile.*");
@@ -64,6 +64,24 @@ fn a_program_with_one_thread_stays_one_and_leaves_only_its_profile() {
         assert_eq!(profile.attribute(FINAL), "yes");
         assert_eq!(files(&shop), "./profile.0.0.0\n");
     }
+}
+
+#[test]
+fn a_library_that_stands_in_for_libc_is_called_only_on_threads_that_have_its_variables() {
+    let shop = shop();
+    for name in "getenv getrusage memset readlink statx strlen syscall".split(' ') {
+        shop.sh(&format!(
+            "cc -shared -fPIC -fno-builtin -DNAME={name} stand_in.c -o stand_in.so"
+        ));
+        let job = format!("{EAGER} ./serial burn 0.15 hoard await profile.0.0.0");
+        let profile = shop.profile_from(&format!("LD_PRELOAD=$PWD/stand_in.so {job}"));
+        assert_eq!(profile.attribute(FINAL), "yes", "{name}");
+    }
+}
+
+#[test]
+fn the_child_of_a_program_that_has_restricted_its_system_calls_gets_no_thread() {
+    assert_eq!(shop().sh("tauprof run --no-sampling ./serial sandbox"), "");
 }
 
 #[test]

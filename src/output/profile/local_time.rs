@@ -3,7 +3,7 @@
 use chrono::{DateTime, FixedOffset, Utc};
 use tz::TimeZoneSettings;
 
-use crate::sys::files;
+use crate::sys::{files, process};
 
 /// By `TZ` or else the system's zone. If that cannot be read, UTC.
 pub fn of(time: impl Into<DateTime<Utc>>) -> DateTime<FixedOffset> {
@@ -12,9 +12,9 @@ pub fn of(time: impl Into<DateTime<Utc>>) -> DateTime<FixedOffset> {
         let zones = TimeZoneSettings::new(TimeZoneSettings::DEFAULT_DIRECTORIES, |path| {
             Ok(files::read_all(path)?)
         });
-        let zone = match std::env::var("TZ") {
-            Ok(name) => zones.parse_posix_tz(&name),
-            Err(_) => zones.parse_local(),
+        let zone = match process::time_zone() {
+            Some(name) => zones.parse_posix_tz(name),
+            None => zones.parse_local(),
         };
         FixedOffset::east_opt(
             zone.ok()?

@@ -19,7 +19,7 @@ use super::track::{OutOfRoom, Track, Translation};
 use crate::measure::clock::{self, Moment};
 use crate::measure::threads;
 use crate::measure::trace_buffer::pool;
-use crate::sys::message;
+use crate::sys::{message, process};
 use crate::{run, settings, verbose, warn};
 
 static HAS_GIVEN_WAY: AtomicBool = AtomicBool::new(false);
@@ -117,7 +117,7 @@ impl Archive {
         let found = find(self.finder).or_else(|error| {
             self.finder.is_rescued = true;
             let rescued = find(self.finder).map_err(|again| {
-                let (folder, temporary) = (folder.display(), std::env::temp_dir());
+                let (folder, temporary) = (folder.display(), process::temporary_folder());
                 let temporary = temporary.display();
                 Stop::Failure(format!(
                     "cannot write to {folder}: {error}; nor to {temporary}: {again}"

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::control::set_suspended;
 use super::state::{self, Cause};
 use super::{roster, watcher};
-use crate::sys::process;
+use crate::sys::{alarm, process};
 use crate::warn_once;
 
 thread_local! {
@@ -19,6 +19,7 @@ pub fn before_sandbox() {
     if !process::is_unannounced_child() {
         state::end_early(Cause::Sandbox);
         roster::all().for_each(|thread| thread.timer.repeat_every(0));
+        alarm::turn_off();
         watcher::dismiss();
     }
 }

@@ -65,7 +65,7 @@ pub fn wake() {
 }
 
 fn has_work() -> bool {
-    state::running().is_some() || KEEPS_TIME.load(Relaxed)
+    state::running().is_some() || KEEPS_TIME.load(Relaxed) && !alarm::is_off()
 }
 
 /// Ends it, and tells whether this call has done so.

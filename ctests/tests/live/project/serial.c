@@ -2,11 +2,16 @@
 #define _GNU_SOURCE
 #include <assert.h>
 #include <glob.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -45,6 +50,24 @@ static void limit_files(rlim_t bytes) {
   assert(setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, RLIM_INFINITY}) == 0);
 }
 
+/* From now on a new thread is fatal. A child then goes on as those of a sandbox's maker do. */
+static void sandbox(void) {
+  struct sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_clone, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+      BPF_JUMP(BPF_JMP | BPF_JSET, CLONE_THREAD, 0, 1),
+      BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+      BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+  };
+  struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+  int status;
+  assert(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  assert(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter, 0, 0) == 0);
+  if (fork() == 0) _exit(unshare(CLONE_FS));
+  assert(wait(&status) > 0 && status == 0);
+}
+
 int main(int count, char **steps) {
   for (char **step = steps + 1; step < steps + count; step++) {
     if (!strcmp(*step, "hoard")) hoard();
@@ -53,6 +76,7 @@ int main(int count, char **steps) {
     else if (!strcmp(*step, "hang")) hang();
     else if (!strcmp(*step, "fork")) fork_and_wait();
     else if (!strcmp(*step, "start")) assert(system(*++step) == 0);
+    else if (!strcmp(*step, "sandbox")) sandbox();
     else if (!strcmp(*step, "die")) raise(SIGKILL);
     else if (!strcmp(*step, "fill")) limit_files(100);
     else if (!strcmp(*step, "empty")) limit_files(RLIM_INFINITY);
