@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use console::{Alignment, measure_text_width, pad_str};
 use rustc_hash::FxHashMap;
+use tau_format::runs::{Ending, Outcome};
 use tau_format::status::Status;
 
 use super::groups::{self, Group, Namer, Survey};
@@ -30,7 +31,7 @@ pub fn write(screen: &mut Screen, job: &Job, choice: Choice, namer: &mut Namer) 
     if job.statuses.is_empty() {
         screen.line(Tone::Strong, &job.command)?;
         let advice = match job.outcome {
-            tau_format::runs::Outcome::Ended(_) => "`tauprof report` shows its profile.",
+            Outcome::Ended(_) => "`tauprof report` shows its profile.",
             _ => {
                 "It has written no status. Under `tauprof run` the first comes after 10 s, and with --live after one."
             }
@@ -50,10 +51,12 @@ pub fn write(screen: &mut Screen, job: &Job, choice: Choice, namer: &mut Namer) 
     let survey = Survey::of(job, namer);
     (verdict::of(&survey).iter()).try_for_each(|(tone, text)| screen.line(*tone, text))?;
 
-    screen.heading(if job.ranks().is_empty() {
-        "Where it stands"
-    } else {
-        "Where the ranks stand"
+    screen.heading(match (&job.outcome, job.ranks()) {
+        (Outcome::Ended(Ending::Status(0)), _) => {
+            "Its processes that were killed, or have outlived it, as they last stood"
+        }
+        (_, []) => "Where it stands",
+        _ => "Where the ranks stand",
     })?;
     let groups = survey.groups();
     (lines_of(&groups, MOST_GROUPS).iter()).try_for_each(|line| screen.line(Tone::Plain, line))?;

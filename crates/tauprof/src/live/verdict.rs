@@ -73,6 +73,9 @@ fn standstill(survey: &Survey, waiting: &Waiting, is_dead: bool) -> Option<Strin
     let least = span(least.filter(|&time| time >= LONG)?);
     let has_pairs = (0..waiting.calls.len()).any(|place| waiting.awaited_by(place).is_some());
     let has_latecomers = waiting.gatherings.iter().any(|it| !it.missing.is_empty());
+    let are_partners_known = waiting.calls.iter().flatten().all(|call| {
+        !call.waits.is_empty() && call.waits.iter().all(|wait| wait.within().is_some())
+    });
     Some(if survey.stands.iter().any(|it| it.kind == Kind::Polling) {
         format!(
             "No rank has finished an MPI call other than a test for {least}. Those that poll may be \
@@ -80,7 +83,7 @@ fn standstill(survey: &Survey, waiting: &Waiting, is_dead: bool) -> Option<Strin
         )
     } else if is_dead {
         format!("No rank has made progress for {least}.")
-    } else if has_pairs || has_latecomers {
+    } else if has_pairs || has_latecomers || !are_partners_known {
         format!("No rank has finished an MPI call for {least}.")
     } else {
         format!(
@@ -134,10 +137,11 @@ fn latecomers(survey: &Survey, waiting: &Waiting, gathering: &Gathering) -> Opti
     };
     let is_heard = |rank: &&u32| survey.place_of(**rank).is_some() || has_ended(survey, **rank);
     let missing = Vec::from_iter(gathering.missing.iter().filter(is_heard).copied());
-    let (first, verbs) = (
-        *missing.first()?,
-        |ranks: &[u32], one, more| if ranks.len() == 1 { one } else { more },
-    );
+    // One that waits itself is not the cause, and may have been there already.
+    let waits =
+        |rank: &&u32| (survey.place_of(**rank)).is_some_and(|it| waiting.calls[it].is_some());
+    let first = *missing.iter().min_by_key(waits)?;
+    let verbs = |ranks: &[u32], one, more| if ranks.len() == 1 { one } else { more };
     let state = match gathering.is_synchronizing {
         true => verbs(&missing, "has not reached", "have not reached"),
         false => verbs(&missing, "is not in", "are not in"),

@@ -16,8 +16,18 @@ use super::stand::{Kind, blocking_call, leading_thread};
 /// The least length of that span. Ranks leave `MPI_Init`, and so start their clocks, closer together.
 pub const LONG: Duration = Duration::from_secs(3);
 
-/// In these no rank can finish before all have begun.
-const SYNCHRONIZING: [&str; 5] = ["barrier", "all", "reduce_scatter", "comm_split", "finalize"];
+/// In these no rank can finish before all have begun. Where each rank has a count of its own, as in
+/// `MPI_Alltoallv`, one that is to get nothing can.
+const SYNCHRONIZING: [&str; 8] = [
+    "MPI_Allgather",
+    "MPI_Allreduce",
+    "MPI_Alltoall",
+    "MPI_Barrier",
+    "MPI_Comm_split",
+    "MPI_Comm_split_type",
+    "MPI_Finalize",
+    "MPI_Reduce_scatter_block",
+];
 
 /// A rank, or a set of ranks that many wait for.
 #[derive(Default)]
@@ -181,9 +191,7 @@ impl<'a> Waiting<'a> {
             }
         }
         // A rank may have begun a nonblocking one, and be waiting for something else.
-        let operation = name.trim_start_matches("MPI_").to_ascii_lowercase();
-        let is_synchronizing = SYNCHRONIZING.iter().any(|it| operation.starts_with(it))
-            && !operation.ends_with("_init");
+        let is_synchronizing = SYNCHRONIZING.contains(&name.trim_end_matches("_c"));
         let needed = if is_synchronizing {
             awaited.len()
         } else {

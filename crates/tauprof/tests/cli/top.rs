@@ -179,7 +179,7 @@ fn a_long_ring_is_one_group_and_one_short_sentence() {
 
 #[test]
 fn waits_that_can_end_are_no_hang() {
-    let cases: [(Calls, &str); 7] = [
+    let cases: [(Calls, &str); 9] = [
         (
             &[(RECV, &[From(1)]), ("MPI_Send", &[To(0)])],
             "may be a large transfer",
@@ -211,6 +211,16 @@ fn waits_that_can_end_are_no_hang() {
         (
             &[("MPI_Bcast", &[All]), (RECV, &[From(0)]), ("", &[])],
             "Ranks 1-2 are not in MPI_Bcast",
+        ),
+        // Rank 0 had nothing to exchange, and has left.
+        (
+            &[(RECV, &[From(1)]), ("MPI_Alltoallv", &[All]), ("", &[])],
+            "Ranks 0, 2 are not in MPI_Alltoallv at a.c:13, where rank 1 has waited for up to 50 s. \
+             Rank 2 is running",
+        ),
+        (
+            &[("MPI_Init", &[]), ("MPI_Init", &[])],
+            "No rank has finished an MPI call for 50 s. Where",
         ),
     ];
     for (calls, expected) in cases {
@@ -279,6 +289,19 @@ fn the_parts_of_a_split_are_told_apart() {
     assert_has(
         &screen,
         "from rank 1, for 50 s (tag 7, communicator 0009 of 2 from rank 1)",
+    );
+}
+
+#[test]
+fn a_helper_that_was_killed_is_not_taken_for_the_run_that_has_ended() {
+    let mut helper = rank(0, 1);
+    helper.rank = None;
+    let folder = folder_of(&[helper]);
+    let book = layout::book(folder.path(), RUN.parse().unwrap());
+    fs::write(book.join("process.0.0"), "ending=status 0\n").unwrap();
+    assert_has(
+        &tauprof(&folder, "top"),
+        "The run ended with status 0. Its processes that were killed, or have outlived it,",
     );
 }
 
