@@ -114,6 +114,14 @@ unsafe extern "C" fn visit(info: *mut dl_phdr_info, _: usize, search: *mut c_voi
     0
 }
 
+// Only their addresses are taken.
+#[allow(clashing_extern_declarations)]
+unsafe extern "C" {
+    fn __xpg_strerror_r();
+    fn bcmp();
+    fn pthread_setcancelstate();
+}
+
 // glibc has it since 2.28. It is never called by this name.
 crate::weak! {
     fn statx();
@@ -122,8 +130,12 @@ crate::weak! {
 /// What the thread calls of libc, apart from its own record. Sanitizers, I/O tracers and false clocks
 /// each stand in for some, and would crash at the first use of a thread-local variable of theirs.
 fn called_functions() -> impl Iterator<Item = *const ()> {
-    let always: [*const (); 18] = [
+    let always: [*const (); 26] = [
+        __xpg_strerror_r as _,
+        bcmp as _,
+        libc::__errno_location as _,
         libc::clock_gettime as _,
+        libc::getauxval as _,
         libc::geteuid as _,
         libc::getpid as _,
         libc::getrusage as _,
@@ -134,6 +146,9 @@ fn called_functions() -> impl Iterator<Item = *const ()> {
         libc::memmove as _,
         libc::memset as _,
         libc::mkdtemp as _,
+        libc::newlocale as _,
+        libc::pthread_self as _,
+        pthread_setcancelstate as _,
         libc::readlink as _,
         libc::rename as _,
         libc::rmdir as _,
@@ -141,6 +156,7 @@ fn called_functions() -> impl Iterator<Item = *const ()> {
         libc::strlen as _,
         libc::syscall as _,
         libc::unlink as _,
+        libc::uselocale as _,
     ];
     always.into_iter().chain(statx.map(|it| it as _))
 }

@@ -69,13 +69,26 @@ fn a_program_with_one_thread_stays_one_and_leaves_only_its_profile() {
 #[test]
 fn a_library_that_stands_in_for_libc_is_called_only_on_threads_that_have_its_variables() {
     let shop = shop();
-    for name in "getenv getrusage memset readlink statx strlen syscall".split(' ') {
-        shop.sh(&format!(
-            "cc -shared -fPIC -fno-builtin -DNAME={name} stand_in.c -o stand_in.so"
-        ));
+    let checked = include_str!("../../../src/sys/thread_storage.rs");
+    let imports = shop.sh("readelf -W --dyn-syms $TAU/lib/libtau.so.0 | sed -n 's/.* FUNC .* UND \\([^@]*\\)@GLIBC.*/\\1/p'");
+    // The loader's own functions ask who has called them, and a thread-local variable needs `malloc`.
+    let can_stand_in = |name: &&str| {
+        !["dl", "__cxa", "__tls", "__register", "gnu_get"]
+            .iter()
+            .any(|it| name.starts_with(it))
+            && !["alloc", "free"].iter().any(|it| name.contains(it))
+    };
+    let is_unchecked = |name: &&str| !checked.contains(&format!("{name} as _")) && *name != "statx";
+    let unchecked = Vec::from_iter(imports.lines().filter(can_stand_in).filter(is_unchecked));
+    assert!(unchecked.contains(&"getenv"));
+    // One that is checked gets an ordinary thread. The others are never called on ours.
+    for names in [&["memset"][..], &["statx"], &unchecked] {
+        let lines = String::from_iter(names.iter().map(|name| format!("STAND_IN({name})\n")));
+        std::fs::write(shop.path().join("names.h"), lines).unwrap();
+        shop.sh("cc -shared -fPIC -fno-builtin stand_in.c -o stand_in.so");
         let job = format!("{EAGER} ./serial burn 0.15 hoard await profile.0.0.0");
         let profile = shop.profile_from(&format!("LD_PRELOAD=$PWD/stand_in.so {job}"));
-        assert_eq!(profile.attribute(FINAL), "yes", "{name}");
+        assert_eq!(profile.attribute(FINAL), "yes", "{names:?}");
     }
 }
 

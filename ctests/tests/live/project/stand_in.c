@@ -1,17 +1,19 @@
-/* Stands in for one function, as a tracer does, with a thread-local variable. */
-#define _GNU_SOURCE
-#include <dlfcn.h>
+/* Stands in for each function in names.h, as a tracer does, with a thread-local variable. */
 #include <stdint.h>
 
-#define TEXT(name) #name
-#define NEXT(name) dlsym(RTLD_NEXT, TEXT(name))
+/* Not from its header, which declares some of those functions otherwise. */
+void *dlsym(void *, const char *);
+#define RTLD_NEXT ((void *)-1)
 
-typedef intptr_t Function(intptr_t, intptr_t, intptr_t, intptr_t, intptr_t, intptr_t, intptr_t);
+typedef intptr_t Word;
+typedef Word Function(Word, Word, Word, Word, Word, Word, Word, Word);
 static __thread volatile int calls;
 
-intptr_t NAME(intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e, intptr_t f, intptr_t g) {
-  static Function *next;
-  if (!next) next = (Function *)NEXT(NAME);
-  calls++;
-  return next(a, b, c, d, e, f, g);
-}
+#define STAND_IN(name)                                                         \
+  Word name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h) { \
+    static Function *next;                                                     \
+    if (!next) next = (Function *)dlsym(RTLD_NEXT, #name);                     \
+    calls++;                                                                   \
+    return next(a, b, c, d, e, f, g, h);                                       \
+  }
+#include "names.h"
