@@ -40,8 +40,11 @@ pub struct Operation {
     pub volume: Volume,
 }
 
-/// Times never fall, and every call that is entered is left, the innermost first.
+/// A thread's times never fall, and every call that is entered is left, the innermost first.
 pub trait Format {
+    /// Whether it keeps the threads apart. Then only their messages are merged, which is quicker.
+    const IS_BY_THREAD: bool = false;
+
     fn enter(&mut self, at: At, timer: Name) -> io::Result<()>;
     fn leave(&mut self, at: At, timer: Name, operation: Option<Operation>) -> io::Result<()>;
     fn value(&mut self, at: At, event: Name, value: f64) -> io::Result<()>;
@@ -159,10 +162,30 @@ impl<F: Format> Walk<'_, F> {
                 }),
                 _ => thread.reader.next_step()?,
             };
+            if F::IS_BY_THREAD && self.is_in_window {
+                self.run_to_message(thread, index)?;
+            }
             match thread.next {
                 Some(next) => *first = Reverse((next.time, 0, index)),
                 None => _ = PeekMut::pop(first),
             }
+        }
+        Ok(())
+    }
+
+    fn run_to_message(&mut self, thread: &mut Thread, index: usize) -> Result<()> {
+        while let Some(Step { time, what }) = thread.next {
+            let at = At {
+                thread: index,
+                time: time.saturating_sub(self.excerpt.origin),
+            };
+            if at.time > self.excerpt.window.to
+                || matches!(what, What::Send(_) | What::Receive(_) | What::Wait(_))
+            {
+                break;
+            }
+            self.step(thread, at, what)?;
+            thread.next = thread.reader.next_step()?;
         }
         Ok(())
     }

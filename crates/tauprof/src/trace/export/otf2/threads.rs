@@ -69,7 +69,7 @@ impl<'a> Threads<'a> {
 
     #[inline(always)]
     fn add(&mut self, at: At, event: Event) -> io::Result<()> {
-        self.end = at.time;
+        self.end = self.end.max(at.time);
         let thread = &mut self.all[at.thread];
         if thread.depth == 0 {
             return thread.file.event(at.time, event.encoded(&mut self.record));
@@ -133,6 +133,8 @@ impl<'a> Threads<'a> {
 }
 
 impl Format for Threads<'_> {
+    const IS_BY_THREAD: bool = true;
+
     #[inline]
     fn enter(&mut self, at: At, timer: Name) -> io::Result<()> {
         if timer.number == self.regions.len() {
