@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use tau_format::names::samples::THREADS_FOLDED_KEY;
 use tau_format::{Profile, TimerRow};
 
 use super::ROOT;
@@ -46,8 +47,11 @@ pub fn check_times(file: &str, profile: &Profile, elapsed: Duration) {
     assert_eq!(root.name, ROOT, "{file}");
     // The root's row is rounded to whole microseconds.
     let (total, rounding) = (root.values[0].inclusive, 2.0);
+    // The profile for short threads adds up their lives, which may overlap.
+    let lives = profile.metadata_value(THREADS_FOLDED_KEY);
+    let lives = lives.map_or(1.0, |count| count.parse().unwrap());
     assert!(
-        total <= elapsed.as_secs_f64() * 1e6 + rounding,
+        total <= lives * elapsed.as_secs_f64() * 1e6 + rounding,
         "{file}: {root:?} in a run of {elapsed:?}"
     );
     for timer in &profile.timers {
