@@ -129,8 +129,8 @@ fn every_call_of_an_mpi_job_has_its_exact_start_duration_and_depth() {
     });
 }
 
-/// Two ranks of two threads. At 10 µs each makes a call of no length, with a message in it. Then it
-/// waits for the disk from 20 to 30, and is in a collective from 40 to 50.
+/// Two ranks of two threads. At 10 µs each makes a call of no length, with two messages in it. Then
+/// it waits for the disk from 20 to 30, and is in a collective from 40 to 50.
 pub fn write_four_threads(folder: &Path) {
     let at = |micros: u64| 1_800_000_000_000_000 + micros;
     let run = RunId::from_bits(7);
@@ -160,9 +160,11 @@ pub fn write_four_threads(folder: &Path) {
         encoder.begin(run, at(0));
         encoder.enter(1, at(0));
         encoder.enter(2, at(10));
-        match node {
-            0 => encoder.receive(message, at(10)),
-            _ => encoder.send(message, at(10)),
+        for _ in 0..2 {
+            match node {
+                0 => encoder.receive(message, at(10)),
+                _ => encoder.send(message, at(10)),
+            }
         }
         encoder.exit(2, at(10));
         records.extend(
@@ -223,7 +225,7 @@ fn calls_of_no_length_threads_waits_and_windows_are_shown_as_they_were() {
         assert_eq!(
             json!(rest),
             json!([
-                [["send", "receive", 2]],
+                [["send", "receive", 4]],
                 [[1, 4]],
                 [[4, 10.0, 45_000, 45_000]],
                 []

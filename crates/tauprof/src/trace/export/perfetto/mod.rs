@@ -266,13 +266,14 @@ impl Format for Packets<'_> {
         self.event(at.time, event)
     }
 
+    /// Each end is a slice of no length, since Perfetto nests instant events of the same time.
     fn message(&mut self, at: At, end: End) -> io::Result<()> {
         let (label, peer) = match end.is_send {
             true => (self.send, Argument::To),
             false => (self.receive, Argument::From),
         };
         let event = TrackEvent {
-            r#type: INSTANT,
+            r#type: SLICE_BEGIN,
             track_uuid: track_of(at.thread),
             name_iid: label.name,
             category_iids: label.category,
@@ -286,6 +287,7 @@ impl Format for Packets<'_> {
             ],
             ..TrackEvent::default()
         };
-        self.event(at.time, event)
+        self.event(at.time, event)?;
+        self.event(at.time, slice(at, SLICE_END, Label::default()))
     }
 }

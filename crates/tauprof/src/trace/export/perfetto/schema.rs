@@ -26,7 +26,6 @@ pub struct TracePacket<Event: Message + Default + Debug> {
 
 pub const SLICE_BEGIN: u32 = 1;
 pub const SLICE_END: u32 = 2;
-pub const INSTANT: u32 = 3;
 pub const COUNTER: u32 = 4;
 
 #[derive(Message)]
