@@ -1,7 +1,7 @@
 //! What is written when the process ends.
 
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
 use tau_format::runs::Ending;
@@ -10,6 +10,7 @@ use super::profile::{self, checkpoint, metadata};
 use super::{saving, spool, status, trace};
 use crate::measure::{clock, threads};
 use crate::run::{self, launch};
+use crate::sys::cell::Link;
 use crate::sys::lock::{Backoff, Held, OUTPUT};
 use crate::sys::stack::Stack;
 use crate::sys::{alarm, descriptors, guard, message, process, rescue};
@@ -18,8 +19,24 @@ use crate::warn;
 /// The process that has written its last files, and may not be gone yet. It changes under `OUTPUT`,
 /// so that a second thread on its way out waits until they are whole.
 static LEAVING: AtomicU32 = AtomicU32::new(0);
-/// MPI then ends the process in some way of its own, which says less.
-static HAS_ABORTED: AtomicBool = AtomicBool::new(false);
+/// MPI or its launcher then ends the process by an exit or a signal, which says less.
+static ABORT: Link<Ending> = Link::none();
+
+pub(super) fn has_aborted() -> bool {
+    ABORT.get().is_some()
+}
+
+fn cause_of(ending: Ending) -> Ending {
+    ABORT.get().cloned().unwrap_or(ending)
+}
+
+/// For the final profiles from now on.
+pub(super) fn note(ending: &Ending) {
+    if *ending >= Ending::MpiAbort && !has_aborted() {
+        ABORT.set(Some(Box::leak(Box::new(ending.clone()))));
+    }
+    metadata::note_ending(&cause_of(ending.clone()));
+}
 
 /// Writes every thread, with running timers counted up to now. A later call writes them again.
 pub fn finish(ending: Ending) {
@@ -28,9 +45,7 @@ pub fn finish(ending: Ending) {
     }
     // A script that turns into another program leaves the run to that.
     let hands_over = ending == Ending::Exec && launch::seems_a_script();
-    if !HAS_ABORTED.load(Relaxed) {
-        metadata::note_ending(&ending);
-    }
+    note(&ending);
     descriptors::together(|| {
         message::say_unheard();
         spool::withdraw(None);
@@ -64,17 +79,15 @@ pub(super) fn record(ending: Ending) {
     if run::id().is_some() && !matches!(ending, Ending::Announced | Ending::Withdrawn) {
         saving::lift_prefixed_merged();
     }
+    let ending = cause_of(ending);
     match ending {
-        _ if HAS_ABORTED.load(Relaxed) => {}
         Ending::Withdrawn => status::resume(),
         Ending::Exec | Ending::Daemon | Ending::Status(_) => status::remove(),
         // A pool of processes ends its workers by a signal.
         Ending::Signal(_) if process::is_unregistered_child() => status::remove(),
         Ending::Announced | Ending::Signal(_) | Ending::MpiAbort | Ending::MpiError => {}
     }
-    if !HAS_ABORTED.fetch_or(ending >= Ending::MpiAbort, Relaxed) {
-        run::note_ending(ending);
-    }
+    run::note_ending(ending);
 }
 
 /// For an `exit` that has run its handlers.
@@ -128,7 +141,7 @@ pub fn go_on() {
     let pid = std::process::id();
     if LEAVING.compare_exchange(pid, 0, Relaxed, Relaxed).is_ok() {
         guard::call(|| {
-            metadata::note_ending(&Ending::Withdrawn);
+            note(&Ending::Withdrawn);
             record(Ending::Withdrawn);
         });
         checkpoint::resume();

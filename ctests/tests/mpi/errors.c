@@ -2,6 +2,7 @@
 #include "mpi_case.h"
 
 #include <setjmp.h>
+#include <signal.h>
 
 static char out[100], in[100];
 
@@ -88,6 +89,17 @@ MPI_CASE(files) {
 
 /* Nothing but the abort itself is recorded of it. */
 MPI_CASE(aborts) { MPI_Abort(WORLD, 3); }
+
+/* Rank 0 does what a launcher may do, once rank 1 has failed and lingers. */
+MPI_CASE(terminated) {
+  int pid = getpid();
+  MPI_Bcast(&pid, 1, MPI_INT, 1, WORLD);
+  if (rank == 1 && strcmp(case_argv[1], "abort") == 0) MPI_Abort(WORLD, 3);
+  if (rank == 1) MPI_Send(out, 1, MPI_BYTE, 99, 0, WORLD); /* @lingers */
+  while (access("profile.1.0.0", F_OK) != 0) usleep(1000);
+  kill(pid, SIGTERM);
+  MPI_Barrier(WORLD);
+}
 
 static jmp_buf failed;
 

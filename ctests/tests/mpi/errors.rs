@@ -64,6 +64,30 @@ fn a_fatal_error_ends_the_job_as_ever_and_is_in_the_profile_with_its_place() {
 }
 
 #[test]
+fn the_signal_that_follows_an_error_or_an_abort_does_not_take_its_place() {
+    let place = format!("errors.c:{}", line_of(include_str!("errors.c"), "lingers"));
+    // Only Open MPI can be told to linger.
+    for mpi in Mpi::each().filter(|mpi| *mpi == Mpi::OpenMpi) {
+        for (way, ending) in [("error", "MPI error"), ("abort", "MPI_Abort")] {
+            let launch = mpi
+                .plain("mpi/errors.c")
+                .launch()
+                .args(&["terminated", way]);
+            let launch = mpi.start_preloaded(launch.any_stderr().exits_with(143), 2);
+            launch.env("OMPI_MCA_opal_abort_delay", "-1").check(|run| {
+                let failed = rank(run, 1);
+                assert_eq!(failed.attribute("TAU Run Ending"), ending);
+                assert!(failed.metadata.iter().all(|pair| pair.name != "SIGNAL"));
+                assert!(failed.events.iter().all(|row| !row.name.contains("SIGNAL")));
+                if way == "error" {
+                    assert!(failed.attribute("BACKTRACE( 1) 1").contains(&place));
+                }
+            });
+        }
+    }
+}
+
+#[test]
 fn errors_that_return_are_the_same_and_count_no_bytes() {
     for mpi in Mpi::each() {
         let (launch, expected) = as_without(mpi, &["returned"], 2);

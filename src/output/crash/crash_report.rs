@@ -23,7 +23,7 @@ pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
     let died_at = clock::now();
     let backtrace = walk(supervisor, details);
     let ending = || Ending::Signal(kind.name.into());
-    _ = supervisor.attempt(|| metadata::note_ending(&ending()));
+    _ = supervisor.attempt(|| ending::note(&ending()));
     let death = Death::observe(supervisor, kind);
     // On its own, since it reads files. If it fails, samples go by their addresses.
     if !death.readings.is_empty() {
@@ -148,6 +148,9 @@ impl<'a> Death<'a> {
         let (recorder, reading) = &self.readings[index];
         let mut profile = profile::profile_from(recorder, reading.clone());
         metadata::mark_final(&mut profile);
+        if ending::has_aborted() {
+            return profile;
+        }
         let thread = (self.recorder).map_or("none".into(), |own| own.thread().to_string());
         profile.metadata.extend([
             Attribute::new("SIGNAL", self.kind.text),
