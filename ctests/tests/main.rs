@@ -43,5 +43,6 @@ mod statistics;
 mod tasks;
 mod timers;
 mod tool_hooks;
+mod torture;
 mod tracing;
 mod wrappers;

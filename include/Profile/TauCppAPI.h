@@ -18,13 +18,20 @@ extern "C++" {
 #define TAU_TYPE_NAME_(object) std::string(" ")
 #endif
 
+/* A program's functions may be instrumented. These would be among them, where nothing is inlined. */
+#ifdef __GNUC__
+#define TAU_UNTIMED_ __attribute__((__no_instrument_function__))
+#else
+#define TAU_UNTIMED_
+#endif
+
 /* Runs a timer for as long as it lives. */
 class Tau_Profile_Wrapper {
  public:
-  explicit Tau_Profile_Wrapper(void *timer, int phase = 0) : timer_(timer) {
+  TAU_UNTIMED_ explicit Tau_Profile_Wrapper(void *timer, int phase = 0) : timer_(timer) {
     Tau_start_timer(timer, phase);
   }
-  ~Tau_Profile_Wrapper() { Tau_stop_timer(timer_); }
+  TAU_UNTIMED_ ~Tau_Profile_Wrapper() { Tau_stop_timer(timer_); }
 
  private:
   /* A copy would stop the timer twice. */
@@ -36,24 +43,24 @@ class Tau_Profile_Wrapper {
 
 namespace tau_detail {
 
-inline const char *text(const char *given) { return given; }
-inline const char *text(const std::string &given) { return given.c_str(); }
+TAU_UNTIMED_ inline const char *text(const char *given) { return given; }
+TAU_UNTIMED_ inline const char *text(const std::string &given) { return given.c_str(); }
 
 #if __cplusplus >= 201703L
 /* A view need not end in NUL. The copy lasts to the end of the macro's call. */
 struct Terminated {
   std::string copy;
-  operator const char *() const { return copy.c_str(); }
+  TAU_UNTIMED_ operator const char *() const { return copy.c_str(); }
 };
 
 template <class Traits>
-Terminated text(std::basic_string_view<char, Traits> given) {
+TAU_UNTIMED_ Terminated text(std::basic_string_view<char, Traits> given) {
   return {std::string(given.data(), given.size())};
 }
 #endif
 
-inline void *numbered(int pass, const char *name, const char *type, TauGroup_t group,
-                      const char *group_name) {
+TAU_UNTIMED_ inline void *numbered(int pass, const char *name, const char *type,
+                                   TauGroup_t group, const char *group_name) {
   void *timer = NULL;
   Tau_profile_dynamic_auto(pass, &timer, name ? (std::string(name) + ' ').c_str() : name, type,
                            group, group_name, 0);
@@ -61,22 +68,22 @@ inline void *numbered(int pass, const char *name, const char *type, TauGroup_t g
 }
 
 #if defined(__GXX_RTTI) && !defined(NO_RTTI)
-inline std::string demangled(const char *mangled) {
+TAU_UNTIMED_ inline std::string demangled(const char *mangled) {
   struct Freed {
     char *name;
-    ~Freed() { free(name); }
+    TAU_UNTIMED_ ~Freed() { free(name); }
   } readable = {abi::__cxa_demangle(mangled, NULL, NULL, NULL)};
   return readable.name ? readable.name : mangled;
 }
 #endif
 
 template <class T>
-T *allocated(T *block, size_t bytes, const char *file, int line) {
+TAU_UNTIMED_ T *allocated(T *block, size_t bytes, const char *file, int line) {
   Tau_track_memory_allocation((const void *)block, bytes, file, line);
   return block;
 }
 
-inline void freeing(const volatile void *block, const char *file, int line) {
+TAU_UNTIMED_ inline void freeing(const volatile void *block, const char *file, int line) {
   Tau_track_memory_deallocation(const_cast<const void *>(block), file, line);
 }
 

@@ -5,6 +5,7 @@
 
 mod arena;
 pub mod clock;
+pub mod heap_size;
 pub mod metrics;
 pub mod names;
 pub mod probe;

@@ -109,6 +109,7 @@ impl TaskRecorder {
 /// The caller holds `REGISTRY`.
 fn add_task() -> u32 {
     let recorder = Recorder::create(settings::get().rules);
+    recorder.metric_totals.inspect(|totals| totals.begin());
     TaskRecorder::add(threads::count(), recorder, true);
     threads::add(recorder);
     recorder.thread()

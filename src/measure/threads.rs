@@ -86,6 +86,7 @@ fn register(seat: Option<u32>) -> Option<Owner> {
             SEAT.set(seat);
             (take_reserved().or_else(|| take_seat(seat?))).unwrap_or_else(add_new)
         };
+        recorder.metric_totals.inspect(|totals| totals.begin());
         thread_exit::watch();
         arch::set_thread_word(ptr::from_ref(recorder).cast());
         (CALLBACKS.thread_starts)(recorder.thread());

@@ -133,15 +133,23 @@ pub fn register_quietly(description: &Description) -> &'static Timer {
     enter(description, false).0
 }
 
+/// A timer is about to be made. The first one has files written, so whoever registers under a lock
+/// calls this before taking it.
+pub fn announce() {
+    static HAS_TIMERS: AtomicBool = AtomicBool::new(false);
+    if !HAS_TIMERS.load(Relaxed) && !HAS_TIMERS.swap(true, Relaxed) {
+        guard::call(CALLBACKS.first_timer);
+    }
+}
+
 fn enter(description: &Description, announces: bool) -> (&'static Timer, bool) {
     let _inside = inside::enter();
     let spelling = description.spelling();
     let text = names::timer(&spelling);
     let key = names::identity(&text);
-    static HAS_TIMERS: AtomicBool = AtomicBool::new(false);
     let is_root = text == names::ROOT;
-    if announces && !is_root && !HAS_TIMERS.load(Relaxed) && !HAS_TIMERS.swap(true, Relaxed) {
-        guard::call(CALLBACKS.first_timer);
+    if announces && !is_root {
+        announce();
     }
     let mut description = *description;
     if !is_root && (settings::get().selection.as_ref()).is_some_and(|only| !only.admits(&text)) {

@@ -131,6 +131,8 @@ impl Timer {
     pub const NEVER_THROTTLED: u8 = 4;
     /// Some call of it has been set aside and taken up, and is in a trace in several pieces.
     pub const CONTINUED: u8 = 8;
+    /// Of a call of libc's. If it is never stopped, a cancellation or a handler's jump has left it.
+    pub const MAY_BE_LEFT: u8 = 16;
     /// As `PHASE`, but also where call paths make it a plain timer.
     pub const BEGUN_AS_PHASE: u8 = 128;
 

@@ -5,10 +5,11 @@
 //! thread was stopped or is the reader itself, the copy is taken as it is: at most that one call
 //! is missing from it.
 
-use std::ptr;
+use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::fence;
 use std::time::Duration;
+use std::{iter, ptr};
 
 use rustc_hash::FxHashMap;
 
@@ -190,6 +191,9 @@ impl Recorder {
         let ended = Some(self.ended_at.get())
             .filter(|&at| at != 0)
             .unwrap_or_else(clock::now);
+        if let forked_at @ 1.. = self.forked_at.get() {
+            return self.copy_since_fork(frames, detail, forked_at..ended);
+        }
         let everything = matches!(detail, Detail::Everything);
         let edges = self.edges_for(detail);
         let rows = if everything {
@@ -230,7 +234,7 @@ impl Recorder {
         Reading {
             started: frames[0].start.get(),
             ended,
-            has_phases: session::any_phase_started() && self.rules.call_path_depth.is_none(),
+            has_phases: self.has_phases(),
             calls: (edges
                 .iter()
                 .map(|edge| edge.calls.get().wrapping_add(open.along(edge).0)))
@@ -245,6 +249,43 @@ impl Recorder {
             parameters: rows.iter().map(parameter).collect(),
             edges,
         }
+    }
+
+    /// In a child whose forking thread has made no probe yet, all that is finished is the parent's.
+    fn copy_since_fork(&self, frames: &[Frame], detail: Detail, ticks: Range<u64>) -> Reading {
+        let edges = self.edges_for(detail);
+        let open_during = |span: Range<u64>| {
+            OpenEdges::of(&running_calls(frames, span.end, None, |_, _| {
+                (span.start, 0)
+            }))
+        };
+        let metered = self.metric_totals.into_iter().flat_map(|totals| {
+            let now = totals.totals_now().into_iter().enumerate();
+            now.map(|(lane, now)| totals.at_last_probe(lane)..now.total)
+        });
+        let column = |open: OpenEdges| Column {
+            amounts: edges.iter().map(|edge| open.along(edge).1).collect(),
+            parameters: Vec::new(),
+        };
+        let open = open_during(ticks.clone());
+        Reading {
+            started: ticks.start,
+            ended: ticks.end,
+            has_phases: self.has_phases(),
+            calls: edges.iter().map(|edge| open.along(edge).0).collect(),
+            columns: iter::once(open)
+                .chain(metered.map(open_during))
+                .map(column)
+                .collect(),
+            spreads: FxHashMap::default(),
+            series: Vec::new(),
+            parameters: Vec::new(),
+            edges,
+        }
+    }
+
+    fn has_phases(&self) -> bool {
+        session::any_phase_started() && self.rules.call_path_depth.is_none()
     }
 
     fn copy_series(&self, detail: Detail) -> Vec<SeriesReading> {

@@ -75,17 +75,20 @@ fn new_spans(arena: Arena, length: usize) -> &'static &'static [Span] {
 }
 
 impl MetricTotals {
-    /// Starts the root's spans.
     pub fn new(arena: Arena, lanes: usize) -> Self {
         const FIRST_DEPTH: usize = 8;
-        let metric_totals = Self {
+        Self {
             lanes: arena.slice(lanes, |_| Default::default()),
             meter: Link::none(),
             spans: Ref::new(new_spans(arena, lanes * FIRST_DEPTH)),
             depth: Counter::new(0),
-        };
-        metric_totals.advance_by(OwnMeter::get());
-        metric_totals
+        }
+    }
+
+    /// The root counts from now, on the calling thread. Until then it has nothing: a recorder may
+    /// be made for another thread.
+    pub fn begin(&self) {
+        self.advance_by(OwnMeter::get());
     }
 
     /// Brings the totals up to now.
@@ -229,6 +232,10 @@ impl MetricTotals {
             });
         }
         totals
+    }
+
+    pub fn at_last_probe(&self, lane: usize) -> u64 {
+        self.lanes[lane].amount()
     }
 
     /// A running call's total at its start, and that of its finished children.

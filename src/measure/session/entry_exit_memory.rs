@@ -2,6 +2,7 @@
 //! `TAU_TRACK_HEADROOM`. They are read outside the timer's own time.
 
 use super::Session;
+use crate::measure::heap_size;
 use crate::measure::names::event::BuiltIn;
 use crate::sys::{guard, memory};
 use crate::warn_once;
@@ -40,7 +41,9 @@ impl Session {
         let headroom =
             || Some((figure(&HEADROOM_AT_ENTRY, memory::headroom_bytes())? >> 20) as f64);
         guard::call(|| Figures {
-            heap: wanted.heap.then(heap).flatten(),
+            heap: (wanted.heap && heap_size::can_be_read())
+                .then(heap)
+                .flatten(),
             headroom: wanted.headroom.then(headroom).flatten(),
         })
     }

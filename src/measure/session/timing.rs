@@ -376,7 +376,10 @@ impl Session {
         let goes_on = |frame: &Frame| {
             (frame.measured()).is_none_or(|inner| is_function || inner.has_flag(Timer::INSERTED))
         };
-        let mut measured = frames[index + 1..].iter().filter(|frame| !goes_on(frame));
+        let is_mistake = |frame: &&Frame| {
+            !goes_on(frame) && !frame.edge.get().to.timer().has_flag(Timer::MAY_BE_LEFT)
+        };
+        let mut measured = frames[index + 1..].iter().filter(is_mistake);
         if let Some(inner) = measured.next_back() {
             let (inner, others) = (inner.edge.get().to.timer(), measured.count());
             match others {

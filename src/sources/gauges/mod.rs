@@ -1,11 +1,12 @@
 //! Memory use and load as events: on the spot, and periodically from the background thread.
 
+use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use crate::measure::names::event::BuiltIn;
-use crate::measure::{probe, tasks, threads};
+use crate::measure::{heap_size, probe, tasks, threads};
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::{descriptors, files, host, memory};
 use crate::{settings, warn_once};
@@ -74,7 +75,8 @@ impl Gauge {
     }
 
     fn value(&self) -> Option<f64> {
-        self.enabled.load(Relaxed).then(|| self.figure())?
+        let is_safe = || !ptr::eq(self, &HEAP) || heap_size::can_be_read();
+        (self.enabled.load(Relaxed) && is_safe()).then(|| self.figure())?
     }
 
     fn figure(&self) -> Option<f64> {

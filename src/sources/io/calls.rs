@@ -63,7 +63,7 @@ fn register(function: &Function) -> Option<&'static Timer> {
                 Kind::Unread | Kind::Other => b"TAU_IO",
             },
         });
-        timer.set_flag(Timer::NEVER_THROTTLED);
+        timer.set_flag(Timer::NEVER_THROTTLED | Timer::MAY_BE_LEFT);
         function
             .timer
             .store(ptr::from_ref(timer).cast_mut().cast(), Release);

@@ -18,6 +18,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::sites;
+use crate::measure::names::registry;
 use crate::measure::{Timer, threads};
 use crate::symbols::kept::{self, Kept};
 use crate::symbols::{Location, MemoryMap, Module};
@@ -51,6 +52,7 @@ pub(super) fn timer_of(function: usize, site: usize) -> &'static Timer {
     // are taken outside ours, since code that holds them calls hooks.
     // SAFETY: the site is running, and the loader keeps the module that it refers to loaded.
     let [caller, home] = [site, function].map(|address| unsafe { Module::running(address) });
+    registry::announce();
     let mut newly_mapped = Vec::new();
     let timer = MODULES.with(|modules| {
         let modules = modules.get_or_insert_default();
