@@ -54,6 +54,7 @@ pub fn first_due() -> Option<u64> {
 /// Does all that is due, and tells when there is more. Only one thread may call it.
 pub fn work() -> Option<u64> {
     let mut plan = PLAN.try_with(Option::take)?;
+    let mut has_taken_status = false;
     let due_at = loop {
         let origin = status::origin();
         plan.take_if(|plan| plan.origin != origin);
@@ -70,8 +71,14 @@ pub fn work() -> Option<u64> {
             break None;
         };
         match at.saturating_sub(status::clock()) {
-            _ if alarm::is_held() => break Some(origin + at.as_nanos() as u64),
-            Duration::ZERO => plan.perform(duty),
+            // However short the interval, the thread must get to see that it is the last one.
+            _ if alarm::is_held() || has_taken_status && duty == Duty::TakeStatus => {
+                break Some(origin + at.as_nanos() as u64);
+            }
+            Duration::ZERO => {
+                has_taken_status |= duty == Duty::TakeStatus;
+                plan.perform(duty);
+            }
             wait if wait <= SHORT_WAIT => host::sleep(wait),
             _ => break Some(origin + at.as_nanos() as u64),
         }

@@ -86,8 +86,9 @@ fn work() {
             };
             let last = last.get_or_insert(now);
             if *last + interval <= now || requests & 1 << place != 0 {
-                *last = now;
                 guard::call(feature.periodic);
+                // Work that takes longer than its interval must not keep its locks from the program.
+                *last = Instant::now();
             }
             wake_at = wake_at.min(*last + interval);
         }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use tau_format::names::openmp::THREAD_NUMBER_KEY;
 use tau_format::names::samples::THREADS_FOLDED_KEY;
 use tau_format::{Profile, TimerRow};
 
@@ -54,7 +55,13 @@ pub fn check_times(file: &str, profile: &Profile, elapsed: Duration) {
         total <= lives * elapsed.as_secs_f64() * 1e6 + rounding,
         "{file}: {root:?} in a run of {elapsed:?}"
     );
-    for timer in &profile.timers {
+    // A worker's successor goes on in its profile, and is sampled before that has ended.
+    let is_shared = profile.metadata_value(THREAD_NUMBER_KEY).is_some();
+    for timer in profile
+        .timers
+        .iter()
+        .filter(|it| !(is_shared && it.is_sample()))
+    {
         let time = timer.values[0];
         let fits = 0.0 <= time.exclusive
             && time.exclusive <= time.inclusive + rounding

@@ -4,6 +4,7 @@
 //! `TORTURE_SEEDS=FIRST..END` names other programs, as `make soak` does.
 
 mod expected;
+mod mixtures;
 mod script;
 mod setup;
 mod verdict;

@@ -48,7 +48,9 @@ impl Owner {
     /// Measures something. `None` if that would interrupt another probe.
     #[inline]
     pub fn with_session<R>(self, work: impl FnOnce(&mut Session) -> R) -> Option<R> {
-        if self.recorder.readers_waiting.load(Relaxed) != 0 {
+        // A reader waits for the probe that this one has interrupted.
+        if self.recorder.readers_waiting.load(Relaxed) != 0 && self.recorder.stack.marked_at() == 0
+        {
             self.wait_for_readers();
         }
         let result = self.to_tidy(|session| {
@@ -224,5 +226,22 @@ impl Session {
             frames.clear_above();
             recorder.trace.backdated_to.set(0);
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_probe_within_another_does_not_wait_for_a_reader() {
+        let owner = Owner::unlisted(Rules::default());
+        let readers = &owner.recorder.readers_waiting;
+        owner.with_session(|_| {
+            readers.store(1, Relaxed);
+            assert!(owner.with_session(|_| ()).is_none());
+        });
+        // One that had tired of waiting would have cleared it.
+        assert_eq!(readers.load(Relaxed), 1);
     }
 }

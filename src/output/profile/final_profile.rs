@@ -86,6 +86,8 @@ pub fn write_thread(recorder: &Recorder) {
 }
 
 pub fn final_profiles_of(recorders: &[&Recorder]) -> Vec<Profile> {
+    // Or each thread's turn could wait for another checkpoint.
+    let _held = OUTPUT.hold();
     run::settle();
     observe::review_counters(recorders, is_alone());
     recorders.iter().copied().map(final_profile_of).collect()

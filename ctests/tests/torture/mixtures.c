@@ -1,0 +1,74 @@
+#include "case.h"
+
+#include <signal.h>
+
+static void *measure(void *unused) {
+  call("in the child");
+  return unused;
+}
+
+CASE(child_measures_on_another_thread) {
+  TAU_START("around");
+  REPEAT(5) call("in the parent"), TAU_TRIGGER_EVENT("parent's", 1);
+  spin_us(200e3);
+  pid_t child = fork();
+  if (child == 0) {
+    join_thread(start_thread(measure, NULL));
+    pthread_t last = start_thread((void *(*)(void *))(void (*)(void))exit, NULL);
+    join_thread(last);
+  }
+  expect_clean_exit(child);
+  TAU_STOP("around");
+}
+
+static void on_signal(int number) {
+  (void)number;
+  call("handler");
+  TAU_TRACK_MEMORY_HERE();
+}
+
+CASE(heap_in_a_handler) {
+  signal(SIGUSR2, on_signal);
+  call("outside");
+  raise(SIGUSR2);
+}
+
+static void *only_compute(void *unused) {
+  for (;;) spin_us(1e6);
+  return unused;
+}
+
+CASE(thread_without_probes) {
+  call("first");
+  start_thread(only_compute, NULL);
+  spin_us(400e3);
+  TAU_DB_DUMP_PREFIX("dump");
+  spin_us(50e3);
+}
+
+static void stop_reader(void *unused) {
+  (void)unused;
+  TAU_STOP("reader");
+}
+
+static void *read_for_ever(void *unused) {
+  int ends[2];
+  CHECK(pipe(ends) == 0);
+  TAU_START("reader");
+  pthread_cleanup_push(stop_reader, NULL);
+  pthread_cancel(pthread_self());
+  CHECK(read(ends[0], &unused, 1) == 1);
+  pthread_cleanup_pop(1);
+  return unused;
+}
+
+CASE(cancelled_read) {
+  call("first");
+  join_thread(start_thread(read_for_ever, NULL));
+}
+
+CASE(main_thread_leaves) {
+  call("first");
+  spin_us(50e3);
+  pthread_exit(NULL);
+}
