@@ -1,47 +1,118 @@
-//! What the compiler wrappers add to a whole program, with default settings.
+//! What each way of profiling adds to a whole program, from its start to its written profile.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::library::{Library, finish, is_installed, source};
+use crate::library::{Kind, Library, finish, is_installed, source};
 use crate::process::{best_in_turns, measure};
 use crate::{Result, table};
 
 const TURNS: usize = 15;
 const TARGET: f64 = 1.05;
 
+/// A way to run the simulation.
+struct Way {
+    name: &'static str,
+    is_ours: bool,
+    words: Vec<String>,
+}
+
+fn way(name: &'static str, is_ours: bool, tool: &Path, options: &str, program: &Path) -> Way {
+    let words = [tool.display().to_string()].into_iter();
+    let words = words.chain(options.split_whitespace().map(Into::into));
+    Way {
+        name,
+        is_ours,
+        words: words
+            .chain([program.display().to_string()])
+            .filter(|it| !it.is_empty())
+            .collect(),
+    }
+}
+
+/// The first is the plain program.
+fn ways(libraries: &[Library], compiler: &str) -> Result<Vec<Way>> {
+    let build = |mut command: Command, name: &str| -> Result<PathBuf> {
+        command.args(["-std=c++17", "-O3", "-g", "-Wall", "-Wextra", "-Werror"]);
+        command.arg(source("gas.cpp"));
+        finish(command, &format!("gas-{compiler}-{name}"))
+    };
+    let alone = |name, is_ours, program: &Path| way(name, is_ours, Path::new(""), "", program);
+    let plain = build(Command::new(compiler), "plain")?;
+    let mut wrapper = Command::new(libraries[0].program("tau_compiler.sh"));
+    wrapper.arg(compiler);
+    let mut ways = vec![
+        alone("plain", false, &plain),
+        way(
+            "tauprof run",
+            true,
+            &libraries[0].program("tauprof"),
+            "run",
+            &plain,
+        ),
+        alone("our wrapper", true, &build(wrapper, "wrapped")?),
+    ];
+    if is_installed("perf") {
+        let options = "record -q -F 100 --call-graph dwarf --no-buildid-cache";
+        ways.push(way(
+            "perf record",
+            false,
+            Path::new("perf"),
+            options,
+            &plain,
+        ));
+    }
+    // TAU is configured for one compiler.
+    if let Some(tau) = libraries
+        .iter()
+        .find(|it| it.kind == Kind::Tau && compiler == "g++")
+    {
+        let options = "-T serial,pthread -ebs -ebs_period=10000";
+        ways.push(way(
+            "TAU's tau_exec -ebs",
+            false,
+            &tau.program("tau_exec"),
+            options,
+            &plain,
+        ));
+        let mut wrapper = Command::new(tau.program("tau_cxx.sh"));
+        wrapper.env("TAU_MAKEFILE", tau.program("../lib/Makefile.tau-pthread"));
+        wrapper.env("TAU_OPTIONS", "-optCompInst -optQuiet");
+        ways.push(alone("TAU's wrapper", false, &build(wrapper, "tau")?));
+    }
+    Ok(ways)
+}
+
 pub fn run(libraries: &[Library]) -> Result<()> {
-    let wrapper = libraries[0].program("tau_compiler.sh");
-    table::heading_of(
-        "Seconds for a simulation in C++ (and as a multiple of the plain build's)",
-        &["plain", "wrapped"],
-    );
+    table::heading_of("A simulation in C++", &["seconds", "over plain"]);
+    let path = std::env::var("PATH")?;
+    let run = |way: &Way| {
+        let arguments = Vec::from_iter(way.words[1..].iter().map(String::as_str));
+        measure(
+            way.words[0].as_ref(),
+            &arguments,
+            &[("TAU_THROTTLE", "1"), ("PATH", &path)],
+        )
+    };
     for compiler in ["g++", "clang++"].into_iter().filter(|it| is_installed(it)) {
-        let build = |mut command: Command, name: &str| {
-            command.args(["-std=c++17", "-O3", "-Wall", "-Wextra", "-Werror"]);
-            command.arg(source("gas.cpp"));
-            finish(command, &format!("gas-{compiler}-{name}"))
-        };
-        let mut wrapped = Command::new(&wrapper);
-        wrapped.arg(compiler);
-        let plain = build(Command::new(compiler), "plain")?;
-        let checksum = measure(&plain, &[], &[])?.stdout;
-        let contenders = [Some(plain), Some(build(wrapped, "wrapped")?)];
-        let best = best_in_turns(TURNS, &contenders, |program| {
-            let run = measure(program, &[], &[("TAU_THROTTLE", "1")])?;
-            match run.stdout == checksum {
-                true => Ok([run.seconds]),
-                false => Err(format!("{} computes something else", program.display()).into()),
-            }
+        let ways = ways(libraries, compiler)?;
+        let checksum = run(&ways[0])?.stdout;
+        let contenders = Vec::from_iter(ways.iter().map(Some));
+        let best = best_in_turns(TURNS, &contenders, |way| match run(way)? {
+            run if run.stdout == checksum => Ok([run.seconds]),
+            _ => Err(format!("{} computes something else", way.name).into()),
         })?;
-        let [Some([plain]), Some([wrapped])] = best[..] else {
-            unreachable!("both ran")
-        };
-        let cells = [
-            format!("{plain:.3}"),
-            format!("{wrapped:.3} ({:.3})", wrapped / plain),
-        ];
-        let verdict = table::verdict(wrapped / plain, TARGET, "");
-        table::row(compiler, cells.map(Some), &verdict);
+        let best = Vec::from_iter(best.into_iter().flatten().flatten());
+        for (way, seconds) in ways.iter().zip(&best) {
+            let ratio = seconds / best[0];
+            let verdict = way.is_ours.then(|| table::verdict(ratio, TARGET, ""));
+            let cells = [seconds, &ratio].map(|figure| Some(format!("{figure:.3}")));
+            table::row(
+                &format!("{compiler}, {}", way.name),
+                cells,
+                &verdict.unwrap_or_default(),
+            );
+        }
     }
     Ok(())
 }
