@@ -1,5 +1,7 @@
 //! What a call of MPI or of libc does, by its name.
 
+use super::collectives::{CollectiveCall, Flow};
+
 /// A call of MPI, by whom it may wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Call {
@@ -38,21 +40,17 @@ impl Call {
             "Wait" | "Waitall" | "Waitany" | "Waitsome" => Self::Completion,
             "Test" | "Testall" | "Testany" | "Testsome" | "Iprobe" | "Improbe" | "Parrived"
             | "Win_test" => Self::Poll,
-            "Barrier"
-            | "Allreduce"
-            | "Allgather"
-            | "Allgatherv"
-            | "Alltoall"
-            | "Alltoallv"
-            | "Alltoallw"
-            | "Reduce_scatter"
-            | "Reduce_scatter_block"
-            | "Win_fence" => Self::AmongAll,
-            "Bcast" | "Scatter" | "Scatterv" | "Reduce" | "Gather" | "Gatherv" | "Scan"
-            | "Exscan" => Self::AmongSome,
+            "Win_fence" => Self::AmongAll,
             call if call.starts_with("Neighbor_") && !call.ends_with("_init") => Self::AmongSome,
             call if call.starts_with("File_") => Self::File,
-            _ => Self::Other,
+            call => match CollectiveCall::of(call)
+                .filter(|it| it.is_blocking)
+                .map(|it| it.flow)
+            {
+                Some(Flow::Barrier | Flow::AllToAll) => Self::AmongAll,
+                Some(_) => Self::AmongSome,
+                None => Self::Other,
+            },
         })
     }
 

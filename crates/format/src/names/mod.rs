@@ -1,6 +1,7 @@
 //! Names that no reader misreads. The files have no escapes, so the name itself must be safe.
 
 pub mod calls;
+pub mod collectives;
 pub mod heap;
 pub mod io;
 pub(crate) mod markers;

@@ -1,5 +1,7 @@
 //! Which arguments of a function say whom it waits for.
 
+use tau_format::names::collectives::CollectiveCall;
+
 /// Positions among the arguments. A tag follows its rank.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Partners {
@@ -28,9 +30,6 @@ pub enum Partners {
     Unknown,
 }
 
-const COLLECTIVES: &str = "barrier bcast reduce allreduce scan exscan reduce_scatter \
-    reduce_scatter_block gather gatherv scatter scatterv allgather allgatherv alltoall alltoallv \
-    alltoallw";
 /// These have the communicator first.
 const CONSTRUCTORS: &str = "comm_dup comm_idup comm_dup_with_info comm_idup_with_info comm_create \
     comm_split comm_split_type cart_create cart_sub graph_create dist_graph_create \
@@ -53,7 +52,6 @@ impl Partners {
             (_, Some(operation)) => (operation, 1),
             _ => (&*name, 0),
         };
-        let is_among = |list: &str| list.split_whitespace().any(|word| word == operation);
         match operation {
             "send" | "bsend" | "rsend" | "ssend" => Self::Send { to: 3, comm: 5 },
             "psend" => Self::Send { to: 4, comm: 6 },
@@ -73,10 +71,15 @@ impl Partners {
             "wait" => Self::Request,
             "waitall" | "waitany" | "waitsome" => Self::Requests,
             "finalize" => Self::World,
-            _ if is_among(COLLECTIVES) => Self::Collective {
+            _ if CollectiveCall::of(operation).is_some() => Self::Collective {
                 comm: arity - 1 - more,
             },
-            _ if is_among(CONSTRUCTORS) => Self::Collective { comm: 0 },
+            _ if CONSTRUCTORS
+                .split_whitespace()
+                .any(|word| word == operation) =>
+            {
+                Self::Collective { comm: 0 }
+            }
             _ => (WINDOWS.iter().find(|window| window.0 == operation)).map_or(
                 Self::Unknown,
                 |window| Self::Collective {

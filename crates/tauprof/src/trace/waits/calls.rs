@@ -5,12 +5,12 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use tau_format::names::collectives::Flow;
 use tau_format::trace::{Collective, Reader, Step, What};
 
 use super::names::{Name, Names, Role};
 use super::operations::Operations;
 use crate::error::Result;
-use crate::trace::mpi_calls::Flow;
 use crate::trace::strip::Strip;
 
 /// Read together, while the reader is in the processor's cache.

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use tau_format::ThreadId;
+use tau_format::names::collectives::Flow;
 use tau_format::trace::{Collective, Message};
 
 use super::Pattern;
@@ -11,7 +12,6 @@ use super::names::{Name, Shape};
 use super::operations::Operation;
 use super::paths::Point;
 use crate::trace::arrows::Route;
-use crate::trace::mpi_calls::Flow;
 
 /// An operation that a thread has started and not finished.
 #[derive(Clone, Copy, Default)]

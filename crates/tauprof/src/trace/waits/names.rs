@@ -3,10 +3,11 @@
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
+use tau_format::names::collectives::{CollectiveCall, Flow};
 use tau_format::names::mpi;
 use tau_format::trace::definitions::{Definition, Definitions, Kind};
 
-use crate::trace::mpi_calls::{CollectiveCall, Flow, function, has_mpi_group};
+use crate::trace::mpi_calls::{function, has_mpi_group};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Name(pub u32);

@@ -6,10 +6,10 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use rustc_hash::FxHashMap;
+use tau_format::names::collectives::Flow;
 use tau_format::trace::{Collective, Message, Request, Stage, What};
 
 use super::names::{Role, Shape};
-use crate::trace::mpi_calls::Flow;
 
 /// Ties an operation's end to its start. It is used again after that.
 pub type Link = usize;

@@ -1,12 +1,13 @@
 //! What OTF2 says of a timer. Vampir colours by that, and Scalasca knows MPI's calls by it.
 
+use tau_format::names::collectives::{CollectiveCall, Flow};
 use tau_format::names::openmp::{self, Construct};
 use tau_format::names::{self, hooked_function};
 
 use crate::short_names::located;
 use crate::trace::export::names::Name;
 use crate::trace::export::walk::TRACER;
-use crate::trace::mpi_calls::{self, CollectiveCall, Flow};
+use crate::trace::mpi_calls;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Paradigm {
