@@ -24,6 +24,11 @@ pub const NARROW_BYTES: usize = 832;
 /// stack may be small, it seldom is.
 pub static MAY_BE_NARROW: AtomicBool = AtomicBool::new(false);
 
+#[repr(align(64))]
+pub struct State([u8; 4096]);
+/// Its header says that no part is saved in it.
+pub static INITIAL_STATE: State = State([0; 4096]);
+
 /// It uses no vector register, since none has been saved yet.
 #[unsafe(link_section = ".text.tau_bare")]
 pub extern "C" fn measure_state() {
@@ -43,7 +48,9 @@ pub extern "C" fn measure_state() {
             parts &= parts - 1;
         }
         MAY_BE_NARROW.store(
-            bytes > NARROW_BYTES && ask(0xd, 1).eax & TELLS_OF_USE != 0,
+            bytes > NARROW_BYTES
+                && bytes <= INITIAL_STATE.0.len()
+                && ask(0xd, 1).eax & TELLS_OF_USE != 0,
             Relaxed,
         );
     }
