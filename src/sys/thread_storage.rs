@@ -44,6 +44,8 @@ static LAYOUT: OnceLock<Layout> = OnceLock::new();
 struct Search {
     ours: Option<Block>,
     libcs: Option<Block>,
+    /// How many of `called_functions` are glibc's own.
+    of_glibc: usize,
     /// Of all modules' blocks, with their padding.
     bytes: usize,
 }
@@ -56,7 +58,8 @@ pub fn prepare() {
     // A module that was loaded late has its block on the heap.
     let is_fixed = |block: &Block| block.offset.unsigned_abs() <= search.bytes + 64;
     let blocks = (search.ours.filter(is_fixed)).zip(search.libcs.filter(is_fixed));
-    let (Some(blocks), true) = (blocks, host::has_loader()) else {
+    let is_alone = search.of_glibc == called_functions().count();
+    let (Some(blocks), true) = (blocks, is_alone && host::has_loader()) else {
         return;
     };
     let (pointer, record) = (thread_pointer(), host::thread_identity());
@@ -86,15 +89,21 @@ unsafe extern "C" fn visit(info: *mut dl_phdr_info, _: usize, search: *mut c_voi
         let name = CStr::from_ptr(info.dlpi_name).to_bytes();
         (info, &mut *search.cast::<Search>(), segments, name)
     };
-    let Some(variables) = segments.iter().find(|segment| segment.p_type == PT_TLS) else {
-        return 0;
-    };
-    search.bytes += (variables.p_memsz + variables.p_align) as usize;
     let holds = |function: *const ()| {
         let address = (function.addr() as u64).wrapping_sub(info.dlpi_addr);
         (segments.iter().filter(|segment| segment.p_type == PT_LOAD))
             .any(|segment| address.wrapping_sub(segment.p_vaddr) < segment.p_memsz)
     };
+    let file = name.rsplit(|&byte| byte == b'/').next().unwrap_or(name);
+    let is_libc = holds(libc::gnu_get_libc_version as _);
+    // Before glibc 2.34 a few are in a library apart, which has no variables of its own.
+    if is_libc || file == b"libpthread.so.0" {
+        search.of_glibc += called_functions().filter(|&it| holds(it)).count();
+    }
+    let Some(variables) = segments.iter().find(|segment| segment.p_type == PT_TLS) else {
+        return 0;
+    };
+    search.bytes += (variables.p_memsz + variables.p_align) as usize;
     let block = Block {
         offset: info.dlpi_tls_data.addr().wrapping_sub(thread_pointer()) as isize,
         bytes: variables.p_memsz as usize,
@@ -104,11 +113,10 @@ unsafe extern "C" fn visit(info: *mut dl_phdr_info, _: usize, search: *mut c_voi
         ),
     };
     // A user's library with our archive inside it asks the loader for each variable.
-    let file = name.rsplit(|&byte| byte == b'/').next().unwrap_or(name);
     if holds(prepare as _) && (file.is_empty() || file.starts_with(b"libtau")) {
         search.ours = Some(block);
     }
-    if holds(libc::gnu_get_libc_version as _) && called_functions().all(holds) {
+    if is_libc {
         search.libcs = Some(block);
     }
     0
