@@ -13,7 +13,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::choice::{self, Weight};
 use super::{sizes, thread, total};
 use crate::measure::{MomentsSummary, Path};
-use crate::settings;
 use crate::symbols::walk::{self, Code, DEEPEST, Position};
 use crate::sys::lock::Shared;
 use crate::sys::pages;
@@ -148,12 +147,13 @@ pub unsafe fn add(sample: &Sample, caller: Option<(&Position, Range<usize>)>) ->
         let place = stack.run_inside(|| {
             let mut frames = [Code::OUTSIDE; DEEPEST];
             let walked = caller.map(|(position, readable)| {
-                // Otherwise the sampler's watcher does.
-                if settings::get().sampling.is_none() {
-                    walk::refresh();
-                }
                 // SAFETY: the caller vouches for it.
-                let walked = unsafe { position.walk(readable, &mut frames) };
+                let mut walk = || unsafe { position.walk(readable.clone(), &mut frames) };
+                let mut walked = walk();
+                // Before glibc 2.35, a module that was opened late is known only after a miss.
+                if walk::refresh() {
+                    walked = walk();
+                }
                 programs_part(&frames[..walked.depth], walked.is_complete)
             });
             holder_for(all, by_key, sample, walked)
