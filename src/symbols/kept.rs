@@ -147,8 +147,12 @@ impl File {
 
     fn contents(&mut self, trusted_for: Duration) -> Option<Contents> {
         if !matches!(self.hold, Hold::Copy(_)) && !self.is_in_place(trusted_for) {
+            // Only a build id makes the fingerprint tell two builds that were written into one file.
+            let inode = |version: Version| version.map(|it| it.0);
+            let is_doubtful =
+                || self.build_id.is_none() && inode(version(&self.path)) == inode(self.version);
             self.hold = match &self.hold {
-                Hold::Mapping(mapping, fingerprint) if !self.is_program => {
+                Hold::Mapping(mapping, fingerprint) if !self.is_program && !is_doubtful() => {
                     rescued(mapping, *fingerprint).map_or(Hold::Nothing, Hold::Copy)
                 }
                 _ => Hold::Nothing,

@@ -7,12 +7,13 @@ use crate::function_hooks::{assert_calls, calls};
 use crate::harness::{Launch, Link, Run};
 
 /// Too large to be copied.
-const LARGE: &str = "-DPADDING=(20 << 20)";
+const LARGE: &str = "-DPADDING=(20<<20)";
 
-/// Both libraries are built with `flag`.
-fn loader(flag: &str, libraries: &[&str]) -> Launch {
+/// Both libraries are built with `flags`.
+fn loader(flags: &str, libraries: &[&str]) -> Launch {
     let plugin = |name: &str| {
-        let flags = ["-shared", "-fPIC", flag, &format!("-DNAME={name}")];
+        let flags = format!("-shared -fPIC {flags} -DNAME={name}");
+        let flags: Vec<&str> = flags.split(' ').collect();
         fs::read(instrumented("plugin.c").flags(&flags).build(Link::Without)).unwrap()
     };
     let launch = instrumented("loader.c").launch().args(libraries);
@@ -70,12 +71,14 @@ fn a_library_that_is_removed_or_rebuilt_keeps_its_names_and_lines() {
 
 #[test]
 fn a_large_library_that_is_overwritten_is_named_by_address() {
-    for command in [
-        "cp b.so a.so",
-        "truncate -s 5000 a.so",
-        "truncate -s 0 a.so; rm a.so",
+    for (build_id, command) in [
+        ("sha1", "cp b.so a.so"),
+        ("none", "cp b.so a.so"),
+        ("sha1", "truncate -s 5000 a.so"),
+        ("sha1", "truncate -s 0 a.so; rm a.so"),
     ] {
-        let launch = loader(LARGE, &["./a.so", command]).says(&["a.so has changed"]);
+        let flags = format!("{LARGE} -Wl,--build-id={build_id}");
+        let launch = loader(&flags, &["./a.so", command]).says(&["a.so has changed"]);
         let rows = calls(launch.run(Link::Shared).main());
         assert_eq!(
             rows.iter().filter(|row| row.0.contains("/a.so+0x")).count(),
