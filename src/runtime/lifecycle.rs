@@ -62,12 +62,13 @@ static ON_UNLOAD: extern "C" fn() = on_unload;
 extern "C" fn on_load() {
     arch::IS_CONSTRUCTED.store(true, Relaxed);
     guard::call(|| {
+        static_host::detect();
         if copies::is_first() {
             on_request::attach_heap();
         }
         prepare();
         module::pin();
-        static_host::on_load();
+        static_host::warn();
         if !launch::may_be_onlooker() || !copies::is_first() {
         } else if launch::is_launched() {
             // It is timed from its start, even if it makes no call at all.

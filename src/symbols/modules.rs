@@ -91,8 +91,8 @@ impl Module<'static> {
             let name = CStr::from_ptr(name as _);
             let (first, count) = match name.is_empty() {
                 true => (
-                    libc::getauxval(libc::AT_PHDR) as usize,
-                    libc::getauxval(libc::AT_PHNUM) as usize,
+                    host::from_kernel(libc::AT_PHDR),
+                    host::from_kernel(libc::AT_PHNUM),
                 ),
                 false => {
                     let header = &*(found.start as *const libc::Elf64_Ehdr);

@@ -7,6 +7,7 @@ use libc::{Elf64_Rela, Elf64_Sym, PF_W, PT_GNU_RELRO, PT_LOAD};
 use object::elf::{DT_JMPREL, DT_PLTRELSZ, DT_RELA, DT_RELACOUNT, DT_RELASZ};
 
 use super::modules::{Module, NAMES, SYMBOLS};
+use crate::sys::host;
 use crate::sys::lock::Shared;
 
 /// No thread may seal a page that another has just opened.
@@ -65,7 +66,7 @@ impl Reference<'_> {
     pub unsafe fn lead_to(&self, address: usize) {
         // SAFETY: the word is the module's, and its page gets back the rights that the loader left.
         unsafe {
-            let bytes = libc::getauxval(libc::AT_PAGESZ) as usize;
+            let bytes = host::from_kernel(libc::AT_PAGESZ);
             let page = self.word.addr() / bytes;
             let is_sealed = (self.module.segments(PT_GNU_RELRO))
                 .any(|it| (it.0.start / bytes..it.0.end / bytes).contains(&page));

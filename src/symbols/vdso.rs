@@ -12,7 +12,7 @@ pub(super) fn image() -> Option<&'static [u8]> {
     // SAFETY: the kernel maps the whole image for good. It ends with its section headers.
     unsafe {
         let start: *const libc::Elf64_Ehdr =
-            ptr::with_exposed_provenance(libc::getauxval(libc::AT_SYSINFO_EHDR) as usize);
+            ptr::with_exposed_provenance(crate::sys::host::from_kernel(libc::AT_SYSINFO_EHDR));
         let header = start.as_ref()?;
         let headers = usize::from(header.e_shnum) * usize::from(header.e_shentsize);
         Some(slice::from_raw_parts(

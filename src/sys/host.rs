@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use super::arch::system_call;
 use super::masks::without_write_signals;
+use super::static_host;
 
 /// glibc also gives it the status, as it does to the handlers of `on_exit`.
 pub type ExitHandler = extern "C" fn(*mut c_void, c_int);
@@ -124,16 +125,21 @@ pub fn thread_identity() -> usize {
     unsafe { libc::pthread_self() as usize }
 }
 
+/// An entry of the auxiliary vector, or zero.
+pub fn from_kernel(key: libc::c_ulong) -> usize {
+    // SAFETY: it has no preconditions, outside a static host.
+    static_host::from_kernel(key).unwrap_or_else(|| unsafe { libc::getauxval(key) } as usize)
+}
+
 /// An address above every frame of the process's first thread.
 pub fn initial_stack_top() -> usize {
-    // SAFETY: it has no preconditions. The kernel puts these bytes there.
-    unsafe { libc::getauxval(libc::AT_RANDOM) as usize }
+    // The kernel puts these bytes there.
+    from_kernel(libc::AT_RANDOM)
 }
 
 /// Whether the program is linked dynamically, and was started in the usual way.
 pub fn has_loader() -> bool {
-    // SAFETY: it has no preconditions.
-    unsafe { libc::getauxval(libc::AT_BASE) != 0 }
+    from_kernel(libc::AT_BASE) != 0
 }
 
 /// What the kernel gave this program at its start.

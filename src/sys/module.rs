@@ -2,6 +2,8 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
+use super::host::from_kernel;
+
 unsafe extern "C" {
     /// The ELF header of the executable or shared object that this code was linked into.
     static __ehdr_start: libc::Elf64_Ehdr;
@@ -18,7 +20,7 @@ pub fn pin() {
     // above; they are looked up because naming `dlopen` makes a fully static link print a warning.
     unsafe {
         let own_segments = header.addr() as u64 + (*header).e_phoff;
-        if own_segments == libc::getauxval(libc::AT_PHDR) {
+        if own_segments == from_kernel(libc::AT_PHDR) as u64 {
             return;
         }
         let find = |name: &std::ffi::CStr| libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
@@ -39,8 +41,8 @@ pub fn pin() {
 pub fn is_constant(address: usize) -> bool {
     // SAFETY: the kernel, or the loader, says where the executable's segment headers are mapped.
     let segments: &[libc::Elf64_Phdr] = unsafe {
-        let start = std::ptr::with_exposed_provenance(libc::getauxval(libc::AT_PHDR) as usize);
-        std::slice::from_raw_parts(start, libc::getauxval(libc::AT_PHNUM) as usize)
+        let start = std::ptr::with_exposed_provenance(from_kernel(libc::AT_PHDR));
+        std::slice::from_raw_parts(start, from_kernel(libc::AT_PHNUM))
     };
     let headers = segments
         .iter()

@@ -16,7 +16,7 @@ use rustc_hash::FxHasher;
 
 use super::memory::{Mapped, Memory};
 use super::records::{self, Identity, Index, Layout};
-use crate::sys::arch;
+use crate::sys::{arch, host};
 
 /// The smallest that there is.
 pub const PAGE: usize = 4096;
@@ -240,8 +240,6 @@ static PAGE_BYTES: AtomicUsize = AtomicUsize::new(PAGE);
 
 /// Asking later could change `errno`.
 pub fn prepare() {
-    // SAFETY: it only reads what the kernel gave the process.
-    let given = |key| unsafe { libc::getauxval(key) } as usize;
-    VDSO.store(given(libc::AT_SYSINFO_EHDR), Relaxed);
-    PAGE_BYTES.store(given(libc::AT_PAGESZ), Relaxed);
+    VDSO.store(host::from_kernel(libc::AT_SYSINFO_EHDR), Relaxed);
+    PAGE_BYTES.store(host::from_kernel(libc::AT_PAGESZ), Relaxed);
 }

@@ -16,6 +16,7 @@ use super::records::{self, Code, Index, MOST_MODULES, Record};
 use super::rule::Rule;
 use super::tables::{self, Entry};
 use crate::symbols::modules::{self, Found};
+use crate::sys::host;
 
 /// In order of address.
 static PERMANENT: OnceLock<Vec<Loaded>> = OnceLock::new();
@@ -191,8 +192,7 @@ impl<'a> Finder<'a> {
 pub fn prepare() {
     image::prepare();
     PERMANENT.get_or_init(|| {
-        // SAFETY: it only reads what the kernel gave the process.
-        let loader = unsafe { libc::getauxval(libc::AT_BASE) } as usize;
+        let loader = host::from_kernel(libc::AT_BASE);
         // The loader is among those that the program began with, and later ones come after them.
         let mut modules = list(|start| modules::finder().is_some() && start == loader);
         let last = modules.iter().position(|it| it.start == loader);
@@ -207,9 +207,9 @@ pub fn prepare() {
 }
 
 /// Learns of modules that were loaded since, where the loader cannot be asked in a handler. Call it
-/// now and then, from one thread. It follows the list that the loader keeps for debuggers, with
-/// safe reads and no lock.
-pub fn refresh() {
+/// now and then; it tells whether a walk had missed one. It follows the list that the loader keeps for
+/// debuggers, with safe reads and no lock. Two calls at once can only cause another miss.
+pub fn refresh() -> bool {
     unsafe extern "C" {
         /// Its second word is the program's `link_map`.
         static _r_debug: [usize; 2];
@@ -218,7 +218,7 @@ pub fn refresh() {
     const NAME: usize = 8;
     const NEXT: usize = 24;
     if !HAS_MISSED.swap(false, Relaxed) {
-        return;
+        return false;
     }
     let (mut entries, mut count) = ([0; MOST_MODULES], 0);
     let first = Memory::new(Mapped::NOTHING, 1).word((&raw const _r_debug).addr() + 8);
@@ -238,6 +238,7 @@ pub fn refresh() {
         next = after;
     }
     publish(&mut entries[..count]);
+    true
 }
 
 /// In the loader's order, up to the one whose start `is_last`.
