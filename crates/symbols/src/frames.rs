@@ -95,7 +95,7 @@ impl<'a> Frames<'a> {
         let info = self.symbols.debug_info.as_ref();
         let defined = info.and_then(|info| info.definition(address, &outermost));
         // GCC places the program's own version of a built-in function where a system header declares it.
-        let is_systems = |file: &str| file.starts_with("/usr/include/");
+        let is_systems = |file: &str| file.contains("/usr/include/");
         let is_programs = outermost
             .file
             .as_deref()
