@@ -3,11 +3,13 @@
 CARGO ?= cargo
 export CARGO_TARGET_DIR := target
 
-RELEASE := target/release
-PRELOAD := target/preload/libtau_preload.a
+include packaging/platform.mk
+
+RELEASE := $(OUT)/release
+PRELOAD := $(OUT)/preload/libtau_preload.a
 # Preloaded only on request, each from the package tau-preload-NAME.
 ON_REQUEST := io heap
-STAGE := target/stage
+STAGE := $(OUT)/stage
 PAGE_TOOLS := crates/tauprof/node_modules/.package-lock.json
 SKIPPED := target/tmp/skipped
 LIBRARIES := tau tau_mpi
@@ -21,7 +23,7 @@ all: $(foreach name,$(LIBRARIES) tau_preload,$(addprefix $(STAGE)/lib/lib$(name)
      $(ON_REQUEST:%=$(STAGE)/lib/libtau_%.so.0) $(addprefix $(STAGE)/bin/,$(PROGRAMS)) \
      $(addprefix $(STAGE)/,$(HEADERS)) $(STAGE)/lib/tau/module.o $(STAGE)/lib/tau/gcc_hooks.s
 
-include packaging/tree.mk
+include packaging/tree.mk packaging/share.mk packaging/release.mk
 
 header:
 	TAU_REFRESH_HEADER=1 $(CARGO) test --locked --package tau --test header
@@ -40,7 +42,8 @@ test: all
 lint: $(PAGE_TOOLS)
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	shellcheck .ci/run scripts/* benches/gate-rates packaging/copy-tree packaging/link-stub ctests/tests/wrappers/project/mock_compiler
+	shellcheck .ci/run scripts/* benches/gate-rates packaging/copy-tree packaging/link-stub \
+	    packaging/check-glibc packaging/copy-rust-notice ctests/systems/* ctests/tests/wrappers/project/mock_compiler
 	ruff check --no-cache .
 	npm --prefix crates/tauprof run --silent lint
 
@@ -56,7 +59,7 @@ clean:
 
 # Cargo decides what is stale; the rules below run only when it has replaced a library.
 compile:
-	$(CARGO) build --locked --release $(addprefix --package ,$(LIBRARIES:tau_%=tau-%))
+	$(call cargo_for_platform,build) --release $(addprefix --package ,$(LIBRARIES:tau_%=tau-%))
 
 $(foreach name,$(LIBRARIES),$(RELEASE)/lib$(name).a $(RELEASE)/lib$(name).so): compile ;
 
@@ -73,12 +76,12 @@ $(STAGE)/lib/%.so: $(STAGE)/lib/%.so.0
 
 # A cancellation or an exception passes through their frames, and older compilers leave out the tables.
 compile-preload:
-	RUSTFLAGS="$$RUSTFLAGS -C force-unwind-tables" $(CARGO) build --locked --profile preload \
+	$(call cargo_for_platform,build,-C force-unwind-tables) --profile preload \
 	    --package tau-preload $(ON_REQUEST:%=--package tau-preload-%)
 
-$(PRELOAD) $(ON_REQUEST:%=target/preload/libtau_preload_%.a): compile-preload ;
+$(PRELOAD) $(ON_REQUEST:%=$(OUT)/preload/libtau_preload_%.a): compile-preload ;
 
-link_preload = @mkdir -p $(@D) && rm -f $@ && $(CC) -shared \
+link_preload = @mkdir -p $(@D) && rm -f $@ && $(CC) $(SYSROOT_FLAGS) -shared \
     -Wl,-soname,$(@F),--version-script=crates/preload/exports.map,--gc-sections,-S,-z,relro,-z,now \
     $(1) $< -ldl -Wl,--no-as-needed -lpthread -o $@
 # A variadic stand-in must reach its own form with a list, and not that of another library.
@@ -87,7 +90,7 @@ LINK_FLAGS_io := -Wl,-Bsymbolic-functions
 $(STAGE)/lib/libtau_preload.so.0: $(PRELOAD) crates/preload/exports.map
 	$(call link_preload,-u sigaction)
 
-$(ON_REQUEST:%=$(STAGE)/lib/libtau_%.so.0): $(STAGE)/lib/libtau_%.so.0: target/preload/libtau_preload_%.a crates/preload/exports.map
+$(ON_REQUEST:%=$(STAGE)/lib/libtau_%.so.0): $(STAGE)/lib/libtau_%.so.0: $(OUT)/preload/libtau_preload_%.a crates/preload/exports.map
 	$(call link_preload,-u Tau_$*_attach $(LINK_FLAGS_$*))
 
 # Nothing can stand in for libc in a static program, and only the linker knows for sure that it
@@ -99,14 +102,14 @@ $(STAGE)/lib/libtau_preload.a:
 # The wrappers put these into each program and library that they build.
 $(STAGE)/lib/tau/module.o: module/hooks.S module/jumps.c
 	@mkdir -p $(@D)
-	$(CC) -O2 -fPIC -fno-stack-protector -Wall -Wextra -Werror -r -nostdlib -no-pie -Wl,--build-id=none $^ -o $@
+	$(CC) $(SYSROOT_FLAGS) -O2 -fPIC -fno-stack-protector -Wall -Wextra -Werror -r -nostdlib -no-pie -Wl,--build-id=none $^ -o $@
 
 $(STAGE)/lib/tau/gcc_hooks.s: module/gcc_hooks.s
 	@install -D -m 644 $< $@
 
 # Apart from the libraries, or cargo would give them the readers' dependencies too.
 compile-tool:
-	$(CARGO) build --locked --release --package tauprof
+	$(call cargo_for_platform,build) --release --package tauprof
 
 $(RELEASE)/tauprof: compile-tool ;
 

@@ -1,9 +1,7 @@
-# The rest of the staged tree, and the verbs that copy it. No file in it names its own place.
+# The rest of the staged tree, and the verb that copies it. No file in it names its own place.
 
 PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-MACHINE := $(shell uname -m)
-DIST := tau-$(VERSION)-$(MACHINE)-linux
 
 WRAPPERS := tau_cc.sh tau_cxx.sh tau_f90.sh tau_f77.sh taucc taucxx tauf90 tau_compiler.sh tau_exec
 # TAU keeps its programs and libraries in a folder named for the machine, and has a stub makefile
@@ -14,24 +12,19 @@ CONFIGURATIONS := -pdt -pthread -pthread-pdt -openmp -pdt-openmp
 PACKAGE_FILES := $(addprefix $(STAGE)/, \
   lib/pkgconfig/tau.pc lib/pkgconfig/TAU.pc lib/pkgconfig/tau-mpi.pc \
   lib/cmake/TAU/TAUConfig.cmake lib/cmake/TAU/TAUConfigVersion.cmake \
-  lib/Makefile.tau lib/Makefile.tau-mpi include/Makefile share/doc/tau/LICENSE \
+  lib/Makefile.tau lib/Makefile.tau-mpi include/Makefile \
   lib/tau/gcc_hooks.specs lib/tau/compiler_cache.h lib/tau/mpi_link_stub.so.0 lib/tau/preload_link_stub.so.0)
 LINKS := $(addprefix $(STAGE)/, \
   $(addprefix bin/,$(WRAPPERS)) lib/libTAU.so $(TAU_ARCH)/bin $(TAU_ARCH)/lib \
   $(addprefix lib/Makefile.tau,$(CONFIGURATIONS) $(addprefix -mpi,$(CONFIGURATIONS))))
 
-.PHONY: install dist
+.PHONY: install
 
 all: $(PACKAGE_FILES) $(LINKS)
 
 # make install [PREFIX=DIR] [DESTDIR=DIR]
 install: all
 	packaging/copy-tree $(STAGE) "$(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
-
-dist: all
-	rm -rf target/dist
-	packaging/copy-tree $(STAGE) target/dist/$(DIST)
-	tar -czf target/dist/$(DIST).tar.gz --owner=0 --group=0 --sort=name -C target/dist $(DIST)
 
 fill = @mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/; s/@LIBRARY@/$(1)/; s/@FIRST@/$(2)/' $< >$@
 
@@ -61,9 +54,6 @@ $(STAGE)/lib/tau/preload_link_stub.so.0:
 
 $(STAGE)/lib/tau/mpi_link_stub.so.0: $(STAGE)/lib/libtau_mpi.so.0 packaging/link-stub
 	CC="$(CC)" packaging/link-stub $< $@
-
-$(STAGE)/share/doc/tau/LICENSE: LICENSE
-	@install -D -m 644 $< $@
 
 $(addprefix $(STAGE)/bin/,$(WRAPPERS)): TARGET = tauprof
 $(STAGE)/lib/libTAU.so: TARGET = libtau.so.0

@@ -8,7 +8,7 @@ use clap::Parser;
 use crate::commands::Command;
 
 /// Run under the first name, the program is the command of the second.
-const ALIASES: &[(&str, &str)] = &[
+pub const ALIASES: &[(&str, &str)] = &[
     ("pprof", "pprof"),
     ("tau_cc.sh", "cc"),
     ("taucc", "cc"),

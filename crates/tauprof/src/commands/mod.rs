@@ -5,6 +5,7 @@ mod completions;
 mod diff;
 mod export;
 mod html;
+mod manual_pages;
 mod metrics;
 mod pack;
 mod pprof;
@@ -44,19 +45,23 @@ pub enum Command {
     Run(run::Args),
     /// Compile and link C with its functions instrumented, as tau_cc.sh does
     Cc(compile::Args),
-    /// The same for C++, as tau_cxx.sh
+    /// Compile and link C++ with its functions instrumented, as tau_cxx.sh does
     #[command(name = "c++")]
     Cxx(compile::Args),
-    /// The same for Fortran, as tau_f90.sh
+    /// Compile and link Fortran with its functions instrumented, as tau_f90.sh does
     Fortran(compile::Args),
+    /// Compile and link with the compiler that the first argument names, its functions instrumented
     #[command(hide = true)]
     TauCompiler(compile::Args),
     #[command(hide = true)]
     FilterHooks(compile::assembly_filter::Args),
+    /// Run a program with the library preloaded
     #[command(hide = true)]
     TauExec(run::tau_exec::Args),
     /// Print the script that completes this tool's arguments in a shell
     Completions(completions::Args),
+    #[command(hide = true)]
+    ManualPages(manual_pages::Args),
 }
 
 impl Command {
@@ -80,6 +85,7 @@ impl Command {
             Self::Pack(args) => pack::run(args),
             Self::Pprof(args) => pprof::run(args),
             Self::Completions(args) => completions::run(args),
+            Self::ManualPages(args) => manual_pages::run(args),
         }
     }
 }

@@ -16,6 +16,27 @@ usage: tau_exec [-T TAGS] [-v] [-s] [-disable-kokkos] [-loadlib=FILE] [-ebs] [-e
                 SCRIPT|-m MODULE ARGUMENTS
 `tauprof run --help` has more options.";
 
+const OPTIONS: &str = "\
+Options:
+  -T TAGS                   serial preloads the library that has no MPI wrappers;
+                            other tags make no difference
+  -v                        print the settings in force and the files written
+  -s                        print the environment and the command, and do not run it
+  -loadlib=FILE             preload this library too
+  -disable-kokkos           do not offer the library to Kokkos
+  -ebs                      take samples (TAU_SAMPLING), as each -ebs_ option does too
+  -ebs_unwind               keep their whole stacks (TAU_EBS_UNWIND)
+  -ebs_period=MICROSECONDS  the time between samples (TAU_EBS_PERIOD)
+  -ebs_source=CLOCK         the clock that drives them (TAU_EBS_SOURCE)
+  -ebs_resolution=KIND      name them by line, function or file (TAU_EBS_RESOLUTION)
+  -io                       record reads, writes and opens, by file
+  -memory                   record the heap
+  -python                   run SCRIPT or MODULE with python3; its own functions are not timed";
+
+fn help() -> String {
+    format!("{USAGE}\n\n{OPTIONS}")
+}
+
 /// Each of them turns sampling on.
 const SAMPLING_OPTIONS: [(&str, &str); 3] = [
     ("-ebs_period", "TAU_EBS_PERIOD"),
@@ -72,8 +93,9 @@ impl Python {
 }
 
 #[derive(clap::Args)]
-#[command(disable_help_flag = true)]
+#[command(disable_help_flag = true, after_help = help())]
 pub struct Args {
+    /// The options, then the program and its arguments
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<OsString>,
 }
@@ -94,7 +116,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         match option.as_bytes() {
             b"--" => break,
-            b"-h" | b"-help" | b"--help" => return print_line(USAGE),
+            b"-h" | b"-help" | b"--help" => return print_line(&help()),
             b"-T" => {
                 let tags = words.next().unwrap_or_default();
                 (run.tags).extend(tags.to_string_lossy().split(',').map(String::from));

@@ -1,0 +1,60 @@
+# The tarball, and the checks that are too long for `make test`.
+
+# The oldest glibc that the tarball must run on.
+GLIBC := 2.28
+DIST := tau-$(VERSION)-$(MACHINE)-linux
+DIST_GLIBC := target/systems/glibc-$(GLIBC)-$(MACHINE)
+DIST_SYSROOT := $(DIST_GLIBC)/$(MACHINE)-conda-linux-gnu/sysroot
+
+.PHONY: dist sysroot test-dist test-aarch64 test-on-system released-interface
+
+# make dist [SYSROOT=DIR] [GLIBC=VERSION] [MACHINE=aarch64]
+ifeq ($(SYSROOT),)
+dist: | $(DIST_SYSROOT)
+	$(MAKE) dist SYSROOT=$(DIST_SYSROOT)
+else
+dist: all
+	rm -rf target/dist/$(DIST) target/dist/$(DIST).tar.gz
+	@test -f $(RUST_NOTICE) || { echo "a tarball must have the licences of Rust's library: build with rustup's Rust" >&2; exit 1; }
+	CC="$(CC) $(SYSROOT_FLAGS)" packaging/check-glibc $(GLIBC) $(STAGE)
+	packaging/copy-tree $(STAGE) target/dist/$(DIST)
+	tar -czf target/dist/$(DIST).tar.gz --owner=0 --group=0 --sort=name -C target/dist $(DIST)
+endif
+
+sysroot: | $(DIST_SYSROOT)
+
+$(DIST_SYSROOT):
+	@command -v micromamba >/dev/null || { printf '%s\n' >&2 \
+	  "A tarball for glibc $(GLIBC) must be linked with that glibc. Do one of these:" \
+	  "  install micromamba, with which make fetches it from conda-forge" \
+	  "  make dist SYSROOT=DIR             DIR holds its usr/include and its libraries" \
+	  "  make dist SYSROOT=/ GLIBC=$(lastword $(shell getconf GNU_LIBC_VERSION))    for this machine's glibc and later ones"; exit 1; }
+	micromamba create --quiet --yes --prefix $(abspath $(DIST_GLIBC)) --override-channels --channel conda-forge \
+	    sysroot_linux-$(MACHINE:x86_64=64)=$(GLIBC)
+
+# make test-dist [ONLY=FILTER]: the C tests of the tarball's tree, on a system with the oldest glibc.
+test-dist: dist | $(DIST_SYSROOT) target/systems/old-glibc-$(GLIBC)
+	$(MAKE) test-on-system SYSROOT=$(DIST_SYSROOT) SYSTEM=target/systems/old-glibc-$(GLIBC) TREE=target/dist/$(DIST)
+
+# make test-aarch64 [ONLY=FILTER]: the C tests, under QEMU.
+test-aarch64: | target/systems/aarch64
+	$(MAKE) all MACHINE=aarch64
+	$(MAKE) test-on-system MACHINE=aarch64 SYSTEM=target/systems/aarch64
+
+target/systems/old-glibc-%:
+	ctests/systems/make-old-glibc $@ $*
+
+target/systems/aarch64:
+	ctests/systems/make-aarch64 $@
+
+# The tests are built for that system too, so they see its machine and its tools.
+test-on-system: TREE = $(STAGE)
+test-on-system:
+	@rm -f $(OUT)/tmp/skipped
+	CTESTS_TREE=$(abspath $(TREE)) $(call cargo_for_platform,test) --package tau-ctests --test ctests \
+	    --config 'target.$(TRIPLE).runner=["$(abspath ctests/systems/enter)", "$(abspath $(SYSTEM))"]' -- $(ONLY)
+	@if [ -f $(OUT)/tmp/skipped ]; then sort -u $(OUT)/tmp/skipped; fi
+
+# At a release: what it exports and declares is what later ones must keep.
+released-interface:
+	CTESTS_REFRESH_INTERFACE=1 $(CARGO) test --locked --workspace --test ctests linking::released::the_
