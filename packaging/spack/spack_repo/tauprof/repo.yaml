@@ -1,0 +1,3 @@
+repo:
+  namespace: tauprof
+  api: v2.0
