@@ -7,10 +7,10 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::process::Command;
 
 use super::machine_code::{Library, OnPanic, Use};
-use crate::harness::{output_of, scratch_folder, stage, suite_file};
+use crate::harness::{have, output_of, scratch_folder, stage, suite_file};
 
 /// Not followed.
-const TRUSTED: [&str; 14] = [
+const TRUSTED: [&str; 15] = [
     // Their pointers lead to other libraries.
     "@plt",
     // The pointer that it calls is never to a function of ours.
@@ -21,6 +21,8 @@ const TRUSTED: [&str; 14] = [
     "::message::",
     "panics::report",
     "panicking::catch_unwind::cleanup",
+    // Its name in Rust 1.88.
+    "panicking::try::cleanup",
     // What the compiler puts in landing pads.
     "panic_cannot_unwind",
     "panic_in_cleanup",
@@ -122,6 +124,9 @@ fn no_panic_reaches_an_export_of_libtau_mpi() {
 
 #[test]
 fn a_catch_excuses_only_the_calls_that_it_covers() {
+    if !have("rustc") {
+        return;
+    }
     let folder = scratch_folder();
     let file = folder.path().join("libunguarded.so");
     output_of(

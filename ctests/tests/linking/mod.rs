@@ -3,6 +3,7 @@
 #[cfg(target_arch = "x86_64")]
 mod guards;
 mod machine_code;
+mod released;
 
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -47,9 +48,6 @@ fn the_libraries_define_the_interface_and_nothing_else() {
             PREFIXES.iter().any(|prefix| name.starts_with(prefix)),
             "{name}"
         );
-    }
-    for name in include_str!("original_functions.txt").lines() {
-        assert!(exported.contains(name), "{name}");
     }
 }
 
@@ -106,6 +104,9 @@ fn a_cpp_host_still_unwinds() {
 
 #[test]
 fn a_rust_host_keeps_its_own_standard_library() {
+    if !have("rustc") {
+        return;
+    }
     let folder = scratch_folder();
     output_of(
         Command::new("rustc")
