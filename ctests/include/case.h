@@ -8,9 +8,11 @@
 #endif
 #include <TAU.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -50,6 +52,16 @@ static inline double now_us(void) {
 static inline void spin_us(double microseconds) {
   double end = now_us() + microseconds;
   while (now_us() < end) continue;
+}
+
+/* What the kernel needs to deliver a signal. */
+static inline size_t least_signal_stack(void) {
+#ifdef _SC_MINSIGSTKSZ
+  return sysconf(_SC_MINSIGSTKSZ);
+#else
+  size_t told = getauxval(51 /* AT_MINSIGSTKSZ */);
+  return told > MINSIGSTKSZ ? told : MINSIGSTKSZ;
+#endif
 }
 
 /* One call of a timer. */

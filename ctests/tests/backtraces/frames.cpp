@@ -77,7 +77,7 @@ static void *idle(void *) {
 /* The handler has little stack, and malloc's lock is held by the code that it interrupts. */
 CASE(in_handler) {
   static void *volatile blocks[3];
-  size_t bytes = sysconf(_SC_MINSIGSTKSZ) + 8192;
+  size_t bytes = least_signal_stack() + 8192;
   char *area = (char *)mmap(NULL, bytes + 65536, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   stack_t stack = {area + 65536, 0, bytes};
   struct sigaction action = {};

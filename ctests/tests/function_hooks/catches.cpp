@@ -13,7 +13,7 @@ APART static void with_timer(std::string &text) {
   TAU_PROFILE("scoped", "", TAU_USER);
   convert(text);
 }
-APART static void reserve(std::string &text) { text.reserve(text.max_size() + 1); }
+APART static void reserve(std::string &text) { text.reserve(text.npos); }
 
 int main(int, char **argv) {
   std::string text = argv[0];

@@ -5,7 +5,9 @@ use std::fs;
 use tau_format::{Profile, TimerRow};
 
 use super::calls;
-use crate::harness::{Launch, Link, ProfileExt, Program, Run, checked_library, have};
+use crate::harness::{Launch, Link, ProfileExt, Program, Run, have};
+#[cfg(target_arch = "x86_64")]
+use crate::harness::{can_build, checked_library};
 
 fn program(source: &str, compiler: &str) -> Program {
     Program::wrapped(&format!("function_hooks/{source}"), compiler).flags(&["-O2"])
@@ -95,6 +97,13 @@ fn an_exception_ends_its_functions_when_it_is_caught() {
         for function in ["erase_from", "convert", "scoped", "reserve"] {
             assert_eq!(row(run.main(), function).calls, 1, "{function}");
         }
+    });
+}
+
+#[test]
+fn a_hook_reads_nothing_above_the_top_of_its_stack() {
+    check_each("stack_top.c", &[], |run| {
+        assert_eq!(row(run.main(), "at_top").calls, 1);
     });
 }
 
@@ -262,17 +271,18 @@ fn throttling_alone_adds_no_samples_to_the_profile() {
 
 /// Each takes the hooks another way.
 #[cfg(target_arch = "x86_64")]
-fn every_path(launch: &Launch) -> [Launch; 7] {
+fn every_path(launch: &Launch) -> Vec<Launch> {
     let counted = throttled(launch.clone()).env("TAU_THROTTLE_NUMCALLS", "10");
-    [
+    let mut paths = vec![
         launch.clone(),
         counted.clone(),
         counted.clone().env("TAU_CLOCK", "monotonic"),
-        counted.env("LD_LIBRARY_PATH", checked_library()),
         launch.clone().env("TAU_TRACE", "1").env("TAU_PROFILE", "1"),
         launch.clone().env("TAU_METRICS", "TIME,CPU_TIME"),
         launch.clone().env("TAU_TRACK_HEAP", "1"),
-    ]
+    ];
+    paths.extend(can_build().then(|| counted.env("LD_LIBRARY_PATH", checked_library())));
+    paths
 }
 
 #[test]

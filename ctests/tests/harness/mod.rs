@@ -23,8 +23,8 @@ pub use mpi::Mpi;
 pub use program::{Link, Program};
 pub use run::{ProfileExt, ROOT, Run, assert_close, assert_same_time};
 pub use tools::{
-    available, checked_library, have, machine_has, output_of, repository, scratch_folder, stage,
-    suite_file,
+    available, can_build, checked_library, have, machine_has, output_of, repository,
+    scratch_folder, stage, suite_file,
 };
 pub use workshop::Workshop;
 

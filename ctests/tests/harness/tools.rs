@@ -26,9 +26,23 @@ pub fn suite_file(path: &str) -> PathBuf {
     repository().join("ctests/tests").join(path)
 }
 
+/// A finished tree to test in place of `target/stage`, as on a system that has no Rust.
+fn given_tree() -> Option<PathBuf> {
+    env::var_os("CTESTS_TREE").map(PathBuf::from)
+}
+
+/// Whether the tests may build the project. If not, the test is skipped as by [`machine_has`].
+#[must_use]
+pub fn can_build() -> bool {
+    machine_has("a build of its own", given_tree().is_none())
+}
+
 /// `target/stage`, brought up to date on first use.
 pub fn stage() -> &'static Path {
     static STAGE: LazyLock<PathBuf> = LazyLock::new(|| {
+        if let Some(tree) = given_tree() {
+            return tree;
+        }
         // Some test runners give each test a process of its own, hence the lock.
         output_of(
             Command::new("flock")

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::harness::{Launch, Link, ProfileExt, Program, repository};
+use crate::harness::{Launch, Link, ProfileExt, Program, can_build, repository};
 use crate::tracing::Thread;
 
 fn case(name: &str) -> Launch {
@@ -89,6 +89,9 @@ fn without_memory_new_rows_are_dropped_and_the_old_ones_are_written() {
         let launch = case(&format!("too_many_{what}")).any_stderr();
         // With much memory, the reserve's fixed part no longer hides a claim that is too small.
         for (megabytes, link) in [("30", Link::Checked), ("250", Link::Static)] {
+            if link == Link::Checked && !can_build() {
+                continue;
+            }
             let run = launch.clone().args(&[megabytes]).run(link);
             assert!(run.stderr.contains("out of memory"));
             assert!(

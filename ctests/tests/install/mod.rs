@@ -1,9 +1,11 @@
 //! Trees that were installed and then moved, and each way to build against them.
 
+mod old_glibc;
+mod share;
 mod trees;
 
 use crate::function_hooks::assert_calls;
-use crate::harness::{Mpi, ProfileExt, Workshop, have};
+use crate::harness::{Mpi, ProfileExt, Workshop, can_build, have};
 use trees::tree;
 
 fn workshop(name: &str) -> Workshop {
@@ -20,6 +22,9 @@ fn assert_timed(shop: &Workshop, script: &str) {
 
 #[test]
 fn the_tarball_holds_the_installed_tree() {
+    if !can_build() {
+        return;
+    }
     let listing =
         |name| workshop(name).sh("cd $TAU; find . -mindepth 1 -printf '%m %p %l\\n' | sort");
     let installed = listing("installed");
@@ -31,7 +36,7 @@ fn the_tarball_holds_the_installed_tree() {
 
 #[test]
 fn each_route_builds_a_profiled_program() {
-    if !have("pkg-config") {
+    if !can_build() || !have("pkg-config") {
         return;
     }
     for shop in ["installed", "unpacked"].map(workshop) {
@@ -57,7 +62,7 @@ fn each_route_builds_a_profiled_program() {
 
 #[test]
 fn cmake_finds_the_package() {
-    if !have("cmake") {
+    if !can_build() || !have("cmake") {
         return;
     }
     for shop in ["installed", "unpacked"].map(workshop) {
@@ -70,7 +75,7 @@ fn cmake_finds_the_package() {
 
 #[test]
 fn each_route_builds_a_profiled_mpi_program() {
-    if !have("pkg-config") || !have("cmake") {
+    if !can_build() || !have("pkg-config") || !have("cmake") {
         return;
     }
     for (mpi, name) in Mpi::each().zip(["installed", "unpacked"]) {
@@ -96,6 +101,9 @@ fn each_route_builds_a_profiled_mpi_program() {
 
 #[test]
 fn cargo_installs_a_reader_that_says_how_to_get_the_rest() {
+    if !can_build() {
+        return;
+    }
     let shop = workshop("reader");
     for command in ["run -- true", "cc timed.c"] {
         assert!(

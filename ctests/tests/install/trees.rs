@@ -24,7 +24,8 @@ done)
 
 (umask 077; make -C clone install DESTDIR="$PWD/root" PREFIX=/opt/tau)
 mv root/opt/tau installed
-make -C clone dist
+# For an older glibc, all would be compiled again.
+make -C clone dist SYSROOT=/ GLIBC="$(getconf GNU_LIBC_VERSION | cut -d ' ' -f 2)"
 tar -xf clone/target/dist/tau-*.tar.gz
 mv tau-* unpacked
 

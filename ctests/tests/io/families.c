@@ -51,7 +51,11 @@ static void descriptors(void) {
   CHECK(pread(copies[0], data, hundred, 0) == 20);
 
   /* Their numbers come round again. */
+#if __GLIBC_PREREQ(2, 34)
   CHECK(close_range(3, 100, 0) == 0);
+#else
+  for (int number = 3; number <= 100; number++) close(number);
+#endif
   int ends[2];
   CHECK(pipe(ends) == 0 && write(ends[1], data, 11) == 11 && read(ends[0], data, 11) == 11);
   CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && send(ends[1], data, 13, 0) == 13);

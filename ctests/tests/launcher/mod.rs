@@ -232,7 +232,7 @@ fn the_preload_library_needs_only_libc_and_defines_only_its_stand_ins() {
          sigaltstack signal sigprocmask sigset ssignal sysv_signal unshare"
     );
     let needed = Workshop::new("launcher")
-        .sh("readelf -d $TAU/lib/libtau_preload.so | grep NEEDED | grep -v libdl");
+        .sh("readelf -d $TAU/lib/libtau_preload.so | grep NEEDED | grep -Ev 'libdl|libpthread'");
     assert!(needed.lines().count() == 1 && needed.contains("[libc.so"));
 }
 

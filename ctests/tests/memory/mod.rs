@@ -12,7 +12,12 @@ fn case(name: &str) -> Launch {
 }
 
 #[test]
-fn a_heap_above_four_gigabytes_is_measured() {
+fn a_heap_above_four_gigabytes_is_measured_or_said_not_to_be() {
+    // SAFETY: the name is a string.
+    if unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"mallinfo2".as_ptr()) }.is_null() {
+        let launch = case("large_heap").says(&[HEAP, "is not recorded"]);
+        return launch.check(|run| assert_eq!(run.main().event(HEAP).count, 1));
+    }
     case("large_heap").check(|run| {
         let heap = run.main().event(HEAP);
         assert_eq!(heap.count, 2);

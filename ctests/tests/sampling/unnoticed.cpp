@@ -50,6 +50,7 @@ CASE(every_signal) {
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, NULL);
   burn(100);
+  sigemptyset(&seen); /* An old glibc reads more of a set than the kernel writes. */
   sigprocmask(SIG_BLOCK, NULL, &seen);
   for (int number = SIGRTMIN; number <= SIGRTMAX; number++) CHECK(sigismember(&seen, number));
   CHECK(sigpending(&seen) == 0 && sigisemptyset(&seen) && signals_seen == 0);

@@ -76,7 +76,7 @@ CASE(overflow_in_thread) {
 
 /* A host's own signal stack may be no larger than SIGSTKSZ once was. */
 CASE(small_signal_stack) {
-  size_t bytes = sysconf(_SC_MINSIGSTKSZ) + 4096;
+  size_t bytes = least_signal_stack() + 4096;
   char *area = mmap(NULL, bytes + 65536, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   stack_t stack = {.ss_sp = area + 65536, .ss_size = bytes};
   CHECK(mprotect(area, 65536, PROT_NONE) == 0 && sigaltstack(&stack, NULL) == 0);

@@ -291,7 +291,7 @@ fn a_workload_killed_at_200_random_moments_always_leaves_profiles() {
         } else {
             "0"
         };
-        let run = (Program::new("signals/workload.c").launch())
+        let run = (Program::new("signals/workload.c").flags(&["-lrt"]).launch())
             .args(&[&signal.to_string(), &seed.to_string()])
             .env("TAU_CHECKPOINT_SECONDS", checkpoints)
             .dies_by(signal)

@@ -12,6 +12,26 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+/* The headers that go with an old glibc are older than the kernel that runs the tests. */
+#ifndef SECCOMP_RET_USER_NOTIF
+struct seccomp_notif {
+  __u64 id;
+  __u32 pid, flags;
+  struct seccomp_data data;
+};
+struct seccomp_notif_resp {
+  __u64 id;
+  __s64 val;
+  __s32 error;
+  __u32 flags;
+};
+#define SECCOMP_RET_USER_NOTIF 0x7fc00000U
+#define SECCOMP_FILTER_FLAG_NEW_LISTENER 8
+#define SECCOMP_USER_NOTIF_FLAG_CONTINUE 1
+#define SECCOMP_IOCTL_NOTIF_RECV _IOWR('!', 0, struct seccomp_notif)
+#define SECCOMP_IOCTL_NOTIF_SEND _IOWR('!', 1, struct seccomp_notif_resp)
+#endif
+
 static int write_delay_us, writes;
 static unsigned long disk_bytes = -1;
 
