@@ -1,13 +1,14 @@
 //! The hooks that the compiler wrappers put in after inlining.
 
+#[cfg(target_arch = "x86_64")]
 use std::fs;
 
 use tau_format::{Profile, TimerRow};
 
 use super::calls;
-use crate::harness::{Launch, Link, ProfileExt, Program, Run, have};
+use crate::harness::{Launch, ProfileExt, Program, Run, have};
 #[cfg(target_arch = "x86_64")]
-use crate::harness::{can_build, checked_library};
+use crate::harness::{Link, can_build, checked_library};
 
 fn program(source: &str, compiler: &str) -> Program {
     Program::wrapped(&format!("function_hooks/{source}"), compiler).flags(&["-O2"])

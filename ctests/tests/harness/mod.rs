@@ -22,9 +22,11 @@ pub use launch::Launch;
 pub use mpi::Mpi;
 pub use program::{Link, Program};
 pub use run::{ProfileExt, ROOT, Run, assert_close, assert_same_time};
+#[cfg(target_arch = "x86_64")]
+pub use tools::checked_library;
 pub use tools::{
-    available, can_build, checked_library, have, machine_has, output_of, repository,
-    scratch_folder, stage, suite_file,
+    available, can_build, have, machine_has, output_of, repository, scratch_folder, stage,
+    suite_file,
 };
 pub use workshop::Workshop;
 

@@ -84,7 +84,8 @@ CASE(small_signal_stack) {
 }
 
 __attribute__((noinline)) static void smash(void) {
-  void **volatile frame = __builtin_frame_address(0);
+  /* In a register, since on AArch64 the locals lie above the frame's address. */
+  register void *volatile *frame = __builtin_frame_address(0);
   for (int word = 0; word < 16; word++) frame[word] = (void *)0x4141414141;
   write_to_null();
   KEEP_FRAME();
