@@ -36,10 +36,18 @@ $(DIST_SYSROOT):
 test-dist: dist | $(DIST_SYSROOT) target/systems/old-glibc-$(GLIBC)
 	$(MAKE) test-on-system SYSROOT=$(DIST_SYSROOT) SYSTEM=target/systems/old-glibc-$(GLIBC) TREE=target/dist/$(DIST)
 
+# QEMU's user mode has threads of its own, shows itself in /proc/thread-self, and ignores limits on
+# memory. That fails the tests of crashes, of blocked threads' samples, and of the count of threads.
+UNDER_QEMU := current_c:: cxx:: dumps:: events:: files:: fortran:: groups:: lifetime:: linking:: misuse:: \
+  paths:: queries:: settings:: statistics:: tasks:: timers:: $(addprefix sampling::shares::, \
+  a_deep_stack an_unmodified_program dumps_checkpoints it_is_on settings_choose stacks_go the_program_can) \
+  --skip mpi:: --skip used_up_its_memory
+
 # make test-aarch64 [ONLY=FILTER]: the C tests, under QEMU.
+test-aarch64: ONLY = $(UNDER_QEMU)
 test-aarch64: | target/systems/aarch64
 	$(MAKE) all MACHINE=aarch64
-	$(MAKE) test-on-system MACHINE=aarch64 SYSTEM=target/systems/aarch64
+	$(MAKE) test-on-system MACHINE=aarch64 SYSTEM=target/systems/aarch64 ONLY="$(ONLY)"
 
 target/systems/old-glibc-%:
 	ctests/systems/make-old-glibc $@ $*
