@@ -16,7 +16,7 @@ LIBRARIES := tau tau_mpi
 PROGRAMS := tauprof pprof
 HEADERS := $(shell find include -type f)
 
-.PHONY: all compile compile-preload compile-tool header demo test lint bench clean
+.PHONY: all compile compile-preload compile-tool header demo test soak lint bench clean
 .DELETE_ON_ERROR:
 
 all: $(foreach name,$(LIBRARIES) tau_preload,$(addprefix $(STAGE)/lib/lib$(name),.a .so .so.0)) \
@@ -28,16 +28,23 @@ include packaging/tree.mk packaging/share.mk packaging/release.mk
 header:
 	TAU_REFRESH_HEADER=1 $(CARGO) test --locked --package tau --test header
 
-demo: target/demo/heat
-	@rm -f target/demo/profile.*
-	@PROFILEDIR=target/demo $<
-	@echo; $(STAGE)/bin/tauprof report target/demo
-	@echo; $(STAGE)/bin/tauprof html target/demo -o target/demo/heat.html
+demo: all
+	@rm -rf target/demo && mkdir -p target/demo
+	$(CC) -O2 -g examples/median.c -o target/demo/median
+	$(STAGE)/bin/tauprof run -o target/demo target/demo/median 8000
+	$(STAGE)/bin/tauprof report target/demo
+	$(STAGE)/bin/tauprof html target/demo -o target/demo/median.html
 
 test: all
 	@rm -f $(SKIPPED)
 	$(CARGO) test --locked --workspace --no-fail-fast
 	@if [ -f $(SKIPPED) ]; then sort -u $(SKIPPED); fi
+
+# make soak [SEEDS=FIRST..END]: the torture test, with far more programs. It takes hours.
+SEEDS := 0..1000
+soak: all
+	TORTURE_SEEDS=$(SEEDS) $(CARGO) test --locked --workspace --test ctests torture::generated -- --nocapture \
+	    >target/soak.log 2>&1 || { grep -a ^FAILED target/soak.log || tail target/soak.log; exit 1; }
 
 lint: $(PAGE_TOOLS)
 	$(CARGO) fmt --all --check
@@ -121,7 +128,3 @@ $(addprefix $(STAGE)/bin/,$(filter-out tauprof,$(PROGRAMS))): | $(STAGE)/bin/tau
 
 $(STAGE)/include/%: include/%
 	@install -D -m 644 $< $@
-
-target/demo/heat: examples/heat.c all
-	@mkdir -p $(@D)
-	$(CC) -O2 -Wall -Wextra -DPROFILING_ON -I$(STAGE)/include $< $(STAGE)/lib/libtau.a -lpthread -ldl -lm -o $@

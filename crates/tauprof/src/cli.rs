@@ -23,7 +23,8 @@ pub const ALIASES: &[(&str, &str)] = &[
 
 const EXAMPLES: &str = "\
 Examples:
-  tauprof report                          the hottest timers of the profile in this folder
+  tauprof run ./app                       profile a program as it is; with MPI, after mpirun -n 4
+  tauprof report                          where its time went, and what to do
   tauprof report run/ --view tree         its call tree
   tauprof html run/ -o run.html           a page to explore in a browser
   tauprof top run/                        where a running job stands, or why it hangs
@@ -32,7 +33,7 @@ Examples:
   tauprof scaling n1/ n2/ n4/ n8/         speed-up, and what stops scaling
   tauprof pprof -s                        exactly what TAU's pprof prints";
 
-/// Reads TAU profiles.
+/// Profiles C, C++, Fortran and MPI programs, and reads TAU profiles.
 #[derive(Parser)]
 #[command(name = "tauprof", version, before_help = EXAMPLES)]
 pub struct Cli {

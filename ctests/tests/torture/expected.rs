@@ -23,6 +23,8 @@ pub enum Seen {
     ByHandler,
     /// The program has removed the handlers, unless they were hidden from it.
     ByHiddenHandler,
+    /// On a signal stack that a handler's probe may have been the first to ask for.
+    BySamplersStack,
     ByPreload,
     Never,
 }
@@ -35,6 +37,7 @@ pub struct Process {
     pub copies: u64,
     pub seen: Seen,
     pub has_reset_signals: bool,
+    pub is_stormy: bool,
 }
 
 impl Process {
@@ -44,6 +47,7 @@ impl Process {
             copies,
             seen: Seen::Always,
             has_reset_signals: false,
+            is_stormy: false,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-use super::expected::{Process, Scenario, Seen, Source, Status};
+use super::expected::{Counts, Process, Scenario, Seen, Source, Status};
 
 pub const RANKS: u32 = 2;
 
@@ -159,6 +159,7 @@ impl Script {
                 start += step;
             }
         }
+        self.processes[place.process].is_stormy = start.contains("storm");
         let body = self.function(place);
         self.entries.push(format!("[] {{ {start}{body}(); }}"));
         self.entries.len() - 1
@@ -317,7 +318,10 @@ impl Script {
             5 if may_unwind && self.parts.plugins && !place.is_forked && place.times <= 20 => {
                 ("in_plugin(".into(), ");".into())
             }
-            6 if place.leaving != Some(Leaving::Throw) && !place.is_in_coroutine => {
+            // `raise` is declared not to throw.
+            6 if !matches!(place.leaving, Some(Leaving::Throw | Leaving::Thread))
+                && !place.is_in_coroutine =>
+            {
                 let has_own_stack = needs_no_stop && !place.is_in_handler && self.rng.bool();
                 (place.is_in_handler, place.is_main) = (true, false);
                 let step = if has_own_stack {
@@ -405,8 +409,11 @@ impl Script {
             let step = self.pick(&["spawn", "spawn_by_vfork"]);
             return Some(format!("{step}(\"{}\");", self.child_entry(copies, place)));
         }
-        let mut child = Process::new(copies);
-        child.has_reset_signals = self.processes[place.process].has_reset_signals;
+        let mut child = Process {
+            counts: Counts::new(),
+            copies,
+            ..parent.clone()
+        };
         for call in &place.running {
             *child.counts.entry(call.clone()).or_default() += 1;
         }
@@ -456,6 +463,10 @@ impl Script {
         } else {
             by_handler
         };
+        let on_overflow = match self.processes[place.process].is_stormy && on_fault != Seen::Never {
+            true => Seen::BySamplersStack,
+            false => on_fault,
+        };
         let mut steps = String::from(if place.is_alone { "report(); " } else { "" });
         if place.has_mpi {
             // A rank that ends otherwise has the launcher kill the rest.
@@ -486,7 +497,7 @@ impl Script {
             1 => ("quick_exit(5);", Exit(5), Seen::Always),
             2 => ("abort();", Signal(libc::SIGABRT), by_handler),
             3 => ("fault();", Signal(libc::SIGSEGV), on_fault),
-            4 if !place.is_in_handler => ("overflow(NULL);", Signal(libc::SIGSEGV), on_fault),
+            4 if !place.is_in_handler => ("overflow(NULL);", Signal(libc::SIGSEGV), on_overflow),
             5 => ("die_by(SIGINT);", Signal(libc::SIGINT), by_handler),
             6 => (
                 "die_by(SIGPIPE);",

@@ -206,6 +206,9 @@ impl Setup {
             Seen::Always => true,
             Seen::ByHandler => has_handlers,
             Seen::ByHiddenHandler => has_handlers && self.has_preload(),
+            Seen::BySamplersStack => {
+                has_handlers && self.has_preload() && !self.has("TAU_SAMPLING", "0")
+            }
             Seen::ByPreload => self.has_preload(),
             Seen::Never => false,
         }

@@ -237,6 +237,8 @@ impl Inheritance {
     pub fn begin(self) {
         // Thread-local variables take an unknown part of the size, above or below this address.
         let top = host::thread_identity();
+        // A handler's probe has come first, and the handler's return has undone its signal stack.
+        OWN.get().inspect(|thread| thread.stack.offer());
         enter(
             top.saturating_sub(self.stack_bytes / 2)..top,
             self.blocks_signal,

@@ -21,7 +21,9 @@ use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Show the hottest timers, the imbalance and the events; or another view
+    /// Profile a program without rebuilding it, as tau_exec does
+    Run(run::Args),
+    /// Show what holds a run back, and its hottest functions and timers; or another view
     Report(report::Args),
     /// Write one page, to explore in a browser
     Html(html::Args),
@@ -41,8 +43,6 @@ pub enum Command {
     Pprof(pprof::Args),
     /// List the clocks and counters that this machine can measure
     Metrics(metrics::Args),
-    /// Run a program with the library preloaded, as tau_exec does
-    Run(run::Args),
     /// Compile and link C with its functions instrumented, as tau_cc.sh does
     Cc(compile::Args),
     /// Compile and link C++ with its functions instrumented, as tau_cxx.sh does
