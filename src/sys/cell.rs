@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU64};
+
+use super::atomic::{AtomicPtr, AtomicU64};
 
 /// A number with a single writer.
 #[derive(Default)]

@@ -192,6 +192,10 @@ impl Backoff {
 
     /// `false` once its patience has run out.
     pub fn wait(&mut self) -> bool {
+        #[cfg(test)]
+        if super::atomic::model::yields() {
+            return true;
+        }
         self.rounds = self.rounds.saturating_add(1);
         match self.rounds {
             ..64 => std::hint::spin_loop(),

@@ -2,6 +2,7 @@
 
 pub mod alarm;
 pub mod arch;
+pub mod atomic;
 #[cfg(target_arch = "x86_64")]
 pub mod bare_hooks;
 pub mod bare_thread;

@@ -27,6 +27,7 @@ use crate::measure::table::Table;
 use crate::measure::trace_buffer::TraceBuffer;
 use crate::measure::{CallSite, clock};
 use crate::settings::Rules;
+use crate::sys::atomic;
 use crate::sys::cell::{Counter, Link, List, Listed};
 use crate::sys::{host, pages};
 
@@ -49,7 +50,7 @@ pub struct Recorder {
     /// When the fork that made this process happened, until the child first measures; else zero.
     pub(in crate::measure) forked_at: Counter,
     /// How many readers ask the owner to wait.
-    pub(in crate::measure) readers_waiting: AtomicU32,
+    pub(in crate::measure) readers_waiting: atomic::AtomicU32,
     /// How many probes in a row have found it busy.
     pub(in crate::measure) interruptions: Counter,
     /// The calls that a signal handler has made while it was busy.
@@ -137,7 +138,7 @@ impl Recorder {
             rules,
             ended_at: Counter::new(0),
             forked_at: Counter::new(0),
-            readers_waiting: AtomicU32::new(0),
+            readers_waiting: atomic::AtomicU32::new(0),
             dropped: AtomicU64::new(0),
             interruptions: Counter::new(0),
             interrupting_calls: Link::none(),

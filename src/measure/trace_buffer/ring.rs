@@ -2,12 +2,12 @@
 
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crossbeam_utils::CachePadded;
 use tau_format::trace::{Collective, Message, Request, Volume};
 
 use crate::measure::{CallSite, Event, Timer};
+use crate::sys::atomic::{AtomicBool, AtomicUsize};
 use crate::sys::cell::Counter;
 use crate::sys::{arch, pages};
 
@@ -282,3 +282,6 @@ impl Drop for Taken {
         self.ring.tail.store(self.next, Release);
     }
 }
+
+#[cfg(test)]
+mod tests;

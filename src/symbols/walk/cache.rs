@@ -1,10 +1,10 @@
 //! The rules last used, for all threads. A `Code` names its module, so none is ever out of date.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU64, fence};
 
 use super::records::Code;
 use super::rule::Rule;
+use crate::sys::atomic::{AtomicU64, fence};
 
 const BITS: u32 = 12;
 
@@ -68,3 +68,6 @@ impl Entry {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

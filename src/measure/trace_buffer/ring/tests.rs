@@ -1,0 +1,128 @@
+//! A thread that fills a ring against the writer that empties it, under loom.
+
+use super::*;
+use crate::sys::atomic::model::{Scenario, Schedules, assert_holds, assert_needs};
+
+const FILE: &str = "src/measure/trace_buffer/ring.rs";
+
+/// An entry of two slots, every word of which tells its number.
+fn add(ring: &'static Ring, number: u64) -> Option<()> {
+    let (sent, received) = (number, number);
+    let entry = Entry::Volume(Volume { sent, received });
+    ring.reserve_anywhere().map(|slot| slot.fill(number, entry))
+}
+
+fn numbers(entries: impl Iterator<Item = (u64, Entry)>) -> Vec<Option<u64>> {
+    let number = |(ticks, entry)| match entry {
+        Entry::Volume(it) if (it.sent, it.received) == (ticks, ticks) => Some(ticks),
+        _ => None,
+    };
+    entries.map(number).collect()
+}
+
+fn empty_ring() -> &'static Ring {
+    thread_local! {
+        static RING: &'static Ring = Ring::map().unwrap();
+    }
+    let ring = RING.with(|ring| *ring);
+    ring.reset();
+    // What a weakened protocol reads too early must be no pointer.
+    (ring.slots[..4].as_flattened().iter()).for_each(|word| word.set(THREAD_END));
+    ring
+}
+
+/// The thread adds two entries and retires the ring.
+#[derive(Clone, Copy)]
+struct Handover;
+
+impl Scenario for Handover {
+    type State = &'static Ring;
+    type Found = (bool, Vec<Option<u64>>);
+
+    fn schedules(self) -> Schedules {
+        Schedules::Preemptions(3)
+    }
+
+    fn set_up(self) -> &'static Ring {
+        empty_ring()
+    }
+
+    fn first(self, ring: &&'static Ring) {
+        add(ring, 1).and(add(ring, 2)).unwrap();
+        ring.retire();
+    }
+
+    fn second(self, ring: &&'static Ring) -> Self::Found {
+        (ring.is_retired(), numbers(ring.take().take(2)))
+    }
+
+    fn judge(
+        self,
+        ring: &&'static Ring,
+        (was_retired, mut all): Self::Found,
+    ) -> Result<(), String> {
+        if !was_retired {
+            all.extend(numbers(ring.take().take(2)));
+        }
+        (all == [Some(1), Some(2)])
+            .then_some(())
+            .ok_or(format!("{all:?}"))
+    }
+}
+
+/// The ring is full. The thread adds an entry if the writer has made room for it.
+#[derive(Clone, Copy)]
+struct Wrap;
+
+impl Scenario for Wrap {
+    type State = &'static Ring;
+    type Found = bool;
+
+    fn schedules(self) -> Schedules {
+        Schedules::Preemptions(3)
+    }
+
+    fn set_up(self) -> &'static Ring {
+        let ring = empty_ring();
+        add(ring, 1).unwrap();
+        ring.head.store(SLOTS, Relaxed);
+        ring
+    }
+
+    fn first(self, ring: &&'static Ring) {
+        assert_eq!(numbers(ring.take().take(1)), [Some(1)]);
+    }
+
+    fn second(self, ring: &&'static Ring) -> bool {
+        add(ring, 2).is_some()
+    }
+
+    fn judge(self, ring: &&'static Ring, was_added: bool) -> Result<(), String> {
+        ring.tail.store(SLOTS, Relaxed);
+        let rest = numbers(ring.take().take(2));
+        (rest == Vec::from_iter(was_added.then_some(Some(2))))
+            .then_some(())
+            .ok_or(format!("{rest:?}"))
+    }
+}
+
+#[test]
+fn each_entry_arrives_once_and_whole_and_a_retired_ring_gets_no_more() {
+    assert_holds(Handover);
+    for text in [
+        "self.ring.head.store(head, Release)",
+        "self.head.load(Acquire)",
+        "self.is_retired.store(true, Release)",
+        "self.is_retired.load(Acquire)",
+    ] {
+        assert_needs(Handover, FILE, text);
+    }
+}
+
+#[test]
+fn a_slot_is_used_again_only_when_the_writer_is_done_with_it() {
+    assert_holds(Wrap);
+    for text in ["tail.store(self.next, Release)", "tail.load(Acquire)"] {
+        assert_needs(Wrap, FILE, text);
+    }
+}
