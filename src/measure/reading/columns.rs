@@ -44,14 +44,13 @@ pub fn running_calls(
     mut innermost_end: Option<u64>,
     measured: impl Fn(&Frame, Option<usize>) -> (u64, u64),
 ) -> Vec<Running> {
-    let mut depth = frames
-        .iter()
-        .filter(|frame| !frame.is(kind::SKIPPED))
-        .count();
+    // Another thread may find a frame empty, between one skipped start and the next.
+    let is_call = |frame: &Frame| !matches!(frame.key.get(), (None, _) | (_, kind::SKIPPED));
+    let mut depth = frames.iter().filter(|frame| is_call(frame)).count();
     let mut running = Vec::with_capacity(depth);
     let (mut calls_above, mut amount_above) = (0, 0);
     for frame in frames.iter().rev() {
-        let place = depth.checked_sub(1).filter(|_| !frame.is(kind::SKIPPED));
+        let place = depth.checked_sub(1).filter(|_| is_call(frame));
         let now = innermost_end.take().unwrap_or(now);
         let (start, finished) = measured(frame, place);
         let (child_calls, children) = (

@@ -7,7 +7,6 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::fence;
 use std::time::Duration;
 use std::{iter, ptr};
 
@@ -24,6 +23,7 @@ use crate::measure::{
     session, threads,
 };
 use crate::settings::{self, Metric, WALL_CLOCK};
+use crate::sys::atomic::fence;
 use crate::sys::inside;
 use crate::sys::lock::Backoff;
 
@@ -76,6 +76,22 @@ pub struct Parameter {
     pub value: i64,
     /// In place of those two.
     pub site: Option<Box<SiteReading>>,
+}
+
+/// Changes with every probe that a copy would show.
+struct Activity {
+    /// Of calls and values.
+    count: u64,
+    frames: &'static [Frame],
+    /// Each frame's kind, start and finished children. The stop of a skipped start changes no count.
+    states: Vec<(usize, u64, u64)>,
+}
+
+impl PartialEq for Activity {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.frames, other.frames)
+            && (self.count, &self.states) == (other.count, &other.states)
+    }
 }
 
 /// Asks a recorder's owner to wait at its next probe, for as long as this lasts or a second at most.
@@ -142,21 +158,16 @@ impl Recorder {
 
     fn try_read(&self, detail: Detail) -> Option<Reading> {
         let is_idle = || !self.stack.is_busy() || self.trace.is_waiting();
-        let idle_frames = || is_idle().then(|| self.stack.running());
-        idle_frames()?;
+        is_idle().then_some(())?;
         let before = self.activity(detail);
-        let frames = idle_frames()?;
-        let innermost_start = || frames.last().map(|frame| frame.start.get());
-        let (started, reading) = (innermost_start(), self.copy(frames, detail));
+        // A probe that this has seen a part of is over.
+        is_idle().then_some(())?;
+        let reading = self.copy(before.frames, detail);
         fence(Acquire);
-        let undisturbed = ptr::eq(frames, idle_frames()?)
-            && innermost_start() == started
-            && self.activity(detail) == before;
-        undisturbed.then_some(reading)
+        (is_idle() && self.activity(detail) == before).then_some(reading)
     }
 
-    /// Changes with every stop, value and purge that the copy would show. A start shows in the stack.
-    fn activity(&self, detail: Detail) -> (u64, u64) {
+    fn activity(&self, detail: Detail) -> Activity {
         let calls = self
             .edges_for(detail)
             .into_iter()
@@ -165,9 +176,15 @@ impl Recorder {
             .series_for(detail)
             .into_iter()
             .map(|series| series.values.count());
-        let count = calls.chain(values).fold(0, u64::wrapping_add);
+        let frames = self.stack.running();
+        let state = |it: &Frame| (it.key.get().1, it.start.get(), it.child_calls.get());
+        let activity = Activity {
+            count: calls.chain(values).fold(0, u64::wrapping_add),
+            states: frames.iter().map(state).collect(),
+            frames,
+        };
         fence(Acquire);
-        (count, self.stack.running()[0].start.get())
+        activity
     }
 
     /// Oldest first, so a node's first edge comes before any edge out of it.
@@ -330,3 +347,6 @@ impl Reading {
             .filter(|_| !node.was_throttled())
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -9,14 +9,14 @@
 
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicPtr, AtomicUsize, compiler_fence, fence};
+use std::sync::atomic::compiler_fence;
 
 use super::frame::Frame;
 use super::graph::Edge;
 use super::slot::kind;
 use crate::measure::arena::Arena;
 use crate::settings::DEEPEST_STACK;
-use crate::sys::arch;
+use crate::sys::atomic::{self, AtomicPtr, AtomicUsize, fence};
 use crate::sys::cell::Ref;
 
 const FIRST_CAPACITY: usize = 14;
@@ -87,7 +87,7 @@ impl Stack {
     /// No other thread is using the stack except to read it, and no probe is at work on this one.
     #[inline(always)]
     pub unsafe fn mark(&'static self) -> Mark {
-        arch::store_stack_pointer(&self.mark);
+        atomic::store_stack_pointer(&self.mark);
         fence(Release);
         compiler_fence(SeqCst);
         Mark(self)
@@ -101,7 +101,10 @@ impl Stack {
     #[inline(always)]
     pub unsafe fn mark_in_place_of(&'static self, seen: usize) -> Option<Mark> {
         let here = (&raw const seen).addr();
-        (self.mark.compare_exchange(seen, here, AcqRel, Relaxed).ok()).map(|_| Mark(self))
+        (self.mark.compare_exchange(seen, here, AcqRel, Relaxed)).ok()?;
+        // A reader that sees a later store must see the mark. The exchange orders only earlier ones.
+        fence(Release);
+        Some(Mark(self))
     }
 
     /// Sends the owner's next probe to the general path. Any thread may call it.

@@ -1,12 +1,13 @@
 //! A recorder's end of the trace. Only the holder of the recorder uses it.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::pool;
 use super::ring::{Entry, ReservedSlot, Ring};
 use crate::measure::clock;
 use crate::settings;
+use crate::sys::atomic::{AtomicBool, fence};
 use crate::sys::callbacks::CALLBACKS;
 use crate::sys::cell::{Counter, Link};
 use crate::sys::guard;
@@ -138,13 +139,15 @@ impl TraceBuffer {
 
     /// The writer's thread may be gone or busy with other jobs, so a waiting thread lends a hand. One
     /// that a hook has brought here with a lock held cannot wait: the writer needs them all.
-    fn wait_until(&self, is_ready: impl Fn() -> bool) {
+    pub(in crate::measure) fn wait_until(&self, is_ready: impl Fn() -> bool) {
         let mut backoff = Backoff::default();
         self.is_waiting.store(true, Release);
         while !is_ready() && !pool::get().is_closed() && !lock::holds_any() {
             (CALLBACKS.flush_trace)();
             backoff.wait();
         }
-        self.is_waiting.store(false, SeqCst);
+        self.is_waiting.store(false, Relaxed);
+        // A reader that sees a later store must see that the wait is over.
+        fence(Release);
     }
 }
