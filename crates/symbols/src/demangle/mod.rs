@@ -3,7 +3,10 @@
 mod modules;
 pub(crate) mod parts;
 
-/// C++ and Rust names are demangled. C and Fortran names stay as the linker has them.
+use std::fmt;
+
+/// C++ and Rust names are demangled. C and Fortran names stay as the linker has them, and so do those
+/// that would be too long.
 pub fn readable(symbol: &[u8]) -> String {
     let symbol = String::from_utf8_lossy(symbol);
     // Optimisers mark their copies of a function with `.cold`, `.isra.0` and the like.
@@ -21,9 +24,13 @@ pub(crate) fn is_mangled(symbol: &str) -> bool {
 
 /// In the words of `c++filt`, where the library has others or none.
 fn cpp(symbol: &str) -> Option<String> {
-    if let Some((kind, target)) = thunk(symbol) {
-        return Some(format!("{kind} thunk to {}", cpp(&format!("_Z{target}"))?));
+    match thunk(symbol) {
+        Some((kind, to)) => Some(format!("{kind} thunk to {}", no_thunk(&format!("_Z{to}"))?)),
+        None => no_thunk(symbol),
     }
+}
+
+fn no_thunk(symbol: &str) -> Option<String> {
     let mut name = by_library(symbol).or_else(|| modules::demangled(symbol, by_library))?;
     const LITERAL: &str = "::operator \"\"";
     while let Some((before, after)) = name.split_once(LITERAL) {
@@ -34,7 +41,23 @@ fn cpp(symbol: &str) -> Option<String> {
 }
 
 fn by_library(symbol: &str) -> Option<String> {
-    cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok()
+    let (symbol, mut name) = (cpp_demangle::Symbol::new(symbol).ok()?, Bounded::default());
+    (symbol.structured_demangle(&mut name, &Default::default())).ok()?;
+    Some(name.0)
+}
+
+/// Each level of nested templates may double a name, and add only a few letters to its symbol.
+#[derive(Default)]
+struct Bounded(String);
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        const LONGEST_NAME: usize = 256 << 10;
+        self.0 += text;
+        (self.0.len() <= LONGEST_NAME)
+            .then_some(())
+            .ok_or(fmt::Error)
+    }
 }
 
 /// Its kind, and what follows its offsets.
@@ -64,6 +87,19 @@ mod tests {
             ("_Z4pullPZ4pullvE14_Z4pullv.Frame.actor", "pull()"),
         ] {
             assert_eq!(super::readable(symbol.as_bytes()), name);
+        }
+    }
+
+    #[test]
+    fn a_symbol_that_would_take_endless_memory_or_stack_stays_as_it_is() {
+        let doubled = ('0'..='9')
+            .chain('A'..='Y')
+            .map(|it| format!("S_IS{it}_S{it}_E"));
+        let templates = format!("_Z1f1AIiiE{}", String::from_iter(doubled));
+        let start = super::readable(&templates.as_bytes()[..20]);
+        assert_eq!(start, "f(A<int, int>, A<A<int, int>, A<int, int> >)");
+        for symbol in [templates, format!("_Z{}1fv", "Th_".repeat(100_000))] {
+            assert!(super::readable(symbol.as_bytes()) == symbol);
         }
     }
 
