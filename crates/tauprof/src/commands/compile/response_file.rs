@@ -1,23 +1,24 @@
 //! Arguments of the form `@FILE`, read as GCC and Clang read them.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
+use std::fs::{self, Metadata};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-/// How deep they are followed; they may name each other.
-const DEEPEST: u32 = 8;
-
 pub fn expanded(arguments: &[OsString]) -> Vec<OsString> {
-    expand(arguments, DEEPEST)
+    expand(arguments, &[])
 }
 
-fn expand(arguments: &[OsString], depth: u32) -> Vec<OsString> {
+/// They may name each other. One that is `open` already is left for the compiler to refuse.
+fn expand(arguments: &[OsString], open: &[(u64, u64)]) -> Vec<OsString> {
     let contents = |argument: &OsStr| {
         let path = Path::new(OsStr::from_bytes(argument.as_bytes().strip_prefix(b"@")?));
         // A pipe can be read only once.
-        let text = (depth > 0 && path.is_file()).then(|| fs::read(path).ok())??;
-        Some(expand(&words(&text), depth - 1))
+        let facts = path.metadata().ok().filter(Metadata::is_file)?;
+        let file = Some((facts.dev(), facts.ino())).filter(|file| !open.contains(file))?;
+        let words = words(&fs::read(path).ok()?);
+        Some(expand(&words, &[open, &[file]].concat()))
     };
     (arguments.iter())
         .flat_map(|argument| contents(argument).unwrap_or_else(|| vec![argument.clone()]))
@@ -50,6 +51,14 @@ pub fn words(text: &[u8]) -> Vec<OsString> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_file_that_names_itself_is_read_once() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let own = format!("@{}", file.path().display());
+        std::fs::write(&file, format!("-c {own} {own}")).unwrap();
+        assert_eq!(super::expanded(&[own.clone().into()]), ["-c", &own, &own]);
+    }
+
     #[test]
     fn words_are_split_as_compilers_split_them() {
         assert_eq!(
