@@ -113,7 +113,7 @@ fn parse_line(line: &[u8]) -> Result<Vec<Setting>, &'static str> {
         match settings.last_mut() {
             Some((_, value)) if !starts_setting(&word) => {
                 // The value may have come after a blank.
-                if word == b"&&" || is_command && value.iter().any(|part| !part.is_empty()) {
+                if word == b"&&" || is_command && value.last().is_some_and(|it| !it.is_empty()) {
                     return Err(
                         "more than settings are on the line; put a value with blanks in quotes",
                     );
@@ -258,6 +258,12 @@ mod tests {
         ] {
             assert_eq!(read(line).as_deref(), Ok(expected), "{line}");
         }
+    }
+
+    #[test]
+    fn the_longest_line_of_empty_words_is_read() {
+        let line = format!("export A={}", "'' ".repeat(LARGEST_FILE / 3));
+        assert_eq!(read(&line).as_deref(), Ok("A=[]"));
     }
 
     #[test]

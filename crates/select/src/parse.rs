@@ -72,12 +72,14 @@ fn marker(line: &str, verb: &str) -> Option<(&'static str, Section)> {
 fn entry(line: &str) -> &str {
     match line.strip_prefix('"') {
         Some(quoted) => quoted.split('"').next().unwrap_or_default(),
-        None => (line.match_indices("# ").map(|found| &line[..found.0]))
-            .find(|before| {
-                before.ends_with(' ')
-                    && before.matches(['(', '<']).count() <= before.matches([')', '>']).count()
-            })
-            .unwrap_or(line),
+        None => {
+            let mut depth = 0;
+            let starts_comment = |&(at, letter): &(usize, char)| {
+                depth += i32::from("(<".contains(letter)) - i32::from(")>".contains(letter));
+                depth <= 0 && line[at..].starts_with(" # ")
+            };
+            (line.char_indices().find(starts_comment)).map_or(line, |found| &line[..found.0])
+        }
     }
     .trim()
 }
@@ -174,6 +176,12 @@ mod tests {
             );
             assert!(!selection.admits("a") && selection.admits("b"));
         }
+    }
+
+    #[test]
+    fn a_comment_starts_outside_all_brackets_however_many_marks_are_inside() {
+        let function = format!("f<({} )>", " # ,".repeat(200_000));
+        assert_eq!(entry(&format!("{function} # why")), function);
     }
 
     #[test]
