@@ -63,7 +63,8 @@ impl Distribution {
                 _ => {}
             }
         }
-        Self::new(min?, max?, bins).filter(|distribution| Some(distribution.count()) == count)
+        let is_damaged = |it: &Self| Some(it.count()) != count || it.min() > it.max();
+        Self::new(min?, max?, bins).filter(|it| !is_damaged(it))
     }
 }
 
@@ -190,12 +191,13 @@ mod tests {
     }
 
     #[test]
-    fn a_count_that_disagrees_with_the_histograms_is_damage() {
+    fn a_wrong_count_and_crossed_extremes_are_damage() {
         let text = Distribution::single(2.0).encode();
         assert!(
             text.starts_with("n=1 min=2 p50=2 p90=2 p99=2 max=2 hdr=+2^-15:"),
             "{text}"
         );
         assert_eq!(Distribution::decode(&text.replace("n=1", "n=2")), None);
+        assert_eq!(Distribution::decode(&text.replace("min=2", "min=3")), None);
     }
 }

@@ -112,6 +112,19 @@ fn a_text_profile_cut_at_any_byte_is_refused() {
 }
 
 #[test]
+fn a_profile_without_events_needs_no_last_line_end() {
+    let events = Vec::new();
+    let file = as_text(
+        &Profile {
+            events,
+            ..sample(0)
+        },
+        0,
+    );
+    assert_eq!(parse(file.trim_end()).unwrap(), parse(file).unwrap());
+}
+
+#[test]
 fn xml_cut_inside_a_block_and_cut_gzip_are_refused() {
     let file = as_merged(&[sample(0)]);
     for end in (0..file.trim_end().len()).rev().step_by(7) {
@@ -191,6 +204,13 @@ fn damage_is_named_with_its_line() {
         ),
         ("</interval_data>", "</interval>", "damaged"),
         ("node=\"0\"", "node=\"x\"", "not a number"),
+        (" node=", "\x0cnode=", "has no node"),
+        (
+            "<profile thread=",
+            "<definitions thread=\"0.0.0.7\"><metric id=\"0\"><name>TIME</name><units>&</metric>\
+             </definitions><profile thread=",
+            "damaged",
+        ),
         ("<profile thread=\"0", "<profile thread=\"9", "not defined"),
     ] {
         let line = file[..file.find(from).unwrap()].matches('\n').count() as u64 + 1;
@@ -225,6 +245,9 @@ fn input_past_a_limit_is_refused() {
         1,
         "64 deep",
     );
+    let attributes = String::from_iter((0..65).map(|number| format!(" a{number}=''")));
+    let error = read_xml(format!("<profile_xml><a{attributes}/></profile_xml>")).unwrap_err();
+    assert_fault(error, 1, "limit of 64 attributes");
 }
 
 proptest! {

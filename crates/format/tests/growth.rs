@@ -1,10 +1,11 @@
-//! A series of snapshots costs what its blocks hold. Allocated bytes tell that on a busy machine too.
+//! What reading and writing cost. Allocated bytes tell that on a busy machine too.
 
 #![cfg(feature = "read")]
 
 pub mod profiles;
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use profiles::*;
@@ -30,6 +31,9 @@ unsafe impl GlobalAlloc for Counting {
 
 #[global_allocator]
 static ALLOCATED: Counting = Counting(AtomicUsize::new(0));
+
+/// Held by each test, since all threads' bytes are counted together.
+static TURN: Mutex<()> = Mutex::new(());
 
 /// The bytes allocated to write, and to read, a series whose every step has a new pair and timer.
 fn costs(steps: u64) -> [usize; 2] {
@@ -59,9 +63,30 @@ fn costs(steps: u64) -> [usize; 2] {
 
 #[test]
 fn ten_times_the_snapshots_cost_about_ten_times_as_much() {
+    let _turn = TURN.lock();
     let (few, many) = (costs(200), costs(2000));
     assert!(
         many[0] < 15 * few[0] && many[1] < 15 * few[1],
         "{few:?} {many:?}"
     );
+}
+
+#[test]
+fn blocks_as_tau_spells_them_do_without_the_xml_parser() {
+    let _turn = TURN.lock();
+    let thread = |node| Profile {
+        metadata: vec![Attribute::new("a", "b"); 20],
+        ..sample(node)
+    };
+    let file = as_merged(&Vec::from_iter((0..300).map(thread)));
+    let file = file.replace("\n<interval_data", "<name>final</name>\n<interval_data");
+    let cost = |file: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let run = Run::find(&put(&folder, "tauprofile.xml", file)).unwrap();
+        let start = ALLOCATED.0.load(Relaxed);
+        (run.read::<ReadError>(Options::default(), &|_| true, &mut |_| Ok(()))).unwrap();
+        ALLOCATED.0.load(Relaxed) - start
+    };
+    let (quick, slow) = (cost(&file), cost(&file.replace("</thread>", "</thread >")));
+    assert!(2 * quick < slow, "{quick} {slow}");
 }

@@ -70,3 +70,16 @@ fn damage_far_into_the_file_has_its_line() {
         "{error}"
     );
 }
+
+#[test]
+fn a_later_profile_is_of_the_thread_that_a_plain_block_has_named() {
+    let later = "<profile_xml><profile thread=\"5.0.0.7\"><interval_data metrics=\"0\">0 1 0 2 2\
+                 </interval_data></profile></profile_xml>";
+    let mut plain = sample(5);
+    plain.metadata.clear();
+    let threads = read(&(as_merged(&[plain]) + later)).unwrap();
+    assert_eq!(
+        Vec::from_iter(threads.iter().map(|it| it.profile.id.node)),
+        [5, 5]
+    );
+}

@@ -146,6 +146,14 @@ fn metric_folders_are_joined_by_name() {
     );
     assert!(solve.durations.is_some());
 
+    // With no row in its place.
+    let mut rotated = of_metric("CYCLES", 0);
+    rotated.timers.rotate_left(1);
+    put_text(&folder, "MULTI__CYCLES/profile", &rotated);
+    let rows = read(&folder).unwrap().remove(0).timers;
+    let times = |metric: usize| Vec::from_iter(rows.iter().map(|row| row.values[metric].inclusive));
+    assert_eq!(times(0), times(1));
+
     cycles.timers[2].name = "other".into();
     put_text(&folder, "MULTI__CYCLES/profile", &cycles);
     assert_refused(
@@ -302,4 +310,54 @@ fn a_row_that_is_nearly_as_in_the_files_before_keeps_its_own_name_and_groups() {
         comparable(&profile)
     }));
     assert!(read(&folder).unwrap().iter().map(comparable).eq(written));
+}
+
+#[test]
+fn another_process_joins_as_a_further_context_in_order_of_thread() {
+    let folder = tempdir().unwrap();
+    put_text(&folder, "profile", &sample(0));
+    put_text(&folder, "profile", &sample(1));
+    put_text(&folder, "child_7_profile", &sample(0));
+    let (mut run, mut threads) = (Run::find(folder.path()).unwrap(), Vec::new());
+    let added = run.add_processes(folder.path(), &["child_7_profile", "absent"]);
+    let outcome = run.read::<ReadError>(Options::default(), &|_| true, &mut |visit| {
+        threads.push(visit.profile.id.to_string());
+        Ok(())
+    });
+    assert!(outcome.unwrap().mixture.is_none());
+    assert_eq!(added, ["child_7_profile"]);
+    assert_eq!(threads, ["0.0.0", "0.1.0", "1.0.0"]);
+}
+
+#[test]
+fn a_summary_tells_its_threads_by_its_means() {
+    let statistic = |(name, row)| {
+        format!(
+            "<derivedprofile derivedentity=\"{name}\"><derivedinterval_data metrics=\"0\">0 {row}\
+             </derivedinterval_data></derivedprofile>"
+        )
+    };
+    let statistics = [
+        ("total", "24 0 40 80"),
+        ("mean_all", "3 0 5 10"),
+        ("mean_no_null", "6 0 10 20"),
+        ("min_no_null", "1 0 2 3"),
+        ("max_no_null", "9 0 20 30"),
+    ];
+    let file = format!(
+        "<profile_xml><definitions thread=\"*\"><metric id=\"0\"><name>TIME</name></metric>\
+         <event id=\"0\"><name>a</name></event></definitions>{}</profile_xml>",
+        statistics.map(statistic).concat()
+    );
+    let (folder, mut found) = (tempdir().unwrap(), None);
+    let run = Run::find(&put(&folder, "tauprofile.xml", file)).unwrap();
+    run.read::<ReadError>(Options::default(), &|_| true, &mut |visit| {
+        let (all, total) = (visit.statistics.unwrap(), &visit.profile.timers[0]);
+        let own = &all.timers["a"];
+        let times = [total.values[0], own.least[0], own.most[0]].map(|it| it.inclusive);
+        found = Some((all.threads, own.threads, total.calls, times));
+        Ok(())
+    })
+    .unwrap();
+    assert_eq!(found, Some((Some(8), 4, 24, [80.0, 3.0, 30.0])));
 }

@@ -108,7 +108,7 @@ pub fn hooked_function(timer: &str) -> Option<&str> {
 pub fn groups(spelling: &[u8]) -> String {
     let spelling = String::from_utf8_lossy(spelling);
     let is_unfit = |c: char| c == '"' || c.is_whitespace() || c.is_control();
-    let mut all: Vec<String> = Vec::new();
+    let (mut all, mut length) = (Vec::<String>::new(), 0);
     for group in spelling
         .split('|')
         .map(str::trim)
@@ -117,7 +117,11 @@ pub fn groups(spelling: &[u8]) -> String {
         let group = if group == "TAU_MESSAGE" { "MPI" } else { group };
         let group = group.replace(is_unfit, "_").replace("=>", "__");
         if !all.contains(&group) {
+            length += group.len();
             all.push(group);
+        }
+        if length > LONGEST_GROUPS {
+            break;
         }
     }
     start_of(&all.join("|"), LONGEST_GROUPS).into()
@@ -206,6 +210,8 @@ mod tests {
     fn groups_are_joined_by_bare_bars() {
         let spelling = b"TAU_MESSAGE | MY \"G\" || TAU_IO|TAU_IO";
         assert_eq!(groups(spelling), "MPI|MY__G_|TAU_IO");
+        let very_many = String::from_iter((0..300_000).map(|number| format!("{number}|")));
+        assert_eq!(groups(very_many.as_bytes()), very_many[..LONGEST_GROUPS]);
     }
 
     #[test]

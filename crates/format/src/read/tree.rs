@@ -5,12 +5,14 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use super::file::count_lines;
-use super::limits::MOST_ROWS;
+use super::limits::{MOST_ROWS, check_count};
 use super::{Fault, quoted};
 use crate::names::decoded;
 
 /// Far deeper than any of TAU's files.
 const DEEPEST: usize = 64;
+/// Of one element. The parser compares each with all before it.
+const MOST_ATTRIBUTES: usize = 64;
 /// In one block. A timer's definition has three.
 const MOST_ELEMENTS: usize = 3 * MOST_ROWS;
 
@@ -57,13 +59,16 @@ impl Element {
         self.child(tag).map_or("", |child| &child.text)
     }
 
-    fn open(start: &BytesStart, line: u64) -> Result<Self, quick_xml::Error> {
+    fn open(start: &BytesStart, line: u64) -> Result<Self, String> {
         let text = |bytes: &[u8]| decoded(bytes).into_owned();
         let attributes = (start.attributes())
             .map(|pair| pair.map(|pair| (text(pair.key.as_ref()), text(&pair.value))));
+        let attributes: Result<Vec<_>, _> = attributes.take(MOST_ATTRIBUTES + 1).collect();
+        let attributes = attributes.map_err(|error| quick_xml::Error::from(error).to_string())?;
+        check_count(attributes.len(), MOST_ATTRIBUTES, "attributes")?;
         Ok(Self {
             tag: text(start.name().as_ref()),
-            attributes: attributes.collect::<Result<_, _>>()?,
+            attributes,
             line,
             ..Self::default()
         })

@@ -240,7 +240,17 @@ mod tests {
             Wait::Unknown,
         ];
         let mut status = Status {
+            process: Some("cf25a747232c:7:9".parse().unwrap()),
+            host: "h".into(),
+            pid: 7,
+            program: "p".into(),
             rank: Some(5),
+            interval: 2 * second,
+            window: 3 * second,
+            in_mpi: 4 * second,
+            resident_bytes: 10,
+            peak_bytes: 11,
+            is_concurrent: true,
             clock: 60 * second,
             hot: vec![(second, "operator=(a, b)".into())],
             communicators: within.into_iter().collect(),
@@ -259,7 +269,6 @@ mod tests {
                 },
                 Thread::default(),
             ],
-            ..Status::default()
         };
         let text = status.to_string();
         status.threads[0].timers[0] = "a end=".into();

@@ -71,7 +71,7 @@ pub struct Reader {
     /// Exits are due until this many timers are open.
     close_down_to: usize,
     extras: SmallVec<[i64; 2]>,
-    waiting_since: Option<u64>,
+    is_waiting: bool,
     flaws: Flaws,
 }
 
@@ -90,7 +90,7 @@ impl Reader {
             times_open: Vec::new(),
             close_down_to: usize::MAX,
             extras: SmallVec::new(),
-            waiting_since: None,
+            is_waiting: false,
             flaws: Flaws::default(),
         }
     }
@@ -320,15 +320,13 @@ impl Reader {
         Ok(what.map(|what| self.now(what)))
     }
 
+    /// It counts from the last record, which in a sound file is its entry.
     fn wait(&mut self, record: Record) -> Option<Step> {
-        self.time = self.time.max(record.time);
-        if record.parameter == record::ENTRY {
-            self.waiting_since = Some(self.time);
-            return None;
-        }
-        let time = self.waiting_since.take()?;
+        let (time, is_entry) = (self.time, record.parameter == record::ENTRY);
+        self.time = time.max(record.time);
+        let has_ended = std::mem::replace(&mut self.is_waiting, is_entry) && !is_entry;
         let what = What::Wait(self.time - time);
-        Some(Step { time, what })
+        has_ended.then_some(Step { time, what })
     }
 
     fn defined(

@@ -18,7 +18,11 @@ impl<'a> Cursor<'a> {
     /// Passes blanks and then `text`, if that is next.
     #[inline]
     fn take(&mut self, text: &[u8]) -> Option<()> {
-        self.0 = self.0.trim_ascii_start().strip_prefix(text)?;
+        // Not `trim_ascii_start`: a form feed is no blank in XML.
+        while let [b' ' | b'\n' | b'\r' | b'\t', rest @ ..] = self.0 {
+            self.0 = rest;
+        }
+        self.0 = self.0.strip_prefix(text)?;
         Some(())
     }
 
@@ -32,6 +36,14 @@ impl<'a> Cursor<'a> {
         self.take(start)?;
         let text = self.raw_text().filter(|text| !text.contains(&b'&'))?;
         self.take(end).map(|()| text)
+    }
+
+    /// The same, or nothing if the element is not next.
+    fn optional_text(&mut self, start: &[u8], end: &[u8]) -> Option<&'a [u8]> {
+        match self.0.trim_ascii_start().starts_with(start) {
+            true => self.text_between(start, end),
+            false => Some(b""),
+        }
     }
 
     /// `start` ends in the opening quote.
@@ -50,7 +62,7 @@ impl<'a> Cursor<'a> {
         while self.take(b"</definitions>").is_none() {
             let (known, _) = shared.get(Tag::Metric, self.number(b"<metric id=\"")?)?;
             (self.text_between(b"><name>", b"</name>")? == known.as_bytes()).then_some(())?;
-            self.text_between(b"<units>", b"</units>");
+            self.optional_text(b"<units>", b"</units>")?;
             self.take(b"</metric>")?;
         }
         Some(())
@@ -84,12 +96,11 @@ pub(super) fn read_block<'a>(
     }
     (cursor.attribute(b"<profile thread=\"")? == key).then_some(())?;
     cursor.take(b">")?;
-    let mut optional = |start: &[u8], end| match cursor.0.trim_ascii_start().starts_with(start) {
-        true => cursor.text_between(start, end),
-        false => Some(&b""[..]),
-    };
-    set_text(&mut snapshot.label, optional(b"<name>", b"</name>")?);
-    let timestamp = str::from_utf8(optional(b"<timestamp>", b"</timestamp>")?).ok()?;
+    set_text(
+        &mut snapshot.label,
+        cursor.optional_text(b"<name>", b"</name>")?,
+    );
+    let timestamp = str::from_utf8(cursor.optional_text(b"<timestamp>", b"</timestamp>")?).ok()?;
     snapshot.timestamp = timestamp.trim().parse().unwrap_or(0);
 
     let scope = Scope { own: None, shared };
