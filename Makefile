@@ -24,6 +24,7 @@ all: $(foreach name,$(LIBRARIES) tau_preload,$(addprefix $(STAGE)/lib/lib$(name)
      $(addprefix $(STAGE)/,$(HEADERS)) $(STAGE)/lib/tau/module.o $(STAGE)/lib/tau/gcc_hooks.s
 
 include packaging/tree.mk packaging/share.mk packaging/release.mk
+include checks.mk
 
 header:
 	TAU_REFRESH_HEADER=1 $(CARGO) test --locked --package tau --test header

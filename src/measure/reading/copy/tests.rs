@@ -295,7 +295,7 @@ fn each_ordering_is_needed() {
     }
 }
 
-/// What a program may do next, but for a purge: with another probe that has too many executions.
+/// What a program may do to its stack next.
 fn choices(so_far: &[Step]) -> Vec<Step> {
     let mut open = Vec::new();
     for step in so_far {
@@ -305,7 +305,7 @@ fn choices(so_far: &[Step]) -> Vec<Step> {
             _ => {}
         }
     }
-    let mut all = vec![Start("u"), Start("b"), Skip("s"), Skip("t"), Value(3.0)];
+    let mut all = vec![Start("u"), Start("b"), Skip("s"), Skip("t")];
     all.extend(open.last().map(|name| Stop(name)));
     // It would keep another timer from being throttled, in all tests.
     all.extend((open.last() == Some(&"p")).then_some(Parameter));
@@ -318,7 +318,7 @@ fn any_two_probes_are_seen_whole_or_not_at_all() {
     let calls = [Start("u"), Stop("u")].repeat(6);
     let in_parameter = &SKIPPED_STOP.before[..2];
     for (throttles, before) in [
-        (false, [&[Value(2.0), Start("p")], &calls[..4]].concat()),
+        (false, [&[Start("p")], &calls[..4]].concat()),
         (false, SKIPPED_STOP.before.to_vec()),
         (
             true,

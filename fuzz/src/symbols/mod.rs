@@ -1,0 +1,21 @@
+//! The runtime's unwinder.
+
+#![allow(dead_code)]
+
+#[path = "../../../src/symbols/modules.rs"]
+mod modules;
+
+#[path = "../../../src/symbols/walk"]
+pub mod walk {
+    pub mod arch;
+    mod cache;
+    mod calls;
+    pub mod frame;
+    mod image;
+    mod loaded;
+    pub mod memory;
+    pub mod records;
+    pub mod rule;
+    pub mod tables;
+    pub mod walker;
+}
