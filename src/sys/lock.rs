@@ -191,6 +191,7 @@ impl Backoff {
     }
 
     /// `false` once its patience has run out.
+    #[cfg_attr(test, track_caller)]
     pub fn wait(&mut self) -> bool {
         #[cfg(test)]
         if super::atomic::model::yields() {

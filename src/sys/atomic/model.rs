@@ -56,6 +56,8 @@ struct Execution {
 }
 
 thread_local! {
+    /// It has no destructor, so the allocator may ask at any time.
+    static IS_RUNNING: Cell<bool> = const { Cell::new(false) };
     static EXECUTION: RefCell<Option<Execution>> = const { RefCell::new(None) };
     /// The file and the line whose orderings count as relaxed.
     static WEAKENED: Cell<Option<(&'static str, u32)>> = const { Cell::new(None) };
@@ -64,12 +66,14 @@ thread_local! {
 }
 
 pub fn is_running() -> bool {
-    EXECUTION.with_borrow(Option::is_some) && !std::thread::panicking()
+    IS_RUNNING.get() && !std::thread::panicking()
 }
 
-/// Lets the other thread run, if this is a model.
+/// Lets the other thread run, if this is a model. A lock's holder is some thread outside it.
+#[track_caller]
 pub fn yields() -> bool {
-    is_running().then(loom::thread::yield_now).is_some()
+    let yields = is_running() && Location::caller().file() != "src/sys/lock.rs";
+    yields.then(loom::thread::yield_now).is_some()
 }
 
 #[track_caller]
@@ -178,12 +182,13 @@ fn execute<S: Scenario>(scenario: S) -> Result<(), String> {
         used: 0,
         places: FxHashMap::default(),
     }));
+    IS_RUNNING.set(true);
     let shared = state.clone();
     let second = spawn(move || scenario.second(&shared));
     scenario.first(&state);
     let found = second();
     let verdict = panic::catch_unwind(AssertUnwindSafe(|| scenario.judge(&state, found)));
-    EXECUTION.set(None);
+    IS_RUNNING.set(false);
     verdict.unwrap_or_else(|_| Err("what was found made the judge panic".into()))
 }
 
@@ -204,7 +209,9 @@ fn explore(scenario: impl Scenario) -> Result<usize, String> {
             panic::resume_unwind(Box::new(Fault(fault)));
         }
     };
-    match panic::catch_unwind(AssertUnwindSafe(|| model.check(each))) {
+    let result = panic::catch_unwind(AssertUnwindSafe(|| model.check(each)));
+    IS_RUNNING.set(false);
+    match result {
         Ok(()) => Ok(COUNT.get()),
         Err(cause) => match cause.downcast::<Fault>() {
             Ok(fault) => Err(fault.0),

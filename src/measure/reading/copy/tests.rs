@@ -7,7 +7,7 @@ use super::*;
 use crate::measure::clock::FAKE;
 use crate::measure::names::{Description, event, registry};
 use crate::measure::probe::{Probe, overhead};
-use crate::measure::{Owner, Session};
+use crate::measure::{Owner, Session, Totals};
 use crate::settings::{Rules, ThrottleRule};
 use crate::sys::atomic::model::{
     Scenario, Schedules, assert_holds, assert_holds_as_far_as_tried, assert_needs,
@@ -33,8 +33,20 @@ enum Step {
 
 use Step::*;
 
+fn new_timer(name: &str) -> &'static Timer {
+    registry::register(&Description::named(format!("raced {name}").as_bytes()))
+}
+
+const NAMES: &str = "a b p s t u";
+
+thread_local! {
+    /// Known before any model, which must do the same each time, whatever other tests register.
+    static KNOWN: (Vec<&'static Timer>, &'static Event) =
+        (NAMES.split(' ').map(new_timer).collect(), event::register(b"raced"));
+}
+
 fn timer(name: &str) -> &'static Timer {
-    registry::register(&Description::named(name.as_bytes()))
+    KNOWN.with(|known| known.0[NAMES.split(' ').position(|it| it == name).unwrap()])
 }
 
 impl Step {
@@ -50,7 +62,7 @@ impl Step {
                 session.stop(timer(name));
             }),
             Value(value) => {
-                let event = event::register(b"value");
+                let event = KNOWN.with(|known| known.1);
                 let quickly = |probe: Probe| probe.record::<false>(event, value.to_bits());
                 if Probe::of(owner).and_then(quickly).is_none() {
                     in_full(&|session| session.record(event, value));
@@ -338,4 +350,34 @@ fn any_two_probes_are_seen_whole_or_not_at_all() {
             }
         }
     }
+}
+
+/// The models do not see plain fields. ThreadSanitizer does, when it runs this.
+#[test]
+fn a_reader_on_another_core_finds_new_rows_whole() {
+    const CALLS: u64 = 300;
+    let recorder = Recorder::create(Rules::default());
+    let timers = Vec::from_iter((0..CALLS).map(|number| new_timer(&number.to_string())));
+    let calls_in = |reading: Reading| {
+        let rows = reading.by_timer();
+        let sum = |of: fn(&Totals) -> u64| rows.iter().map(|row| of(&row.1)).sum::<u64>();
+        assert_eq!(sum(|it| it.calls), sum(|it| it.child_calls) + 1);
+        assert_eq!(sum(|it| it.exclusive), rows[0].1.inclusive);
+        rows.iter().filter(|row| row.1.calls == 3).count() as u64
+    };
+    std::thread::scope(|scope| {
+        let thread = scope.spawn(|| {
+            // SAFETY: no other thread records.
+            let owner = unsafe { Owner::assume(recorder) };
+            for &timer in timers.iter().flat_map(|timer| [timer; 3]) {
+                overhead::start(owner, timer, true);
+                overhead::stop(owner, timer);
+                std::thread::yield_now();
+            }
+        });
+        while !thread.is_finished() {
+            recorder.try_read(Detail::Everything).map(calls_in);
+        }
+    });
+    assert_eq!(calls_in(recorder.read(Detail::Everything)), CALLS);
 }

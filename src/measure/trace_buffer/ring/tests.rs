@@ -1,6 +1,7 @@
-//! A thread that fills a ring against the writer that empties it, under loom.
+//! A thread that fills a ring against the writer that empties it: under loom, and for real.
 
 use super::*;
+use crate::measure::names::{event, registry};
 use crate::sys::atomic::model::{Scenario, Schedules, assert_holds, assert_needs};
 
 const FILE: &str = "src/measure/trace_buffer/ring.rs";
@@ -125,4 +126,69 @@ fn a_slot_is_used_again_only_when_the_writer_is_done_with_it() {
     for text in ["tail.store(self.next, Release)", "tail.load(Acquire)"] {
         assert_needs(Wrap, FILE, text);
     }
+}
+
+#[test]
+fn entries_of_every_kind_go_round_the_ring_between_real_threads() {
+    const ENTRIES: u64 = 2 * SLOTS as u64;
+    let (ring, timer, event) = (
+        Ring::map().unwrap(),
+        registry::root(),
+        event::register(b"e"),
+    );
+    let entry = move |number: u64| {
+        let message = Message {
+            peer: i32::MAX - number as i32,
+            tag: -(number as i32),
+            communicator: u32::MAX - number as u32,
+            bytes: number << 40,
+        };
+        [
+            Entry::Enter(timer),
+            Entry::Exit(timer),
+            Entry::Value(event, !number),
+            Entry::Send(message),
+            Entry::Receive(message),
+            Entry::Collective(Collective::unpack([number as i64 * 2, 6])),
+            Entry::Volume(Volume::unpack([number as i64, -2])),
+            Entry::Request(Request::unpack(number as i64 * 2)),
+            Entry::Wait(number << 30),
+            Entry::Throttled(timer),
+            Entry::ThreadEnd,
+        ][number as usize % 11]
+    };
+    let is_same = |pair| match pair {
+        (Entry::Enter(a), Entry::Enter(b))
+        | (Entry::Exit(a), Entry::Exit(b))
+        | (Entry::Throttled(a), Entry::Throttled(b)) => ptr::eq::<Timer>(a, b),
+        (Entry::Value(a, x), Entry::Value(b, y)) => ptr::eq(a, b) && x == y,
+        (Entry::Send(a), Entry::Send(b)) | (Entry::Receive(a), Entry::Receive(b)) => a == b,
+        (Entry::Collective(a), Entry::Collective(b)) => a == b,
+        (Entry::Volume(a), Entry::Volume(b)) => a == b,
+        (Entry::Request(a), Entry::Request(b)) => a == b,
+        (Entry::Wait(a), Entry::Wait(b)) => a == b,
+        pair => matches!(pair, (Entry::ThreadEnd, Entry::ThreadEnd)),
+    };
+    let filler = std::thread::spawn(move || {
+        for number in 0..ENTRIES {
+            while ring
+                .reserve()
+                .map(|slot| slot.fill(number, entry(number)))
+                .is_none()
+            {
+                std::thread::yield_now();
+                ring.take_buffer();
+            }
+        }
+    });
+    let mut count = 0;
+    while !filler.is_finished() || ring.pending() > 0 {
+        std::thread::yield_now();
+        let mut taken = ring.take();
+        while let Some((ticks, found)) = taken.next_call().or_else(|| taken.next()) {
+            assert!(ticks == count && is_same((found, entry(count))), "{count}");
+            count += 1;
+        }
+    }
+    assert_eq!(count, ENTRIES);
 }
