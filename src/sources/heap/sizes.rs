@@ -3,7 +3,7 @@
 //!
 //! There is a cell for every 16 bytes. Only the pages of cells that are written take memory.
 
-use std::ptr;
+use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicU16, compiler_fence};
 
@@ -56,9 +56,16 @@ fn set_of(address: usize) -> Option<&'static AtomicPtr<AtomicU16>> {
 /// `None` if no block has been near the address.
 #[inline(always)]
 pub fn cell(address: usize) -> Option<Cell> {
-    let cells = set_of(address)?.load(Acquire);
-    // SAFETY: it is null, or a table of that many that lasts.
-    (!cells.is_null()).then(|| Cell(unsafe { &*cells.add((address >> GRAIN_BITS) % CELLS) }))
+    // SAFETY: the table lasts.
+    place_of(address).map(|place| Cell(unsafe { place.as_ref() }))
+}
+
+/// Unlike a reference to the cell, it gives a right to the whole set.
+#[inline(always)]
+fn place_of(address: usize) -> Option<NonNull<AtomicU16>> {
+    let cells = NonNull::new(set_of(address)?.load(Acquire))?;
+    // SAFETY: it is a table of that many.
+    Some(unsafe { cells.add((address >> GRAIN_BITS) % CELLS) })
 }
 
 /// The set of cells that a thread has last used.
@@ -96,18 +103,14 @@ impl LastSet {
                 ));
             }
         }
-        let cell = cell(address)?;
+        let place = place_of(address)?;
         self.key.set(1);
         compiler_fence(SeqCst);
-        self.origin.store(
-            ptr::from_ref(cell.0)
-                .cast_mut()
-                .wrapping_sub(address >> GRAIN_BITS),
-            Relaxed,
-        );
+        (self.origin).store(place.as_ptr().wrapping_sub(address >> GRAIN_BITS), Relaxed);
         compiler_fence(SeqCst);
         self.key.set((address & Self::KEY_BITS) as u64);
-        Some(cell)
+        // SAFETY: the table lasts.
+        Some(Cell(unsafe { place.as_ref() }))
     }
 }
 
@@ -202,4 +205,47 @@ pub fn remove(address: usize) -> Option<Block> {
     }
     cell(address)?.clear();
     Some(block)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_block_has_its_size_until_it_is_removed() {
+        assert!(prepare());
+        let (region, large) = (1 << REGION_BITS, LEAST_LARGE);
+        // The cells of the large ones cross into the next region, and two blocks share a grain.
+        let blocks = [
+            (5 * region, 0),
+            (5 * region + 8, 8),
+            (5 * region + 16, large - 1),
+            (6 * region - 16, large),
+            (8 * region - 32, 1 << 40 | 0x1_ffff),
+        ];
+        for (address, size) in blocks {
+            assert!(find(address).is_none() && enter(address, size).is_some());
+        }
+        let last = LastSet::none();
+        for (address, size) in blocks.into_iter().chain(blocks.into_iter().step_by(2)) {
+            // SAFETY: only this thread has it.
+            let small = unsafe { last.cell(address) }.unwrap().small();
+            assert_eq!(small, (size < large).then_some(size));
+        }
+        for (place, (address, size)) in blocks.into_iter().enumerate() {
+            let is_sampled = place % 2 == 0;
+            if is_sampled {
+                mark_sampled(address);
+            }
+            let removed = remove(address).map(|it| (it.size, it.is_sampled));
+            assert_eq!(removed, Some((size as u64, is_sampled)));
+        }
+        assert!(
+            [6 * region, 8 * region]
+                .map(find)
+                .iter()
+                .all(Option::is_none)
+        );
+        assert!(blocks.iter().all(|block| find(block.0).is_none()));
+    }
 }
