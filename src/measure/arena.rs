@@ -43,3 +43,23 @@ impl Arena {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_moves_and_each_step_is_bounded() {
+        let arena = Arena::new(0);
+        let lengths = [1, 0, 700, 50_000].repeat(12).into_iter().chain([300_000]);
+        let all = Vec::from_iter(lengths.map(|length| arena.slice(length, |at| at + length)));
+        let is_whole = |it: &&[usize]| {
+            (it.len()..)
+                .zip(*it)
+                .all(|(wanted, &found)| wanted == found)
+        };
+        assert!(all.iter().all(is_whole));
+        (0..100_000).for_each(|_| _ = arena.put([0u8; 64]));
+        assert_eq!(arena.0.get().allocated_bytes() >> 20, 1);
+    }
+}

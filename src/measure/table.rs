@@ -119,3 +119,43 @@ pub fn insert_new<T: Copy>(table: &mut HashTable<T>, item: T, hash: impl Fn(&T) 
     }
     table.insert_unique(hash(&item), item, hash);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Item(u32, Link<Item>);
+
+    impl Chained for Item {
+        fn hash(&self) -> u32 {
+            self.0 / 3
+        }
+
+        fn next_in_bucket(&self) -> &Link<Self> {
+            &self.1
+        }
+    }
+
+    #[test]
+    fn every_entry_is_found_after_each_growth_and_chains_stay_short() {
+        let table = Table::<Item>::new();
+        let has = |key: u32| table.find(key / 3, |item| item.0 == key).is_some();
+        for key in 0..300 {
+            assert!(!has(key));
+            table.insert(Box::leak(Box::new(Item(key, Link::none()))));
+            assert!((0..=key).all(has));
+        }
+        let chain = |hash| std::iter::successors(table.bucket(hash).get(), |item| item.1.get());
+        assert!((0..100).all(|hash| chain(hash).count() == 3));
+    }
+
+    #[test]
+    fn a_table_that_grows_in_batches_keeps_every_item() {
+        let (mut table, hash) = (HashTable::new(), |item: &u64| {
+            item.wrapping_mul(0x9e37_79b9)
+        });
+        (0..1000).for_each(|item| insert_new(&mut table, item, hash));
+        assert!((0..1000).all(|item| table.find(hash(&item), |it| *it == item).is_some()));
+        assert_eq!(table.len(), 1000);
+    }
+}

@@ -73,3 +73,23 @@ impl InterruptingCalls {
         self.length.get() == 0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::measure::names::registry;
+
+    #[test]
+    fn each_start_that_is_kept_has_room_for_its_end() {
+        let calls = InterruptingCalls::new();
+        assert!(!calls.add(None) && calls.is_empty());
+        let steps = [Some(registry::root()), None].map(|step| [step; MOST_STEPS]);
+        let kept = steps.as_flattened().iter().filter(|&&step| calls.add(step));
+        assert_eq!(kept.count(), MOST_STEPS);
+        let are_starts = Vec::from_iter(calls.take().map(|step| step.0.is_some()));
+        assert_eq!(
+            are_starts,
+            [[true; MOST_STEPS / 2], [false; MOST_STEPS / 2]].concat()
+        );
+    }
+}

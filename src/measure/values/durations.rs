@@ -209,6 +209,19 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_rough_sum_is_within_three_percent() {
+        for ticks in [40, 1000, 123_456_789] {
+            let (arena, durations) = (Arena::new(0), Durations::new());
+            (0..10).for_each(|_| durations.record(arena, ticks));
+            let (count, sum) = durations.count_and_rough_sum();
+            assert!(
+                count == 10 && sum.abs_diff(10 * ticks) * 100 <= 31 * ticks,
+                "{sum}"
+            );
+        }
+    }
+
+    #[test]
     fn every_duration_is_kept_within_the_promised_error() {
         let arena = Arena::new(0);
         let durations = Durations::new();

@@ -99,3 +99,27 @@ impl Timing {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn squares_carry_into_their_top_word() {
+        let (moments, most) = (Moments::default(), u64::from(u32::MAX));
+        let values = [most, 3, most, 1 << 40, (1 << 40) + most, most];
+        values.iter().for_each(|&value| moments.record(value));
+        assert_eq!(
+            [2, 3, u32::MAX].map(|it| moments.is_usual(it)),
+            [false, true, true]
+        );
+        moments.record_usual(u32::MAX);
+        let (all, found) = (values.into_iter().chain([most]), moments.summary());
+        let squares = all.clone().map(|value| u128::from(value).pow(2)).sum();
+        assert_eq!(
+            (found.count, found.sum, found.squares),
+            (7, all.sum(), squares)
+        );
+        assert_eq!((found.least, found.most), (3, values[4]));
+    }
+}

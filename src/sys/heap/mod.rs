@@ -100,3 +100,35 @@ unsafe impl GlobalAlloc for Heap {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_keeps_its_bytes_and_alignment_from_small_to_mapped_and_back() {
+        let sizes = [
+            100,
+            MAPPED_BYTES - 1,
+            MAPPED_BYTES,
+            9 * MAPPED_BYTES,
+            MAPPED_BYTES,
+            7,
+        ];
+        for align in [1, 64, 2 * SMALLEST_PAGE] {
+            let layout = |size| Layout::from_size_align(size, align).unwrap();
+            // SAFETY: each call is given the block's present layout, and only its bytes are used.
+            unsafe {
+                let (mut block, mut size) = (Heap.alloc(layout(1)), 1);
+                for (mark, new_size) in (1..).zip(sizes) {
+                    block.write_bytes(mark, size);
+                    block = Heap.realloc(block, layout(size), new_size);
+                    let kept = std::slice::from_raw_parts(block, size.min(new_size));
+                    assert!(block.addr() % align == 0 && kept.iter().all(|&it| it == mark));
+                    size = new_size;
+                }
+                Heap.dealloc(block, layout(size));
+            }
+        }
+    }
+}
