@@ -65,7 +65,7 @@ pub(crate) fn distributions(profile: &Profile) -> impl Iterator<Item = Attribute
         .filter_map(|(key, name, distribution)| {
             Some(Attribute {
                 // ParaProf also shows thread 0's pairs under threads that have none of that name.
-                value: format!("thread={} {}", profile.id, distribution.as_ref()?.encode()),
+                value: format!("thread={} {}", profile.id, distribution.as_ref()?.encode()?),
                 name: [key, name].concat(),
                 context: None,
             })

@@ -16,7 +16,8 @@ use crate::bands::{BAND_OCTAVES, Band, DIGITS, STEP_BITS};
 use crate::number::{Line, rounded};
 
 impl Distribution {
-    pub(crate) fn encode(&self) -> String {
+    /// `None` if a step has more values than the format can count.
+    pub(crate) fn encode(&self) -> Option<String> {
         let (mut line, bands) = (Line::default(), self.histograms());
         line.text("n=").whole(self.count());
         line.text(" min=").number(self.min());
@@ -30,13 +31,13 @@ impl Distribution {
         for (band, histogram) in bands.iter() {
             if band.sign == 0 {
                 _ = write!(text, " zeros={}", histogram.len());
-            } else if let Some(bytes) = serialize(histogram) {
+            } else {
                 let sign = if band.sign < 0 { '-' } else { '+' };
                 _ = write!(text, " hdr={sign}2^{}:", band.scale);
-                BASE64.encode_string(bytes, &mut text);
+                BASE64.encode_string(serialize(histogram)?, &mut text);
             }
         }
-        text
+        Some(text)
     }
 }
 
@@ -153,7 +154,7 @@ mod tests {
         ];
         let values = sizes.iter().flat_map(|size| [*size, -size]).chain([0.0]);
         let stored = Distribution::new(-f64::MAX, f64::MAX, values.zip(1..)).unwrap();
-        let read = Distribution::decode(&stored.encode()).unwrap();
+        let read = Distribution::decode(&stored.encode().unwrap()).unwrap();
         assert_eq!((read.min(), read.max()), (-f64::MAX, f64::MAX));
         let [read, stored] = [read, stored].map(|one| {
             let mut bins = one.bins();
@@ -191,8 +192,14 @@ mod tests {
     }
 
     #[test]
+    fn what_cannot_be_stored_whole_is_not_stored() {
+        let huge = Distribution::new(1.0, 1e9, [(1.0, 1), (1e9, 1 << 63)]);
+        assert_eq!(huge.unwrap().encode(), None);
+    }
+
+    #[test]
     fn a_wrong_count_and_crossed_extremes_are_damage() {
-        let text = Distribution::single(2.0).encode();
+        let text = Distribution::single(2.0).encode().unwrap();
         assert!(
             text.starts_with("n=1 min=2 p50=2 p90=2 p99=2 max=2 hdr=+2^-15:"),
             "{text}"

@@ -78,7 +78,10 @@ fn assert_close(written: f64, read: f64) {
 #[track_caller]
 fn assert_kept(written: &Option<Box<Distribution>>, read: &Option<Box<Distribution>>) {
     let count = |one: &Option<Box<Distribution>>| one.as_ref().map(|it| it.count());
-    assert_eq!(count(written), count(read));
+    // The format counts a step's values in 63 bits.
+    if read.is_some() || count(written) < Some(1 << 63) {
+        assert_eq!(count(written), count(read));
+    }
     if let (Some(written), Some(read)) = (written, read) {
         assert_close(written.min(), read.min());
         assert_close(written.max(), read.max());
