@@ -205,9 +205,7 @@ impl Mark {
 
     #[inline]
     fn set_top(&self, frame: &'static Frame) {
-        // The quick path steps to its neighbours, to which a reference to one frame gives no right.
-        let top = (self.0.block.get().as_ptr()).with_addr(ptr::from_ref(frame).addr());
-        self.0.top.store(top.cast_mut(), Release);
+        self.0.top.store(ptr::from_ref(frame).cast_mut(), Release);
     }
 
     /// Call it from `inside`.
