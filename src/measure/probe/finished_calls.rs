@@ -124,3 +124,34 @@ impl Probe {
         Some(counters)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::measure::Detail;
+    use crate::measure::names::{Description, event, registry};
+    use crate::settings::Rules;
+
+    #[test]
+    fn calls_that_share_a_place_among_the_recent_ones_keep_their_own_figures() {
+        let owner = Owner::unlisted(Rules::default());
+        let timer = registry::register(&Description::named(b"finished"));
+        let events = (0..40).map(|number| event::register(format!("moved {number}").as_bytes()));
+        let (events, mut quick_calls) = (Vec::from_iter(events), 0);
+        for (amount, &event) in (0..4).flat_map(|_| (1..).zip(&events)) {
+            let amount = Some(amount);
+            let part = Part { event, amount };
+            match Probe::of(owner).and_then(|probe| probe.add_call(timer, 7, part)) {
+                Some(()) => quick_calls += 1,
+                None => _ = owner.with_session(|session| session.add_call(timer, 7, &[part])),
+            }
+        }
+        let all = owner.recorder().read(Detail::Everything).series;
+        let found = all.iter().map(|it| (it.summary.count(), it.summary.mean()));
+        let expected = (1..=40).map(|amount| (4, f64::from(amount)));
+        assert_eq!(
+            (Vec::from_iter(found), quick_calls),
+            (expected.collect(), 120)
+        );
+    }
+}

@@ -12,6 +12,8 @@ mod purging;
 mod replaying;
 mod running;
 mod setting_aside;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod tracing;
 

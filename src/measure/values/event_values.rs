@@ -334,6 +334,12 @@ mod tests {
     }
 
     #[test]
+    fn zero_may_be_an_extreme() {
+        assert_eq!(summarise([0.0, 7.0]).min(), 0.0);
+        assert_eq!(summarise([0.0, -7.0]).max(), 0.0);
+    }
+
+    #[test]
     fn large_values_do_not_swallow_small_ones_or_overflow() {
         assert_eq!(summarise([1e300, 3.0, -1e300]).mean(), 1.0);
         assert_eq!(summarise([f64::MAX; 3]).mean(), f64::MAX);

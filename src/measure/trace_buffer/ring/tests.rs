@@ -192,3 +192,17 @@ fn entries_of_every_kind_go_round_the_ring_between_real_threads() {
     }
     assert_eq!(count, ENTRIES);
 }
+
+#[test]
+fn a_buffer_never_reaches_what_is_still_to_be_taken() {
+    let ring = Ring::map().unwrap();
+    // After one slot, the last entry of a buffer ends past its limit.
+    ring.reserve_anywhere().unwrap().fill(0, Entry::ThreadEnd);
+    for number in 1..SLOTS as u64 {
+        ring.take_buffer();
+        if let Some(slot) = ring.reserve() {
+            slot.fill(number, Entry::Volume(Volume::default()));
+        }
+    }
+    assert!(ring.take().map(|entry| entry.0).eq(0..SLOTS as u64 / 2));
+}
