@@ -99,3 +99,25 @@ fn a_purge_forgets_what_was_allocated() {
     at(owner, 50, |session| session.forget_before(50));
     assert_eq!(tally.allocated.summary().count, 0);
 }
+
+#[test]
+fn a_parameters_value_has_one_row_however_often_it_is_set() {
+    let owner = with_running(&["a"]);
+    for value in [4, 5, 4, 4] {
+        at(owner, 20, |session| session.set_parameter(b"n", value));
+    }
+    let rows = owner.recorder().read(Detail::Everything).parameters;
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row.value)), [4, 5]);
+}
+
+#[test]
+fn a_purge_forgets_what_the_counters_gave_an_edge() {
+    let owner = with_running(&["a"]);
+    at(owner, 20, |session| {
+        let (edge, arena) = (session.frames.top().edge.get(), session.private().arena);
+        let account = &edge.extra(arena).accounts.open(arena, 1)[0];
+        account.inclusive.add(9);
+        session.forget_before(20);
+        assert_eq!(account.inclusive.get(), 0);
+    });
+}

@@ -325,7 +325,7 @@ fn choices(so_far: &[Step]) -> Vec<Step> {
 }
 
 #[test]
-#[ignore = "it takes a minute; `make interleavings` runs it"]
+#[ignore = "it is slow; `make interleavings` runs it"]
 fn any_two_probes_are_seen_whole_or_not_at_all() {
     let calls = [Start("u"), Stop("u")].repeat(6);
     let in_parameter = &SKIPPED_STOP.before[..2];
