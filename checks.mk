@@ -19,3 +19,16 @@ fuzz:
 # Every pair of probes against a reader, under loom. `make test` has the pairs that have failed.
 interleavings:
 	$(CARGO) test --locked --package tau --lib -- --ignored any_two_probes
+
+# make mutants [SHARD=0/21], which is every 21st. It needs cargo-mutants, and changes the sources in
+# place while it runs. The quick C tests run too, against the debug library.
+SHARD ?= 0/21
+MUTANTS = $(CARGO) mutants --in-place --shard $(SHARD)
+QUICK_SUITES := measure timers events paths groups statistics queries misuse tasks dumps
+SLOW_TESTS := dumping_while threads_that_switch a_wrong_stop_in_a_loop starts_past_the_depth
+
+mutants: all
+	$(MUTANTS) --output target/mutants-format --package tau-format -- --tests; readers=$$?; \
+	CTESTS_DEBUG_ONLY=1 CTESTS_TREE=$(abspath $(STAGE)) $(MUTANTS) --output target/mutants-core --package tau --test-package tau,tau-ctests \
+	    --baseline skip --timeout 120 --cargo-arg=--lib --cargo-arg=--test=ctests \
+	    -- -- $(QUICK_SUITES:%=%::) $(SLOW_TESTS:%=--skip %) && exit $$readers

@@ -8,7 +8,9 @@ use std::process::{self, Command};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use super::Launch;
-use super::tools::{SCRATCH, checked_library, output_of, repository, stage, suite_file};
+use super::tools::{
+    SCRATCH, checked_library, is_debug_only, output_of, repository, stage, suite_file,
+};
 
 /// How a program gets the library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,7 +45,10 @@ impl Program {
             source: suite_file(source),
             flags: Vec::new(),
             library: "tau".into(),
-            links: vec![Link::Static, Link::Shared],
+            links: match is_debug_only() {
+                true => vec![Link::Checked],
+                false => vec![Link::Static, Link::Shared],
+            },
         }
     }
 

@@ -37,6 +37,12 @@ pub fn can_build() -> bool {
     machine_has("a build of its own", given_tree().is_none())
 }
 
+/// For `make mutants`, which cannot wait for a release build of each: programs are linked to the
+/// debug library unless they say otherwise.
+pub fn is_debug_only() -> bool {
+    env::var_os("CTESTS_DEBUG_ONLY").is_some()
+}
+
 /// `target/stage`, brought up to date on first use.
 pub fn stage() -> &'static Path {
     static STAGE: LazyLock<PathBuf> = LazyLock::new(|| {
