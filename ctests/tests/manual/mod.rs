@@ -68,7 +68,7 @@ fn leads_somewhere(page: &Path, link: &str) -> bool {
 #[test]
 fn every_relative_link_and_anchor_resolves() {
     let mut links = Vec::new();
-    for root in ["README.md", "CHANGELOG.md", "docs"] {
+    for root in ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs"] {
         let mut pages = files_under(repository().join(root));
         pages.retain(|path| path.extension().is_some_and(|ending| ending == "md"));
         for page in pages {
