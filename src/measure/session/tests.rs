@@ -48,7 +48,8 @@ fn an_abandoned_call_has_no_time_of_its_own_and_the_root_is_never_one() {
     at(owner, 50, |session| session.abandon(timer("b")));
     at(owner, 60, |session| session.abandon(registry::root()));
     assert_eq!(rows(owner), [[1, 90, 90], [1, 0, 0]]);
-    assert_eq!(owner.recorder().running_now().len(), 2);
+    let root = owner.recorder().read(Detail::Totals).by_timer()[0].1;
+    assert_eq!((root.calls, owner.recorder().running_now().len()), (1, 2));
 }
 
 #[test]
