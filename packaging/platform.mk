@@ -30,7 +30,8 @@ OUT := target/$(TRIPLE)
 CARGO_TARGET := --target $(TRIPLE)
 # The compiler's own libgcc_s may need a later glibc. Programs load that of the system they run on.
 PLATFORM_RUSTFLAGS := -C linker=$(firstword $(CC)) \
-  $(addprefix -C link-arg=,$(SYSROOT_FLAGS)) -C link-arg=-Wl,--allow-shlib-undefined
+  $(addprefix -C link-arg=,$(SYSROOT_FLAGS)) -C link-arg=-Wl,--allow-shlib-undefined \
+  --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=cargo
 endif
 
 # $(call cargo_for_platform,VERB[,RUSTFLAGS]). An empty RUSTFLAGS would hide those of cargo's configuration.

@@ -47,6 +47,11 @@ pub mod host {
         pub fn __cxa_atexit(run: ExitHandler, with: *mut c_void, module: *mut c_void) -> c_int;
     }
 
+    pub fn from_kernel(key: libc::c_ulong) -> usize {
+        // SAFETY: it has no preconditions.
+        unsafe { libc::getauxval(key) as usize }
+    }
+
     pub fn thread_id() -> u64 {
         rustix::thread::gettid().as_raw_nonzero().get() as u64
     }

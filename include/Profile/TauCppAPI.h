@@ -50,6 +50,7 @@ TAU_UNTIMED_ inline const char *text(const std::string &given) { return given.c_
 /* A view need not end in NUL. The copy lasts to the end of the macro's call. */
 struct Terminated {
   std::string copy;
+  TAU_UNTIMED_ ~Terminated() {}
   TAU_UNTIMED_ operator const char *() const { return copy.c_str(); }
 };
 

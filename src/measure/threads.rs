@@ -181,8 +181,17 @@ pub fn puts_off_end(is_sampled: bool) -> bool {
 
 /// Stops all the calling thread's timers, and its root.
 pub fn end_current() {
-    if let Some(owner) = current().filter(|owner| !owner.recorder().is_inherited()) {
-        owner.to_tidy(Session::end);
+    match current() {
+        // Stopping its timers would pass for measuring.
+        Some(owner) if owner.recorder().is_inherited() => {
+            owner
+                .recorder()
+                .metric_totals
+                .inspect(|totals| totals.pause());
+            owner.recorder().ended_at.set(clock::now());
+        }
+        Some(owner) => _ = owner.to_tidy(Session::end),
+        None => {}
     }
     metrics::close_meter();
 }
@@ -233,6 +242,8 @@ pub fn restart_in_child() {
     }
     metrics::restart_in_child();
     read_meter();
+    (current().and_then(|owner| owner.recorder().metric_totals))
+        .inspect(|totals| totals.note_fork());
 }
 
 /// Keeps what the parent measured on this thread. `false` if that is gone already.

@@ -11,7 +11,8 @@ use rustix::thread::futex;
 use super::features::FEATURES;
 use crate::sys::lock::{Backoff, Shared};
 use crate::sys::{
-    bare_thread, descriptors, files, guard, host, inside, masks, memory, static_host,
+    alarm, bare_thread, descriptors, files, guard, host, inside, masks, memory, newborn,
+    static_host,
 };
 use crate::warn_once;
 
@@ -50,15 +51,15 @@ fn request(bit: u32) {
     }
     // Under no lock of ours: starting a thread takes the loader's and `malloc`'s.
     let run = || {
+        let _inside = inside::enter();
+        newborn::forget();
         bare_thread::note_named();
         descriptors::together(work);
     };
     let start = || {
         bare_thread::note_unnamed();
         let builder = thread::Builder::new().name(bare_thread::NAME.to_string_lossy().into());
-        builder
-            .spawn(run)
-            .inspect_err(|_| bare_thread::note_named())
+        newborn::make(|| builder.spawn(run)).inspect_err(|_| bare_thread::note_named())
     };
     guard::call(|| match masks::blocking_all(start) {
         Ok(started) => THREAD.with(|thread| *thread = Some(started)),
@@ -67,7 +68,6 @@ fn request(bit: u32) {
 }
 
 fn work() {
-    let _inside = inside::enter();
     let mut next_census = Instant::now() + PATIENCE;
     let mut last_runs = FEATURES.each_ref().map(|_| None);
     loop {
@@ -106,7 +106,16 @@ fn is_last_thread() -> bool {
         let status = files::text("/proc/self/status");
         memory::field(&status, "State").is_some_and(|state| state.starts_with('Z'))
     };
-    descriptors::other_threads() == Some(2) && main_has_ended()
+    let is_alone_but_for_alarm = || {
+        alarm::hold();
+        alarm::join();
+        let is_alone = descriptors::other_threads() == Some(2);
+        alarm::release();
+        is_alone
+    };
+    matches!(descriptors::other_threads(), Some(2 | 3))
+        && main_has_ended()
+        && is_alone_but_for_alarm()
 }
 
 /// Ends the thread for good, after the job that it is running.
@@ -128,4 +137,5 @@ pub fn stop() {
 pub fn restart_in_child() {
     THREAD.try_with(|thread| std::mem::forget(thread.take()));
     IS_STARTED.store(false, Relaxed);
+    newborn::forget();
 }

@@ -41,20 +41,6 @@ pub fn function_at(address: usize) -> Option<usize> {
     (!start.is_null()).then_some(start.addr())
 }
 
-/// Whether the caller runs in a signal handler, as far as its stack can be followed.
-pub fn is_in_handler() -> bool {
-    let mut found = false;
-    walk(|frame| {
-        found = frame.was_interrupted;
-        if found {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
-    });
-    found
-}
-
 pub struct Frame {
     /// Where the function goes on: after its call, or at the instruction that was interrupted.
     pub address: usize,

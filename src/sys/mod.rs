@@ -22,6 +22,7 @@ pub mod masks;
 pub mod memory;
 pub mod message;
 pub mod module;
+pub mod newborn;
 pub mod pages;
 pub mod panics;
 pub mod peek;

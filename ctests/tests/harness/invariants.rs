@@ -57,15 +57,16 @@ pub fn check_times(file: &str, profile: &Profile, elapsed: Duration) {
     );
     // A worker's successor goes on in its profile, and is sampled before that has ended.
     let is_shared = profile.metadata_value(THREAD_NUMBER_KEY).is_some();
-    for timer in profile
-        .timers
-        .iter()
-        .filter(|it| !(is_shared && it.is_sample()))
-    {
+    for timer in &profile.timers {
+        let overlap = if is_shared && timer.is_sample() {
+            total
+        } else {
+            0.0
+        };
         let time = timer.values[0];
         let fits = 0.0 <= time.exclusive
             && time.exclusive <= time.inclusive + rounding
-            && time.inclusive <= total + rounding;
+            && time.inclusive <= total + overlap + rounding;
         assert!(fits, "{file}: {timer:?} under a root of {total}");
     }
     // A selective dump holds only the chosen rows.

@@ -9,6 +9,7 @@ static void *measure(void *unused) {
 
 CASE(child_measures_on_another_thread) {
   TAU_START("around");
+  TAU_PROFILE_PARAM1L(7, "n");
   REPEAT(5) call("in the parent"), TAU_TRIGGER_EVENT("parent's", 1);
   spin_us(200e3);
   pid_t child = fork();
@@ -71,4 +72,27 @@ CASE(main_thread_leaves) {
   call("first");
   spin_us(50e3);
   pthread_exit(NULL);
+}
+
+CASE(heap_with_a_signal_blocked) {
+  sigset_t one;
+  sigemptyset(&one), sigaddset(&one, SIGPIPE), sigprocmask(SIG_BLOCK, &one, NULL);
+  call("blocked");
+  spin_us(50e3);
+}
+
+CASE(child_computes_first) {
+  call("first");
+  pid_t child = fork();
+  if (child == 0) {
+    struct timespec used = {0, 0};
+    while (used.tv_sec == 0 && used.tv_nsec < 60000000) clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    join_thread(start_thread(measure, NULL));
+    if (strcmp(case_argv[1], "leaves") == 0) pthread_exit(NULL);
+    pid_t grandchild = fork();
+    if (grandchild == 0) _exit(0);
+    expect_clean_exit(grandchild);
+    exit(0);
+  }
+  expect_clean_exit(child);
 }

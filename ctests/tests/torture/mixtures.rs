@@ -6,11 +6,16 @@ const SOURCE: &str = "torture/mixtures.c";
 
 #[test]
 fn a_child_that_measures_only_on_new_threads_has_none_of_its_parents_counts() {
-    let launch = case(SOURCE, "child_measures_on_another_thread");
+    let program = Program::new(SOURCE).flags(&["-DTAU_PROFILEPARAM"]);
+    let launch = program.case("child_measures_on_another_thread");
     launch.env("TAU_METRICS", "TIME:CPU_TIME").check(|run| {
         let [time, cpu] = ["TIME", "CPU_TIME"]
             .map(|metric| run.profiles_from(&format!("MULTI__{metric}/child_"))[0]);
-        time.has_timers(&[(ROOT, 1, 1), ("around", 1, 0)]);
+        time.has_timers(&[
+            (ROOT, 1, 1),
+            ("around", 1, 0),
+            ("around [ <n> = <7> ]", 1, 0),
+        ]);
         time.has_events(&[]);
         let parents = run.profile("MULTI__TIME/profile.0.0.0").timer("around");
         assert!(time.timer("around").values[0].inclusive <= parents.values[0].inclusive - 200e3);
@@ -36,11 +41,15 @@ fn a_signal_handler_does_not_ask_malloc_for_the_heaps_size() {
 }
 
 #[test]
-fn a_thread_that_is_only_sampled_does_not_take_the_metrics_of_its_writer() {
+fn a_thread_that_is_only_sampled_has_its_own_cpu_time() {
     let launch = case(SOURCE, "thread_without_probes").env("TAU_SAMPLING", "1");
     launch.env("TAU_METRICS", "TIME:CPU_TIME").check(|run| {
-        let root = &run.profile("MULTI__CPU_TIME/profile.0.0.1").timers[0];
-        assert_eq!(root.values[0].inclusive, 0.0);
+        let profile = run.profile("MULTI__CPU_TIME/profile.0.0.1");
+        let by_the_kernel: f64 = profile.attribute("TAU Thread CPU (us)").parse().unwrap();
+        assert!(
+            by_the_kernel > 0.0
+                && (profile.timers[0].values[0].inclusive - by_the_kernel).abs() <= 2.0
+        );
     });
 }
 
@@ -58,7 +67,10 @@ fn frequent_statuses_keep_no_process_alive() {
     let launch = program
         .case("main_thread_leaves")
         .env("TAU_STATUS_SECONDS", "0.01");
-    launch.check(|run| assert_eq!(run.main().attribute("TAU Run Ending"), "status 0"));
+    for checkpoints in ["0", "0.01"] {
+        let launch = launch.clone().env("TAU_CHECKPOINT_SECONDS", checkpoints);
+        launch.check(|run| assert_eq!(run.main().attribute("TAU Run Ending"), "status 0"));
+    }
 }
 
 #[test]
@@ -79,13 +91,50 @@ fn a_first_function_below_a_script_takes_its_locks_in_order() {
 #[test]
 fn the_headers_own_functions_are_not_instrumented() {
     for compiler in ["c++", "clang++"].into_iter().filter(|it| have(it)) {
-        let program = Program::wrapped("torture/scoped.cpp", compiler).flags(&["-O0"]);
+        let program =
+            Program::wrapped("torture/scoped.cpp", compiler).flags(&["-O0", "-std=c++17"]);
         let run = program.launch().env("TAU_SAMPLING", "0").run(Link::Without);
         let names = run
             .main()
             .timers
             .iter()
             .map(|row| row.name.split(" [").next().unwrap().trim());
+        // Clang instruments the standard library's headers too.
+        let names = names.filter(|name| {
+            !name.contains("std::") && !name.starts_with("operator") && !name.contains("__gnu_cxx")
+                || name.contains("tau_detail")
+        });
         assert_eq!(Vec::from_iter(names), [ROOT, "main", "scope", "by name"]);
+    }
+}
+
+#[test]
+fn the_heaps_size_is_read_under_a_blocked_signal() {
+    let launch = case(SOURCE, "heap_with_a_signal_blocked").env("TAU_TRACK_HEAP", "1");
+    launch.check(|run| assert_eq!(run.main().event("Heap Memory Used (KB) at Entry").count, 1));
+}
+
+#[test]
+fn the_background_thread_gets_no_profile_for_its_allocations() {
+    let tool = format!("{}/bin/tauprof", stage().display());
+    let launch = case(SOURCE, "heap_with_a_signal_blocked")
+        .under(&[&tool, "run", "--memory", "--trace", "--"]);
+    assert_eq!(
+        Vec::from_iter(launch.run(Link::Shared).profiles.keys()),
+        ["profile.0.0.0"]
+    );
+}
+
+#[test]
+fn a_child_keeps_the_metrics_from_before_its_first_probe() {
+    for way in ["forks", "leaves"] {
+        let launch = case(SOURCE, "child_computes_first").args(&[way]);
+        launch.env("TAU_METRICS", "TIME:CPU_TIME").check(|run| {
+            let child = run.profiles_from("MULTI__CPU_TIME/child_")[0];
+            assert!(
+                child.timers[0].values[0].inclusive >= 50e3,
+                "{way}: {child:?}"
+            );
+        });
     }
 }

@@ -18,13 +18,12 @@ const MESSAGES: &[&str] = &[
     ": caught SIG",
     ": running timers: ",
     ": #",
-    "came from a signal handler",
     "merged cannot join",
     "the program took signal",
 ];
 
 pub fn check(run: &Run, plain: &Run, scenario: &Scenario, setup: &Setup) {
-    check_output(run, plain, setup);
+    check_output(run, plain, scenario, setup);
     let found = final_profiles(run, setup);
     let mut recorded = Vec::new();
     for (process, profiles) in &found {
@@ -54,7 +53,7 @@ pub fn check(run: &Run, plain: &Run, scenario: &Scenario, setup: &Setup) {
     }
 }
 
-fn check_output(run: &Run, plain: &Run, setup: &Setup) {
+fn check_output(run: &Run, plain: &Run, scenario: &Scenario, setup: &Setup) {
     // Ranks and children write side by side, so lines have no order.
     let lines = |text: &str| {
         let mut lines: Vec<String> = text.lines().map(Into::into).collect();
@@ -65,7 +64,11 @@ fn check_output(run: &Run, plain: &Run, setup: &Setup) {
     let (ours, others): (Vec<_>, Vec<_>) = lines(&run.stderr)
         .into_iter()
         .partition(|line| line.starts_with("TAU: "));
-    for line in ours {
+    let may_drop_probes = scenario.processes.iter().any(|process| process.is_stormy);
+    for line in ours
+        .iter()
+        .filter(|line| !(may_drop_probes && line.contains("came from a signal handler")))
+    {
         assert!(MESSAGES.iter().any(|it| line.contains(it)), "{line}");
     }
     // MPI prints a backtrace of its own, with addresses.

@@ -108,18 +108,43 @@ impl OpenEdges {
 }
 
 impl Column {
+    /// Without any finished call.
+    pub fn of_running(
+        edges: &[&'static Edge],
+        rows: &[&'static ParameterRow],
+        running: &[Running],
+    ) -> Self {
+        let mut of_rows: FxHashMap<*const ParameterRow, Totals> = FxHashMap::default();
+        for call in running {
+            if let Some(row) = call.parameter {
+                let totals = of_rows.entry(row).or_default();
+                *totals += call.totals;
+                // The outermost call comes last, and spans the others.
+                totals.inclusive = call.totals.inclusive;
+            }
+        }
+        let open = OpenEdges::of(running);
+        let totals = |row: &&ParameterRow| of_rows.get(&ptr::from_ref(*row)).copied();
+        Self {
+            amounts: edges.iter().map(|edge| open.along(edge).1).collect(),
+            parameters: (rows.iter().map(totals).map(Option::unwrap_or_default)).collect(),
+        }
+    }
+
     pub fn copy(
         column: usize,
         edges: &[&'static Edge],
         rows: &[&'static ParameterRow],
         running: &[Running],
     ) -> Self {
-        let open = OpenEdges::of(running);
-        let amount = |edge: &&Edge| of_edge(edge, column).wrapping_add(open.along(edge).1);
-        Self {
-            amounts: edges.iter().map(amount).collect(),
-            parameters: parameter_totals(column, rows, running),
+        let mut all = Self::of_running(edges, rows, running);
+        for (amount, edge) in all.amounts.iter_mut().zip(edges) {
+            *amount = amount.wrapping_add(of_edge(edge, column));
         }
+        for (totals, row) in all.parameters.iter_mut().zip(rows) {
+            *totals += of_parameter(row, column);
+        }
+        all
     }
 }
 
@@ -132,33 +157,15 @@ fn of_edge(edge: &Edge, column: usize) -> u64 {
     account.map_or(0, |account| account.inclusive.get())
 }
 
-fn parameter_totals(
-    column: usize,
-    rows: &[&'static ParameterRow],
-    running: &[Running],
-) -> Vec<Totals> {
-    let mut open: FxHashMap<*const ParameterRow, Totals> = FxHashMap::default();
-    for call in running {
-        if let Some(row) = call.parameter {
-            let totals = open.entry(row).or_default();
-            *totals += call.totals;
-            // The outermost call comes last, and spans the others.
-            totals.inclusive = call.totals.inclusive;
-        }
-    }
-    let totals = |row: &&'static ParameterRow| {
-        let account = match column {
-            WALL_CLOCK => Some(&row.ticks),
-            _ => row.accounts.all().get(column - 1),
-        };
-        let mut totals = open.get(&ptr::from_ref(*row)).copied().unwrap_or_default();
-        totals += Totals {
-            calls: row.calls.get(),
-            child_calls: row.child_calls.get(),
-            exclusive: account.map_or(0, |account| account.exclusive.get()),
-            inclusive: account.map_or(0, |account| account.inclusive.get()),
-        };
-        totals
+fn of_parameter(row: &ParameterRow, column: usize) -> Totals {
+    let account = match column {
+        WALL_CLOCK => Some(&row.ticks),
+        _ => row.accounts.all().get(column - 1),
     };
-    rows.iter().map(totals).collect()
+    Totals {
+        calls: row.calls.get(),
+        child_calls: row.child_calls.get(),
+        exclusive: account.map_or(0, |account| account.exclusive.get()),
+        inclusive: account.map_or(0, |account| account.inclusive.get()),
+    }
 }

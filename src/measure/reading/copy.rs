@@ -271,32 +271,40 @@ impl Recorder {
     /// In a child whose forking thread has made no probe yet, all that is finished is the parent's.
     fn copy_since_fork(&self, frames: &[Frame], detail: Detail, ticks: Range<u64>) -> Reading {
         let edges = self.edges_for(detail);
-        let open_during = |span: Range<u64>| {
-            OpenEdges::of(&running_calls(frames, span.end, None, |_, _| {
-                (span.start, 0)
-            }))
+        let running_during = |span: Range<u64>| {
+            let mut running = running_calls(frames, span.end, None, |_, _| (span.start, 0));
+            for (depth, call) in running.iter_mut().enumerate() {
+                call.totals.child_calls = (depth > 0).into();
+            }
+            running
         };
+        let running = running_during(ticks.clone());
+        let mut rows = self.parameter_rows.oldest_first();
+        rows.retain(|row| {
+            row.running.get() > 0 && row.site.is_none() && matches!(detail, Detail::Everything)
+        });
         let metered = self.metric_totals.into_iter().flat_map(|totals| {
             let now = totals.totals_now().into_iter().enumerate();
-            now.map(|(lane, now)| totals.at_last_probe(lane)..now.total)
+            now.map(|(lane, now)| totals.at_fork(lane)..now.total)
         });
-        let column = |open: OpenEdges| Column {
-            amounts: edges.iter().map(|edge| open.along(edge).1).collect(),
-            parameters: Vec::new(),
+        let open = OpenEdges::of(&running);
+        let parameter = |row: &&ParameterRow| Parameter {
+            timer: row.timer.get(),
+            name: row.name,
+            value: row.value,
+            site: None,
         };
-        let open = open_during(ticks.clone());
         Reading {
             started: ticks.start,
             ended: ticks.end,
             has_phases: self.has_phases(),
             calls: edges.iter().map(|edge| open.along(edge).0).collect(),
-            columns: iter::once(open)
-                .chain(metered.map(open_during))
-                .map(column)
+            columns: (iter::once(running).chain(metered.map(running_during)))
+                .map(|running| Column::of_running(&edges, &rows, &running))
                 .collect(),
             spreads: FxHashMap::default(),
             series: Vec::new(),
-            parameters: Vec::new(),
+            parameters: rows.iter().map(parameter).collect(),
             edges,
         }
     }

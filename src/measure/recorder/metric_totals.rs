@@ -29,6 +29,8 @@ struct Lane {
     total: Tally,
     /// What the meter said then.
     raw: Tally,
+    /// The total when this process was forked.
+    at_fork: Counter,
 }
 
 /// A `Count` that other threads can read.
@@ -213,11 +215,21 @@ impl MetricTotals {
         self.depth.set(depth as u64);
     }
 
-    /// Running calls start again from the last probe.
-    pub fn forget(&self) {
+    /// Running calls start again from now, or from the fork.
+    pub fn forget(&self, since_fork: bool) {
+        if !since_fork {
+            self.advance();
+        }
+        let start = |lane: &Lane| {
+            if since_fork {
+                lane.at_fork.get()
+            } else {
+                lane.amount()
+            }
+        };
         for depth in 0..=self.depth.get() as usize {
             for (span, lane) in self.spans_at(depth).iter().zip(self.lanes) {
-                span.start.set(lane.amount());
+                span.start.set(start(lane));
                 span.children.set(0);
             }
         }
@@ -234,8 +246,12 @@ impl MetricTotals {
         totals
     }
 
-    pub fn at_last_probe(&self, lane: usize) -> u64 {
-        self.lanes[lane].amount()
+    pub fn note_fork(&self) {
+        (self.lanes.iter()).for_each(|lane| lane.at_fork.set(lane.amount()));
+    }
+
+    pub fn at_fork(&self, lane: usize) -> u64 {
+        self.lanes[lane].at_fork.get()
     }
 
     /// A running call's total at its start, and that of its finished children.

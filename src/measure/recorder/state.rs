@@ -230,6 +230,11 @@ impl Recorder {
         }
     }
 
+    /// Whether it is of a thread that has made no probe, and so has no meter.
+    pub fn is_only_sampled(&self) -> bool {
+        self.is_reserved.load(Relaxed)
+    }
+
     pub fn dropped_probes(&self) -> u64 {
         self.dropped.load(Relaxed)
     }

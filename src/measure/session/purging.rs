@@ -68,10 +68,7 @@ impl Session {
         }
         if let Some(totals) = recorder.metric_totals {
             // What a child has counted since its fork is its own.
-            if !recorder.is_inherited() {
-                totals.advance();
-            }
-            totals.forget();
+            totals.forget(recorder.is_inherited());
         }
         for frame in self.frames.running() {
             frame.start.set(moment);

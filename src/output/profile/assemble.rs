@@ -1,6 +1,7 @@
 //! A thread's profile, put together from a reading.
 
 use tau_format::{Profile, ThreadId};
+use tau_metrics::Source;
 
 use super::pairs::Serial;
 use super::{
@@ -34,13 +35,25 @@ impl Observation {
     /// The samples come first, so that none is later than the timers' end.
     pub fn of(recorder: &Recorder) -> Self {
         let samples = sampling::of(recorder);
-        Self {
+        let mut all = Self {
             samples,
             heap: (recorder.thread() == 0)
                 .then(|| guard::call(heap::snapshot))
                 .flatten(),
             ..Self::without_samples(recorder)
+        };
+        if let Some(samples) = all.samples.as_ref().filter(|_| recorder.is_only_sampled()) {
+            // Its only call is its root's.
+            for metric in metrics::in_force()
+                .iter()
+                .filter(|it| it.source == Source::CpuTime)
+            {
+                all.reading.columns[metric.column]
+                    .amounts
+                    .fill(samples.cpu_nanos);
+            }
         }
+        all
     }
 
     fn without_samples(recorder: &Recorder) -> Self {

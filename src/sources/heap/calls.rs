@@ -13,7 +13,7 @@ use super::{choice, sizes, total};
 use crate::measure::{HeapTally, Owner, threads};
 use crate::symbols::memory_map;
 use crate::symbols::walk::Position;
-use crate::sys::{guard, inside, memory};
+use crate::sys::{guard, host, inside, memory, newborn};
 use crate::{warn, warn_once};
 
 /// Until then a thread's stack is read through the kernel, which is cheaper than finding its ends.
@@ -145,9 +145,13 @@ extern "C" fn settle(result: usize) -> usize {
 #[inline(never)]
 extern "C" fn allocated_in_full(block: usize, size: usize) {
     guard::probe(|| {
+        let is_ours = || {
+            inside::is_inside()
+                || threads::current().is_none() && host::keeping_errno(newborn::is_caller)
+        };
         if !is_on() {
             IS_REACHED.store(true, Relaxed);
-        } else if !inside::is_inside() && count_allocation(block, size, true).is_none() {
+        } else if !is_ours() && count_allocation(block, size, true).is_none() {
             guard::call(|| {
                 warn_once!("the process is out of memory: the heap's figures lack some blocks")
             });

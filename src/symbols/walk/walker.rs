@@ -119,6 +119,26 @@ impl Position {
     /// The function has not returned. If its stack pointer is in `stack`, that is readable from
     /// there up.
     pub unsafe fn walk(&self, stack: Range<usize>, out: &mut [Code; DEEPEST]) -> Walked {
+        // SAFETY: the caller vouches for it.
+        unsafe { self.walk_noting_signals(stack, out) }.0
+    }
+
+    /// Whether its callers lead to the start of the stack, with no signal's handler among them.
+    ///
+    /// # Safety
+    /// As for `walk`.
+    pub unsafe fn is_outside_handlers(&self, stack: Range<usize>) -> bool {
+        // SAFETY: the caller vouches for it.
+        let (walked, has_met_signal) =
+            unsafe { self.walk_noting_signals(stack, &mut [Code::OUTSIDE; DEEPEST]) };
+        walked.is_complete && !has_met_signal
+    }
+
+    unsafe fn walk_noting_signals(
+        &self,
+        stack: Range<usize>,
+        out: &mut [Code; DEEPEST],
+    ) -> (Walked, bool) {
         let Self([pc, sp, fp], link) = *self;
         let mut frame = Frame::new(pc, sp, true);
         frame.set(FRAME_POINTER, Some(fp));
@@ -128,7 +148,8 @@ impl Position {
         let memory = Memory::new(mapped.unwrap_or(Mapped::NOTHING), IN_HANDLER.kernel_reads);
         // SAFETY: the frames are this thread's, and the walker doubts before it guesses.
         let finder = unsafe { Finder::new(&memory, true) };
-        Walker::new(finder, IN_HANDLER, out).follow(frame, 0)
+        let mut walker = Walker::new(finder, IN_HANDLER, out);
+        (walker.follow(frame, 0), walker.has_met_signal)
     }
 }
 
@@ -183,6 +204,7 @@ struct Walker<'a> {
     left: Effort,
     /// How many scans are waiting to hear whether their guess leads to the start.
     guesses: usize,
+    has_met_signal: bool,
     out: &'a mut [Code; DEEPEST],
 }
 
@@ -193,6 +215,7 @@ impl<'a> Walker<'a> {
             finder,
             left,
             guesses: 0,
+            has_met_signal: false,
             out,
         }
     }
@@ -205,6 +228,7 @@ impl<'a> Walker<'a> {
         let mut last_function = None;
         while depth < DEEPEST && self.left.steps > 0 {
             self.left.steps -= 1;
+            self.has_met_signal |= frame.is_stopped && depth > 0;
             frame.is_stopped |= frame.pc == coroutine_start;
             let (place, sp, was_stopped) = (frame.place(), frame.sp(), frame.is_stopped);
             if !module.as_ref().is_some_and(|it| it.contains(place)) {

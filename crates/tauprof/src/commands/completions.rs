@@ -20,7 +20,16 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     // The generator panics if a write fails, so it gets a buffer.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "tauprof", &mut script);
+    // It would offer hidden commands too.
+    let all = Cli::command();
+    let shown = all
+        .get_subcommands()
+        .filter(|it| !it.is_hide_set())
+        .cloned();
+    let mut command = clap::Command::new("tauprof")
+        .version(env!("CARGO_PKG_VERSION"))
+        .subcommands(shown);
+    clap_complete::generate(args.shell, &mut command, "tauprof", &mut script);
     output::to(None, |out| Ok(out.write_all(&script)?))?;
     Ok(ExitCode::SUCCESS)
 }
