@@ -134,7 +134,7 @@ impl ThreadMeter {
     ) -> impl FnMut(usize, Option<Count>) {
         const STOPPED: &str = "it stopped counting: another profiler took the processor's \
                                counters, or the program closed our file descriptors";
-        const UNLISTED: &str = "a running thread is missing from /proc";
+        const UNLISTED: &str = "a thread that has not been seen to end is missing from /proc";
         move |place, count| {
             let metric = self.metrics[place];
             if count.is_none() && !self.is_logical_clock(place) && !has_failed(metric.column) {

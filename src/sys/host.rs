@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::arch::system_call;
+use super::auxiliary_vector;
 use super::masks::without_write_signals;
-use super::static_host;
 
 /// glibc also gives it the status, as it does to the handlers of `on_exit`.
 pub type ExitHandler = extern "C" fn(*mut c_void, c_int);
@@ -128,7 +128,7 @@ pub fn thread_identity() -> usize {
 /// An entry of the auxiliary vector, or zero.
 pub fn from_kernel(key: libc::c_ulong) -> usize {
     // SAFETY: it has no preconditions, outside a static host.
-    static_host::from_kernel(key).unwrap_or_else(|| unsafe { libc::getauxval(key) } as usize)
+    auxiliary_vector::get(key).unwrap_or_else(|| unsafe { libc::getauxval(key) } as usize)
 }
 
 /// An address above every frame of the process's first thread.

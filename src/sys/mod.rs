@@ -4,6 +4,7 @@ pub mod alarm;
 pub mod arch;
 pub mod atomic;
 #[cfg(target_arch = "x86_64")]
+mod auxiliary_vector;
 pub mod bare_hooks;
 pub mod bare_thread;
 pub mod callbacks;

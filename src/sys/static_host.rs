@@ -3,13 +3,10 @@
 //! We then get a libc and a dynamic loader of our own, and that loader has never been started.
 
 use std::ffi::{c_int, c_void};
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rustix::fs::{Mode, OFlags};
-
-use super::message;
+use super::{auxiliary_vector, message};
 
 // Its `__tls_get_addr` returns a wild address. A TLS descriptor is served by the program's own
 // loader, so the shared libraries are linked to call this in its place. All our thread-local
@@ -43,8 +40,6 @@ std::arch::global_asm!(
 );
 
 static IS_INSIDE: AtomicBool = AtomicBool::new(false);
-/// The auxiliary vector, by key. Before glibc 2.34 our libc does not have it, and `getauxval` crashes.
-static FROM_KERNEL: OnceLock<[usize; 64]> = OnceLock::new();
 
 /// Call it before anything else.
 pub fn detect() {
@@ -56,26 +51,8 @@ pub fn detect() {
     // SAFETY: `stop` reads nothing.
     if unsafe { libc::dl_iterate_phdr(Some(stop), std::ptr::null_mut()) } == 0 {
         IS_INSIDE.store(true, Relaxed);
-        read_vector().inspect(|&it| _ = FROM_KERNEL.set(it));
+        auxiliary_vector::read();
     }
-}
-
-fn read_vector() -> Option<[usize; 64]> {
-    let flags = OFlags::RDONLY | OFlags::CLOEXEC;
-    let file = rustix::fs::open(c"/proc/self/auxv", flags, Mode::empty()).ok()?;
-    let (mut bytes, mut values) = ([0; 1024], [0; 64]);
-    let length = rustix::io::read(file, &mut bytes).ok()?;
-    for [key, value] in bytes[..length].as_chunks().0.as_chunks().0 {
-        if let Some(place) = values.get_mut(usize::from_ne_bytes(*key)) {
-            *place = usize::from_ne_bytes(*value);
-        }
-    }
-    Some(values)
-}
-
-/// `None` in any other program.
-pub fn from_kernel(key: libc::c_ulong) -> Option<usize> {
-    FROM_KERNEL.get()?.get(key as usize).copied()
 }
 
 /// The program's `exit` runs neither our destructors nor the handlers of our libc.

@@ -108,8 +108,8 @@ impl Observer {
     pub fn read(&self, mut each: impl FnMut(usize, Option<Count>)) {
         if let Some(shared) = self.0.upgrade() {
             shared.read(shared.thread.is_current(), |place, count| {
-                // A thread that has ended has not failed. It may have opened the meter on its way out.
-                if count.is_some() || !(shared.is_dropped.load(SeqCst) || shared.thread.is_gone()) {
+                // A thread that has ended meanwhile has not failed.
+                if count.is_some() || !shared.is_dropped.load(SeqCst) {
                     each(place, count);
                 }
             });

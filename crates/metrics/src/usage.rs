@@ -79,12 +79,6 @@ impl Thread {
         self.id == thread_id()
     }
 
-    pub fn is_gone(&self) -> bool {
-        // SAFETY: signal 0 is not sent.
-        let result = unsafe { libc::syscall(libc::SYS_tgkill, self.process, self.id, 0) };
-        result != 0 && std::io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH)
-    }
-
     pub fn cpu_nanos(&self) -> Option<u64> {
         let mut time = libc::timespec::default();
         // SAFETY: the pointer is to a local.

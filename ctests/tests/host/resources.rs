@@ -80,7 +80,16 @@ fn only_one_module_opens_files() {
         }
     }
     openers.sort();
-    assert_eq!(openers, ["src/sys/bare_thread.rs", "src/sys/files.rs"]);
+    // The first is only in test builds.
+    assert_eq!(
+        openers,
+        [
+            "src/sys/atomic/model.rs",
+            "src/sys/auxiliary_vector.rs",
+            "src/sys/bare_thread.rs",
+            "src/sys/files.rs"
+        ]
+    );
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn the_archives_need_nothing_that_the_oldest_glibc_lacks() {
     let (shop, repository) = (Workshop::new("install"), repository().display());
     let check = format!("CC='{cc}' {repository}/packaging/check-glibc 2.28 tree");
     shop.sh(&format!(
-        "mkdir tree; cp $TAU/lib/*.a $TAU/lib/tau/module.o {repository}/target/preload/*.a tree; {check}"
+        "mkdir tree; cp $TAU/lib/*.a $TAU/lib/tau/module.o tree; cp {repository}/target/preload/*.a tree; {check}"
     ));
 
     // gettid came with glibc 2.30.

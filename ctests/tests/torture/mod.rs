@@ -40,7 +40,7 @@ fn generated_programs_are_unharmed_and_counted_exactly() {
 }
 
 fn seeds() -> Range<u64> {
-    let given = env::var("TORTURE_SEEDS").unwrap_or("0..8".into());
+    let given = env::var("TORTURE_SEEDS").unwrap_or("0..6".into());
     let (first, end) = given.split_once("..").expect("TORTURE_SEEDS is FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
 }

@@ -22,6 +22,9 @@ const MESSAGES: &[&str] = &[
     "the program took signal",
 ];
 
+/// A handler's probe may interrupt another, or come after its thread's destructors.
+const IN_A_STORM: &[&str] = &["came from a signal handler", "has not been seen to end"];
+
 pub fn check(run: &Run, plain: &Run, scenario: &Scenario, setup: &Setup) {
     check_output(run, plain, scenario, setup);
     let found = final_profiles(run, setup);
@@ -67,7 +70,7 @@ fn check_output(run: &Run, plain: &Run, scenario: &Scenario, setup: &Setup) {
     let may_drop_probes = scenario.processes.iter().any(|process| process.is_stormy);
     for line in ours
         .iter()
-        .filter(|line| !(may_drop_probes && line.contains("came from a signal handler")))
+        .filter(|line| !(may_drop_probes && IN_A_STORM.iter().any(|it| line.contains(it))))
     {
         assert!(MESSAGES.iter().any(|it| line.contains(it)), "{line}");
     }

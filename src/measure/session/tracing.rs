@@ -110,7 +110,10 @@ impl Session {
     }
 
     pub fn end_trace(&self, ticks: u64) {
-        self.trace(ticks, Entry::ThreadEnd);
+        // A thread that has only allocated has no trace to end.
+        if !self.recorder.trace.lacks_ring() {
+            self.trace(ticks, Entry::ThreadEnd);
+        }
         self.recorder.trace.disconnect();
     }
 }

@@ -96,8 +96,10 @@ impl Gauge {
     }
 
     pub fn record_periodically(&self) {
-        // The values need a profile to go into.
-        probe::with_session(|_| ());
+        // The values need a profile to go into. Features may start within a first probe.
+        if threads::current().is_none_or(|owner| !owner.recorder().is_in_probe()) {
+            probe::with_session(|_| ());
+        }
         self.set_enabled(true);
         self.periodic.store(true, Relaxed);
         (CALLBACKS.jobs_changed)();
