@@ -30,9 +30,12 @@ fn the_archives_need_nothing_that_the_oldest_glibc_lacks() {
         return;
     };
     let (shop, repository) = (Workshop::new("install"), repository().display());
-    let check = format!("CC='{cc}' {repository}/packaging/check-glibc 2.28 tree");
+    let checker = format!("{repository}/packaging/check-glibc 2.28 tree");
+    let check = format!("CC='{cc}' {checker}");
     shop.sh(&format!(
-        "mkdir tree; cp $TAU/lib/*.a $TAU/lib/tau/module.o tree; cp {repository}/target/preload/*.a tree; {check}"
+        "mkdir tree; cp $TAU/lib/*.a $TAU/lib/tau/module.o tree; {check}
+         rm tree/*; cp {repository}/target/preload/*.a tree
+         CC='{cc} -Wl,--gc-sections,--version-script={repository}/crates/preload/exports.map' {checker}"
     ));
 
     // gettid came with glibc 2.30.
