@@ -62,11 +62,7 @@ fn ways(libraries: &[Library], compiler: &str) -> Result<Vec<Way>> {
             &plain,
         ));
     }
-    // TAU is configured for one compiler.
-    if let Some(tau) = libraries
-        .iter()
-        .find(|it| it.kind == Kind::Tau && compiler == "g++")
-    {
+    if let Some(tau) = libraries.iter().find(|it| it.kind == Kind::Tau) {
         let options = "-T serial,pthread -ebs -ebs_period=10000";
         ways.push(way(
             "TAU's tau_exec -ebs",
@@ -75,10 +71,6 @@ fn ways(libraries: &[Library], compiler: &str) -> Result<Vec<Way>> {
             options,
             &plain,
         ));
-        let mut wrapper = Command::new(tau.program("tau_cxx.sh"));
-        wrapper.env("TAU_MAKEFILE", tau.program("../lib/Makefile.tau-pthread"));
-        wrapper.env("TAU_OPTIONS", "-optCompInst -optQuiet");
-        ways.push(alone("TAU's wrapper", false, &build(wrapper, "tau")?));
     }
     Ok(ways)
 }

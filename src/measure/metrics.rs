@@ -54,6 +54,8 @@ pub fn in_force() -> Vec<Metric> {
 pub struct ThreadMeter {
     metrics: Vec<&'static Metric>,
     observer: Observer,
+    /// Its thread had been seen to end, and has made a probe on its way out. It may go unseen.
+    is_late: bool,
     previous: Link<Self>,
 }
 
@@ -68,6 +70,7 @@ static METERS: List<ThreadMeter> = List::new();
 
 thread_local! {
     static OWN: Cell<Option<OwnMeter>> = const { Cell::new(None) };
+    static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
 }
 
 impl Listed for ThreadMeter {
@@ -99,6 +102,7 @@ impl OwnMeter {
             shared: Box::leak(Box::new(ThreadMeter {
                 metrics,
                 observer: meter.observer(),
+                is_late: HAS_ENDED.get(),
                 previous: Link::none(),
             })),
             meter: Box::leak(Box::new(RefCell::new(Some(meter)))),
@@ -137,7 +141,8 @@ impl ThreadMeter {
         const UNLISTED: &str = "a thread that has not been seen to end is missing from /proc";
         move |place, count| {
             let metric = self.metrics[place];
-            if count.is_none() && !self.is_logical_clock(place) && !has_failed(metric.column) {
+            let is_missed = count.is_none() && !self.is_late && !self.is_logical_clock(place);
+            if is_missed && !has_failed(metric.column) {
                 let is_counter = matches!(metric.source, Source::Perf(_));
                 let cause = if is_counter { STOPPED } else { UNLISTED };
                 // The child of a `vfork` is not the meter's thread.
@@ -150,8 +155,13 @@ impl ThreadMeter {
     }
 }
 
+pub fn thread_ends() {
+    HAS_ENDED.set(true);
+    close_meter();
+}
+
 /// Gives back the calling thread's file descriptors. Its next probe opens new ones.
-pub fn close_meter() {
+fn close_meter() {
     guard::call(|| {
         let own = OWN.take()?;
         match own.meter.try_borrow_mut() {

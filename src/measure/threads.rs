@@ -193,7 +193,7 @@ pub fn end_current() {
         Some(owner) => _ = owner.to_tidy(Session::end),
         None => {}
     }
-    metrics::close_meter();
+    metrics::thread_ends();
 }
 
 pub fn count() -> u32 {

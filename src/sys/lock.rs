@@ -30,6 +30,8 @@ pub struct Lock {
     holder: AtomicUsize,
     /// The rescuer has waited for it in vain.
     stuck: AtomicBool,
+    /// How many of its `Shared` values the holder is using.
+    borrows: AtomicUsize,
 }
 
 /// Releases the lock on drop, unless the thread held it before.
@@ -53,6 +55,7 @@ impl Lock {
             place,
             holder: AtomicUsize::new(0),
             stuck: AtomicBool::new(false),
+            borrows: AtomicUsize::new(0),
         }
     }
 
@@ -64,7 +67,9 @@ impl Lock {
         loop {
             match rescue::role() {
                 Some(Role::Rescuer) => return self.hold_or_pass(),
-                Some(Role::Bystander) if std::ptr::eq(self, &OUTPUT) => stand_by(),
+                Some(Role::Bystander) if std::ptr::eq(self, &OUTPUT) && !self.may_finish() => {
+                    stand_by()
+                }
                 _ => debug_assert!(self.is_in_order(), "a lock was taken out of order"),
             }
             match self.try_hold() {
@@ -84,6 +89,11 @@ impl Lock {
             Err(holder) => (holder == me).then_some(())?,
         }
         Some(held)
+    }
+
+    /// A bystander that stopped now would leave a value closed that the rescuer needs, such as the trace.
+    fn may_finish(&self) -> bool {
+        self.is_mine() && self.borrows.load(Relaxed) > 0 && !self.stuck.load(Relaxed)
     }
 
     fn is_in_order(&self) -> bool {
@@ -234,9 +244,10 @@ impl<T> Shared<T> {
 
     /// `None` when the value is in use further up this thread's stack, or was left half changed.
     pub fn try_with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        struct Borrow<'a>(&'a AtomicBool);
+        struct Borrow<'a>(&'a AtomicBool, &'a Lock);
         impl Drop for Borrow<'_> {
             fn drop(&mut self) {
+                self.1.borrows.fetch_sub(1, Relaxed);
                 self.0.store(false, Release);
             }
         }
@@ -245,7 +256,8 @@ impl<T> Shared<T> {
         if self.in_use.swap(true, Acquire) {
             return None;
         }
-        let _borrow = Borrow(&self.in_use);
+        self.lock.borrows.fetch_add(1, Relaxed);
+        let _borrow = Borrow(&self.in_use, self.lock);
         // SAFETY: the flag was clear, so nothing else borrows the value until `_borrow` drops.
         Some(work(unsafe { &mut *self.value.get() }))
     }

@@ -10,6 +10,9 @@ use tau_format::{Profile, TimerRow};
 use super::ROOT;
 use super::run::NANOSECOND;
 
+/// Blocked time is estimated, and on a busy machine may take in some of the wait for a core.
+const BLOCKED_TIMES_ERROR: f64 = 40e3;
+
 /// Each line is ours, and lines and expectations pair off.
 pub fn check_messages(stderr: &str, expected: &[Vec<String>]) {
     let mut lines: Vec<&str> = stderr.lines().collect();
@@ -58,15 +61,15 @@ pub fn check_times(file: &str, profile: &Profile, elapsed: Duration) {
     // A worker's successor goes on in its profile, and is sampled before that has ended.
     let is_shared = profile.metadata_value(THREAD_NUMBER_KEY).is_some();
     for timer in &profile.timers {
-        let overlap = if is_shared && timer.is_sample() {
-            total
-        } else {
-            0.0
+        let excess = match timer.is_sample() {
+            true if is_shared => BLOCKED_TIMES_ERROR + total,
+            true => BLOCKED_TIMES_ERROR,
+            false => 0.0,
         };
         let time = timer.values[0];
         let fits = 0.0 <= time.exclusive
             && time.exclusive <= time.inclusive + rounding
-            && time.inclusive <= total + overlap + rounding;
+            && time.inclusive <= total + excess + rounding;
         assert!(fits, "{file}: {timer:?} under a root of {total}");
     }
     // A selective dump holds only the chosen rows.

@@ -96,3 +96,37 @@ CASE(child_computes_first) {
   }
   expect_clean_exit(child);
 }
+
+static void *probe_for_ever(void *unused) {
+  for (;;) call("busy");
+  return unused;
+}
+
+/* Its writer is at work most of the time. */
+CASE(terminated_while_tracing) {
+  call("first");
+  start_thread(probe_for_ever, NULL);
+  usleep(atoi(case_argv[1]));
+  raise(SIGTERM);
+}
+
+static pthread_key_t key;
+
+/* glibc gives the destructors four rounds, and ours comes before this one in each. */
+static void probe_in_every_round(void *value) {
+  call("late");
+  pthread_setspecific(key, value);
+}
+
+static void *set_key(void *unused) {
+  call("early");
+  pthread_setspecific(key, &key);
+  return unused;
+}
+
+CASE(probe_after_the_last_destructor) {
+  call("first");
+  CHECK(pthread_key_create(&key, probe_in_every_round) == 0);
+  join_thread(start_thread(set_key, NULL));
+  usleep(50000);
+}

@@ -1,6 +1,7 @@
 //! Mixtures that generated programs meet only now and then, each by itself.
 
 use crate::harness::{Link, ProfileExt, Program, ROOT, case, have, stage};
+use crate::tracing::Thread;
 
 const SOURCE: &str = "torture/mixtures.c";
 
@@ -137,4 +138,27 @@ fn a_child_keeps_the_metrics_from_before_its_first_probe() {
             );
         });
     }
+}
+
+#[test]
+fn a_trace_that_is_being_written_at_a_termination_is_completed() {
+    for microseconds in (5_000..25_000).step_by(1_000) {
+        let launch = case(SOURCE, "terminated_while_tracing").args(&[&microseconds.to_string()]);
+        let run = (launch.env("TAU_TRACE", "1").dies_by(libc::SIGTERM)).run(Link::Shared);
+        assert!(Thread::whole(&run, "0.0.0").calls("first") == 1);
+    }
+}
+
+#[test]
+fn a_probe_after_a_threads_last_destructor_costs_no_metric() {
+    let launch =
+        case(SOURCE, "probe_after_the_last_destructor").env("TAU_METRICS", "TIME:CPU_TIME");
+    launch.check(|run| {
+        assert_eq!(
+            run.profile("MULTI__CPU_TIME/profile.0.0.1")
+                .timer("late")
+                .calls,
+            4
+        )
+    });
 }
