@@ -53,7 +53,8 @@ fn ways(libraries: &[Library], compiler: &str) -> Result<Vec<Way>> {
         alone("our wrapper", true, &build(wrapper, "wrapped")?),
     ];
     if is_installed("perf") {
-        let options = "record -q -o data -F 100 --call-graph dwarf --no-buildid-cache";
+        let options =
+            "record -q -o data -F 100 --call-graph dwarf --no-buildid-cache --no-bpf-event";
         ways.push(way(
             "perf record",
             false,

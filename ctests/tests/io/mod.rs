@@ -71,7 +71,7 @@ fn every_family_of_calls_has_exact_bytes_in_every_form() {
     ] {
         let program = Program::new("io/families.c")
             .flags(flags)
-            .flags(&["-UPROFILING_ON"]);
+            .flags(&["-UPROFILING_ON", "-lrt"]);
         let run = under_launcher(program.case("all"), "--io").run(Link::Without);
         assert_counts_are_sizes(&run, 10);
         assert_eq!(

@@ -1,6 +1,6 @@
 //! Mixtures that generated programs meet only now and then, each by itself.
 
-use crate::harness::{Link, ProfileExt, Program, ROOT, case, have, stage};
+use crate::harness::{Link, ProfileExt, Program, ROOT, can_build, case, have, stage};
 use crate::tracing::Thread;
 
 const SOURCE: &str = "torture/mixtures.c";
@@ -76,6 +76,9 @@ fn frequent_statuses_keep_no_process_alive() {
 
 #[test]
 fn a_first_function_below_a_script_takes_its_locks_in_order() {
+    if !can_build() {
+        return;
+    }
     let program = Program::new("function_names/calls.c").flags(&["-finstrument-functions"]);
     let run = program
         .launch()

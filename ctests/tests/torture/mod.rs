@@ -19,7 +19,7 @@ use fastrand::Rng;
 use self::expected::{Scenario, Status};
 use self::script::Script;
 use self::setup::{Build, Setup};
-use crate::harness::{Launch, Link, Program, Run, have, output_of, repository};
+use crate::harness::{Launch, Link, Program, Run, can_build, have, output_of, repository};
 
 const SCENARIOS: usize = 4;
 /// Of each scenario: one of the unmodified program, and the rest of the one with probes.
@@ -27,7 +27,7 @@ const RUNS: usize = 4;
 
 #[test]
 fn generated_programs_are_unharmed_and_counted_exactly() {
-    if !have("c++") {
+    if !have("c++") || !can_build() {
         return;
     }
     let failures: Vec<String> = seeds().flat_map(torture).collect();
