@@ -3,6 +3,7 @@
 use std::ffi::{c_char, c_int, c_void};
 
 use super::host::from_kernel;
+use super::static_host;
 
 unsafe extern "C" {
     /// The ELF header of the executable or shared object that this code was linked into.
@@ -20,7 +21,7 @@ pub fn pin() {
     // above; they are looked up because naming `dlopen` makes a fully static link print a warning.
     unsafe {
         let own_segments = header.addr() as u64 + (*header).e_phoff;
-        if own_segments == from_kernel(libc::AT_PHDR) as u64 {
+        if own_segments == from_kernel(libc::AT_PHDR) as u64 || static_host::has_no_dlsym_yet() {
             return;
         }
         let find = |name: &std::ffi::CStr| libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());

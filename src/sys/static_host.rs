@@ -2,7 +2,7 @@
 //!
 //! We then get a libc and a dynamic loader of our own, and that loader has never been started.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -53,6 +53,13 @@ pub fn detect() {
         IS_INSIDE.store(true, Relaxed);
         auxiliary_vector::read();
     }
+}
+
+/// Before glibc 2.34 it crashes there until the constructors have returned.
+pub fn has_no_dlsym_yet() -> bool {
+    // SAFETY: it gives a static string.
+    let version = || unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_bytes();
+    is_inside() && version() < b"2.34".as_slice()
 }
 
 /// The program's `exit` runs neither our destructors nor the handlers of our libc.
