@@ -244,7 +244,7 @@ fn intel_fortrans_handlers_run_after_ours_and_still_grow_the_stack() {
     }
     let shop = Shop::new();
     let link = format!(
-        "'{0}/libifcore.so.5' -Wl,-rpath,'{0}',-rpath-link,'{0}',--disable-new-dtags",
+        "'{0}/libifcore.so.5' -Wl,-rpath,'{0}',-rpath-link,'{0}',--disable-new-dtags -ldl",
         libraries.display()
     );
     // Intel's runtime does not grow the stack for a `push` or a `call`, which hooks would add.
