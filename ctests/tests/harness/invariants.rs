@@ -33,7 +33,7 @@ pub fn check_messages(stderr: &str, expected: &[Vec<String>]) {
 }
 
 /// Times cannot be predicted, but they add up and fit inside the run.
-pub fn check_times(file: &str, profile: &Profile, elapsed: Duration) {
+pub fn check_times(file: &str, profile: &Profile, elapsed: Duration, has_rough_samples: bool) {
     let mut names = HashSet::new();
     for timer in &profile.timers {
         assert!(
@@ -61,7 +61,7 @@ pub fn check_times(file: &str, profile: &Profile, elapsed: Duration) {
     // A worker's successor goes on in its profile, and is sampled before that has ended.
     let is_shared = profile.metadata_value(THREAD_NUMBER_KEY).is_some();
     for timer in &profile.timers {
-        let excess = match timer.is_sample() {
+        let excess = match has_rough_samples && timer.is_sample() {
             true if is_shared => BLOCKED_TIMES_ERROR + total,
             true => BLOCKED_TIMES_ERROR,
             false => 0.0,

@@ -22,6 +22,7 @@ pub struct Launch {
     env: Vec<(String, OsString)>,
     files: Vec<(String, Vec<u8>)>,
     status: ExitStatus,
+    has_rough_samples: bool,
     /// The fragments of each expected message; `None` when the test reads standard error itself.
     messages: Option<Vec<Vec<String>>>,
 }
@@ -39,6 +40,7 @@ impl Launch {
             env: Vec::new(),
             files: Vec::new(),
             status: ExitStatus::default(),
+            has_rough_samples: false,
             messages: Some(Vec::new()),
         }
     }
@@ -78,6 +80,12 @@ impl Launch {
     /// Expects one more line of ours on standard error, holding all these fragments.
     pub fn says(mut self, fragments: &[&str]) -> Self {
         self.messages.get_or_insert_default().push(owned(fragments));
+        self
+    }
+
+    /// For many short threads on few cores, whose samples may pass their lives.
+    pub fn rough_samples(mut self) -> Self {
+        self.has_rough_samples = true;
         self
     }
 
@@ -142,7 +150,7 @@ impl Launch {
 
         let run = Run::collect(folder, &output, &self.files);
         for (name, profile) in &run.profiles {
-            invariants::check_times(name, profile, elapsed);
+            invariants::check_times(name, profile, elapsed, self.has_rough_samples);
         }
         run
     }
