@@ -8,6 +8,7 @@ use std::path::Path;
 
 use profiles::*;
 use tau_format::read::{Kind, Options, Run};
+use tau_format::runs::keys;
 use tau_format::{Attribute, Profile, ReadError};
 use tempfile::tempdir;
 
@@ -168,6 +169,34 @@ fn metric_folders_are_joined_by_name() {
     assert_refused(&folder, "MULTI__CYCLES/profile.0.0.0:2: files of two runs");
     put_text(&folder, "MULTI__CYCLES/profile", &of_metric("CYCLES", 1));
     assert_refused(&folder, "MULTI__TIME has no file of this thread");
+}
+
+#[test]
+fn a_metric_that_a_rank_of_the_run_lacks_is_left_out() {
+    let of_run = |metric, node, id: &str| with(of_metric(metric, node), keys::ID, id.repeat(12));
+    for lacking in ["profile", "MULTI__TIME/profile"] {
+        let folder = tempdir().unwrap();
+        for node in [0, 2] {
+            put_text(&folder, "MULTI__TIME/profile", &of_run("TIME", node, "a"));
+            put_text(
+                &folder,
+                "MULTI__CYCLES/profile",
+                &of_run("CYCLES", node, "a"),
+            );
+        }
+        put_text(&folder, lacking, &of_run("TIME", 1, "a"));
+        let found = read(&folder).unwrap();
+        let found = Vec::from_iter(found.iter().map(|it| (it.id.node, it.metrics.join(" "))));
+        assert_eq!(found, [0, 1, 2].map(|node| (node, "TIME".into())));
+        let run = Run::find(folder.path()).unwrap();
+        let outcome = run.read::<ReadError>(Options::default(), &|_| true, &mut |_| Ok(()));
+        let notices = outcome.unwrap().notices;
+        assert!(notices[0].contains("CYCLES is left out, since it has no file of thread 1.0.0"));
+        assert_eq!(read(folder.path().join("MULTI__CYCLES")).unwrap().len(), 2);
+
+        put_text(&folder, lacking, &of_run("TIME", 1, "b"));
+        assert_refused(&folder, "two runs");
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Whole jobs: their ends, merged output, and a real application.
 
 use std::fs;
+use std::process::Command;
 
 use tau_format::Profile;
 
@@ -68,6 +69,27 @@ fn ranks_write_their_own_files_if_the_merged_one_cannot_be_written() {
                 run.files,
                 ["profile.0.0.0", "profile.1.0.0", "profile.1.0.1"]
             )
+        });
+    }
+}
+
+#[test]
+fn ranks_with_different_metrics_write_their_own_files_which_are_read_as_one_run() {
+    const ONLY_RANK_0_HAS_TWO: &str = r#"[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 0 ] &&
+        export TAU_METRICS=TIME,CPU_TIME; exec "$0" "$@""#;
+    for mpi in Mpi::each() {
+        let launch = mpi.program("mpi/job.c").case("varied");
+        let launch = mpi.start_under(launch, 2, &["sh", "-c", ONLY_RANK_0_HAS_TWO]);
+        let launch = launch.env("TAU_PROFILE_FORMAT", "merged").any_stderr();
+        launch.check(|run| {
+            assert!(run.stderr.contains("the ranks have different metrics"));
+            let mut report = Command::new(stage().join("bin/tauprof"));
+            let report = report.arg("report").arg(run.path("")).output().unwrap();
+            let text = [report.stdout, report.stderr].concat();
+            let text = String::from_utf8(text).unwrap();
+            for part in ["2 ranks", "only on <1>", "MULTI__CPU_TIME is left out"] {
+                assert!(text.contains(part), "{text}");
+            }
         });
     }
 }

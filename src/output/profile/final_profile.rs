@@ -90,7 +90,13 @@ pub fn final_profiles_of(recorders: &[&Recorder]) -> Vec<Profile> {
     let _held = OUTPUT.hold();
     run::settle();
     observe::review_counters(recorders, is_alone());
-    recorders.iter().copied().map(final_profile_of).collect()
+    loop {
+        let profiles = Vec::from_iter(recorders.iter().copied().map(final_profile_of));
+        // Reading a thread may show that a metric has failed, which the earlier ones then still have.
+        if profiles.first().map(|it| &it.metrics) == profiles.last().map(|it| &it.metrics) {
+            return profiles;
+        }
+    }
 }
 
 fn final_profile_of(recorder: &Recorder) -> Profile {

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::run::{Files, Kind, Run, TextSet};
-use super::{ReadError, file};
+use super::{ReadError, file, lost_metrics};
 use crate::runs::ResultFile;
 use crate::runs::layout::{
     BEFORE_EXEC, CHILD, LAUNCHER, MERGED, METRIC_FOLDER, split_name, usual_name,
@@ -118,20 +118,33 @@ impl Place {
         Some(Run::new(self.top.folder.join(stem), kind, files))
     }
 
-    fn by_metric(&self, stem: &str) -> Option<Run> {
-        let sets: Vec<_> = (self.metrics.iter())
+    /// Also tells whether the files at the top are among these.
+    fn by_metric(&self, stem: &str) -> Option<(Run, bool)> {
+        let mut sets: Vec<_> = (self.metrics.iter())
             .filter_map(|folder| folder.text_set(stem))
             .collect();
+        sets.first()?;
+        let has_top =
+            (self.top.text_set(stem)).is_some_and(|top| lost_metrics::take_in(&mut sets, &top));
+        let notices = lost_metrics::leave_out(&mut sets);
         let path = self.top.folder.join(if stem == "profile" {
             METRIC_FOLDER
         } else {
             stem
         });
-        (!sets.is_empty()).then(|| Run::new(path, kind_of(stem), Files::Text(sets)))
+        let mut run = Run::new(path, kind_of(stem), Files::Text(sets));
+        run.notices = notices;
+        Some((run, has_top))
+    }
+
+    fn all_with_stem(&self, stem: &str) -> impl Iterator<Item = Run> {
+        let (by_metric, has_top) = self.by_metric(stem).unzip();
+        let at_top = (has_top != Some(true)).then(|| self.at_top(stem));
+        at_top.flatten().into_iter().chain(by_metric)
     }
 
     fn with_stem(&self, stem: &str) -> Option<Run> {
-        self.at_top(stem).or_else(|| self.by_metric(stem))
+        self.all_with_stem(stem).next()
     }
 
     /// What a run leaves as it ends. One run leaves one of these.
@@ -150,12 +163,7 @@ impl Place {
         let merged = (self.top.merged.iter())
             .filter(|file| !(is_copy(file.0) || has_main && is_helpers(file.0)))
             .map(|file| xml_file(file.1));
-        (self
-            .at_top("profile")
-            .into_iter()
-            .chain(self.by_metric("profile"))
-            .chain(merged))
-        .collect()
+        self.all_with_stem("profile").chain(merged).collect()
     }
 
     /// Dumps under any prefix. Of dated ones, only the last.
@@ -324,7 +332,7 @@ impl Run {
     pub fn with_prefix(prefix: &Path) -> Option<Self> {
         let place = Place::of(prefix.parent()?).ok()?;
         match prefix.file_name()?.to_str()?.trim_end_matches('.') {
-            METRIC_FOLDER => place.by_metric("profile"),
+            METRIC_FOLDER => place.by_metric("profile").map(|found| found.0),
             "tauprofile" => place.with_stem("profile"),
             stem => place.with_stem(stem).or_else(|| {
                 let merged = place.top.merged.get(&format!("{stem}_{MERGED}"))?;

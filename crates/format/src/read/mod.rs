@@ -8,6 +8,7 @@ pub(crate) mod file;
 pub(crate) mod in_order;
 mod interned;
 pub mod limits;
+mod lost_metrics;
 pub(crate) mod metadata;
 mod metrics;
 mod one_run;

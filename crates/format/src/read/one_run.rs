@@ -79,20 +79,26 @@ impl OneRun {
             .map_err(|cause| ReadError::new(file, line, cause))?;
         let (metrics, first) =
             (self.metrics).get_or_insert_with(|| (profile.metrics.clone(), file.into()));
+        if self.threads.len() == 1 {
+            self.run = RunId::of(profile);
+        }
         if *metrics != profile.metrics {
-            return Err(mixed(format!(
+            let cause = format!(
                 "this measures {:?}, and {} measures {metrics:?}",
                 profile.metrics,
                 first.display()
-            )));
+            );
+            return Err(match self.run.is_some() && self.run == RunId::of(profile) {
+                true => {
+                    ReadError::new(file, line, cause + "; choose ranks that agree, with --rank")
+                }
+                false => mixed(cause),
+            });
         }
         let Some(nodes) = self.nodes.as_mut().filter(|_| self.mixture.is_none()) else {
             return Ok(());
         };
         let (run, pid, span) = (RunId::of(profile), number(profile, "pid"), span_of(profile));
-        if self.threads.len() == 1 {
-            self.run = run;
-        }
         let node = nodes.entry((id.node, id.context)).or_insert_with(|| Node {
             file: file.into(),
             line: line.unwrap_or(1),

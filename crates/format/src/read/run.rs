@@ -94,6 +94,8 @@ pub struct Run {
     files: Files,
     /// The dumps and snapshots that were passed over.
     pub(super) beside: Vec<Run>,
+    /// What the user should know of the choice of files.
+    pub(super) notices: Vec<String>,
 }
 
 impl Run {
@@ -103,10 +105,10 @@ impl Run {
             kind,
             files,
             beside: Vec::new(),
+            notices: Vec::new(),
         }
     }
 
-    /// A path that `find` takes for exactly these files.
     /// `false` if their files are not alike.
     pub(super) fn add_context(&mut self, other: Self) -> bool {
         let (Files::Text(own), Files::Text(others)) = (&mut self.files, other.files) else {
@@ -128,6 +130,7 @@ impl Run {
         }
     }
 
+    /// A path that `find` takes for exactly these files.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -202,7 +205,9 @@ impl Run {
             Files::Packed(path) => notice = reading.packed(path)?,
         }
         let mut outcome = reading.check.finish();
-        outcome.notices.extend(notice);
+        outcome
+            .notices
+            .extend(self.notices.iter().cloned().chain(notice));
         Ok(outcome)
     }
 }

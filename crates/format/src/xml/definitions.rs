@@ -120,6 +120,10 @@ impl Definitions {
                 return Err(io::Error::other(cause));
             }
         }
+        // Readers need the same metrics on every thread.
+        if !(numbered[0].ids.iter().copied()).eq(0..self.metrics.entries.len()) {
+            return Err(io::Error::other("the ranks have different metrics"));
+        }
         Ok(numbered)
     }
 

@@ -28,14 +28,20 @@ pub fn write(channel: &Channel) {
     match at_once(protocol::merge(channel, own, threads)) {
         Ok(true) => profiles::note_merged(&profiles.unwrap_or_default()),
         Ok(false) => {}
-        Err(error) => warn!("the profiles of the ranks could not be merged: {error}"),
+        Err(error) => say_failure(&error),
     }
+}
+
+fn say_failure(error: &io::Error) {
+    warn!("the profiles of the ranks could not be merged: {error}");
 }
 
 fn render(definitions: &Definitions, profiles: &[Profile]) -> Option<Vec<u8>> {
     let mut text = Vec::new();
     for profile in profiles {
-        xml::write_merged_thread(&mut text, definitions, profile, std::process::id()).ok()?;
+        (xml::write_merged_thread(&mut text, definitions, profile, std::process::id()))
+            .inspect_err(say_failure)
+            .ok()?;
     }
     Some(text)
 }
