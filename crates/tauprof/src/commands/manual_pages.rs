@@ -50,7 +50,7 @@ fn write(command: &Command, folder: &Path) -> io::Result<()> {
     let mut page = Vec::new();
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
-    man.render_synopsis_section(&mut page)?;
+    synopsis(command).to_writer(&mut page)?;
     man.render_description_section(&mut page)?;
     man.render_options_section(&mut page)?;
     if command.has_subcommands() {
@@ -58,6 +58,18 @@ fn write(command: &Command, folder: &Path) -> io::Result<()> {
     }
     closing_sections(command).to_writer(&mut page)?;
     fs::write(folder.join(man.get_filename()), page)
+}
+
+/// The generator's lists every option, without its value.
+fn synopsis(command: &Command) -> Roff {
+    let mut roff = Roff::new();
+    roff.control("SH", ["SYNOPSIS"]).control("nf", []);
+    let usage = command.clone().render_usage().to_string();
+    for line in usage.trim_start_matches("Usage:").lines() {
+        roff.text([bold(line.trim())]);
+    }
+    roff.control("fi", []);
+    roff
 }
 
 /// The generator leaves them out.
