@@ -3,15 +3,11 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use tau_format::names::openmp::THREAD_NUMBER_KEY;
 use tau_format::names::samples::THREADS_FOLDED_KEY;
 use tau_format::{Profile, TimerRow};
 
 use super::ROOT;
 use super::run::NANOSECOND;
-
-/// Blocked time is estimated, and on a busy machine may take in some of the wait for a core.
-const BLOCKED_TIMES_ERROR: f64 = 40e3;
 
 /// Each line is ours, and lines and expectations pair off.
 pub fn check_messages(stderr: &str, expected: &[Vec<String>]) {
@@ -33,7 +29,7 @@ pub fn check_messages(stderr: &str, expected: &[Vec<String>]) {
 }
 
 /// Times cannot be predicted, but they add up and fit inside the run.
-pub fn check_times(file: &str, profile: &Profile, elapsed: Duration, has_rough_samples: bool) {
+pub fn check_times(file: &str, profile: &Profile, elapsed: Duration) {
     let mut names = HashSet::new();
     for timer in &profile.timers {
         assert!(
@@ -58,18 +54,11 @@ pub fn check_times(file: &str, profile: &Profile, elapsed: Duration, has_rough_s
         total <= lives * elapsed.as_secs_f64() * 1e6 + rounding,
         "{file}: {root:?} in a run of {elapsed:?}"
     );
-    // A worker's successor goes on in its profile, and is sampled before that has ended.
-    let is_shared = profile.metadata_value(THREAD_NUMBER_KEY).is_some();
     for timer in &profile.timers {
-        let excess = match has_rough_samples && timer.is_sample() {
-            true if is_shared => BLOCKED_TIMES_ERROR + total,
-            true => BLOCKED_TIMES_ERROR,
-            false => 0.0,
-        };
         let time = timer.values[0];
         let fits = 0.0 <= time.exclusive
             && time.exclusive <= time.inclusive + rounding
-            && time.inclusive <= total + excess + rounding;
+            && time.inclusive <= total + rounding;
         assert!(fits, "{file}: {timer:?} under a root of {total}");
     }
     // A selective dump holds only the chosen rows.

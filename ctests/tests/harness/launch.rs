@@ -5,7 +5,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, fs, io, thread};
 
 use super::tools::{can_build, scratch_folder};
 use super::{Link, Program, Run, invariants};
@@ -22,7 +22,6 @@ pub struct Launch {
     env: Vec<(String, OsString)>,
     files: Vec<(String, Vec<u8>)>,
     status: ExitStatus,
-    has_rough_samples: bool,
     /// The fragments of each expected message; `None` when the test reads standard error itself.
     messages: Option<Vec<Vec<String>>>,
 }
@@ -40,7 +39,6 @@ impl Launch {
             env: Vec::new(),
             files: Vec::new(),
             status: ExitStatus::default(),
-            has_rough_samples: false,
             messages: Some(Vec::new()),
         }
     }
@@ -83,12 +81,6 @@ impl Launch {
         self
     }
 
-    /// For many short threads on few cores, whose samples may pass their lives.
-    pub fn rough_samples(mut self) -> Self {
-        self.has_rough_samples = true;
-        self
-    }
-
     /// Leaves standard error for the test to judge.
     pub fn any_stderr(mut self) -> Self {
         self.messages = None;
@@ -120,7 +112,10 @@ impl Launch {
         println!("{words:?} with {:?}", self.env);
 
         let started = Instant::now();
-        let child = Command::new(&words[0])
+        let mut command = Command::new(&words[0]);
+        // SAFETY: it calls only `signal`, which may be called after a fork.
+        unsafe { command.pre_exec(heed_the_terminals_signals) };
+        let child = command
             .args(&words[1..])
             .current_dir(&folder)
             .env_clear()
@@ -150,10 +145,19 @@ impl Launch {
 
         let run = Run::collect(folder, &output, &self.files);
         for (name, profile) in &run.profiles {
-            invariants::check_times(name, profile, elapsed, self.has_rough_samples);
+            invariants::check_times(name, profile, elapsed);
         }
         run
     }
+}
+
+/// A shell's background job, or one under `nohup`, hands them down as ignored.
+fn heed_the_terminals_signals() -> io::Result<()> {
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
+        // SAFETY: no handler is set.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
+    Ok(())
 }
 
 fn wait_or_kill(child: Child) -> Output {

@@ -2,7 +2,7 @@
 
 mod libraries;
 
-use tau_format::names::openmp::{CLOSING_BARRIER, REGION, TASK, WORK};
+use tau_format::names::openmp::{CLOSING_BARRIER, REGION, TASK, WAIT, WORK};
 use tau_format::{Profile, TimerRow};
 
 use crate::harness::{Launch, Link, ProfileExt, Program, Run, have};
@@ -44,30 +44,32 @@ fn line_of(comment: &str) -> usize {
         .unwrap()
 }
 
-fn flat_rows<'a>(profile: &'a Profile, start: &str) -> impl Iterator<Item = &'a TimerRow> {
-    (profile.timers.iter()).filter(move |row| row.kind().is_flat() && row.name.starts_with(start))
+/// Those whose kind starts so. A loop's barrier, whose name starts as the closing one's does, is within the work.
+fn flat_rows<'a>(profile: &'a Profile, kind: &str) -> impl Iterator<Item = &'a TimerRow> {
+    let start = format!("{kind}{}", if kind == CLOSING_BARRIER { " " } else { "" });
+    (profile.timers.iter()).filter(move |row| row.kind().is_flat() && row.name.starts_with(&start))
 }
 
-/// The calls and exclusive milliseconds of the rows that start so, and have the line with this comment.
-fn sum(profile: &Profile, start: &str, comment: Option<&str>) -> (u64, f64) {
+/// The calls and exclusive milliseconds of the rows that are of this kind, and have the line with this comment.
+fn sum(profile: &Profile, kind: &str, comment: Option<&str>) -> (u64, f64) {
     let end = comment.map_or(String::new(), |it| {
         format!("constructs.c}} {{{},", line_of(it))
     });
-    (flat_rows(profile, start).filter(|row| row.name.contains(&end))).fold((0, 0.0), |sum, row| {
+    (flat_rows(profile, kind).filter(|row| row.name.contains(&end))).fold((0, 0.0), |sum, row| {
         (sum.0 + row.calls, sum.1 + row.values[0].exclusive / 1e3)
     })
 }
 
-fn sum_over_threads(run: &Run, start: &str, comment: Option<&str>) -> (u64, f64) {
+fn sum_over_threads(run: &Run, kind: &str, comment: Option<&str>) -> (u64, f64) {
     let sums = run
         .profiles
         .values()
-        .map(|profile| sum(profile, start, comment));
+        .map(|profile| sum(profile, kind, comment));
     sums.fold((0, 0.0), |all, one| (all.0 + one.0, all.1 + one.1))
 }
 
-fn inclusive_millis(profile: &Profile, start: &str) -> f64 {
-    flat_rows(profile, start)
+fn inclusive_millis(profile: &Profile, kind: &str) -> f64 {
+    flat_rows(profile, kind)
         .map(|row| row.values[0].inclusive / 1e3)
         .sum()
 }
@@ -160,7 +162,7 @@ fn barriers_critical_sections_and_locks_have_their_lines() {
         assert_eq!(sum_over_threads(run, "OpenMP_Sync_Lock", None).0, 6);
         assert_eq!(sum_over_threads(run, "OpenMP_Sync_Ordered", None).0, 10);
         let waiting = rows_of(run, "openmp")[0]["waiting"].as_f64().unwrap() / 1e3;
-        assert!((waiting - sum_over_threads(run, "OpenMP_Sync", None).1).abs() < 0.01);
+        assert!((waiting - sum_over_threads(run, WAIT, None).1).abs() < 0.01);
     });
 }
 

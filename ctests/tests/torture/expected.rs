@@ -16,6 +16,9 @@ pub enum Source {
 
 pub type Counts = BTreeMap<(Source, String), u64>;
 
+/// The event with which some threads begin. It is counted once for each profile that has it.
+pub const SIGNED_IN: &str = "signed in";
+
 /// What it takes to notice an ending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Seen {

@@ -29,9 +29,13 @@ static void on_signal(int number) {
 }
 
 CASE(heap_in_a_handler) {
-  signal(SIGUSR2, on_signal);
+  struct sigaction action = {.sa_handler = on_signal};
   call("outside");
-  raise(SIGUSR2);
+  REPEAT(2) {
+    sigaction(SIGUSR2, &action, NULL);
+    raise(SIGUSR2);
+    action.sa_flags = SA_NODEFER;
+  }
 }
 
 static void *only_compute(void *unused) {
@@ -128,5 +132,7 @@ CASE(probe_after_the_last_destructor) {
   call("first");
   CHECK(pthread_key_create(&key, probe_in_every_round) == 0);
   join_thread(start_thread(set_key, NULL));
+  TAU_START("after");
   usleep(50000);
+  TAU_STOP("after");
 }

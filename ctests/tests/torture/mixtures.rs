@@ -1,5 +1,7 @@
 //! Mixtures that generated programs meet only now and then, each by itself.
 
+use tau_format::Profile;
+
 use crate::harness::{Link, ProfileExt, Program, ROOT, can_build, case, have, stage};
 use crate::tracing::Thread;
 
@@ -30,7 +32,7 @@ fn a_signal_handler_does_not_ask_malloc_for_the_heaps_size() {
         .env("TAU_TRACK_HEAP", "1")
         .check(|run| {
             let profile = run.main();
-            profile.has_timers(&[(ROOT, 1, 2), ("outside", 1, 0), ("handler", 1, 0)]);
+            profile.has_timers(&[(ROOT, 1, 3), ("outside", 1, 0), ("handler", 2, 0)]);
             assert_eq!(profile.event("Heap Memory Used (KB) at Entry").count, 1);
             assert!(
                 profile
@@ -153,15 +155,18 @@ fn a_trace_that_is_being_written_at_a_termination_is_completed() {
 }
 
 #[test]
-fn a_probe_after_a_threads_last_destructor_costs_no_metric() {
-    let launch =
-        case(SOURCE, "probe_after_the_last_destructor").env("TAU_METRICS", "TIME:CPU_TIME");
-    launch.check(|run| {
-        assert_eq!(
-            run.profile("MULTI__CPU_TIME/profile.0.0.1")
-                .timer("late")
-                .calls,
-            4
-        )
+fn a_probe_after_a_threads_last_destructor_costs_no_metric_and_is_its_end() {
+    let launch = case(SOURCE, "probe_after_the_last_destructor").env("TAU_PROFILE", "1");
+    let launch = launch.env("TAU_METRICS", "TIME:CPU_TIME");
+    launch.env("TAU_TRACE", "1").check(|run| {
+        let late = run.profile("MULTI__CPU_TIME/profile.0.0.1").timer("late");
+        assert_eq!(late.calls, 4);
+        let [main, thread] = [0, 1].map(|it| run.profile(&format!("MULTI__TIME/profile.0.0.{it}")));
+        let time = |profile: &Profile, timer| profile.timer(timer).values[0].inclusive;
+        let before_join = time(main, ROOT) - time(main, "after");
+        assert!(time(thread, ROOT) <= before_join + 2.0);
+        let traced = Thread::whole(run, "0.0.1");
+        assert_eq!(traced.calls("late"), 4);
+        assert!(traced.microseconds as f64 <= before_join + 2.0);
     });
 }

@@ -121,10 +121,7 @@ fn launch(program: Program, scenario: &Scenario) -> Launch {
     let launch = program
         .launch()
         .args(&arguments.each_ref().map(String::as_str));
-    let launch = launch
-        .env("OMP_WAIT_POLICY", "passive")
-        .any_stderr()
-        .rough_samples();
+    let launch = launch.env("OMP_WAIT_POLICY", "passive").any_stderr();
     match scenario.status {
         Status::Exit(code) => launch.exits_with(code),
         Status::Signal(number) => launch.dies_by(number),

@@ -84,6 +84,7 @@ STEP struct sigaction handle(int number, void (*handler)(int), int flags) {
 struct Errand {
   Body body;
   uint64_t sum;
+  bool signs_in;
 };
 
 STEP void *run_errand(void *given) {
@@ -94,18 +95,21 @@ STEP void *run_errand(void *given) {
   } farewell{errand};
   sum = errand->sum;
   settle();
+  if (errand->signs_in) {
+    TAU_TRIGGER_EVENT("signed in", 1);
+  }
   errand->body();
   return NULL;
 }
 
-STEP void in_threads(int count, int stack_kb, Body body) {
+STEP void in_threads(int count, int stack_kb, bool signs_in, Body body) {
   pthread_t threads[8];
   Errand errands[8];
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   if (stack_kb) pthread_attr_setstacksize(&attributes, stack_kb * 1024);
   for (int one = 0; one < count; one++) {
-    errands[one] = {body, sum + one};
+    errands[one] = {body, sum + one, signs_in};
     REQUIRE(pthread_create(&threads[one], &attributes, run_errand, &errands[one]) == 0);
   }
   for (int one = 0; one < count; one++) {

@@ -1,6 +1,6 @@
 //! Compares what a run has left with what the generator has counted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use tau_format::trace::definitions::Definitions;
 use tau_format::trace::{self, Ending, Reader, What};
 use tau_format::{Profile, TimerRow};
 
-use super::expected::{Counts, Scenario, Source};
+use super::expected::{Counts, SIGNED_IN, Scenario, Source};
 use super::setup::Setup;
 use crate::harness::{ROOT, Run, output_of, stage};
 
@@ -174,6 +174,7 @@ fn counts_in(profiles: &[Profile], setup: &Setup) -> Counts {
                 {
                     (Source::Heap, "allocating")
                 }
+                _ if row.name == SIGNED_IN => return Some(((Source::Event, SIGNED_IN.into()), 1)),
                 _ if row.name.len() == 2 => (Source::Event, &*row.name),
                 _ => return None,
             };
@@ -190,7 +191,7 @@ fn counts_in(profiles: &[Profile], setup: &Setup) -> Counts {
 }
 
 fn traced_calls(run: &Run, setup: &Setup) -> Vec<(String, Counts)> {
-    let mut found = BTreeMap::<_, Counts>::new();
+    let (mut found, mut unfinished) = (BTreeMap::<_, Counts>::new(), BTreeSet::new());
     for file in &run.files {
         let Some((prefix, id)) = trace::parse_records_name(file) else {
             continue;
@@ -198,9 +199,8 @@ fn traced_calls(run: &Run, setup: &Setup) -> Vec<(String, Counts)> {
         let source = trace::discover(&run.path(file)).unwrap().remove(0);
         let definitions = Arc::new(Definitions::read(&source.definitions).unwrap());
         let mut reader = Reader::new(&source, Arc::clone(&definitions));
-        let counts = found
-            .entry(format!("{prefix}tautrace of node {}", id.node))
-            .or_default();
+        let process = format!("{prefix}tautrace of node {}", id.node);
+        let counts = found.entry(process.clone()).or_default();
         let mut calls = BTreeMap::<usize, u64>::new();
         while let Some(step) = reader.next_step().unwrap() {
             if let What::Enter(timer) = step.what {
@@ -208,6 +208,7 @@ fn traced_calls(run: &Run, setup: &Setup) -> Vec<(String, Counts)> {
             }
         }
         if reader.flaws().ending != Some(Ending::Complete) {
+            unfinished.insert(process);
             continue;
         }
         // Of timers that were throttled, or have calls in several pieces.
@@ -224,6 +225,10 @@ fn traced_calls(run: &Run, setup: &Setup) -> Vec<(String, Counts)> {
             }
         }
         assert_eq!(reader.flaws().unusable, 0, "{file}");
+    }
+    // The totals come at the end. Without them, each piece of a function's call looks like one.
+    for process in unfinished {
+        (found.entry(process).or_default()).retain(|key, _| key.0 != Source::Function);
     }
     found.into_iter().collect()
 }

@@ -28,12 +28,14 @@ pub struct Thread {
     /// `+timer`, `-timer`, `event=value`, `send ..` and `receive ..`. Waits are left out.
     steps: Vec<String>,
     ending: Option<Ending>,
+    /// From its first record to its last.
+    pub microseconds: u64,
 }
 
 impl Thread {
     fn read(path: &Path) -> Self {
         let source = trace::discover(path).unwrap().remove(0);
-        check_records(path, source.id.node);
+        let microseconds = check_records(path, source.id.node);
         let definitions = Arc::new(Definitions::read(&source.definitions).unwrap());
         let mut reader = Reader::new(&source, Arc::clone(&definitions));
         let name = |place: usize| &definitions.all[place].name;
@@ -51,6 +53,7 @@ impl Thread {
         Self {
             steps,
             ending: reader.flaws().ending,
+            microseconds,
         }
     }
 
@@ -72,7 +75,8 @@ impl Thread {
 }
 
 /// What TAU's tools rely on, and our reader would repair. The cases give no event 1 or -1.
-fn check_records(path: &Path, node: i32) {
+/// Returns the time that the records span.
+fn check_records(path: &Path, node: i32) -> u64 {
     let bytes = std::fs::read(path).unwrap();
     let (records, rest) = bytes.as_chunks();
     assert!(rest.is_empty());
@@ -87,6 +91,7 @@ fn check_records(path: &Path, node: i32) {
         last = record;
     }
     assert!(open.is_empty() && last.id == record::WALL_CLOCK);
+    last.time - Record::from_bytes(&records[0]).time
 }
 
 /// Its exit status, standard output and standard error.

@@ -1,192 +1,12 @@
-//! Writes a random program from the steps in `steps.h`, and counts what it does as it goes.
+//! What a generated function does on its way.
 
 use std::fmt::Write;
 
-use fastrand::Rng;
-
-use super::expected::{Counts, Process, Scenario, Seen, Source, Status};
-
-pub const RANKS: u32 = 2;
-
-/// What the program is built with.
-#[derive(Clone, Copy, Debug)]
-pub struct Parts {
-    pub mpi: bool,
-    pub openmp: bool,
-    pub plugins: bool,
-}
-
-/// How a function is left, if it does not return.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Leaving {
-    Jump,
-    Throw,
-    Thread,
-    Process,
-}
-
-/// Where a function runs, which decides what it may do.
-#[derive(Clone)]
-struct Place {
-    process: usize,
-    /// How often it runs in each copy of its process.
-    times: u64,
-    depth: u32,
-    /// The calls that a forked child would find running.
-    running: Vec<(Source, String)>,
-    leaving: Option<Leaving>,
-    /// No other thread takes steps, so its output has an order.
-    is_alone: bool,
-    /// It is `main`'s thread, on its own stack.
-    is_main: bool,
-    is_in_handler: bool,
-    is_in_team: bool,
-    is_in_coroutine: bool,
-    /// Any other thread may have held a lock when the process was made.
-    is_forked: bool,
-    has_mpi: bool,
-    /// A scope's timer would stop while one that was started within it runs.
-    is_in_scope: bool,
-    /// A fault then kills without a handler.
-    blocks_signals: bool,
-}
-
-pub struct Script {
-    rng: Rng,
-    parts: Parts,
-    source: String,
-    functions: usize,
-    entries: Vec<String>,
-    processes: Vec<Process>,
-    /// Of the process that has ended last.
-    status: Status,
-}
-
-const MAX_DEPTH: u32 = 5;
-/// Of a scenario.
-const MAX_PROCESSES: u64 = 4;
+use super::{Leaving, MAX_DEPTH, Place, Script};
+use crate::torture::expected::{Counts, Process, SIGNED_IN, Source};
 
 impl Script {
-    pub fn new(rng: Rng, parts: Parts) -> Self {
-        Self {
-            rng,
-            parts,
-            source: "#include \"torture/steps.h\"\n".into(),
-            functions: 0,
-            entries: Vec::new(),
-            processes: Vec::new(),
-            status: Status::Exit(0),
-        }
-    }
-
-    pub fn add_scenario(&mut self) -> Scenario {
-        let copies = if self.parts.mpi { RANKS.into() } else { 1 };
-        Scenario {
-            entry: self.entry(copies, 0, self.parts.mpi),
-            status: self.status,
-            processes: std::mem::take(&mut self.processes),
-        }
-    }
-
-    pub fn into_source(self) -> String {
-        let entries = self.entries.join(", ");
-        format!("{}const Body entries[] = {{{entries}}};\n", self.source)
-    }
-
-    fn one_in(&mut self, count: u32) -> bool {
-        self.rng.u32(..count) == 0
-    }
-
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())]
-    }
-
-    fn count(&mut self, place: &Place, source: Source, name: &str, each: u64) {
-        let counts = &mut self.processes[place.process].counts;
-        *counts.entry((source, name.into())).or_default() += place.times * each;
-    }
-
-    /// Counts a call that lasts as long as `place`.
-    fn enter(&mut self, place: &mut Place, source: Source, name: &str) {
-        self.count(place, source, name, 1);
-        place.running.push((source, name.into()));
-    }
-
-    fn is_crowded(&self, more: u64) -> bool {
-        self.processes
-            .iter()
-            .map(|process| process.copies)
-            .sum::<u64>()
-            + more
-            > MAX_PROCESSES
-    }
-
-    fn child_entry(&mut self, copies: u64, starter: &Place) -> usize {
-        self.entry(copies, starter.depth + 1, false)
-    }
-
-    fn entry(&mut self, copies: u64, depth: u32, has_mpi: bool) -> usize {
-        self.processes.push(Process::new(copies));
-        let place = Place {
-            process: self.processes.len() - 1,
-            times: 1,
-            depth,
-            running: Vec::new(),
-            leaving: Some(Leaving::Process),
-            is_alone: true,
-            is_main: true,
-            is_in_handler: false,
-            is_in_team: false,
-            is_in_coroutine: false,
-            is_forked: false,
-            has_mpi,
-            is_in_scope: false,
-            blocks_signals: false,
-        };
-        let mut start = String::from(if has_mpi { "start_mpi(); " } else { "" });
-        for (rarity, step) in [
-            (4, "start_storm(300); "),
-            (4, "start_neighbour(chatter); "),
-            (6, "start_neighbour(come_and_go); "),
-            (6, "start_neighbour(dump_all); "),
-            (4, "fesetround(FE_UPWARD); "),
-            (
-                4,
-                "feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW); ",
-            ),
-        ] {
-            if self.one_in(rarity) {
-                start += step;
-            }
-        }
-        self.processes[place.process].is_stormy = start.contains("storm");
-        let body = self.function(place);
-        self.entries.push(format!("[] {{ {start}{body}(); }}"));
-        self.entries.len() - 1
-    }
-
-    /// Writes a function, after those that it calls, and gives its name.
-    fn function(&mut self, mut place: Place) -> String {
-        let number = self.functions;
-        let name = format!("f{number}");
-        self.functions += 1;
-        self.enter(&mut place, Source::Function, &name);
-        place.depth += 1;
-        let leaving = place.leaving.take();
-        let mut lines = vec![format!("stir({number});")];
-        let most = if place.depth == 1 { 10 } else { 3 };
-        for _ in 0..self.rng.u32(most / 3..=most) {
-            lines.push(self.step(&place));
-        }
-        if leaving.is_some() {
-            lines.push(self.last_step(Place { leaving, ..place }));
-        }
-        let lines = lines.join("\n  ");
-        writeln!(self.source, "FUNCTION {name}() {{\n  {lines}\n}}").unwrap();
-        name
-    }
-
-    fn step(&mut self, place: &Place) -> String {
+    pub(super) fn step(&mut self, place: &Place) -> String {
         loop {
             let step = match self.rng.u32(..10) {
                 0..4 => self.simple_step(place),
@@ -280,7 +100,7 @@ impl Script {
     }
 
     /// A step that calls a function once, and that this function may leave in the place's way.
-    fn passage(&mut self, mut place: Place) -> Option<String> {
+    pub(super) fn passage(&mut self, mut place: Place) -> Option<String> {
         let may_unwind = place.leaving != Some(Leaving::Jump);
         let needs_no_stop = matches!(
             place.leaving,
@@ -337,7 +157,7 @@ impl Script {
             }
             8 if place.leaving == Some(Leaving::Process) => {
                 place.move_to_thread();
-                ("in_threads(1, 0, ".into(), ");".into())
+                ("in_threads(1, 0, false, ".into(), ");".into())
             }
             _ => return None,
         };
@@ -364,7 +184,12 @@ impl Script {
                 place.is_alone &= count == 1;
                 place.times *= count;
                 place.leaving = self.one_in(3).then_some(Leaving::Thread);
-                format!("in_threads({count}, {}, ", self.pick(&[0, 0, 512]))
+                let signs_in = self.rng.bool();
+                if signs_in {
+                    self.count(&place, Source::Event, SIGNED_IN, 1);
+                }
+                let stack_kb = self.pick(&[0, 0, 512]);
+                format!("in_threads({count}, {stack_kb}, {signs_in}, ")
             }
             4 if may_team => {
                 let is_of_tasks = self.rng.bool();
@@ -432,93 +257,5 @@ impl Script {
             "in_fork([] {{ TAU_START(\"child\"); {}(); }});",
             self.function(place)
         ))
-    }
-
-    fn last_step(&mut self, place: Place) -> String {
-        if place.depth < MAX_DEPTH
-            && !self.one_in(4)
-            && let Some(step) = self.passage(place.clone())
-        {
-            return step;
-        }
-        match place.leaving {
-            Some(Leaving::Jump) => "siglongjmp(*landing, 1);".into(),
-            Some(Leaving::Throw) => "throw 7L;".into(),
-            Some(Leaving::Thread) => self
-                .pick(&["pthread_exit(NULL);", "be_cancelled();"])
-                .into(),
-            _ => self.ending(&place),
-        }
-    }
-
-    fn ending(&mut self, place: &Place) -> String {
-        use Status::{Exit, Signal};
-
-        let by_handler = match self.processes[place.process].has_reset_signals {
-            true => Seen::ByHiddenHandler,
-            false => Seen::ByHandler,
-        };
-        let on_fault = if place.blocks_signals {
-            Seen::Never
-        } else {
-            by_handler
-        };
-        let on_overflow = match self.processes[place.process].is_stormy && on_fault != Seen::Never {
-            true => Seen::BySamplersStack,
-            false => on_fault,
-        };
-        let mut steps = String::from(if place.is_alone { "report(); " } else { "" });
-        if place.has_mpi {
-            // A rank that ends otherwise has the launcher kill the rest.
-            self.status = Exit(0);
-            return steps + "MPI_Finalize(); exit(0);";
-        }
-        if !self.is_crowded(self.processes[place.process].copies) && self.one_in(6) {
-            let process = &mut self.processes[place.process];
-            process.seen = Seen::ByPreload;
-            let copies = process.copies;
-            return format!("{steps}turn_into(\"{}\");", self.child_entry(copies, place));
-        }
-        for hardship in [
-            "use_up_descriptors(); ",
-            "close(0); close(1); close(2); ",
-            "REQUIRE(chdir(\"/\") == 0); ",
-            "umask(0777); ",
-            "clearenv(); ",
-        ] {
-            if self.one_in(8) {
-                steps += hardship;
-            }
-        }
-        let may_leave =
-            place.is_main && !place.is_in_scope && !self.parts.openmp && !steps.contains("use_up");
-        let (step, status, seen) = match self.rng.u32(..16) {
-            0 => ("_exit(4);", Exit(4), Seen::ByPreload),
-            1 => ("quick_exit(5);", Exit(5), Seen::Always),
-            2 => ("abort();", Signal(libc::SIGABRT), by_handler),
-            3 => ("fault();", Signal(libc::SIGSEGV), on_fault),
-            4 if !place.is_in_handler => ("overflow(NULL);", Signal(libc::SIGSEGV), on_overflow),
-            5 => ("die_by(SIGINT);", Signal(libc::SIGINT), by_handler),
-            6 => (
-                "die_by(SIGPIPE);",
-                Signal(libc::SIGPIPE),
-                Seen::ByHiddenHandler,
-            ),
-            7 => ("raise(SIGKILL);", Signal(libc::SIGKILL), Seen::Never),
-            8 | 9 => ("be_terminated(700);", Signal(libc::SIGTERM), by_handler),
-            10 if may_leave => ("leave_main_thread();", Exit(0), Seen::Always),
-            11 => ("exit(3);", Exit(3), Seen::Always),
-            _ => ("exit(0);", Exit(0), Seen::Always),
-        };
-        (self.status, self.processes[place.process].seen) = (status, seen);
-        steps + step
-    }
-}
-
-impl Place {
-    fn move_to_thread(&mut self) {
-        self.running.clear();
-        self.is_in_scope = false;
-        (self.is_main, self.is_in_handler, self.is_in_coroutine) = (false, false, false);
     }
 }
