@@ -4,23 +4,28 @@ use std::sync::Once;
 
 use crate::symbols::memory_map;
 use crate::symbols::walk::{self, Position};
+use crate::sys::lock::Shared;
 use crate::sys::stack::Stack;
 use crate::sys::{inside, memory};
 
 /// Not of glibc in a signal handler. That may have interrupted `malloc` or `fork`, and the answer
 /// takes their locks and follows their lists. Call it from `inside`.
 pub fn can_be_read() -> bool {
-    // A handler has its signal blocked, unless it has asked not to. That spares others the walk.
-    memory::HEAP_COUNTER.get().is_some() || inside::programs_mask() == 0 || is_outside_handlers()
+    // A handler has its signal blocked, unless it has asked not to.
+    memory::HEAP_COUNTER.get().is_some()
+        || !is_in_handler().unwrap_or_else(|| inside::programs_mask() != 0)
 }
 
 #[cold]
-fn is_outside_handlers() -> bool {
+fn is_in_handler() -> Option<bool> {
+    /// A handler's stack may have no room for a walk. There are as many as have been needed at once.
+    static STACKS: Shared<Vec<Stack>> = Shared::new(Vec::new());
     static PREPARED: Once = Once::new();
     PREPARED.call_once(walk::prepare);
     let (position, readable) = (Position::here(), memory_map::own_stack());
+    let mut stack = STACKS.try_with(Vec::pop)?.or_else(Stack::for_work)?;
     // SAFETY: this function is running, and a thread's stack is mapped from its pointer up.
-    let walk = || unsafe { position.is_outside_handlers(readable) };
-    // A handler's stack may have no room for a walk.
-    Stack::for_work().and_then(|mut stack| stack.run_inside(walk)) == Some(true)
+    let answer = stack.run_inside(|| unsafe { position.is_in_handler(readable) });
+    STACKS.try_with(|stacks| stacks.push(stack));
+    answer?
 }

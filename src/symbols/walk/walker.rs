@@ -120,24 +120,25 @@ impl Position {
     /// there up.
     pub unsafe fn walk(&self, stack: Range<usize>, out: &mut [Code; DEEPEST]) -> Walked {
         // SAFETY: the caller vouches for it.
-        unsafe { self.walk_noting_signals(stack, out) }.0
+        unsafe { self.walk_with(stack, out, false) }.0
     }
 
-    /// Whether its callers lead to the start of the stack, with no signal's handler among them.
+    /// Whether a signal's handler is among its callers. `None` if they cannot all be found.
     ///
     /// # Safety
     /// As for `walk`.
-    pub unsafe fn is_outside_handlers(&self, stack: Range<usize>) -> bool {
+    pub unsafe fn is_in_handler(&self, stack: Range<usize>) -> Option<bool> {
         // SAFETY: the caller vouches for it.
         let (walked, has_met_signal) =
-            unsafe { self.walk_noting_signals(stack, &mut [Code::OUTSIDE; DEEPEST]) };
-        walked.is_complete && !has_met_signal
+            unsafe { self.walk_with(stack, &mut [Code::OUTSIDE; DEEPEST], true) };
+        (has_met_signal || walked.is_complete).then_some(has_met_signal)
     }
 
-    unsafe fn walk_noting_signals(
+    unsafe fn walk_with(
         &self,
         stack: Range<usize>,
         out: &mut [Code; DEEPEST],
+        ends_at_signal: bool,
     ) -> (Walked, bool) {
         let Self([pc, sp, fp], link) = *self;
         let mut frame = Frame::new(pc, sp, true);
@@ -149,6 +150,7 @@ impl Position {
         // SAFETY: the frames are this thread's, and the walker doubts before it guesses.
         let finder = unsafe { Finder::new(&memory, true) };
         let mut walker = Walker::new(finder, IN_HANDLER, out);
+        walker.ends_at_signal = ends_at_signal;
         (walker.follow(frame, 0), walker.has_met_signal)
     }
 }
@@ -204,6 +206,7 @@ struct Walker<'a> {
     left: Effort,
     /// How many scans are waiting to hear whether their guess leads to the start.
     guesses: usize,
+    ends_at_signal: bool,
     has_met_signal: bool,
     out: &'a mut [Code; DEEPEST],
 }
@@ -215,6 +218,7 @@ impl<'a> Walker<'a> {
             finder,
             left,
             guesses: 0,
+            ends_at_signal: false,
             has_met_signal: false,
             out,
         }
@@ -228,7 +232,10 @@ impl<'a> Walker<'a> {
         let mut last_function = None;
         while depth < DEEPEST && self.left.steps > 0 {
             self.left.steps -= 1;
-            self.has_met_signal |= frame.is_stopped && depth > 0;
+            if self.ends_at_signal && frame.is_stopped && depth > 0 {
+                self.has_met_signal = true;
+                return complete(depth);
+            }
             frame.is_stopped |= frame.pc == coroutine_start;
             let (place, sp, was_stopped) = (frame.place(), frame.sp(), frame.is_stopped);
             if !module.as_ref().is_some_and(|it| it.contains(place)) {
