@@ -3,7 +3,7 @@
 
 #![allow(dead_code, unused_imports)]
 
-#[path = "../../src/sys/arch.rs"]
+#[path = "../../src/sys/arch/mod.rs"]
 pub mod arch;
 #[path = "../../src/sys/peek.rs"]
 pub mod peek;

@@ -11,7 +11,7 @@ use crate::settings::metrics::leave_out;
 use crate::settings::{self, Metric};
 use crate::sys::cell::{Link, List, Listed};
 use crate::sys::lock::REGISTRY;
-use crate::sys::{files, guard, host, process};
+use crate::sys::{files, guard, host, process, thread_exit};
 
 /// A measured amount in the unit that profiles use: microseconds, or a plain count.
 pub fn value(metric: &Metric, amount: u64, rate: Rate) -> f64 {
@@ -70,7 +70,6 @@ static METERS: List<ThreadMeter> = List::new();
 
 thread_local! {
     static OWN: Cell<Option<OwnMeter>> = const { Cell::new(None) };
-    static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
 }
 
 impl Listed for ThreadMeter {
@@ -102,7 +101,7 @@ impl OwnMeter {
             shared: Box::leak(Box::new(ThreadMeter {
                 metrics,
                 observer: meter.observer(),
-                is_late: HAS_ENDED.get(),
+                is_late: thread_exit::has_ended(),
                 previous: Link::none(),
             })),
             meter: Box::leak(Box::new(RefCell::new(Some(meter)))),
@@ -155,13 +154,8 @@ impl ThreadMeter {
     }
 }
 
-pub fn thread_ends() {
-    HAS_ENDED.set(true);
-    close_meter();
-}
-
 /// Gives back the calling thread's file descriptors. Its next probe opens new ones.
-fn close_meter() {
+pub fn close_meter() {
     guard::call(|| {
         let own = OWN.take()?;
         match own.meter.try_borrow_mut() {

@@ -27,6 +27,14 @@ thread_local! {
     static IS_EXITING: Cell<bool> = const { Cell::new(false) };
 }
 
+/// A thread's place in a pool.
+#[derive(Clone, Copy)]
+pub struct Seat {
+    pub number: u32,
+    /// Since when the thread has been sampled. One profile cannot hold two lives that overlap.
+    pub since: Option<u64>,
+}
+
 /// The calling thread's recorder, if it has one.
 #[inline(always)]
 pub fn current() -> Option<Owner> {
@@ -55,8 +63,7 @@ pub fn current_or_new() -> Option<Owner> {
 
 /// As `current_or_new`, for a thread of a pool that has this number there. A library may end such
 /// threads and make new ones without end, so each goes on with the recorder of an earlier one.
-#[inline(always)]
-pub fn current_or_seated(seat: u32) -> Option<Owner> {
+pub fn current_or_seated(seat: Seat) -> Option<Owner> {
     current().or_else(|| register(Some(seat)))
 }
 
@@ -72,7 +79,7 @@ pub fn register_if_main() {
 }
 
 #[cold]
-fn register(seat: Option<u32>) -> Option<Owner> {
+fn register(seat: Option<Seat>) -> Option<Owner> {
     let _inside = inside::enter();
     if REGISTERING.replace(true) {
         return None;
@@ -83,7 +90,7 @@ fn register(seat: Option<u32>) -> Option<Owner> {
             static BEGUN: Once = Once::new();
             BEGUN.call_once(begin);
             let seat = seat.filter(|_| host::thread_id() != u64::from(std::process::id()));
-            SEAT.set(seat);
+            SEAT.set(seat.map(|seat| seat.number));
             (take_reserved().or_else(|| take_seat(seat?))).unwrap_or_else(add_new)
         };
         recorder.metric_totals.inspect(|totals| totals.begin());
@@ -120,22 +127,25 @@ fn take_reserved() -> Option<&'static Recorder> {
 }
 
 /// A pool's first threads are numbered in the order of their seats, whichever comes first.
-fn take_seat(seat: u32) -> Option<&'static Recorder> {
+fn take_seat(Seat { number, since }: Seat) -> Option<&'static Recorder> {
     /// A number past this is no seat that the ones before it can be expected for.
     const MOST_SEATS: u32 = 1 << 14;
+    let is_unused = |recorder: &Recorder| recorder.openmp.load(Relaxed).is_null();
     let recorder = VACANT.try_with(|vacant| {
-        while seat < MOST_SEATS && vacant.len() <= seat as usize {
+        while number < MOST_SEATS && vacant.len() <= number as usize {
             let is_expected = !vacant.is_empty();
             let new = is_expected
                 .then(add_new)
                 .inspect(|new| new.ended_at.set(clock::now()));
             vacant.push(Vec::from_iter(new));
         }
-        vacant.get_mut(seat as usize)?.pop()
+        let is_free =
+            |it: &&Recorder| is_unused(it) || since.is_none_or(|at| it.ended_at.get() <= at);
+        let waiting = vacant.get_mut(number as usize)?;
+        Some(waiting.remove(waiting.iter().rposition(is_free)?))
     })??;
     recorder.kernel_thread.set(host::thread_id());
-    // Its first thread.
-    if recorder.openmp.load(Relaxed).is_null() {
+    if is_unused(recorder) {
         recorder.set_start(clock::now());
     }
     Some(recorder)
@@ -193,7 +203,7 @@ pub fn end_current() {
         Some(owner) => _ = owner.to_tidy(Session::end),
         None => {}
     }
-    metrics::thread_ends();
+    metrics::close_meter();
 }
 
 pub fn count() -> u32 {

@@ -14,7 +14,7 @@ use crate::sources::{functions, heap, openmp, sampling, unseen_mpi};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::{
     alarm, arch, bare_thread, descriptors, guard, host, lock, message, module, panics, process,
-    static_host, thread_storage,
+    static_host, thread_exit, thread_storage,
 };
 
 unsafe extern "C" {
@@ -51,12 +51,12 @@ std::arch::global_asm!(
 );
 
 #[used]
-#[unsafe(link_section = ".init_array.00000")]
+#[cfg_attr(not(miri), unsafe(link_section = ".init_array.00000"))]
 static ON_LOAD: extern "C" fn() = on_load;
 
 /// The lowest number runs last among its module's destructors.
 #[used]
-#[unsafe(link_section = ".fini_array.00000")]
+#[cfg_attr(not(miri), unsafe(link_section = ".fini_array.00000"))]
 static ON_UNLOAD: extern "C" fn() = on_unload;
 
 extern "C" fn on_load() {
@@ -157,7 +157,8 @@ fn start_features() {
 }
 
 fn thread_ends() {
-    if !threads::puts_off_end(sampling::is_thread_sampled()) {
+    if !threads::puts_off_end(sampling::own_start().is_some()) {
+        thread_exit::note_end();
         // In this order its samples cover no more than its root does.
         guard::probe(sampling::thread_ends);
         guard::probe(openmp::teams::thread_ends);

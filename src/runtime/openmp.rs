@@ -30,7 +30,7 @@ pub fn attach() {
 
 extern "C" fn region_begins(body: usize, caller: &Caller) -> Option<&'static Team> {
     let (owner, member) = Member::own(0)?;
-    Some(&member.open_region(owner, Code::Body(body), caller)?.team)
+    Some(member.open_region(owner, Code::Body(body), caller)?.team())
 }
 
 extern "C" fn region_ends() {

@@ -19,7 +19,7 @@ unsafe extern "C" {
 /// In a static program the unwinder sorts its tables at its first use, with `malloc`. That must
 /// not be left for a crash. Without a number, this runs after the tables are registered.
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[cfg_attr(not(miri), unsafe(link_section = ".init_array"))]
 static ON_LOAD: extern "C" fn() = prepare;
 
 extern "C" fn prepare() {

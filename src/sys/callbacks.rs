@@ -29,8 +29,26 @@ pub struct Callbacks {
     pub before_reading: fn(),
 }
 
+#[cfg(not(miri))]
 unsafe extern "Rust" {
     /// A hidden symbol, so that each copy of the runtime in a process has its own.
     #[link_name = "tau_callbacks"]
     pub safe static CALLBACKS: &'static Callbacks;
 }
+
+/// Miri runs the data structures without the layers above them.
+#[cfg(miri)]
+pub static CALLBACKS: &Callbacks = &Callbacks {
+    before_first_thread: || (),
+    thread_starts: |_| (),
+    thread_ends: || (),
+    first_timer: || (),
+    first_event: || (),
+    new_code_seen: || (),
+    timer_throttled: || (),
+    jobs_changed: || (),
+    alarm_rings: || (),
+    trace_buffer_full: || (),
+    flush_trace: || (),
+    before_reading: || (),
+};

@@ -5,6 +5,8 @@
 use std::ffi::c_int;
 use std::ptr;
 
+use super::arch::system_call;
+
 /// glibc's 33 makes every thread follow a `setuid`, and a thread that we start would keep it blocked.
 pub const ALL: u64 = !of(&[33]);
 const BYTES: usize = size_of::<u64>();
@@ -19,8 +21,14 @@ pub const fn of(signals: &[c_int]) -> u64 {
 /// Returns the mask that was in force.
 fn change(how: c_int, mask: u64) -> u64 {
     let mut old = 0u64;
-    // SAFETY: both are words. With valid arguments the call cannot fail, so `errno` stays.
-    unsafe { libc::syscall(libc::SYS_rt_sigprocmask, how, &mask, &mut old, BYTES) };
+    let [mask, at] = [&raw const mask, &raw mut old].map(<*const u64>::expose_provenance);
+    // SAFETY: both are words.
+    unsafe {
+        system_call(
+            libc::SYS_rt_sigprocmask,
+            [how as usize, mask, at, BYTES, 0, 0],
+        )
+    };
     old
 }
 

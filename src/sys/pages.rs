@@ -112,11 +112,14 @@ fn grow_reserve() -> bool {
 /// All zeros is a valid `T`.
 pub unsafe fn zeroed_table<T>(length: usize) -> Option<&'static [T]> {
     let (bytes, access) = (length * size_of::<T>(), ProtFlags::READ | ProtFlags::WRITE);
+    let mut kind = MapFlags::PRIVATE;
+    kind.set(MapFlags::NORESERVE, !cfg!(miri));
     // SAFETY: the mapping is new, aligned and never unmapped; the caller vouches for its contents.
     unsafe {
-        let kind = MapFlags::PRIVATE | MapFlags::NORESERVE;
         let start = mm::mmap_anonymous(ptr::null_mut(), bytes, access, kind).ok()?;
-        _ = mm::madvise(start, bytes, Advice::LinuxNoHugepage);
+        if !cfg!(miri) {
+            _ = mm::madvise(start, bytes, Advice::LinuxNoHugepage);
+        }
         Some(std::slice::from_raw_parts(start.cast(), length))
     }
 }

@@ -1,5 +1,6 @@
 //! Hearing of a thread's end.
 
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::OnceLock;
@@ -8,6 +9,10 @@ use super::callbacks::CALLBACKS;
 use super::{guard, host};
 
 static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+
+thread_local! {
+    static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
+}
 
 extern "C" fn on_exit(_: *mut c_void) {
     guard::probe(CALLBACKS.thread_ends);
@@ -28,4 +33,13 @@ pub fn watch() {
         // SAFETY: the key is valid; the value only has to differ from null.
         host::keeping_errno(|| unsafe { libc::pthread_setspecific(key, ptr::dangling()) });
     }
+}
+
+pub fn note_end() {
+    HAS_ENDED.set(true);
+}
+
+/// Whether the calling thread has been taken to have ended. It may never be heard of again.
+pub fn has_ended() -> bool {
+    HAS_ENDED.get()
 }

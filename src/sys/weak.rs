@@ -14,9 +14,13 @@ macro_rules! weak {
             ".endr",
         );
         // SAFETY: the word holds the address of the function of that type, or zero.
+        #[cfg(not(miri))]
         unsafe extern "C" {
             #[link_name = concat!("tau_weak_", stringify!($name))]
             safe static $name: Option<extern "C" fn($($argument),*) $(-> $result)?>;
         }
+        #[cfg(miri)]
+        #[allow(non_upper_case_globals)]
+        static $name: Option<extern "C" fn($($argument),*) $(-> $result)?> = None;
     )*};
 }

@@ -190,12 +190,12 @@ impl Mark {
 
     #[inline]
     pub fn push(&self) {
-        self.set_top(self.above()[0]);
+        self.set_top(self.0.block.get(), self.depth() + 1);
     }
 
     #[inline]
     pub fn pop(&self) {
-        self.set_top(&self.0.block.get()[self.depth().saturating_sub(1)]);
+        self.set_top(self.0.block.get(), self.depth().saturating_sub(1));
     }
 
     /// Has the next start look its timer up, whatever was started there before.
@@ -203,9 +203,11 @@ impl Mark {
         self.0.block.get()[self.depth() + 1].clear();
     }
 
+    /// The pointer comes from the block, since one from a frame gives no right to its neighbours.
     #[inline]
-    fn set_top(&self, frame: &'static Frame) {
-        self.0.top.store(ptr::from_ref(frame).cast_mut(), Release);
+    fn set_top(&self, block: &'static [Frame], depth: usize) {
+        assert!(depth + SPARE_FRAMES < block.len());
+        (self.0.top).store(block.as_ptr().wrapping_add(depth).cast_mut(), Release);
     }
 
     /// Call it from `inside`.
@@ -219,7 +221,7 @@ impl Mark {
             .for_each(|(new, old)| new.move_from(old));
         self.0.close_quick_path();
         self.0.block.set(block);
-        self.set_top(&block[depth]);
+        self.set_top(block, depth);
     }
 
     pub fn open_quick_path(&self, traced: bool) {

@@ -96,6 +96,8 @@ pub struct Private {
     pub heap_at_entry: Vec<Option<f64>>,
     /// After a purge, the rows that have been used since: all that the next one has to clear.
     pub since_purge: Option<Vec<Row>>,
+    /// Its thread probes after its end, as from a destructor. Any probe may be the last sign of it.
+    pub is_late: bool,
 }
 
 /// Anything that counts.
@@ -168,6 +170,7 @@ impl Recorder {
                 overflow: Cell::new(0),
                 heap_at_entry: Vec::new(),
                 since_purge: None,
+                is_late: false,
             }),
         })));
         padded

@@ -57,7 +57,11 @@ impl Owner {
             if !session.recorder.stack.is_quick_path_open() {
                 session.resume();
             }
-            work(session)
+            let result = work(session);
+            if session.private.is_late {
+                session.end_root_if_idle();
+            }
+            result
         });
         if result.is_none() {
             self.recorder.dropped.fetch_add(1, Relaxed);
@@ -184,9 +188,11 @@ impl Session {
             recorder.ended_at.set(0);
             thread_exit::watch();
         }
+        self.private.is_late = thread_exit::has_ended();
         self.resume_trace();
         self.add_interrupting_calls();
         if !recorder.general_only.load(Relaxed)
+            && !self.private.is_late
             && !recorder.trace.lacks_ring()
             && self.private.overflow.get() == 0
         {
@@ -198,10 +204,23 @@ impl Session {
     pub fn end(&mut self) {
         self.add_interrupting_calls();
         self.stop_all();
+        self.end_root();
+        self.recorder.trace.disconnect();
+        self.recorder.stack.close_quick_path();
+    }
+
+    fn end_root(&mut self) {
         self.recorder.metric_totals.inspect(|totals| totals.pause());
         self.recorder.ended_at.set(clock::now());
-        self.end_trace(self.recorder.ended_at.get());
-        self.recorder.stack.close_quick_path();
+        self.trace_end(self.recorder.ended_at.get());
+    }
+
+    #[cold]
+    fn end_root_if_idle(&mut self) {
+        if self.frames.depth() == 0 {
+            self.end_root();
+            self.make_room_in_trace();
+        }
     }
 
     /// Works out again what follows from the stack, after a probe was left half way.

@@ -109,12 +109,11 @@ impl Session {
         self.make_room_in_trace();
     }
 
-    pub fn end_trace(&self, ticks: u64) {
+    pub fn trace_end(&self, ticks: u64) {
         // A thread that has only allocated has no trace to end.
         if !self.recorder.trace.lacks_ring() {
             self.trace(ticks, Entry::ThreadEnd);
         }
-        self.recorder.trace.disconnect();
     }
 }
 

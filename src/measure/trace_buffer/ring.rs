@@ -12,7 +12,7 @@ use crate::sys::cell::Counter;
 use crate::sys::{arch, pages};
 
 /// In slots of 16 bytes. The writer is called for each one that is full.
-pub const BUFFER: usize = 1 << 14;
+pub const BUFFER: usize = if cfg!(miri) { 1 << 5 } else { 1 << 14 };
 const SLOTS: usize = 4 * BUFFER;
 /// The most slots that an entry takes.
 const LONGEST: usize = 2;

@@ -233,3 +233,29 @@ pub mod layout {
     pub const FUNCTION: usize = offset_of!(Call, function);
     pub const RETURNS_TO: usize = offset_of!(Call, returns_to);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::Rules;
+
+    #[test]
+    fn calls_stay_in_order_as_their_block_grows() {
+        // SAFETY: the recorder is new, and only this asks for its calls.
+        let calls = unsafe { Calls::of_or_new(Recorder::create(Rules::default()), 0) }.unwrap();
+        let frames = |calls: &Calls| Vec::from_iter(calls.all().iter().map(|call| call.frame));
+        for frame in (1..=70).rev() {
+            assert!(calls.encloses(frame));
+            calls.make_room().unwrap();
+            calls
+                .push(Call {
+                    frame,
+                    ..*calls.top()
+                })
+                .unwrap();
+        }
+        assert_eq!(frames(calls), Vec::from_iter((1..=70).rev()));
+        (0..69).for_each(|_| calls.pop());
+        assert_eq!((frames(calls), calls.encloses(70)), (vec![70], false));
+    }
+}

@@ -216,3 +216,33 @@ pub mod layout {
     pub const FRAME_BYTES: usize = offset_of!(Slot, frame_bytes);
     const _: () = assert!(size_of::<Slot>().is_power_of_two());
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::measure::names::registry;
+
+    #[test]
+    fn a_reader_finds_a_site_whole_or_not_at_all_while_the_table_grows() {
+        let addresses = 1..FIRST_SLOTS * 2 / 3;
+        let site = |address| Site {
+            address,
+            function: 7,
+            timer: registry::root(),
+            frame_bytes: 8 * address,
+            detail: 1,
+        };
+        let is_whole = |address| Some(find(address, 7)?.frame_bytes == 8 * address);
+        std::thread::scope(|scope| {
+            let writer = scope.spawn(|| addresses.clone().map(site).for_each(put));
+            for address in addresses.clone().cycle() {
+                assert_ne!(is_whole(address), Some(false));
+                if writer.is_finished() {
+                    break;
+                }
+            }
+        });
+        assert!(addresses.map(is_whole).all(|found| found == Some(true)));
+        assert!(find(1, 8).is_none());
+    }
+}

@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicPtr, AtomicU16, compiler_fence};
 use crate::sys::cell::Counter;
 use crate::sys::pages;
 
-const ADDRESS_BITS: u32 = 48;
-const REGION_BITS: u32 = 28;
+const ADDRESS_BITS: u32 = if cfg!(miri) { 20 } else { 48 };
+const REGION_BITS: u32 = if cfg!(miri) { 12 } else { 28 };
 const GRAIN_BITS: u32 = 4;
 const CELLS: usize = 1 << (REGION_BITS - GRAIN_BITS);
 /// Each has two sets of cells. The second is for blocks of 8 bytes, which start in mid-grain.

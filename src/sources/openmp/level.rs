@@ -12,7 +12,7 @@ use crate::sys::{guard, pages};
 /// one region to the next, is in the first cache line.
 #[repr(C, align(128))]
 pub struct Level {
-    pub team: Team,
+    team: Team,
     pub(super) work: Link<Timer>,
     pub(super) closing: Link<Timer>,
     pub(super) turn: Counter,
@@ -59,11 +59,18 @@ impl Level {
         })
     }
 
+    #[inline(always)]
+    pub fn team(&'static self) -> &'static Team {
+        // A reference to the field gives no right to the rest.
+        _ = ptr::from_ref(self).expose_provenance();
+        &self.team
+    }
+
     /// # Safety
-    /// The team is that of a level.
+    /// It came from `team`.
     pub unsafe fn of(team: &'static Team) -> &'static Self {
         // SAFETY: it is the first field.
-        unsafe { &*ptr::from_ref(team).cast() }
+        unsafe { &*ptr::with_exposed_provenance(ptr::from_ref(team).addr()) }
     }
 
     #[inline(always)]

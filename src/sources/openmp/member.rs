@@ -5,8 +5,10 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::level::Level;
-use crate::measure::{Node, Owner, Recorder, Timer, threads};
+use crate::measure::threads::{self, Seat};
+use crate::measure::{Node, Owner, Recorder, Timer};
 use crate::settings;
+use crate::sources::sampling;
 use crate::sys::cell::{Counter, Link};
 use crate::sys::{guard, pages};
 
@@ -59,7 +61,8 @@ impl Member {
     #[inline(never)]
     fn new(number: u32) -> Option<(Owner, &'static Self)> {
         guard::probe(|| settings::get().track_openmp).then_some(())?;
-        let owner = guard::probe(|| threads::current_or_seated(number))?;
+        let since = sampling::own_start();
+        let owner = guard::probe(|| threads::current_or_seated(Seat { number, since }))?;
         let new = || {
             pages::has_room().then_some(())?;
             let member: &Self = Box::leak(Box::new(Self {

@@ -38,12 +38,14 @@ pub fn look_at(files: &OwnFiles, thread: &Thread, now: u64) -> Seen {
     };
     let watch = &thread.watch;
     let (before, used) = (watch.looked_at.get(), cpu.saturating_sub(thread.cpu.get()));
-    // The round may have begun before the thread did.
-    watch.looked_at.set(if before == 0 {
-        host::bare_clock_nanos()
-    } else {
-        now
-    });
+    // The round began at `now`, which may be long ago. What the thread has used since then would
+    // pass for time off the processor at the next look.
+    let now = match before {
+        0 => host::bare_clock_nanos(),
+        _ if before + used > now => host::bare_clock_nanos().min(before + used),
+        _ => now,
+    };
+    watch.looked_at.set(now);
     thread.cpu.set(cpu);
     if before == 0 || thread.is_suspended.load(Relaxed) {
         return Seen::Changing;

@@ -27,7 +27,6 @@ use crate::warn_once;
 
 thread_local! {
     static OWN: Cell<Option<&'static Thread>> = const { Cell::new(None) };
-    static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Once, for the first thread that is measured. `can_hide` tells that the preload library is there.
@@ -188,7 +187,7 @@ fn main_stack() -> Range<usize> {
 fn enter(frames: Range<usize>, was_blocked: bool) -> Option<&'static Thread> {
     let setup = SETUP
         .get()
-        .filter(|_| OWN.get().is_none() && !HAS_ENDED.get());
+        .filter(|_| OWN.get().is_none() && !thread_exit::has_ended());
     let Some(setup) = setup else {
         return OWN.get();
     };
@@ -249,12 +248,12 @@ impl Inheritance {
     }
 }
 
-pub fn is_thread_sampled() -> bool {
-    OWN.get().is_some()
+/// Since when the calling thread has been sampled, if it is.
+pub fn own_start() -> Option<u64> {
+    OWN.get().map(|thread| thread.start_ticks.get())
 }
 
 pub fn thread_ends() {
-    HAS_ENDED.set(true);
     if let Some((thread, setup)) = OWN.take().zip(SETUP.get()) {
         let _inside = inside::enter();
         if let Some(roster) = Roster::hold() {

@@ -11,9 +11,9 @@ use crate::symbols::walk::Code;
 use crate::sys::pages;
 
 /// They take 16 MB.
-const MOST_NODES: u32 = 400_000;
+const MOST_NODES: u32 = if cfg!(miri) { 80 } else { 400_000 };
 /// The last ones are only for the places of samples, without their callers.
-const SPARE_NODES: u32 = 50_000;
+const SPARE_NODES: u32 = MOST_NODES / 8;
 const NONE: u32 = 0;
 
 /// Keys that are no code.

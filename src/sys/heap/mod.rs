@@ -23,7 +23,8 @@ const SMALLEST_PAGE: usize = 4096;
 
 struct Heap;
 
-#[global_allocator]
+// Miri can check only the blocks of its own.
+#[cfg_attr(not(miri), global_allocator)]
 static ALLOCATOR: Heap = Heap;
 /// It is found in use when a hook of the host's on `mmap` has called us from inside the allocator.
 static SMALL_BLOCKS: Shared<Dlmalloc<Segments<Exact>>> =

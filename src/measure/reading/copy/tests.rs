@@ -352,10 +352,10 @@ fn any_two_probes_are_seen_whole_or_not_at_all() {
     }
 }
 
-/// The models do not see plain fields. ThreadSanitizer does, when it runs this.
+/// The models do not see plain fields. Miri does, when it runs this.
 #[test]
 fn a_reader_on_another_core_finds_new_rows_whole() {
-    const CALLS: u64 = 300;
+    const CALLS: u64 = if cfg!(miri) { 5 } else { 300 };
     let recorder = Recorder::create(Rules::default());
     let timers = Vec::from_iter((0..CALLS).map(|number| new_timer(&number.to_string())));
     let calls_in = |reading: Reading| {
