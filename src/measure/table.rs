@@ -140,13 +140,14 @@ mod tests {
     fn every_entry_is_found_after_each_growth_and_chains_stay_short() {
         let table = Table::<Item>::new();
         let has = |key: u32| table.find(key / 3, |item| item.0 == key).is_some();
-        for key in 0..300 {
+        let hashes = if cfg!(miri) { 12 } else { 100 };
+        for key in 0..3 * hashes {
             assert!(!has(key));
             table.insert(Box::leak(Box::new(Item(key, Link::none()))));
             assert!((0..=key).all(has));
         }
         let chain = |hash| std::iter::successors(table.bucket(hash).get(), |item| item.1.get());
-        assert!((0..100).all(|hash| chain(hash).count() == 3));
+        assert!((0..hashes).all(|hash| chain(hash).count() == 3));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 thread_local! {
-    static WORD: Cell<*const ()> = const { Cell::new((&raw const super::UNSET).cast()) };
+    static WORD: Cell<*const ()> = const { Cell::new((&raw const super::marks::UNSET).cast()) };
 }
 
 #[inline(always)]

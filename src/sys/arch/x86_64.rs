@@ -67,7 +67,7 @@ global_asm!(
     ".size tau_thread_word,8",
     "tau_thread_word: .8byte {}",
     ".popsection",
-    sym super::UNSET,
+    sym super::marks::UNSET,
 );
 
 #[inline(always)]
@@ -119,7 +119,7 @@ pub fn has_thread_storage() -> bool {
     // SAFETY: each pointer is null until it is valid.
     unsafe {
         asm!("mov {}, [rip + program_invocation_name@GOTPCREL]", "movzx {:e}, byte ptr [rip + {}]",
-             out(reg) name, out(reg) is_constructed, sym super::IS_CONSTRUCTED,
+             out(reg) name, out(reg) is_constructed, sym super::marks::IS_CONSTRUCTED,
              options(nostack, readonly, preserves_flags));
         is_constructed != 0 || (!name.is_null() && !(*name).is_null() && **name != 0)
     }

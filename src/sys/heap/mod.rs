@@ -25,6 +25,7 @@ struct Heap;
 
 // Miri can check only the blocks of its own.
 #[cfg_attr(not(miri), global_allocator)]
+#[cfg_attr(miri, expect(dead_code))]
 static ALLOCATOR: Heap = Heap;
 /// It is found in use when a hook of the host's on `mmap` has called us from inside the allocator.
 static SMALL_BLOCKS: Shared<Dlmalloc<Segments<Exact>>> =
