@@ -4,7 +4,6 @@ use std::sync::Once;
 
 use crate::symbols::memory_map;
 use crate::symbols::walk::{self, Position};
-use crate::sys::lock::Shared;
 use crate::sys::stack::Stack;
 use crate::sys::{inside, memory};
 
@@ -18,14 +17,11 @@ pub fn can_be_read() -> bool {
 
 #[cold]
 fn is_in_handler() -> Option<bool> {
-    /// A handler's stack may have no room for a walk. There are as many as have been needed at once.
-    static STACKS: Shared<Vec<Stack>> = Shared::new(Vec::new());
     static PREPARED: Once = Once::new();
     PREPARED.call_once(walk::prepare);
     let (position, readable) = (Position::here(), memory_map::own_stack());
-    let mut stack = STACKS.try_with(Vec::pop)?.or_else(Stack::for_work)?;
     // SAFETY: this function is running, and a thread's stack is mapped from its pointer up.
-    let answer = stack.run_inside(|| unsafe { position.is_in_handler(readable) });
-    STACKS.try_with(|stacks| stacks.push(stack));
-    answer?
+    let walk = || unsafe { position.is_in_handler(readable) };
+    // A handler's stack may have no room for a walk.
+    Stack::with_spare(|stack| stack.run_inside(walk))??
 }

@@ -1,17 +1,18 @@
 //! Locks that survive `fork`, signal handlers and `siglongjmp`.
 //!
 //! There are three, always taken in this order: `OUTPUT`, `REGISTRY`, `HEAP`. All shared state is
-//! under one of them, so taking the three before a fork leaves the child a consistent copy. Holding
-//! one is otherwise being `inside`, so no handler of the host's runs meanwhile.
+//! under one of them, so keeping other threads from them over a fork leaves the child a consistent
+//! copy. Holding one is being `inside`, so no handler of the host's runs meanwhile.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
 
+use super::cpu_timer::Clock;
 use super::inside::{self, Inside};
 use super::rescue::{self, Role};
-use super::{host, panics, process};
+use super::{fork_gate, host, panics, process};
 
 const INTERRUPTED: &str = "it interrupted another call on the same thread";
 
@@ -20,7 +21,6 @@ pub static OUTPUT: Lock = Lock::new(0);
 /// Held briefly, to register a name or a thread.
 pub static REGISTRY: Lock = Lock::new(1);
 pub(super) static HEAP: Lock = Lock::new(2);
-static IS_FORKING: AtomicBool = AtomicBool::new(false);
 static IN_ORDER: [&Lock; 3] = [&OUTPUT, &REGISTRY, &HEAP];
 
 /// A re-entrant lock. Its one word names the holder, so there is no moment at which a thread
@@ -60,10 +60,9 @@ impl Lock {
     }
 
     /// Out of order it never waits, and gives up the call if the lock is taken. Only a function of
-    /// the host's that we call can bring that about, by calling us in turn. Nor does it wait for ever
-    /// for a fork, which needs `malloc`'s locks: the caller may be a handler that interrupted `malloc`.
+    /// the host's that we call can bring that about, by calling us in turn.
     pub fn hold(&'static self) -> Held {
-        let mut backoff = Backoff::at_most(Duration::from_secs(10));
+        let mut backoff = Backoff::default();
         loop {
             match rescue::role() {
                 Some(Role::Rescuer) => return self.hold_or_pass(),
@@ -74,21 +73,30 @@ impl Lock {
             }
             match self.try_hold() {
                 Some(held) => return held,
-                None if self.is_in_order() && (backoff.wait() || !IS_FORKING.load(Relaxed)) => {}
-                None => panics::refuse(INTERRUPTED),
+                None if !self.is_in_order() => panics::refuse(INTERRUPTED),
+                None if must_wait_for_fork() => wait_for_fork(),
+                None if fork_gate::is_in_child() => forget_other_threads(),
+                None => _ = backoff.wait(),
             }
         }
     }
 
-    /// `None` if another thread holds it.
+    /// `None` if another thread holds it, or is forking.
     #[inline]
     pub fn try_hold(&'static self) -> Option<Held> {
         let (mut held, me) = (Held::of(None), host::thread_identity());
-        match self.holder.compare_exchange(0, me, Acquire, Relaxed) {
-            Ok(_) => held.taken = Some(self),
-            Err(holder) => (holder == me).then_some(())?,
+        let may_begin = || {
+            let holds_another = |lock: &Self| !std::ptr::eq(lock, self) && lock.is_mine();
+            !fork_gate::is_closed() || IN_ORDER.into_iter().any(holds_another)
+        };
+        if self.is_mine() {
+            return Some(held);
         }
-        Some(held)
+        may_begin().then_some(())?;
+        (self.holder.compare_exchange(0, me, Acquire, Relaxed)).ok()?;
+        held.taken = Some(self);
+        // A forker closes the gate with every lock held, so whoever has one after that sees it.
+        may_begin().then_some(held)
     }
 
     /// A bystander that stopped now would leave a value closed that the rescuer needs, such as the trace.
@@ -132,37 +140,63 @@ impl Drop for Held {
     }
 }
 
-thread_local! {
-    /// How many forks are under way, since a signal handler may make one within another, and what
-    /// the thread held before the first.
-    static FORKS: Cell<(u32, Holding)> = const { Cell::new((0, Holding([false; 3]))) };
-}
-
-/// Takes every lock. The thread does not stay `inside`: other fork handlers run meanwhile, and may
-/// start threads or change the mask. A lone thread takes none, so it may even jump out of its fork.
+/// Keeps other threads from the locks until `release_after_fork`. The thread does not stay `inside`:
+/// other fork handlers run meanwhile, and may start threads or change the mask. A lone thread keeps
+/// none out, so it may even jump out of its fork.
 pub fn hold_for_fork() {
-    let (_inside, (forks, before)) = (inside::enter(), FORKS.get());
-    if forks > 0 {
-        FORKS.set((forks + 1, before));
-    } else if process::thread_count() != Some(1) {
-        FORKS.set((1, Holding::now()));
-        std::mem::forget(IN_ORDER.map(Lock::hold));
-        IS_FORKING.store(true, Relaxed);
+    let _inside = inside::enter();
+    if fork_gate::is_own() || process::thread_count() != Some(1) {
+        let _held = IN_ORDER.map(Lock::hold);
+        fork_gate::close();
     }
 }
 
 pub fn release_after_fork() {
-    let (_inside, (forks, before)) = (inside::enter(), FORKS.get());
-    FORKS.set((forks.saturating_sub(1), before));
-    if forks == 1 {
-        IS_FORKING.store(false, Relaxed);
-        before.release_others();
+    let _inside = inside::enter();
+    if fork_gate::is_in_child() {
+        forget_other_threads();
+    }
+    fork_gate::open();
+}
+
+fn must_wait_for_fork() -> bool {
+    fork_gate::is_closed() && !holds_any()
+}
+
+/// A fork needs `malloc`'s locks, and the caller may be a handler that has interrupted `malloc`.
+/// So a fork that stands still, or never ends, is not waited for.
+#[cold]
+fn wait_for_fork() {
+    const ROUND: Duration = Duration::from_millis(500);
+    const MOST_ROUNDS: usize = 20;
+    let Some(forker) = fork_gate::forker() else {
+        return;
+    };
+    for _ in 0..MOST_ROUNDS {
+        let (before, mut backoff) = (Clock::Whole.read(forker), Backoff::at_most(ROUND));
+        while backoff.wait() {
+            if fork_gate::forker() != Some(forker) {
+                return;
+            }
+        }
+        if Clock::Whole.read(forker) == before {
+            break;
+        }
+    }
+    fork_gate::force_open(forker);
+}
+
+/// One may have been turning back at the gate, or have forced it. A value that it used stays closed.
+#[cold]
+fn forget_other_threads() {
+    for lock in IN_ORDER.into_iter().filter(|lock| !lock.is_mine()) {
+        lock.holder.store(0, Release);
     }
 }
 
-/// Whether the calling thread holds a lock.
+/// Whether the calling thread keeps others from a lock.
 pub fn holds_any() -> bool {
-    IN_ORDER.into_iter().any(Lock::is_mine)
+    fork_gate::is_own() || IN_ORDER.into_iter().any(Lock::is_mine)
 }
 
 /// The locks that the calling thread held at one moment.

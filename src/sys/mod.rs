@@ -12,6 +12,7 @@ pub mod cell;
 pub mod cpu_timer;
 pub mod descriptors;
 pub mod files;
+mod fork_gate;
 pub mod guard;
 mod heap;
 pub mod host;

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 
@@ -45,6 +45,26 @@ impl Stack {
     /// Enough to write a profile, or to read debug information.
     pub fn for_work() -> Option<Self> {
         Self::map(WORK_STACK_BYTES, WORK_GUARD_BYTES)
+    }
+
+    /// Lends one for work, with no lock and usually no system call.
+    pub fn with_spare<R>(work: impl FnOnce(&mut Self) -> R) -> Option<R> {
+        static SPARE: [AtomicPtr<u8>; 64] = [const { AtomicPtr::new(ptr::null_mut()) }; 64];
+        let mut taken = SPARE.iter().map(|it| it.swap(ptr::null_mut(), Acquire));
+        let spare = taken.find(|bottom| !bottom.is_null()).map(|bottom| Self {
+            bottom,
+            bytes: WORK_STACK_BYTES,
+            guard_bytes: WORK_GUARD_BYTES,
+        });
+        let mut stack = spare.or_else(Self::for_work)?;
+        let result = work(&mut stack);
+        let keep = |place: &AtomicPtr<u8>| {
+            (place.compare_exchange(ptr::null_mut(), stack.bottom, Release, Relaxed)).is_ok()
+        };
+        if SPARE.iter().any(keep) {
+            std::mem::forget(stack);
+        }
+        Some(result)
     }
 
     fn map(bytes: usize, guard_bytes: usize) -> Option<Self> {
