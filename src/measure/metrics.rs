@@ -10,7 +10,8 @@ use super::clock::Rate;
 use crate::settings::metrics::leave_out;
 use crate::settings::{self, Metric};
 use crate::sys::cell::{Link, List, Listed};
-use crate::sys::lock::REGISTRY;
+use crate::sys::cpu_timer::Clock;
+use crate::sys::lock::{REGISTRY, Shared};
 use crate::sys::{files, guard, host, process, thread_exit};
 
 /// A measured amount in the unit that profiles use: microseconds, or a plain count.
@@ -67,6 +68,8 @@ pub struct OwnMeter {
 }
 
 static METERS: List<ThreadMeter> = List::new();
+/// Late meters, with their threads. Each closes those whose threads have gone.
+static LATE: Shared<Vec<(u32, &ThreadMeter)>> = Shared::new(Vec::new());
 
 thread_local! {
     static OWN: Cell<Option<OwnMeter>> = const { Cell::new(None) };
@@ -108,6 +111,13 @@ impl OwnMeter {
         };
         let _held = REGISTRY.hold();
         METERS.push(own.shared);
+        if own.shared.is_late {
+            LATE.try_with(|late| {
+                let has_gone = |it: &mut (u32, _)| Clock::Whole.read(it.0).is_none();
+                (late.extract_if(.., has_gone)).for_each(|it| it.1.observer.close_descriptors());
+                late.push((host::thread_id() as u32, own.shared));
+            });
+        }
         OWN.set(Some(own));
         own
     }
@@ -172,4 +182,5 @@ pub fn restart_in_child() {
     close_meter();
     (METERS.newest_first()).for_each(|meter| meter.observer.close_descriptors());
     METERS.clear();
+    LATE.try_with(Vec::clear);
 }

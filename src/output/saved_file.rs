@@ -107,6 +107,14 @@ pub(super) fn is_own(to: &Destination, path: &Path) -> bool {
     to.side != Some(Side::Top) || WRITTEN.try_with(|all| all.contains(path)) == Some(true)
 }
 
+pub(super) fn remove_own(to: &Destination, name: &Path) {
+    let path = to.path(name);
+    if is_own(to, &path) && fs::remove_file(&path).is_ok() {
+        WRITTEN.try_with(|all| all.remove(&path));
+        remove_empty_folders(&path);
+    }
+}
+
 pub(super) fn note_own(path: PathBuf) {
     WRITTEN.try_with(|all| all.insert(path));
 }

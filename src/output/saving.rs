@@ -12,7 +12,9 @@ use tau_format::{Profile, text};
 
 use super::saved_file::{self, SavedFile};
 use super::spool;
+use crate::measure::metrics;
 use crate::run::{self, Destination, file_names};
+use crate::settings::Metric;
 use crate::sys::files::{self, NewFile};
 use crate::sys::lock::{OUTPUT, Shared};
 use crate::sys::{descriptors, host, process};
@@ -36,19 +38,51 @@ type Put = fn(&Destination, &Path, &Path) -> io::Result<()>;
 fn text_names(stem: &OsStr, profile: &Profile) -> impl Iterator<Item = PathBuf> {
     let mut name = stem.to_owned();
     name.push(format!(".{}", profile.id));
-    profile.metrics.iter().map(move |metric| {
-        let mut path = PathBuf::from(&name);
-        if profile.metrics.len() > 1 {
-            path.set_file_name(file_names::metric_folder(metric));
-            path.extend(Path::new(&name).file_name());
-        }
-        path
+    (profile.metrics.iter()).map(move |metric| match profile.metrics.len() {
+        1 => PathBuf::from(&name),
+        _ => in_folder_of(metric, name.as_ref()),
     })
 }
 
+fn in_folder_of(metric: &str, name: &Path) -> PathBuf {
+    let mut path = name.with_file_name(file_names::metric_folder(metric));
+    path.extend(name.file_name());
+    path
+}
+
+/// After a metric has failed, removes the earlier files that this one's set will not replace.
+fn remove_outdated(saved: &Path) {
+    let (settings, in_force) = (settings::get(), metrics::in_force());
+    if in_force.len() == settings.metrics.0.len() {
+        return;
+    }
+    let is_in_folder = |metric: &&Metric| {
+        let folder = file_names::metric_folder(&metric.name);
+        saved.parent().is_some_and(|it| it.ends_with(folder))
+    };
+    let own = settings.metrics.0.iter().find(is_in_folder);
+    let mut name = saved.to_path_buf();
+    if own.is_some() {
+        name.pop();
+        name.set_file_name(saved.file_name().unwrap_or_default());
+    }
+    let _held = OUTPUT.hold();
+    let Ok(to) = run::keeping_names_open(|| run::destination(&settings.profile_folder)) else {
+        return;
+    };
+    for metric in &settings.metrics.0 {
+        if own.is_none() || in_force.iter().all(|kept| kept.name != metric.name) {
+            let outdated = in_folder_of(&metric.name, &name);
+            spool::withdraw(Some(&outdated));
+            saved_file::remove_own(&to, &outdated);
+        }
+    }
+}
+
 pub fn save_text(stem: &OsStr, profile: &Profile) -> Option<Vec<SavedFile>> {
-    let save_metric =
-        |(index, name): (usize, PathBuf)| save(&name, &mut |out| text::write(out, profile, index));
+    let save_metric = |(index, name): (usize, PathBuf)| {
+        save(&name, &mut |out| text::write(out, profile, index)).inspect(|_| remove_outdated(&name))
+    };
     let saved = Vec::from_iter(text_names(stem, profile).enumerate().map(save_metric));
     saved.into_iter().collect()
 }
@@ -78,7 +112,7 @@ pub fn save_spooled() -> Option<SavedFile> {
     let saved = save_by(spool::put, &destination, &name, &mut |out| {
         out.write_all(&bytes)
     });
-    saved.inspect_err(tell).ok()
+    (saved.inspect_err(tell).ok()).inspect(|_| remove_outdated(&name))
 }
 
 /// Writes a file for `PROFILEDIR`, by TAU's name for it. A failure is reported to the user.
@@ -89,6 +123,11 @@ pub fn save(name: &Path, contents: Contents) -> Option<SavedFile> {
         Ok(saved) => {
             verbose!("wrote {}", saved.path().display());
             return Some(saved);
+        }
+        // The contents are at fault, and no other folder would help.
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            warn!("cannot write {}: {error}", folder.join(name).display());
+            return None;
         }
         Err(error) => error,
     };

@@ -51,10 +51,12 @@ fn request(bit: u32) {
     }
     // Under no lock of ours: starting a thread takes the loader's and `malloc`'s.
     let run = || {
-        let _inside = inside::enter();
+        let inside = inside::enter();
         newborn::forget();
         bare_thread::note_named();
-        descriptors::together(work);
+        let mask = descriptors::together(work);
+        drop(inside);
+        mask.inspect(|&mask| masks::set(mask));
     };
     let start = || {
         bare_thread::note_unnamed();
@@ -67,13 +69,17 @@ fn request(bit: u32) {
     });
 }
 
-fn work() {
+/// If ours is the last thread it will run the program's exit handlers, and this is the mask for them.
+fn work() -> Option<u64> {
     let mut next_census = Instant::now() + PATIENCE;
     let mut last_runs = FEATURES.each_ref().map(|_| None);
     loop {
         let (requests, now) = (REQUESTS.swap(0, Acquire), Instant::now());
-        if IS_STOPPED.load(Relaxed) || (now >= next_census && guard::call(is_last_thread)) {
-            return;
+        if IS_STOPPED.load(Relaxed) {
+            return None;
+        }
+        if now >= next_census && guard::call(is_last_thread) {
+            return guard::call(mask_of_main);
         }
         if now >= next_census {
             next_census = now + PATIENCE;
@@ -116,6 +122,11 @@ fn is_last_thread() -> bool {
     matches!(descriptors::other_threads(), Some(2 | 3))
         && main_has_ended()
         && is_alone_but_for_alarm()
+}
+
+fn mask_of_main() -> Option<u64> {
+    let status = files::text("/proc/self/status");
+    u64::from_str_radix(memory::field(&status, "SigBlk")?, 16).ok()
 }
 
 /// Ends the thread for good, after the job that it is running.

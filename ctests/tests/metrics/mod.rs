@@ -23,7 +23,7 @@ fn can_count(event: impl Event) -> bool {
     Builder::new(event).build().is_ok()
 }
 
-fn have_perf() -> bool {
+pub fn have_perf() -> bool {
     available("perf_event", can_count(Software::PAGE_FAULTS))
 }
 

@@ -83,6 +83,7 @@ fn ranks_with_different_metrics_write_their_own_files_which_are_read_as_one_run(
         let launch = launch.env("TAU_PROFILE_FORMAT", "merged").any_stderr();
         launch.check(|run| {
             assert!(run.stderr.contains("the ranks have different metrics"));
+            assert!(!run.stderr.contains("it is lost"), "{}", run.stderr);
             let mut report = Command::new(stage().join("bin/tauprof"));
             let report = report.arg("report").arg(run.path("")).output().unwrap();
             let text = [report.stdout, report.stderr].concat();

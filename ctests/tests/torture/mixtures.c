@@ -1,5 +1,6 @@
 #include "case.h"
 
+#include <fcntl.h>
 #include <signal.h>
 
 static void *measure(void *unused) {
@@ -135,4 +136,85 @@ CASE(probe_after_the_last_destructor) {
   TAU_START("after");
   usleep(50000);
   TAU_STOP("after");
+}
+
+static volatile sig_atomic_t is_in_malloc, is_forking;
+
+/* A lock that a fork needs, as it needs malloc's. */
+static pthread_mutex_t arena = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_arena(void) {
+  is_forking = 1;
+  if (is_in_malloc) pthread_mutex_lock(&arena), pthread_mutex_unlock(&arena);
+}
+
+/* Before any constructor, so that this handler runs after the library's. */
+static void add_fork_handler(void) { pthread_atfork(lock_arena, NULL, NULL); }
+__attribute__((used, section(".preinit_array"))) static void (*first)(void) = add_fork_handler;
+
+static void *probe_with_the_lock_held(void *unused) {
+  call("early");
+  pthread_mutex_lock(&arena);
+  is_in_malloc = 1;
+  while (!is_forking) usleep(1000);
+  call("new name");
+  pthread_mutex_unlock(&arena);
+  return unused;
+}
+
+CASE(fork_waits_for_a_probe) {
+  call("first");
+  pthread_t thread = start_thread(probe_with_the_lock_held, NULL);
+  while (!is_in_malloc) usleep(1000);
+  pid_t child = fork();
+  if (child == 0) call("in the child"), exit(0);
+  expect_clean_exit(child);
+  join_thread(thread);
+}
+
+static void check_mask(void) {
+  sigset_t mask;
+  pthread_sigmask(SIG_SETMASK, NULL, &mask);
+  if (sigismember(&mask, SIGTERM) || !sigismember(&mask, SIGUSR2)) _exit(1);
+}
+
+CASE(exit_handler_after_main_has_left) {
+  sigset_t one;
+  sigemptyset(&one), sigaddset(&one, SIGUSR2), sigprocmask(SIG_BLOCK, &one, NULL);
+  call("first");
+  atexit(check_mask);
+  pthread_exit(NULL);
+}
+
+CASE(counter_closed_after_a_checkpoint) {
+  call("step");
+  while (access("MULTI__task-clock/profile.0.0.0", F_OK) != 0) usleep(1000);
+  for (int descriptor = 3; descriptor < 2048; descriptor++) close(descriptor);
+  call("step");
+}
+
+static int open_descriptors(void) {
+  int count = 0;
+  for (int descriptor = 0; descriptor < 2048; descriptor++) count += fcntl(descriptor, F_GETFD) != -1;
+  return count;
+}
+
+CASE(many_late_threads) {
+  call("first");
+  CHECK(pthread_key_create(&key, probe_in_every_round) == 0);
+  int before = open_descriptors();
+  REPEAT(50) join_thread(start_thread(set_key, NULL));
+  CHECK(open_descriptors() < before + 25);
+}
+
+CASE(child_only_computes) {
+  call("first");
+  pid_t child = fork();
+  if (child == 0) {
+    char name[64];
+    snprintf(name, sizeof name, "child_%d.0.0.0", getpid());
+    while (access(name, F_OK) != 0) spin_us(1e4);
+    raise(SIGKILL);
+  }
+  CHECK(waitpid(child, NULL, 0) == child);
 }

@@ -3,6 +3,7 @@
 use tau_format::Profile;
 
 use crate::harness::{Link, ProfileExt, Program, ROOT, can_build, case, have, stage};
+use crate::metrics::have_perf;
 use crate::tracing::Thread;
 
 const SOURCE: &str = "torture/mixtures.c";
@@ -169,4 +170,57 @@ fn a_probe_after_a_threads_last_destructor_costs_no_metric_and_is_its_end() {
         assert_eq!(traced.calls("late"), 4);
         assert!(traced.microseconds as f64 <= before_join + 2.0);
     });
+}
+
+#[test]
+fn a_probe_does_not_wait_for_a_fork_that_waits_for_it() {
+    case(SOURCE, "fork_waits_for_a_probe").check(|run| {
+        assert_eq!(run.profile("profile.0.0.1").timer("new name").calls, 1);
+        assert_eq!(
+            run.profiles_from("child_")[0].timer("in the child").calls,
+            1
+        );
+    });
+}
+
+#[test]
+fn exit_handlers_that_run_on_our_thread_have_the_programs_mask() {
+    (case(SOURCE, "exit_handler_after_main_has_left").env("TAU_CHECKPOINT_SECONDS", "60"))
+        .check(|run| assert_eq!(run.main().attribute("TAU Run Ending"), "status 0"));
+}
+
+#[test]
+fn a_metric_that_fails_leaves_no_checkpoint_beside_the_final_files() {
+    if !have_perf() {
+        return;
+    }
+    let in_folders = ["MULTI__CPU_TIME/profile.0.0.0", "MULTI__TIME/profile.0.0.0"];
+    for (metrics, files) in [
+        ("TIME:task-clock", &["profile.0.0.0"][..]),
+        ("TIME:CPU_TIME:task-clock", &in_folders),
+    ] {
+        let launch = case(SOURCE, "counter_closed_after_a_checkpoint").env("TAU_METRICS", metrics);
+        (launch.env("TAU_CHECKPOINT_SECONDS", "0.05"))
+            .says(&["task-clock", "closed"])
+            .check(|run| {
+                assert_eq!(Vec::from_iter(run.profiles.keys()), files);
+                assert!(!run.path("MULTI__task-clock").exists());
+            });
+    }
+}
+
+#[test]
+fn threads_that_probe_after_their_last_destructor_do_not_use_up_descriptors() {
+    if have_perf() {
+        (case(SOURCE, "many_late_threads").env("TAU_METRICS", "task-clock"))
+            .check(|run| assert_eq!(run.profile("profile.0.0.50").timer("late").calls, 4));
+    }
+}
+
+#[test]
+fn a_child_that_makes_no_probe_takes_checkpoints_at_the_chosen_interval() {
+    let launch = case(SOURCE, "child_only_computes").env("TAU_SAMPLING", "1");
+    let run = (launch.env("TAU_CHECKPOINT_SECONDS", "0.05")).run(Link::Shared);
+    let child = run.profiles_from("child_")[0];
+    assert!(child.timers.iter().any(|row| row.is_sample()));
 }

@@ -294,5 +294,6 @@ async fn receive_whole(rank: &impl Rank, from: c_int) -> io::Result<Vec<u8>> {
 }
 
 fn fault_of(rank: c_int) -> io::Error {
-    io::Error::other(format!("rank {rank} could not give its profile"))
+    let cause = format!("rank {rank} could not give its profile");
+    io::Error::new(io::ErrorKind::InvalidData, cause)
 }
