@@ -6,7 +6,7 @@ DIST := tau-$(VERSION)-$(MACHINE)-linux
 DIST_GLIBC := target/systems/glibc-$(GLIBC)-$(MACHINE)
 DIST_SYSROOT := $(DIST_GLIBC)/$(MACHINE)-conda-linux-gnu/sysroot
 
-.PHONY: dist sysroot test-dist test-aarch64 test-on-system released-interface
+.PHONY: check-oldest-rust dist sysroot test-dist test-aarch64 test-on-system released-interface
 
 # make dist [SYSROOT=DIR] [GLIBC=VERSION] [MACHINE=aarch64]
 ifeq ($(SYSROOT),)
@@ -31,6 +31,18 @@ $(DIST_SYSROOT):
 	  "  make dist SYSROOT=/ GLIBC=$(lastword $(shell getconf GNU_LIBC_VERSION))    for this machine's glibc and later ones"; exit 1; }
 	micromamba create --quiet --yes --prefix $(abspath $(DIST_GLIBC)) --override-channels --channel conda-forge \
 	    sysroot_linux-$(MACHINE:x86_64=64)=$(GLIBC)
+
+OLDEST_RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+TRIPLES := $(addsuffix -unknown-linux-gnu,x86_64 aarch64)
+
+# That the stated minimum of Rust takes the product's code, for both processors.
+check-oldest-rust: | target/systems/rust-$(OLDEST_RUST)
+	PATH=$(abspath $|)/bin:$$PATH cargo check --locked --target-dir target/oldest-rust $(TRIPLES:%=--target %) \
+	    $(addprefix --package ,tau tau-mpi tau-preload $(ON_REQUEST:%=tau-preload-%) tauprof)
+
+target/systems/rust-%:
+	micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge --no-deps \
+	    rust=$* $(TRIPLES:%=rust-std-%=$*)
 
 # make test-dist [ONLY=FILTER]: the C tests of the tarball's tree, on a system with the oldest glibc.
 test-dist: dist | $(DIST_SYSROOT) target/systems/old-glibc-$(GLIBC)

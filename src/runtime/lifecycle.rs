@@ -4,6 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use super::{background, checkpoints, features, on_request, preload};
 use crate::measure::threads;
@@ -11,10 +12,12 @@ use crate::output::{crash, ending, status, trace};
 use crate::run::{self, copies, launch};
 use crate::settings;
 use crate::sources::{functions, heap, openmp, sampling, unseen_mpi};
+use crate::symbols::loader_list;
 use crate::sys::callbacks::Callbacks;
+use crate::sys::lock::Backoff;
 use crate::sys::{
-    alarm, arch, bare_thread, descriptors, guard, host, lock, message, module, panics, process,
-    static_host, thread_exit, thread_storage,
+    alarm, arch, bare_thread, descriptors, fork_gate, guard, host, lock, message, module, panics,
+    process, static_host, thread_exit, thread_storage,
 };
 
 unsafe extern "C" {
@@ -194,6 +197,8 @@ fn end_trial() {
 }
 
 extern "C" fn before_fork() {
+    let mut backoff = Backoff::at_most(Duration::from_secs(1));
+    guard::probe(|| loader_list::before_fork(|| backoff.wait()));
     guard::probe(sampling::before_fork);
     guard::probe(threads::read_meter);
     // Or its thread could take a lock after this one has found itself alone.
@@ -202,6 +207,7 @@ extern "C" fn before_fork() {
 }
 
 extern "C" fn in_parent() {
+    guard::probe(|| loader_list::after_fork(fork_gate::is_in_child()));
     guard::probe(lock::release_after_fork);
     guard::probe(alarm::release);
     guard::probe(sampling::after_fork_in_parent);

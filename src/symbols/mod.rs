@@ -9,6 +9,7 @@ pub mod backtrace;
 pub mod callees;
 mod closings;
 pub mod kept;
+pub mod loader_list;
 mod location;
 mod lookup;
 pub mod memory_map;

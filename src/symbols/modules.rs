@@ -10,6 +10,7 @@ use std::{ptr, slice};
 
 use libc::{Elf64_Phdr, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_LOAD, PT_NOTE, dl_phdr_info};
 
+use super::loader_list;
 use crate::sys::{guard, host};
 
 pub(super) const SYMBOLS: usize = object::elf::DT_SYMTAB.0 as usize;
@@ -61,8 +62,28 @@ pub fn search(mut is_wanted: &mut dyn FnMut(Module) -> bool) {
         .into()
     }
 
+    let pointer = (&raw mut is_wanted).cast();
     // SAFETY: `visit` takes the pointer for what it is.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut is_wanted).cast()) };
+    let ask_loader = || _ = unsafe { libc::dl_iterate_phdr(Some(visit), pointer) };
+    if !loader_list::with_lock(ask_loader) {
+        let mut modules = listed_for_debuggers().peekable();
+        match modules.peek() {
+            Some(_) => _ = modules.any(is_wanted),
+            None => ask_loader(),
+        }
+    }
+}
+
+fn listed_for_debuggers<'a>() -> impl Iterator<Item = Module<'a>> {
+    loader_list::entries()
+        .enumerate()
+        .filter_map(|(place, entry)| {
+            Some(Module {
+                segments: entry.segments(place == 0)?.into(),
+                name: entry.name()?.into(),
+                base: entry.base,
+            })
+        })
 }
 
 impl Module<'static> {
@@ -76,8 +97,7 @@ impl Module<'static> {
         all
     }
 
-    /// As `containing`, but with no lock where glibc allows. The child of a fork would wait for
-    /// ever for one that another thread of its parent held.
+    /// As `containing`, but with no search where glibc allows.
     ///
     /// # Safety
     /// The address is in a module that stays loaded during the call, as one does whose code runs.
@@ -260,5 +280,24 @@ impl Module<'_> {
             .filter(|address| !read_only.contains(address))
             // SAFETY: the word is aligned, and in a loaded segment.
             .find(|&at| unsafe { ptr::with_exposed_provenance::<usize>(at).read_volatile() } == at)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_list_for_debuggers_has_the_loaders_modules() {
+        let facts = |it: Module| (it.name.clone().into_owned(), it.base, it.addresses());
+        let (loader, mut known) = (host::from_kernel(libc::AT_BASE), Vec::new());
+        // Other tests open and close libraries, which come after the loader.
+        search(&mut |module| {
+            known.push(facts(module));
+            known[known.len() - 1].1 == loader
+        });
+        let listed = listed_for_debuggers().map(facts).take(known.len());
+        assert_eq!(Vec::from_iter(listed), known);
+        assert!(known.len() >= 3);
     }
 }

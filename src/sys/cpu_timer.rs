@@ -23,6 +23,9 @@ impl Clock {
     /// The best one whose signal can cut no system call short. Later kernels raise it on the way
     /// back to the program, and earlier ones at the tick itself.
     pub fn harmless() -> Self {
+        if cfg!(miri) {
+            return Self::Whole;
+        }
         let first = if cfg!(target_arch = "x86_64") {
             [5, 10]
         } else {

@@ -58,7 +58,7 @@ pub(super) fn force_open(forker: u32) {
     _ = FORKER.compare_exchange(forker, 0, Relaxed, Relaxed);
 }
 
-/// Whether this is the copy of the forking thread.
-pub(super) fn is_in_child() -> bool {
+/// Whether this is the copy of a forking thread that was not alone.
+pub fn is_in_child() -> bool {
     is_own() && FORKS.get().1 != host::thread_id() as u32
 }

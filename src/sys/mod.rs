@@ -3,8 +3,8 @@
 pub mod alarm;
 pub mod arch;
 pub mod atomic;
-#[cfg(target_arch = "x86_64")]
 mod auxiliary_vector;
+#[cfg(target_arch = "x86_64")]
 pub mod bare_hooks;
 pub mod bare_thread;
 pub mod callbacks;
@@ -12,7 +12,7 @@ pub mod cell;
 pub mod cpu_timer;
 pub mod descriptors;
 pub mod files;
-mod fork_gate;
+pub mod fork_gate;
 pub mod guard;
 mod heap;
 pub mod host;

@@ -3,6 +3,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,7 +35,7 @@ int main(void) {
   while (sem_wait(&is_held) != 0) continue;
   if (fork() == 0) {
     alarm(20);
-    _exit(only_in_child());
+    exit(only_in_child());
   }
   sem_post(&has_forked);
   pthread_join(thread, NULL);

@@ -8,7 +8,7 @@ mod selecting;
 use std::fs;
 
 use crate::function_hooks::calls;
-use crate::harness::{Link, ProfileExt, Program, Workshop, machine_has, suite_file};
+use crate::harness::{Link, ProfileExt, Program, Run, Workshop, can_build, suite_file};
 
 fn instrumented(source: &str) -> Program {
     Program::new(&format!("function_names/{source}")).flags(&["-finstrument-functions"])
@@ -56,10 +56,13 @@ fn a_stripped_program_has_a_row_for_each_address() {
 
 #[test]
 fn a_forked_child_calls_a_new_function_though_the_loader_was_locked() {
-    // SAFETY: the name ends in NUL, and the result is only compared.
-    let finder = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"_dl_find_object".as_ptr()) };
-    if machine_has("glibc 2.35", !finder.is_null()) {
-        (instrumented("fork.c").launch())
-            .check(|run| assert!(calls(run.main()).contains(&("main".into(), 1))));
+    let check = |run: &Run| {
+        let child = run.profiles_from("child_")[0];
+        assert!(calls(child).contains(&("only_in_child".into(), 1)));
+    };
+    instrumented("fork.c").launch().check(check);
+    if can_build() {
+        let wrapped = Program::wrapped("function_names/fork.c", "cc").launch();
+        check(&wrapped.run(Link::Without));
     }
 }

@@ -2,6 +2,8 @@
 
 #![allow(dead_code)]
 
+#[path = "../../../src/symbols/loader_list.rs"]
+mod loader_list;
 #[path = "../../../src/symbols/modules.rs"]
 mod modules;
 

@@ -124,7 +124,8 @@ fn learn(address: usize) -> Option<Site> {
         (CALLBACKS.new_code_seen)();
         // SAFETY: it is code, and at least a hook's call comes after it.
         let is_nested = unsafe { *(address as *const [u8; 2]) } == POP_R10;
-        let landings = (Module::containing(address).as_ref())
+        // SAFETY: the hook will return there.
+        let landings = (unsafe { Module::running(address) }.as_ref())
             .and_then(Landings::of)
             .filter(|_| !bare_hooks::has_shadow_stack());
         let distance =

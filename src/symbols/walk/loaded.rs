@@ -15,6 +15,7 @@ use super::memory::{Mapped, Memory};
 use super::records::{self, Code, Index, MOST_MODULES, Record};
 use super::rule::Rule;
 use super::tables::{self, Entry};
+use crate::symbols::loader_list;
 use crate::symbols::modules::{self, Found};
 use crate::sys::host;
 
@@ -210,10 +211,6 @@ pub fn prepare() {
 /// now and then; it tells whether a walk had missed one. It follows the list that the loader keeps for
 /// debuggers, with safe reads and no lock. Two calls at once can only cause another miss.
 pub fn refresh() -> bool {
-    unsafe extern "C" {
-        /// Its second word is the program's `link_map`.
-        static _r_debug: [usize; 2];
-    }
     const BIAS: usize = 0;
     const NAME: usize = 8;
     const NEXT: usize = 24;
@@ -221,7 +218,7 @@ pub fn refresh() -> bool {
         return false;
     }
     let (mut entries, mut count) = ([0; MOST_MODULES], 0);
-    let first = Memory::new(Mapped::NOTHING, 1).word((&raw const _r_debug).addr() + 8);
+    let first = Memory::new(Mapped::NOTHING, 1).word(loader_list::head());
     let mut next = first.unwrap_or(0);
     for _ in 0..MOST_MODULES {
         let memory = Memory::new(Mapped::NOTHING, 64);
