@@ -192,7 +192,8 @@ impl Script {
                 format!("in_threads({count}, {stack_kb}, {signs_in}, ")
             }
             4 if may_team => {
-                let is_of_tasks = self.rng.bool();
+                // LLVM 14's runtime fails by itself when several threads each have a team with tasks.
+                let is_of_tasks = self.rng.bool() && place.is_alone;
                 self.count(&place, Source::OpenMp, "OpenMP_Parallel_Region", 1);
                 let members = if is_of_tasks { 3 } else { count + 1 };
                 self.count(&place, Source::OpenMp, "OpenMP_Implicit_Task", members);
