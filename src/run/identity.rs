@@ -7,7 +7,7 @@ use tau_format::runs::{Machine, Process, Record, RunId};
 
 use crate::settings;
 use crate::sys::launcher::{self, Launcher};
-use crate::sys::{files, host, process, program};
+use crate::sys::{files, host, memory, process, program};
 
 static MPI_HAS_NUMBERED: AtomicBool = AtomicBool::new(false);
 
@@ -78,7 +78,7 @@ pub fn uses_mpi() -> bool {
 
 /// Whether the program has called `MPI_Init`, or has the library to do so.
 pub fn may_use_mpi() -> bool {
-    uses_mpi() || files::text("/proc/thread-self/maps").contains("/libmpi")
+    uses_mpi() || memory::has_mapping("/libmpi")
 }
 
 /// For a process that has a number but no job: which others it may form a run with. The tasks of a

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Location;
-use crate::sys::{files, host};
+use crate::sys::{host, memory};
 
 /// The modules that were loaded at one moment.
 pub struct MemoryMap(Vec<Mapping>);
@@ -22,8 +22,7 @@ struct Mapping {
 
 impl MemoryMap {
     pub fn read() -> Self {
-        // `/proc/self` has no maps once `main` has called `pthread_exit`.
-        Self::parse(&files::read_all("/proc/thread-self/maps").unwrap_or_default())
+        Self::parse(&memory::maps())
     }
 
     fn parse(text: &[u8]) -> Self {
@@ -69,7 +68,7 @@ pub fn own_stack() -> Range<usize> {
             true => host::initial_stack_top(),
             false => host::thread_identity(),
         };
-        let maps = files::text("/proc/thread-self/maps");
+        let maps = String::from_utf8_lossy(&memory::maps()).into_owned();
         let end = |line: &str| usize::from_str_radix(line.split(['-', ' ']).nth(1)?, 16).ok();
         let below = maps
             .lines()

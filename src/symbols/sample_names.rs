@@ -15,7 +15,7 @@ use tau_symbols::{
 
 use super::kept::{self, Kept, map};
 use super::{memory_map, vdso};
-use crate::sys::{files, guard, process};
+use crate::sys::{guard, memory, process};
 
 /// Of one module's debug information. Reading takes up to five times its size in memory.
 const MOST_BYTES: u64 = 10 << 20;
@@ -213,7 +213,7 @@ fn files_of((module, build_id): &Build, most_checked: usize) -> Option<Files> {
         // Then only the kernel knows whether the file is still the one that is loaded.
         None => {
             let deleted = format!("{} (deleted)", module.display());
-            let is_deleted = files::text("/proc/thread-self/maps").contains(&deleted);
+            let is_deleted = memory::has_mapping(&deleted);
             read(&memory_map::readable_path(if is_deleted {
                 Path::new(&deleted)
             } else {

@@ -19,6 +19,19 @@ pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     Some(pairs.find(|pair| pair.0.trim_end() == key)?.1.trim())
 }
 
+/// The kernel's list of mappings. `/proc/self` has none once `main` has called `pthread_exit`, and
+/// under QEMU `/proc/thread-self` has the emulator's.
+pub fn maps() -> Vec<u8> {
+    (["/proc/self/maps", "/proc/thread-self/maps"].into_iter())
+        .find_map(|path| files::read_all(path).ok().filter(|text| !text.is_empty()))
+        .unwrap_or_default()
+}
+
+/// Whether that text is in a mapping's line.
+pub fn has_mapping(part: &str) -> bool {
+    String::from_utf8_lossy(&maps()).contains(part)
+}
+
 pub fn bytes_in(text: &str, key: &str) -> Option<u64> {
     let kilobytes: u64 = field(text, key)?.strip_suffix(" kB")?.parse().ok()?;
     Some(kilobytes * 1024)

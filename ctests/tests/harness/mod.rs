@@ -25,8 +25,8 @@ pub use run::{ProfileExt, ROOT, Run, assert_close, assert_same_time};
 #[cfg(target_arch = "x86_64")]
 pub use tools::checked_library;
 pub use tools::{
-    available, can_build, have, machine_has, output_of, repository, scratch_folder, stage,
-    suite_file,
+    available, can_build, have, is_emulated, machine_has, output_of, repository, scratch_folder,
+    stage, suite_file,
 };
 pub use workshop::Workshop;
 

@@ -133,3 +133,9 @@ pub fn machine_has(what: &str, present: bool) -> bool {
     }
     present
 }
+
+/// QEMU's user mode hides itself only in `/proc/self`.
+pub fn is_emulated() -> bool {
+    let program = |folder| std::fs::read_link(format!("/proc/{folder}/exe")).ok();
+    program("self") != program("thread-self")
+}

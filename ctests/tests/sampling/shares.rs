@@ -3,7 +3,7 @@
 use tau_format::names::samples::{INCOMPLETE_STACK, THREAD_CPU_KEY, THREADS_FOLDED_KEY};
 
 use super::{has_samples, launched, milliseconds_in, plain, spends, tool};
-use crate::harness::{Launch, Link, ProfileExt, Program, ROOT, Run, assert_close};
+use crate::harness::{Launch, Link, ProfileExt, Program, ROOT, Run, assert_close, is_emulated};
 
 fn program() -> Program {
     Program::new("sampling/shares.c")
@@ -39,7 +39,13 @@ fn an_unmodified_program_is_split_by_function_and_line() {
     let running = (run.main().timers.iter())
         .filter(|row| &*row.groups == "TAU_SAMPLE" && !row.name.contains("(blocked)"));
     let cpu = run.main().attribute(THREAD_CPU_KEY).parse().unwrap();
-    assert_close(running.map(|row| row.values[0].exclusive).sum(), cpu, 0.02);
+    // An emulator spends some of that time before the first sample can be taken.
+    let margin = if is_emulated() { 0.1 } else { 0.02 };
+    assert_close(
+        running.map(|row| row.values[0].exclusive).sum(),
+        cpu,
+        margin,
+    );
 }
 
 #[test]

@@ -129,9 +129,7 @@ impl Position {
     /// As for `walk`.
     pub unsafe fn is_in_handler(&self, stack: Range<usize>) -> Option<bool> {
         // SAFETY: the caller vouches for it.
-        let (walked, has_met_signal) =
-            unsafe { self.walk_with(stack, &mut [Code::OUTSIDE; DEEPEST], true) };
-        (has_met_signal || walked.is_complete).then_some(has_met_signal)
+        unsafe { self.walk_with(stack, &mut [Code::OUTSIDE; DEEPEST], true) }.1
     }
 
     unsafe fn walk_with(
@@ -139,7 +137,7 @@ impl Position {
         stack: Range<usize>,
         out: &mut [Code; DEEPEST],
         ends_at_signal: bool,
-    ) -> (Walked, bool) {
+    ) -> (Walked, Option<bool>) {
         let Self([pc, sp, fp], link) = *self;
         let mut frame = Frame::new(pc, sp, true);
         frame.set(FRAME_POINTER, Some(fp));
@@ -151,7 +149,10 @@ impl Position {
         let finder = unsafe { Finder::new(&memory, true) };
         let mut walker = Walker::new(finder, IN_HANDLER, out);
         walker.ends_at_signal = ends_at_signal;
-        (walker.follow(frame, 0), walker.has_met_signal)
+        let walked = walker.follow(frame, 0);
+        // A scan may pass over a signal's frame.
+        let is_sure = walker.has_met_signal || walked.is_complete && !walker.has_scanned;
+        (walked, is_sure.then_some(walker.has_met_signal))
     }
 }
 
@@ -208,6 +209,7 @@ struct Walker<'a> {
     guesses: usize,
     ends_at_signal: bool,
     has_met_signal: bool,
+    has_scanned: bool,
     out: &'a mut [Code; DEEPEST],
 }
 
@@ -220,6 +222,7 @@ impl<'a> Walker<'a> {
             guesses: 0,
             ends_at_signal: false,
             has_met_signal: false,
+            has_scanned: false,
             out,
         }
     }
@@ -307,6 +310,7 @@ impl<'a> Walker<'a> {
     /// Looks for a return address from which the tables lead to the start of the stack.
     #[inline(never)]
     fn scan(&mut self, frame: &Frame, callee: Callee, rule: Rule, depth: usize) -> Walked {
+        self.has_scanned = true;
         if self.guesses == MOST_NESTED_SCANS {
             return broken(depth);
         }

@@ -58,3 +58,8 @@ unsafe extern "C" fn tau_call(
 extern "C" fn pthread_setcancelstate(_: c_int, _: *mut c_int) -> c_int {
     0
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn sigaltstack(_: *const libc::stack_t, _: *mut libc::stack_t) -> c_int {
+    0
+}
