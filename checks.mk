@@ -1,6 +1,6 @@
 # Checks that take too long for `make test`.
 
-.PHONY: fuzz interleavings mutants
+.PHONY: fuzz interleavings miri mutants
 
 # make fuzz [FUZZ_SECONDS=60] [ONLY='xml trace']. It needs nightly Rust and cargo-fuzz.
 # Each target's corpus grows in target/fuzz, and an input that fails is left there too.
@@ -19,6 +19,16 @@ fuzz:
 # Every pair of probes against a reader, under loom. `make test` has the pairs that have failed.
 interleavings:
 	$(CARGO) test --locked --package tau --lib -- --ignored any_two_probes
+
+# The unsafe data structures, under Miri. Recorders are never freed, by design.
+MIRI ?= $(CARGO) +nightly miri
+MIRI_TESTS := every_row_is_the_models a_reader_on_another_core session::tests every_entry_is_found \
+  between_real_threads the_rough_sum squares_carry functions:: heap::sizes sampling::tree sys::heap \
+  --skip a_handlers_calls
+
+miri:
+	MIRIFLAGS="-Zmiri-ignore-leaks -Zmiri-disable-isolation -Zmiri-permissive-provenance" \
+	    $(MIRI) test --locked --package tau --lib -- $(MIRI_TESTS)
 
 # make mutants [SHARD=0/21], which is every 21st. It needs cargo-mutants, and changes the sources in
 # place while it runs. The quick C tests run too, against the debug library.

@@ -35,7 +35,7 @@ $(DIST_SYSROOT):
 OLDEST_RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 TRIPLES := $(addsuffix -unknown-linux-gnu,x86_64 aarch64)
 
-# That the stated minimum of Rust takes the product's code, for both processors.
+# Checks that the stated minimum of Rust takes the product's code, for both processors.
 check-oldest-rust: | target/systems/rust-$(OLDEST_RUST)
 	PATH=$(abspath $|)/bin:$$PATH cargo check --locked --target-dir target/oldest-rust $(TRIPLES:%=--target %) \
 	    $(addprefix --package ,tau tau-mpi tau-preload $(ON_REQUEST:%=tau-preload-%) tauprof)
@@ -48,12 +48,22 @@ target/systems/rust-%:
 test-dist: dist | $(DIST_SYSROOT) target/systems/old-glibc-$(GLIBC)
 	$(MAKE) test-on-system SYSROOT=$(DIST_SYSROOT) SYSTEM=target/systems/old-glibc-$(GLIBC) TREE=target/dist/$(DIST)
 
-# QEMU's user mode has threads of its own, shows itself in /proc/thread-self, and ignores limits on
-# memory. That fails the tests of crashes, of blocked threads' samples, and of the count of threads.
-UNDER_QEMU := current_c:: cxx:: dumps:: events:: files:: fortran:: groups:: lifetime:: linking:: misuse:: \
-  paths:: queries:: settings:: statistics:: tasks:: timers:: $(addprefix sampling::shares::, \
+# QEMU's user mode has threads of its own, shows itself in /proc/thread-self, reads no memory for us,
+# makes a fork of a vfork, and ignores limits and filters. That fails the tests of crashes, of blocked
+# threads' samples, and these.
+NOT_UNDER_QEMU := used_up_its_memory removed_while_it_ran released_by_one_free keep_their_own_names_at_one \
+  under_a_limit_on_address a_child_has_its_parents_blocks a_leak_checker errno_flags_and_a_small \
+  the_kernel_reads_no_memory only_a_child_that_moves headroom_follows the_report_names_the_slowest \
+  a_script_that_tauprof_run a_full_disk_or a_slow_disk does_not_outlive_the_last is_sampled_unless_the_user \
+  samples_name_the_function
+# These expect x86-64's hooks, its tail calls, or its unwind tables for the PLT.
+ONLY_X86 := can_unwind_from_inside_any_hook a_recursion_is_throttled a_system_header_declares \
+  a_row_beside_its_function a_driver_is_split a_wait_that_was_a_jump wherever_its_link_names
+UNDER_QEMU := backtraces:: current_c:: cxx:: dumps:: events:: files:: fortran:: function_hooks:: \
+  function_names:: groups:: heap:: io:: lifetime:: linking:: memory:: misuse:: openmp:: paths:: queries:: \
+  settings:: statistics:: tasks:: timers:: tool_hooks:: tracing:: $(addprefix sampling::shares::, \
   a_deep_stack an_unmodified_program dumps_checkpoints it_is_on settings_choose stacks_go the_program_can) \
-  --skip mpi:: --skip used_up_its_memory
+  $(addprefix --skip ,mpi:: $(NOT_UNDER_QEMU) $(ONLY_X86))
 
 # make test-aarch64 [ONLY=FILTER]: the C tests, under QEMU.
 test-aarch64: ONLY = $(UNDER_QEMU)

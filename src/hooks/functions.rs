@@ -72,9 +72,11 @@ hook!(
 /// ends of a coroutine's stack.
 #[unsafe(no_mangle)]
 pub extern "C" fn Tau_hook_jump(stack_pointer: usize, bottom: usize, top: usize) {
+    // On AArch64 the first frame is at the very top, since a call pushes nothing.
+    let stack = bottom.wrapping_add(1)..top.wrapping_add(1);
     go_on_at(
         stack_pointer,
-        Some(bottom..top).filter(|stack| stack.contains(&stack_pointer)),
+        stack.contains(&stack_pointer).then_some(stack),
     );
 }
 

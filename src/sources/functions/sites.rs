@@ -10,7 +10,7 @@ use crate::sys::cell::Link;
 use crate::sys::lock::Shared;
 use crate::sys::pages;
 
-const FIRST_SLOTS: usize = 256;
+const FIRST_SLOTS: usize = if cfg!(miri) { 16 } else { 256 };
 pub const GOLDEN_RATIO: usize = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Clone, Copy)]

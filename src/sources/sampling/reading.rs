@@ -95,8 +95,8 @@ pub fn of(recorder: &Recorder) -> Option<Samples> {
     setup.say_if_ended_early();
     let is_folded = roster::folded().is_some_and(|all| ptr::eq(all, thread));
     Some(Samples {
-        running: places(&thread.running, thread.tail(setup).nanos),
-        blocked: places(&thread.blocked, thread.blocked_tail().nanos),
+        running: places(&thread.running, || thread.tail(setup).nanos),
+        blocked: places(&thread.blocked, || thread.blocked_tail().nanos),
         cpu_nanos: thread.cpu_used() + thread.cpu_inherited.get(),
         cores: (!is_folded).then(|| Cores::of(thread)).flatten(),
         folded: is_folded.then(|| FOLDED_COUNT.get()),
@@ -115,13 +115,13 @@ pub(super) fn step_of(is_context: bool, key: u64) -> Step {
     }
 }
 
-/// `tail` goes to the last sample.
-fn places(tree: &Tree, tail: u64) -> Vec<Place> {
+/// `tail` goes to the last sample. It is asked for after that is read, or a new one would count twice.
+fn places(tree: &Tree, tail: impl Fn() -> u64) -> Vec<Place> {
     let (mut places, mut by_number) = (Vec::new(), FxHashMap::default());
     let last = tree.last();
     for mut branch in tree.branches() {
         if branch.number == last && branch.weight.count > 0 {
-            branch.weight.nanos += tail;
+            branch.weight.nanos += tail();
         }
         by_number.insert(branch.number, places.len());
         places.push(Place {

@@ -126,7 +126,7 @@ mod tests {
                     block.write_bytes(mark, size);
                     block = Heap.realloc(block, layout(size), new_size);
                     let kept = std::slice::from_raw_parts(block, size.min(new_size));
-                    assert!(block.addr() % align == 0 && kept.iter().all(|&it| it == mark));
+                    assert!(block.addr() % align == 0 && kept == vec![mark; kept.len()]);
                     size = new_size;
                 }
                 Heap.dealloc(block, layout(size));

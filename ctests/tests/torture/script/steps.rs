@@ -53,7 +53,8 @@ impl Script {
                 .pick(&["close_descriptors();", "look_around();"])
                 .into(),
             10 if owns_process && is_rare && flag => "mend_a_fault();".into(),
-            10 if owns_process && is_rare => {
+            // In a loop it would also reach the steps before it.
+            10 if owns_process && is_rare && place.times == 1 => {
                 self.processes[place.process].has_reset_signals = true;
                 "reset_signals();".into()
             }

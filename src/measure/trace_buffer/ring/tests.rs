@@ -181,9 +181,13 @@ fn entries_of_every_kind_go_round_the_ring_between_real_threads() {
             }
         }
     });
-    let mut count = 0;
-    while !filler.is_finished() || ring.pending() > 0 {
+    let (mut count, mut filler) = (0, Some(filler));
+    while filler.is_some() || ring.pending() > 0 {
         std::thread::yield_now();
+        // Only the join makes its last entries visible.
+        if let Some(finished) = filler.take_if(|it| it.is_finished()) {
+            finished.join().unwrap();
+        }
         let mut taken = ring.take();
         while let Some((ticks, found)) = taken.next_call().or_else(|| taken.next()) {
             assert!(ticks == count && is_same((found, entry(count))), "{count}");
