@@ -11,7 +11,7 @@ use super::{saving, spool, status, trace};
 use crate::measure::{clock, threads};
 use crate::run::{self, launch};
 use crate::sys::cell::Link;
-use crate::sys::lock::{Backoff, Held, OUTPUT};
+use crate::sys::lock::{Held, OUTPUT};
 use crate::sys::stack::Stack;
 use crate::sys::{alarm, descriptors, guard, message, process, rescue};
 use crate::warn;
@@ -128,12 +128,8 @@ pub fn finish_abruptly(ending: Ending) {
     }
 }
 
-/// The holder may be waiting for a lock of libc's that the interrupted code holds.
 fn await_turn() -> Option<Held> {
-    let mut backoff = Backoff::at_most(Duration::from_secs(10));
-    std::iter::from_fn(|| backoff.wait().then(|| OUTPUT.try_hold()))
-        .flatten()
-        .next()
+    OUTPUT.hold_within(Duration::from_secs(10))
 }
 
 /// The call that was to end the program has returned.

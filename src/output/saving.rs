@@ -71,7 +71,8 @@ fn remove_outdated(saved: &Path) {
         return;
     };
     for metric in &settings.metrics.0 {
-        if own.is_none() || in_force.iter().all(|kept| kept.name != metric.name) {
+        let has_failed = in_force.iter().all(|kept| kept.name != metric.name);
+        if own.is_none_or(|own| has_failed && own.name != metric.name) {
             let outdated = in_folder_of(&metric.name, &name);
             spool::withdraw(Some(&outdated));
             saved_file::remove_own(&to, &outdated);

@@ -124,9 +124,11 @@ fn is_last_thread() -> bool {
         && is_alone_but_for_alarm()
 }
 
+/// With the signals that are pending: without us the process would have ended before they came.
 fn mask_of_main() -> Option<u64> {
     let status = files::text("/proc/self/status");
-    u64::from_str_radix(memory::field(&status, "SigBlk")?, 16).ok()
+    let signals = |key| u64::from_str_radix(memory::field(&status, key)?, 16).ok();
+    Some(signals("SigBlk")? | signals("ShdPnd")?)
 }
 
 /// Ends the thread for good, after the job that it is running.

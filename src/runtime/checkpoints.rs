@@ -13,8 +13,8 @@ use crate::settings;
 use crate::sources::sampling::watcher;
 use crate::sys::{alarm, host, thread_storage};
 
-/// A fork's child has no background thread until it makes a probe. Until then the alarm keeps the
-/// interval that the user has chosen, and this is when it ends. Otherwise zero.
+/// A fork's child has no background thread until it makes a probe. Until then the alarm of a sampled
+/// one keeps the interval that the user has chosen, and this is when it ends. Otherwise zero.
 static STAND_IN_AT: AtomicU64 = AtomicU64::new(0);
 
 /// Counters are read through the host's descriptors, which the alarm's thread does not have.

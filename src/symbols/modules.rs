@@ -11,7 +11,7 @@ use std::{ptr, slice};
 use libc::{Elf64_Phdr, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_LOAD, PT_NOTE, dl_phdr_info};
 
 use super::loader_list;
-use crate::sys::{guard, host};
+use crate::sys::{guard, host, peek};
 
 pub(super) const SYMBOLS: usize = object::elf::DT_SYMTAB.0 as usize;
 pub(super) const NAMES: usize = object::elf::DT_STRTAB.0 as usize;
@@ -24,6 +24,8 @@ pub struct Module<'a> {
     pub name: Cow<'a, CStr>,
     pub(super) base: usize,
     segments: Cow<'a, [Elf64_Phdr]>,
+    /// It was found without the loader's lock, so another thread may be closing it.
+    may_go: bool,
 }
 
 /// glibc's `dl_find_object`.
@@ -48,6 +50,7 @@ pub(super) fn finder() -> Option<extern "C" fn(usize, &mut Found) -> c_int> {
 }
 
 /// Shows `is_wanted` the modules in the order in which they were loaded, until it says yes.
+/// Around a fork it has no lock, and then nothing keeps a module loaded: see `loader_list`.
 pub fn search(mut is_wanted: &mut dyn FnMut(Module) -> bool) {
     unsafe extern "C" fn visit(info: *mut dl_phdr_info, _: usize, is_wanted: *mut c_void) -> c_int {
         // SAFETY: the loader describes a module, and passes on the pointer given below.
@@ -57,6 +60,7 @@ pub fn search(mut is_wanted: &mut dyn FnMut(Module) -> bool) {
                 name: CStr::from_ptr(info.dlpi_name).into(),
                 base: info.dlpi_addr as usize,
                 segments: slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()).into(),
+                may_go: false,
             })
         })
         .into()
@@ -82,6 +86,7 @@ fn listed_for_debuggers<'a>() -> impl Iterator<Item = Module<'a>> {
                 segments: entry.segments(place == 0)?.into(),
                 name: entry.name()?.into(),
                 base: entry.base,
+                may_go: true,
             })
         })
 }
@@ -129,6 +134,7 @@ impl Module<'static> {
                     name,
                     base,
                     segments,
+                    may_go: false,
                 }
                 .into_owned(),
             )
@@ -154,6 +160,7 @@ impl Module<'_> {
             name: self.name.into_owned().into(),
             base: self.base,
             segments: self.segments.into_owned().into(),
+            may_go: self.may_go,
         }
     }
 
@@ -180,17 +187,20 @@ impl Module<'_> {
         self.segments(PT_NOTE).find_map(|(addresses, segment)| {
             let start = ptr::with_exposed_provenance(addresses.start);
             // SAFETY: notes are part of a loaded, read-only segment.
-            let mut rest: &[u8] = unsafe { slice::from_raw_parts(start, addresses.len()) };
-            let aligned = |size: usize| size.next_multiple_of(segment.p_align.max(4) as usize);
-            loop {
-                let word = |at: usize| Some(u32::from_ne_bytes(*rest.get(at..)?.first_chunk()?));
-                let name_end = 12 + word(0)? as usize;
-                let contents = aligned(name_end)..aligned(name_end) + word(4)? as usize;
-                if word(8)? == kind && rest.get(12..name_end - 1) == Some(owner.as_bytes()) {
-                    return rest.get(contents);
-                }
-                rest = rest.get(aligned(contents.end)..)?;
-            }
+            let notes = unsafe { slice::from_raw_parts(start, addresses.len()) };
+            find_note(notes, segment, owner, kind)
+        })
+    }
+
+    /// Unlike `note`, it may be asked of every module in a search.
+    pub fn has_note(&self, owner: &str, kind: u32) -> bool {
+        if !self.may_go {
+            return self.note(owner, kind).is_some();
+        }
+        self.segments(PT_NOTE).any(|(addresses, segment)| {
+            let mut notes = vec![0; addresses.len()];
+            peek::fill(addresses.start, &mut notes)
+                && find_note(&notes, segment, owner, kind).is_some()
         })
     }
 
@@ -280,6 +290,24 @@ impl Module<'_> {
             .filter(|address| !read_only.contains(address))
             // SAFETY: the word is aligned, and in a loaded segment.
             .find(|&at| unsafe { ptr::with_exposed_provenance::<usize>(at).read_volatile() } == at)
+    }
+}
+
+fn find_note<'a>(
+    mut rest: &'a [u8],
+    segment: &Elf64_Phdr,
+    owner: &str,
+    kind: u32,
+) -> Option<&'a [u8]> {
+    let aligned = |size: usize| size.next_multiple_of(segment.p_align.max(4) as usize);
+    loop {
+        let word = |at: usize| Some(u32::from_ne_bytes(*rest.get(at..)?.first_chunk()?));
+        let name_end = 12 + word(0)? as usize;
+        let contents = aligned(name_end)..aligned(name_end) + word(4)? as usize;
+        if word(8)? == kind && rest.get(12..name_end - 1) == Some(owner.as_bytes()) {
+            return rest.get(contents);
+        }
+        rest = rest.get(aligned(contents.end)..)?;
     }
 }
 

@@ -1,64 +1,82 @@
 //! Which thread is forking. Meanwhile the others take no lock, unless they already hold one.
 //!
-//! Unlike holding the locks, this can be undone by a thread that the fork is waiting for.
+//! Unlike held locks, this can be passed by a thread that the fork is waiting for.
 
 use std::cell::Cell;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use super::host;
 
-/// The kernel's number for it, or zero.
-static FORKER: AtomicU32 = AtomicU32::new(0);
+/// A serial number, above the kernel's number for the thread.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Fork(u64);
+
+const NONE: Fork = Fork(0);
+
+static CLOSED_FOR: AtomicU64 = AtomicU64::new(NONE.0);
 
 thread_local! {
-    /// How many forks are under way, since a signal handler may make one within another, and the
-    /// thread's number before the first.
-    static FORKS: Cell<(u32, u32)> = const { Cell::new((0, 0)) };
+    /// How many forks are under way, since a signal handler may make one within another, and the first.
+    static OWN: Cell<(u32, Fork)> = const { Cell::new((0, NONE)) };
+    static PASSED: Cell<Fork> = const { Cell::new(NONE) };
 }
 
-pub(super) fn forker() -> Option<u32> {
-    Some(FORKER.load(Relaxed)).filter(|&thread| thread != 0)
+impl Fork {
+    fn new() -> Self {
+        static SERIAL: AtomicU32 = AtomicU32::new(0);
+        Self(u64::from(SERIAL.fetch_add(1, Relaxed)) << 32 | host::thread_id())
+    }
+
+    pub(super) fn thread(self) -> u32 {
+        self.0 as u32
+    }
+
+    /// Lets the calling thread through.
+    pub(super) fn pass(self) {
+        PASSED.set(self);
+    }
+
+    /// Lets every thread through.
+    pub(super) fn end(self) {
+        _ = CLOSED_FOR.compare_exchange(self.0, NONE.0, Relaxed, Relaxed);
+    }
+}
+
+/// The fork that the calling thread has to wait for.
+#[inline]
+pub(super) fn obstacle() -> Option<Fork> {
+    Some(Fork(CLOSED_FOR.load(Relaxed))).filter(|&it| it != NONE && it != PASSED.get() && !is_own())
 }
 
 /// Whether the calling thread is forking.
 pub(super) fn is_own() -> bool {
-    FORKS.get().0 > 0
-}
-
-/// To the calling thread.
-#[inline]
-pub(super) fn is_closed() -> bool {
-    forker().is_some() && !is_own()
+    OWN.get().0 > 0
 }
 
 /// The caller holds every lock.
 pub(super) fn close() {
-    let (forks, mut thread) = FORKS.get();
+    let (forks, mut first) = OWN.get();
     if forks == 0 {
-        thread = host::thread_id() as u32;
-        FORKER.store(thread, Relaxed);
+        first = Fork::new();
+        CLOSED_FOR.store(first.0, Relaxed);
     }
-    FORKS.set((forks + 1, thread));
+    OWN.set((forks + 1, first));
 }
 
-/// Undoes the calling thread's last `close`, if there is one.
+/// Undoes the calling thread's last `close`, if there is one. In the child, all are void.
 pub(super) fn open() {
-    let (forks, thread) = FORKS.get();
-    // Another thread may have forced the gate, and closed it for a fork of its own.
-    match forks {
-        1 if is_in_child() => FORKER.store(0, Relaxed),
-        1 => force_open(thread),
-        _ => {}
+    let (forks, mut first) = OWN.get();
+    if is_in_child() {
+        CLOSED_FOR.store(NONE.0, Relaxed);
+        first = Fork::new();
+    } else if forks == 1 {
+        first.end();
     }
-    FORKS.set((forks.saturating_sub(1), thread));
+    OWN.set((forks.saturating_sub(1), first));
 }
 
-pub(super) fn force_open(forker: u32) {
-    _ = FORKER.compare_exchange(forker, 0, Relaxed, Relaxed);
-}
-
-/// Whether this is the copy of a forking thread that was not alone.
+/// Whether this is the copy of a forking thread that was not alone, before its `open`.
 pub fn is_in_child() -> bool {
-    is_own() && FORKS.get().1 != host::thread_id() as u32
+    is_own() && OWN.get().1.thread() != host::thread_id() as u32
 }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use super::cpu_timer::Clock;
 use super::inside::{self, Inside};
 use super::rescue::{self, Role};
-use super::{fork_gate, host, panics, process};
+use super::{fork_gate, host, masks, panics, process};
 
 const INTERRUPTED: &str = "it interrupted another call on the same thread";
 
@@ -81,13 +81,25 @@ impl Lock {
         }
     }
 
+    /// For a signal handler. The holder may be waiting for a lock of libc's that the interrupted code holds.
+    pub fn hold_within(&'static self, patience: Duration) -> Option<Held> {
+        let mut backoff = Backoff::at_most(patience);
+        loop {
+            match self.try_hold() {
+                None if must_wait_for_fork() => wait_for_fork(),
+                None if backoff.wait() => {}
+                held => return held,
+            }
+        }
+    }
+
     /// `None` if another thread holds it, or is forking.
     #[inline]
     pub fn try_hold(&'static self) -> Option<Held> {
         let (mut held, me) = (Held::of(None), host::thread_identity());
         let may_begin = || {
             let holds_another = |lock: &Self| !std::ptr::eq(lock, self) && lock.is_mine();
-            !fork_gate::is_closed() || IN_ORDER.into_iter().any(holds_another)
+            fork_gate::obstacle().is_none() || IN_ORDER.into_iter().any(holds_another)
         };
         if self.is_mine() {
             return Some(held);
@@ -160,33 +172,40 @@ pub fn release_after_fork() {
 }
 
 fn must_wait_for_fork() -> bool {
-    fork_gate::is_closed() && !holds_any()
+    fork_gate::obstacle().is_some() && !holds_any()
 }
 
 /// A fork needs `malloc`'s locks, and the caller may be a handler that has interrupted `malloc`.
-/// So a fork that stands still, or never ends, is not waited for.
+/// Such a one passes a fork that stands still. Nobody waits for one that never ends.
 #[cold]
 fn wait_for_fork() {
     const ROUND: Duration = Duration::from_millis(500);
     const MOST_ROUNDS: usize = 20;
-    let Some(forker) = fork_gate::forker() else {
+    /// glibc lets no program block it, so a thread that does is ours.
+    const CANCEL: u64 = masks::of(&[32]);
+    let Some(fork) = fork_gate::obstacle() else {
         return;
     };
+    let mask = {
+        let _inside = inside::enter();
+        inside::programs_mask()
+    };
+    let may_be_handler = mask != 0 && mask & CANCEL == 0;
     for _ in 0..MOST_ROUNDS {
-        let (before, mut backoff) = (Clock::Whole.read(forker), Backoff::at_most(ROUND));
+        let (before, mut backoff) = (Clock::Whole.read(fork.thread()), Backoff::at_most(ROUND));
         while backoff.wait() {
-            if fork_gate::forker() != Some(forker) {
+            if fork_gate::obstacle() != Some(fork) {
                 return;
             }
         }
-        if Clock::Whole.read(forker) == before {
-            break;
+        if may_be_handler && Clock::Whole.read(fork.thread()) == before {
+            return fork.pass();
         }
     }
-    fork_gate::force_open(forker);
+    fork.end();
 }
 
-/// One may have been turning back at the gate, or have forced it. A value that it used stays closed.
+/// One may have been turning back at the gate, or have passed it. A value that it used stays closed.
 #[cold]
 fn forget_other_threads() {
     for lock in IN_ORDER.into_iter().filter(|lock| !lock.is_mine()) {

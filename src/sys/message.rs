@@ -68,6 +68,9 @@ impl Kind {
 /// Prints a message that its caller knows to be rare.
 #[cold]
 pub fn say(text: fmt::Arguments) {
+    if cfg!(miri) {
+        return;
+    }
     let mut line = Line {
         bytes: [0; LONGEST_LINE],
         length: 0,

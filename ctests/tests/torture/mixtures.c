@@ -152,12 +152,18 @@ static void lock_arena(void) {
 static void add_fork_handler(void) { pthread_atfork(lock_arena, NULL, NULL); }
 __attribute__((used, section(".preinit_array"))) static void (*first)(void) = add_fork_handler;
 
+static void use_a_new_name(int number) {
+  (void)number;
+  call("new name");
+}
+
 static void *probe_with_the_lock_held(void *unused) {
   call("early");
   pthread_mutex_lock(&arena);
   is_in_malloc = 1;
   while (!is_forking) usleep(1000);
-  call("new name");
+  signal(SIGUSR2, use_a_new_name);
+  raise(SIGUSR2);
   pthread_mutex_unlock(&arena);
   return unused;
 }
@@ -183,6 +189,8 @@ CASE(exit_handler_after_main_has_left) {
   sigemptyset(&one), sigaddset(&one, SIGUSR2), sigprocmask(SIG_BLOCK, &one, NULL);
   call("first");
   atexit(check_mask);
+  /* Without the library the process has ended by then. */
+  ualarm(400000, 0);
   pthread_exit(NULL);
 }
 

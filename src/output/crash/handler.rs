@@ -10,7 +10,7 @@ use super::{chaining, crash_report, runtimes, supervisor};
 use crate::output::profile::checkpoint;
 use crate::output::status;
 use crate::run::launch;
-use crate::sys::lock::{self, Backoff, OUTPUT};
+use crate::sys::lock::{self, OUTPUT};
 use crate::sys::rescue::{self, Role};
 use crate::sys::signal::{self, Action, Details};
 use crate::sys::stack::Stack;
@@ -136,11 +136,7 @@ fn pass_on(kind: &Kind, details: Option<&Details>) {
 }
 
 fn write_checkpoint(kind: &Kind) {
-    // The holder may be waiting for a lock of libc's that the interrupted code holds.
-    let mut backoff = Backoff::at_most(Duration::from_secs(2));
-    let turn = std::iter::from_fn(|| backoff.wait().then(|| OUTPUT.try_hold()))
-        .flatten()
-        .next();
+    let turn = OUTPUT.hold_within(Duration::from_secs(2));
     let write = || {
         checkpoint::write();
         status::write_now();

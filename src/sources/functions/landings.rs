@@ -19,7 +19,7 @@ const BYTES: usize = 16;
 pub fn has_wrapped_module() -> bool {
     let mut found = false;
     modules::search(&mut |module| {
-        found = module.note("TAU", NOTE_TYPE).is_some();
+        found = module.has_note("TAU", NOTE_TYPE);
         found
     });
     found
