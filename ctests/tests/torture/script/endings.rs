@@ -68,7 +68,12 @@ impl Script {
             1 => ("quick_exit(5);", Exit(5), Seen::Always),
             2 => ("abort();", Signal(libc::SIGABRT), by_handler),
             3 => ("fault();", Signal(libc::SIGSEGV), on_fault),
-            4 if !place.is_in_handler => ("overflow(NULL);", Signal(libc::SIGSEGV), on_overflow),
+            // Without the preload library, only a probe gives a thread a stack for our handler.
+            4 if !place.is_in_handler => (
+                "make_noise(); overflow(NULL);",
+                Signal(libc::SIGSEGV),
+                on_overflow,
+            ),
             5 => ("die_by(SIGINT);", Signal(libc::SIGINT), by_handler),
             6 => (
                 "die_by(SIGPIPE);",
