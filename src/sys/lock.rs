@@ -74,7 +74,7 @@ impl Lock {
             match self.try_hold() {
                 Some(held) => return held,
                 None if !self.is_in_order() => panics::refuse(INTERRUPTED),
-                None if must_wait_for_fork() => wait_for_fork(),
+                None if must_wait_for_fork() => wait_for_fork(may_be_in_handler()),
                 None if fork_gate::is_in_child() => forget_other_threads(),
                 None => _ = backoff.wait(),
             }
@@ -86,7 +86,7 @@ impl Lock {
         let mut backoff = Backoff::at_most(patience);
         loop {
             match self.try_hold() {
-                None if must_wait_for_fork() => wait_for_fork(),
+                None if must_wait_for_fork() => wait_for_fork(true),
                 None if backoff.wait() => {}
                 held => return held,
             }
@@ -175,22 +175,23 @@ fn must_wait_for_fork() -> bool {
     fork_gate::obstacle().is_some() && !holds_any()
 }
 
+/// A handler has its signal blocked, unless it has asked not to.
+fn may_be_in_handler() -> bool {
+    /// glibc lets no program block it, so a thread that does is ours.
+    const CANCEL: u64 = masks::of(&[32]);
+    let _inside = inside::enter();
+    inside::programs_mask() != 0 && inside::programs_mask() & CANCEL == 0
+}
+
 /// A fork needs `malloc`'s locks, and the caller may be a handler that has interrupted `malloc`.
 /// Such a one passes a fork that stands still. Nobody waits for one that never ends.
 #[cold]
-fn wait_for_fork() {
+fn wait_for_fork(may_be_handler: bool) {
     const ROUND: Duration = Duration::from_millis(500);
     const MOST_ROUNDS: usize = 20;
-    /// glibc lets no program block it, so a thread that does is ours.
-    const CANCEL: u64 = masks::of(&[32]);
     let Some(fork) = fork_gate::obstacle() else {
         return;
     };
-    let mask = {
-        let _inside = inside::enter();
-        inside::programs_mask()
-    };
-    let may_be_handler = mask != 0 && mask & CANCEL == 0;
     for _ in 0..MOST_ROUNDS {
         let (before, mut backoff) = (Clock::Whole.read(fork.thread()), Backoff::at_most(ROUND));
         while backoff.wait() {

@@ -154,6 +154,7 @@ __attribute__((used, section(".preinit_array"))) static void (*first)(void) = ad
 
 static void use_a_new_name(int number) {
   (void)number;
+  if (strcmp(case_argv[1], "exits") == 0) _exit(0);
   call("new name");
 }
 

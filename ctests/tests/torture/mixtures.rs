@@ -174,13 +174,22 @@ fn a_probe_after_a_threads_last_destructor_costs_no_metric_and_is_its_end() {
 
 #[test]
 fn a_probe_does_not_wait_for_a_fork_that_waits_for_it() {
-    case(SOURCE, "fork_waits_for_a_probe").check(|run| {
+    let launch = case(SOURCE, "fork_waits_for_a_probe");
+    launch.args(&["goes on"]).check(|run| {
         assert_eq!(run.profile("profile.0.0.1").timer("new name").calls, 1);
         assert_eq!(
             run.profiles_from("child_")[0].timer("in the child").calls,
             1
         );
     });
+}
+
+#[test]
+fn an_exit_does_not_wait_for_a_fork_that_waits_for_it() {
+    let tool = format!("{}/bin/tauprof", stage().display());
+    let launch = case(SOURCE, "fork_waits_for_a_probe").args(&["exits"]);
+    let run = launch.under(&[&tool, "run", "--"]).run(Link::Shared);
+    assert_eq!(run.main().timer("first").calls, 1);
 }
 
 #[test]
