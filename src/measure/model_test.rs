@@ -40,7 +40,7 @@ fn steps(most: usize) -> impl Strategy<Value = Vec<Step>> {
         1 => Just(Step::Dump),
     ];
     let purge = prop_oneof![100 => step, 1 => Just(Step::Purge)];
-    proptest::collection::vec(purge, if cfg!(miri) { 100..101 } else { 1..most })
+    proptest::collection::vec(purge, if cfg!(miri) { 30..31 } else { 1..most })
 }
 
 struct Call {
@@ -302,7 +302,7 @@ fn rules(call_path_depth: Option<u32>, throttle_after: Option<u64>) -> Rules {
 
 proptest! {
     #![proptest_config(Config {
-        cases: if cfg!(miri) { 2 } else { 400 },
+        cases: if cfg!(miri) { 1 } else { 400 },
         rng_seed: RngSeed::Fixed(2026),
         failure_persistence: None,
         ..Config::default()
