@@ -70,11 +70,13 @@ pub fn search(mut is_wanted: &mut dyn FnMut(Module) -> bool) {
     // SAFETY: `visit` takes the pointer for what it is.
     let ask_loader = || _ = unsafe { libc::dl_iterate_phdr(Some(visit), pointer) };
     if !loader_list::with_lock(ask_loader) {
-        let mut modules = listed_for_debuggers().peekable();
-        match modules.peek() {
-            Some(_) => _ = modules.any(is_wanted),
-            None => ask_loader(),
-        }
+        guard::probe(|| {
+            let mut modules = listed_for_debuggers().peekable();
+            match modules.peek() {
+                Some(_) => _ = modules.any(is_wanted),
+                None => ask_loader(),
+            }
+        });
     }
 }
 
