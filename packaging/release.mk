@@ -35,9 +35,10 @@ $(DIST_SYSROOT):
 OLDEST_RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 TRIPLES := $(addsuffix -unknown-linux-gnu,x86_64 aarch64)
 
-# Checks that the stated minimum of Rust takes the product's code, for both processors.
+# make check-oldest-rust [ONLY=aarch64]: the stated minimum of Rust takes the product's code.
 check-oldest-rust: | target/systems/rust-$(OLDEST_RUST)
-	PATH=$(abspath $|)/bin:$$PATH cargo check --locked --target-dir target/oldest-rust $(TRIPLES:%=--target %) \
+	PATH=$(abspath $|)/bin:$$PATH cargo check --locked --target-dir target/oldest-rust \
+	    $(addprefix --target ,$(filter $(ONLY)%,$(TRIPLES))) \
 	    $(addprefix --package ,tau tau-mpi tau-preload $(ON_REQUEST:%=tau-preload-%) tauprof)
 
 target/systems/rust-%:
