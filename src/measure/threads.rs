@@ -16,7 +16,8 @@ use crate::sys::{arch, guard, host, inside, process, thread_exit};
 
 /// Numbered densely from zero, since pprof stops at a gap. Added to under `REGISTRY`.
 static RECORDERS: List<Recorder> = List::new();
-static RESERVED: Shared<BTreeMap<u64, &Recorder>> = Shared::new(BTreeMap::new());
+/// By the kernel's numbers. `None` stands for a thread that is taking a recorder by itself.
+static RESERVED: Shared<BTreeMap<u64, Option<&Recorder>>> = Shared::new(BTreeMap::new());
 /// By seat, the recorders that wait for a pool's next thread.
 static VACANT: Shared<Vec<Vec<&Recorder>>> = Shared::new(Vec::new());
 
@@ -97,6 +98,7 @@ fn register(seat: Option<Seat>) -> Option<Owner> {
         thread_exit::watch();
         arch::set_thread_word(ptr::from_ref(recorder).cast());
         (CALLBACKS.thread_starts)(recorder.thread());
+        RESERVED.try_with(|reserved| reserved.remove(&host::thread_id()));
     });
     REGISTERING.set(false);
     current()
@@ -109,19 +111,23 @@ fn add_new() -> &'static Recorder {
 }
 
 /// Gives a thread that has made no probe a number and a root. If it makes one later, they are its.
-pub fn reserve(kernel_thread: u64) -> &'static Recorder {
+/// `None` if it is making its first just now.
+pub fn reserve(kernel_thread: u64) -> Option<&'static Recorder> {
     RESERVED.with(|reserved| {
+        if let Some(None) = reserved.get(&kernel_thread) {
+            return None;
+        }
         let recorder = add_new();
         recorder.kernel_thread.set(kernel_thread);
         recorder.is_reserved.store(true, Relaxed);
-        reserved.insert(kernel_thread, recorder);
-        recorder
+        reserved.insert(kernel_thread, Some(recorder));
+        Some(recorder)
     })
 }
 
 fn take_reserved() -> Option<&'static Recorder> {
     // The kernel's numbers come round again.
-    (RESERVED.try_with(|reserved| reserved.remove(&host::thread_id()))?)
+    (RESERVED.try_with(|reserved| reserved.insert(host::thread_id(), None))??)
         .filter(|recorder| recorder.ended_at.get() == 0)
         .inspect(|recorder| recorder.is_reserved.store(false, Relaxed))
 }

@@ -1,5 +1,6 @@
 //! The sampler: where it says the time went, and that the program does not notice it.
 
+mod arrivals;
 mod scripts;
 mod shares;
 mod unnoticed;

@@ -221,9 +221,13 @@ impl Recorder {
         self.stack.is_busy()
     }
 
-    /// For a thread that was known before its first probe, or makes none.
     pub fn set_start(&self, ticks: u64) {
         self.stack.running()[0].start.set(ticks);
+    }
+
+    /// For a thread that was known before its first probe, or makes none.
+    pub fn start_by(&self, ticks: u64) {
+        self.set_start(ticks.min(self.stack.running()[0].start.get()));
     }
 
     /// A thread that has made a probe ends its root itself.

@@ -151,7 +151,7 @@ fn link_recorder() {
     };
     let is_main = host::thread_id() == u64::from(std::process::id());
     let frames = if is_main { main_stack() } else { 0..0 };
-    let (was_known, own) = (OWN.get().is_some(), enter(frames, false));
+    let own = enter(frames, false);
     let earlier = Thread::of(recorder);
     let Some(thread) = own.filter(|&own| earlier.is_none_or(|earlier| !ptr::eq(earlier, own)))
     else {
@@ -162,14 +162,9 @@ fn link_recorder() {
         return;
     }
     thread.link(recorder);
-    if let Some((earlier, roster)) = earlier.zip(held.as_ref()) {
-        roster.hand_over(earlier, thread);
-    } else if was_known || !thread.running.is_empty() || !thread.blocked.is_empty() {
-        recorder.set_start(thread.start_ticks.get());
-    } else {
-        thread
-            .cpu_before
-            .set(Clock::Whole.read(thread.id()).unwrap_or(0));
+    match earlier.zip(held.as_ref()) {
+        Some((earlier, roster)) => roster.hand_over(earlier, thread),
+        None => recorder.start_by(thread.start_ticks.get()),
     }
 }
 
@@ -202,10 +197,9 @@ fn enter(frames: Range<usize>, was_blocked: bool) -> Option<&'static Thread> {
     };
     OWN.set(Some(thread));
     thread_exit::watch();
-    thread.cpu.set(Clock::Whole.read(id).unwrap_or(0));
+    thread.watch_from_now();
     thread.frames[1].set(frames.end as u64);
     thread.frames[0].set(frames.start as u64);
-    (thread.watch.looked_at).set(host::clock_nanos(libc::CLOCK_MONOTONIC));
     thread.stack.offer();
     let needs_timer = hiding::let_through(setup, was_blocked) && !thread.timer.exists();
     if needs_timer && state::running().is_some() && !thread.start_timer(setup) {
@@ -316,9 +310,7 @@ pub fn forget() {
         let is_suspended = thread.is_suspended.load(Relaxed);
         let now = setup.clock.read(thread.id()).filter(|_| !is_suspended);
         thread.weighed_to.set(now.unwrap_or(0));
-        thread.cpu.set(Clock::Whole.read(thread.id()).unwrap_or(0));
+        thread.watch_from_now();
         thread.cpu_before.set(thread.cpu.get());
-        thread.watch.credit.set(0);
-        (thread.watch.looked_at).set(host::clock_nanos(libc::CLOCK_MONOTONIC));
     }
 }

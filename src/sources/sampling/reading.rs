@@ -72,10 +72,12 @@ pub fn enlist() {
     let mut unlisted = Vec::from_iter(roster::all().filter(|one| one.recorder.get().is_none()));
     unlisted.sort_by_key(|thread| thread.start_ticks.get());
     for thread in unlisted.into_iter().chain(folded) {
-        let recorder =
-            (thread.recorder.get()).unwrap_or_else(|| threads::reserve(thread.id().into()));
+        let reserve = || threads::reserve(thread.id().into());
+        let Some(recorder) = thread.recorder.get().or_else(reserve) else {
+            continue;
+        };
         thread.link(recorder);
-        recorder.set_start(thread.start_ticks.get());
+        recorder.start_by(thread.start_ticks.get());
         recorder.end_unless_probed(thread.end_ticks.get());
     }
 }

@@ -157,9 +157,11 @@ impl Roster {
         JUST_ENDED[ENDINGS.get() as usize % JUST_ENDED.len()].store(thread.id(), Relaxed);
         ENDINGS.add(1);
 
-        let tail = thread.tail(setup);
+        // Once they are added, a reader must find no tails.
+        let (tail, blocked_tail) = (thread.tail(setup), thread.blocked_tail());
         thread.timer.delete();
-        thread.blocked.add_to_last(thread.blocked_tail());
+        thread.watch.looks_asleep.set(0);
+        thread.blocked.add_to_last(blocked_tail);
         thread.cpu.set(thread.cpu_before.get() + thread.cpu_used());
         thread.end_ticks.set(clock::now());
         if !thread.running.is_empty() {

@@ -96,6 +96,13 @@ impl Thread {
         .for_each(|one| one.set(0));
     }
 
+    /// No later sleep is charged with its time off the processor so far.
+    pub fn watch_from_now(&self) {
+        self.cpu.set(Clock::Whole.read(self.id()).unwrap_or(0));
+        self.watch.credit.set(0);
+        (self.watch.looked_at).set(host::clock_nanos(libc::CLOCK_MONOTONIC));
+    }
+
     pub fn of(recorder: &Recorder) -> Option<&'static Self> {
         Self::kept_in(&recorder.samples)
     }
@@ -178,7 +185,7 @@ impl Thread {
             let elapsed = host::bare_clock_nanos().checked_sub(self.watch.looked_at.get())?;
             elapsed.checked_sub(Clock::Whole.read(self.id())?.saturating_sub(self.cpu.get()))
         };
-        let was_asleep = self.watch.looks_asleep.get() > 0 && self.end_ticks.get() == 0;
+        let was_asleep = self.watch.looks_asleep.get() > 0;
         let nanos =
             (was_asleep.then(since).flatten()).filter(|&nanos| nanos <= 2 * LONGEST_WATCH_INTERVAL);
         Weight {
