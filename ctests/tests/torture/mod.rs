@@ -12,7 +12,7 @@ mod verdict;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use fastrand::Rng;
 
@@ -24,13 +24,22 @@ use crate::harness::{Launch, Link, Program, Run, can_build, have, output_of, rep
 const SCENARIOS: usize = 4;
 /// Of each scenario: one of the unmodified program, and the rest of the one with probes.
 const RUNS: usize = 4;
+/// The short run leaves the other cores to the other tests.
+const SEEDS_WORTH_A_CORE: usize = 10;
 
 #[test]
 fn generated_programs_are_unharmed_and_counted_exactly() {
     if !have("c++") || !can_build() {
         return;
     }
-    let failures: Vec<String> = seeds().flat_map(torture).collect();
+    let cores = thread::available_parallelism().unwrap().get();
+    let workers = (seeds().count() / SEEDS_WORTH_A_CORE).clamp(1, cores);
+    let failures: Vec<String> = thread::scope(|scope| {
+        let share = move |worker| seeds().skip(worker).step_by(workers).flat_map(torture);
+        let start = |worker| scope.spawn(move || Vec::from_iter(share(worker)));
+        let started = Vec::from_iter((0..workers).map(start));
+        (started.into_iter().flat_map(|it| it.join().unwrap())).collect()
+    });
     assert!(
         failures.is_empty(),
         "{} runs failed:\n{}",
