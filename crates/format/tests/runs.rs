@@ -111,6 +111,9 @@ fn a_folder_stands_for_its_most_final_files() {
     );
     put_text(&folder, "dump", &sample(5));
     assert_eq!(found(), (Kind::Dumps, "dump".into()));
+    let ended = [sample(0), with(sample(0), keys::FINAL, "yes")];
+    put(&folder, "snapshot.0.0.0", as_snapshots(&ended));
+    assert_eq!(found().0, Kind::Snapshots);
     put(
         &folder,
         "p-tauprofile.xml",
@@ -197,6 +200,35 @@ fn a_metric_that_a_rank_of_the_run_lacks_is_left_out() {
         put_text(&folder, lacking, &of_run("TIME", 1, "b"));
         assert_refused(&folder, "two runs");
     }
+}
+
+#[test]
+fn a_kill_between_the_files_of_two_metrics_loses_neither() {
+    let at = |metric, moment: u64, is_final| {
+        let profile = with(of_metric(metric, 0), keys::ID, "a".repeat(12));
+        with(
+            with(profile, "Ending Timestamp", moment),
+            keys::FINAL,
+            is_final,
+        )
+    };
+    let folder = tempdir().unwrap();
+    let mut earlier = at("CYCLES", 1, "no");
+    earlier.timers[1].name = "purged since".into();
+    earlier.timers.truncate(2);
+    put_text(&folder, "MULTI__CYCLES/profile", &earlier);
+    put_text(&folder, "MULTI__TIME/profile", &at("TIME", 2, "no"));
+    let rows = read(&folder).unwrap().remove(0).timers;
+    let times = |metric: usize| Vec::from_iter(rows.iter().map(|row| row.values[metric].inclusive));
+    let whole = Vec::from_iter(sample(0).timers.iter().map(|row| row.values[0].inclusive));
+    assert_eq!(times(0), whole);
+    assert!(times(1)[0] == whole[0] && times(1)[1..].iter().all(|&time| time == 0.0));
+    let run = Run::find(folder.path()).unwrap();
+    let outcome = run.read::<ReadError>(Options::default(), &|_| true, &mut |_| Ok(()));
+    assert!(outcome.unwrap().notices[0].contains("CYCLES/profile.0.0.0, are from another moment"));
+
+    put_text(&folder, "MULTI__TIME/profile", &at("TIME", 1, "no"));
+    assert_refused(&folder, "it has 2 timers");
 }
 
 #[test]

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::run::{Files, Kind, Run, TextSet};
-use super::{ReadError, file, lost_metrics};
+use super::run::{Files, Kind, Run, TextSet, Visit};
+use super::{Options, ReadError, file, lost_metrics};
 use crate::runs::ResultFile;
 use crate::runs::layout::{
     BEFORE_EXEC, CHILD, LAUNCHER, MERGED, METRIC_FOLDER, split_name, usual_name,
@@ -195,7 +195,10 @@ impl Place {
     fn choose(&self, path: &Path) -> Result<Run, ReadError> {
         let mut found = self.final_profiles();
         if found.is_empty() {
-            found.extend(self.with_stem("dump").or_else(|| self.at_top("snapshot")));
+            found.extend(match (self.with_stem("dump"), self.at_top("snapshot")) {
+                (Some(_), Some(series)) if has_ended(&series) => Some(series),
+                (dumps, series) => dumps.or(series),
+            });
         }
         if found.is_empty() {
             found = self.dumps();
@@ -225,6 +228,20 @@ impl Place {
             .collect();
         Ok(run)
     }
+}
+
+/// Whether the first thread's last snapshot is that of the run's end.
+fn has_ended(series: &Run) -> bool {
+    let mut is_final = false;
+    let note = &mut |visit: Visit| {
+        is_final = visit.is_final();
+        Ok::<_, ReadError>(())
+    };
+    let first = xml_file(&series.first_file());
+    first
+        .read(Options::WITHOUT_DISTRIBUTIONS, &|_| true, note)
+        .is_ok()
+        && is_final
 }
 
 fn kind_of(stem: &str) -> Kind {

@@ -5,18 +5,24 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::one_run::is_another_process;
+use super::one_run::{is_another_process, number};
 use super::{Fault, quoted};
+use crate::runs::{RunId, keys};
 use crate::{Profile, TimerRow, names};
 
-/// Adds the one metric of `other`. A fault is in the file of `other`.
-pub(super) fn add(profile: &mut Profile, other: &mut Profile) -> Result<(), Fault> {
+/// Adds the one metric of `other`, and tells whether that is from the same moment. A fault is in the
+/// file of `other`.
+pub(super) fn add(profile: &mut Profile, other: &mut Profile) -> Result<bool, Fault> {
     let metric = quoted(&profile.metrics[0]);
     if is_another_process(profile, other) {
         let cause = format!(
             "files of two runs are mixed: another process wrote this thread's metric {metric}"
         );
         return Err(Fault::new(2, cause));
+    }
+    let is_torn = is_torn(profile, other);
+    if is_torn {
+        give_rows_of(profile, other);
     }
     if other.timers.len() != profile.timers.len() {
         let (ours, theirs) = (profile.timers.len(), other.timers.len());
@@ -34,7 +40,7 @@ pub(super) fn add(profile: &mut Profile, other: &mut Profile) -> Result<(), Faul
     })?;
     profile.metrics.append(&mut other.metrics);
     // Some versions of TAU give only one metric's file the metadata.
-    if other.metadata.len() > profile.metadata.len() {
+    if other.metadata.len() > profile.metadata.len() && !is_torn {
         std::mem::swap(&mut profile.metadata, &mut other.metadata);
     }
     if profile.events.is_empty() {
@@ -50,7 +56,33 @@ pub(super) fn add(profile: &mut Profile, other: &mut Profile) -> Result<(), Faul
             ours.values = theirs.values.take();
         }
     }
-    Ok(())
+    Ok(!is_torn)
+}
+
+/// A process replaces a checkpoint's or a dump's files one by one, and may be killed in between.
+fn is_torn(a: &Profile, b: &Profile) -> bool {
+    let [state, other] = [a, b].map(|it| it.metadata_value(keys::FINAL));
+    let [end, other_end] = [a, b].map(|it| number(it, "Ending Timestamp"));
+    RunId::of(a).is_some()
+        && RunId::of(b).is_some()
+        && [state, other].contains(&Some("no"))
+        && end != other_end
+}
+
+/// A row that `other` lacks had no time yet.
+fn give_rows_of(profile: &Profile, other: &mut Profile) {
+    let by_name = |row: TimerRow| (names::identity(&row.name).into_owned(), row);
+    let mut theirs = FxHashMap::from_iter(other.timers.drain(..).map(by_name));
+    other.timers.extend(profile.timers.iter().map(|ours| {
+        let found = theirs.remove(&*names::identity(&ours.name));
+        TimerRow {
+            values: found.map_or_else(
+                || [Default::default()].into_iter().collect(),
+                |row| row.values,
+            ),
+            ..ours.clone()
+        }
+    }));
 }
 
 /// Where each of their rows is among ours; or which of them is not.

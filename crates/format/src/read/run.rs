@@ -200,7 +200,7 @@ impl Run {
         };
         let mut notice = None;
         match &self.files {
-            Files::Text(sets) => reading.text(sets)?,
+            Files::Text(sets) => notice = reading.text(sets)?,
             Files::Xml(paths) => paths.iter().try_for_each(|path| reading.xml(path))?,
             Files::Packed(path) => notice = reading.packed(path)?,
         }
@@ -226,6 +226,8 @@ struct Batch<'a> {
     reader: text::Reader,
     profiles: Vec<Profile>,
     other_metric: Profile,
+    /// A file that is from another moment than that of its thread's first metric.
+    torn: Option<PathBuf>,
     failure: Option<(usize, ReadError)>,
 }
 
@@ -235,7 +237,10 @@ impl Batch<'_> {
         self.reader.read(sets[0].path(index), options, profile)?;
         for path in sets[1..].iter().map(|set| set.path(index)) {
             self.reader.read(path, options, &mut self.other_metric)?;
-            metrics::add(profile, &mut self.other_metric).map_err(|fault| fault.in_file(path))?;
+            let added = metrics::add(profile, &mut self.other_metric);
+            if !added.map_err(|fault| fault.in_file(path))? {
+                self.torn = Some(path.into());
+            }
         }
         profile.id.context = sets[0].files[index].0.context;
         profile.put_root_first();
@@ -244,7 +249,7 @@ impl Batch<'_> {
 }
 
 impl<E: From<ReadError> + Send> Reading<'_, '_, '_, E> {
-    fn text(&mut self, sets: &[TextSet]) -> Result<(), E> {
+    fn text(&mut self, sets: &[TextSet]) -> Result<Option<String>, E> {
         require_same_threads(sets)?;
         let (first, options) = (&sets[0], self.options);
         let wanted: Vec<usize> = (0..first.files.len())
@@ -253,6 +258,7 @@ impl<E: From<ReadError> + Send> Reading<'_, '_, '_, E> {
         let file_size = std::fs::metadata(first.path(0)).map_or(0, |facts| facts.len());
         let batch_size = (BATCH_BYTES / file_size.max(1)).clamp(1, LARGEST_BATCH) as usize;
         let mut batches = wanted.chunks(batch_size);
+        let mut torn = None;
         in_order::run(
             batches.len(),
             |batch: &mut Batch| batches.next().map(|next| batch.indexes = next).is_some(),
@@ -261,15 +267,23 @@ impl<E: From<ReadError> + Send> Reading<'_, '_, '_, E> {
                     .find_map(|place| Some((place, batch.read(place, sets, options).err()?)));
             },
             |batch| {
+                torn = torn.take().or(batch.torn.take());
                 let failure = batch.failure.take();
                 let sound = (failure.as_ref()).map_or(batch.indexes.len(), |failure| failure.0);
                 for (profile, &index) in batch.profiles[..sound].iter().zip(batch.indexes) {
                     self.check.add(profile, first.path(index), Some(2))?;
                     (self.visit)(Visit::of(profile))?;
                 }
-                failure.map_or(Ok(()), |failure| Err(failure.1.into()))
+                failure.map_or(Ok(()), |failure| Err(E::from(failure.1)))
             },
-        )
+        )?;
+        Ok(torn.map(|path| {
+            format!(
+                "Some files, such as {}, are from another moment than their thread's first metric: \
+                 the process was ended, or was still at work, between the two.",
+                path.display()
+            )
+        }))
     }
 
     fn xml(&mut self, path: &Path) -> Result<(), E> {
