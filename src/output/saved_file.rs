@@ -23,6 +23,7 @@ pub struct SavedFile {
 impl SavedFile {
     /// The file is at `now`, and about to be put in its place.
     pub(super) fn new(to: &Destination, name: &Path, now: &Path) -> io::Result<Self> {
+        run::note_file(name);
         Ok(Self {
             inode: Inode::at(now)?,
             places: [to.path(name), to.kept_path(name)],
@@ -72,6 +73,7 @@ impl SavedFile {
     pub fn move_to(&mut self, to: &Destination, name: &Path) -> io::Result<()> {
         let (from, places) = (self.find()?, [to.path(name), to.kept_path(name)]);
         if from != places[0] {
+            run::note_file(name);
             files::make_folders(places[0].parent().unwrap_or(&to.folder), &to.folder)?;
             match files::rename_new(&from, &places[0]) {
                 // The later run has just done it.

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use tau_format::runs::{Ending, Record, RunId, Side, layout};
+use tau_format::trace;
 
 use super::destination::Destination;
 use super::membership::Membership;
@@ -167,6 +168,16 @@ pub fn note_ending(ending: Ending) {
         while membership.evict_some() {}
         membership.note_ending(ending);
     });
+}
+
+/// Before a file gets this name, so that another process can find it.
+pub fn note_file(name: &Path) {
+    let name = name.file_name().unwrap_or_default().to_string_lossy();
+    let of_trace = trace::parse_records_name(&name);
+    let thread = (of_trace.or_else(|| layout::split_name(&name))).map(|parts| parts.1.thread);
+    if let Some(thread) = thread.filter(|&thread| thread >= seat::FIRST_THREAD_BOUND) {
+        if_begun(|membership| membership.note_file_of(thread));
+    }
 }
 
 /// Files that could not be written have gone to this folder.

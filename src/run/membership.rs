@@ -109,8 +109,16 @@ impl Membership {
         if self.is_job {
             return own.is_some_and(|seat| !seat.prefix.is_empty());
         }
+        // A script may have taken them for its checkpoints, before it turned into this program.
+        let is_own_script = |member: Member| {
+            member.process == self.me.process
+                && member.measures.is_none()
+                && member.sampled_millis.is_none()
+        };
         let is_other = |name: &String| {
-            own.is_none_or(|own| own.name != *name) && !name.starts_with(layout::CHILD)
+            own.is_none_or(|own| own.name != *name)
+                && !name.starts_with(layout::CHILD)
+                && !holder::read_member(&site.book(), name).is_some_and(is_own_script)
         };
         own.is_none_or(|seat| !seat.is_used)
             && (holder::some_seats(&site.book()).iter().any(is_other)
@@ -203,7 +211,7 @@ impl Membership {
                 destination_at(site, side, "")
             };
             let places = Vec::from_iter(self.sites.iter_mut().map(usual_place));
-            seat::oust(wish, prefix, &places);
+            seat::oust(&occupant, wish, prefix, &places);
             self.take_over_record_from(&occupant);
             return seat.take(&book, &self.me).then_some(seat);
         }
@@ -412,6 +420,17 @@ impl Membership {
         });
     }
 
+    pub fn note_file_of(&mut self, thread: u32) {
+        for seat in (self.seats.iter_mut()).filter(|seat| seat.thread_bound <= thread) {
+            seat.thread_bound = thread.saturating_mul(2);
+            let news = Member {
+                thread_bound: Some(seat.thread_bound),
+                ..Member::default()
+            };
+            (self.sites.iter()).for_each(|site| seat.note(&site.book(), &self.me, &news));
+        }
+    }
+
     fn note_in_seats(&self, news: &Member) {
         for book in self.sites.iter().map(Site::book) {
             (self.seats.iter()).for_each(|seat| seat.note(&book, &self.me, news));
@@ -446,6 +465,7 @@ fn ended(ending: Ending) -> Member {
     Member {
         ending: Some(ending),
         ended: Some(host::clock_nanos(libc::CLOCK_REALTIME) / 1000),
+        measures: launch::measures().then_some(true),
         sampled_millis: seat::sampled_millis(),
         ..Member::default()
     }

@@ -15,6 +15,9 @@ use crate::settings;
 use crate::sys::files::{self, Target};
 use crate::sys::{process, program};
 
+/// The files of so many threads are looked for, unless a seat says that there may be more.
+pub const FIRST_THREAD_BOUND: u32 = 8;
+
 thread_local! {
     static IS_FOR_CHECKPOINT: Cell<bool> = const { Cell::new(false) };
 }
@@ -71,6 +74,8 @@ pub struct Seat {
     pub is_used: bool,
     /// Whether it was taken for a checkpoint, and may be given up with all its files.
     pub is_provisional: bool,
+    /// As in its record.
+    pub thread_bound: u32,
 }
 
 impl Seat {
@@ -81,6 +86,7 @@ impl Seat {
             wish: None,
             is_used: false,
             is_provisional: false,
+            thread_bound: FIRST_THREAD_BOUND,
         }
     }
 
@@ -91,6 +97,7 @@ impl Seat {
             wish: Some(wish),
             is_used: false,
             is_provisional: is_provisional(),
+            thread_bound: FIRST_THREAD_BOUND,
         }
     }
 
@@ -133,14 +140,21 @@ impl Seat {
                 member.process == me.process && member.is_provisional.is_some()
             })
         };
-        Some(Self::named(wish, seats.find(is_own)?))
+        Some(Self {
+            thread_bound: self.thread_bound,
+            ..Self::named(wish, seats.find(is_own)?)
+        })
     }
 
     /// `place` has its prefix.
     pub fn remove_files(&self, place: &Destination) {
-        let remove = |path: &Path| place.owns(path) && std::fs::remove_file(path).is_ok();
-        let remove_both = |name: &Path| remove(&place.path(name)) | remove(&place.kept_path(name));
-        self.wish.inspect(|&wish| each_file(wish, remove_both));
+        let remove_both = |name: &Path| {
+            let paths = [place.path(name), place.kept_path(name)];
+            (paths.iter().filter(|path| place.owns(path)))
+                .for_each(|path| _ = std::fs::remove_file(path));
+        };
+        self.wish
+            .inspect(|&wish| each_file(wish, self.thread_bound, remove_both));
     }
 
     pub fn leave(&self, book: &Path) {
@@ -223,7 +237,7 @@ pub fn prefix_for_ousted(occupant: &Member, me: &Me) -> Option<String> {
 }
 
 /// Gives the occupant another seat, and its files that seat's names. `places` have the usual ones.
-pub fn oust(wish: Wish, prefix: String, places: &[Destination]) {
+pub fn oust(occupant: &Member, wish: Wish, prefix: String, places: &[Destination]) {
     let reseat = |place: &Destination, prefix: &str| {
         let book = layout::book(&place.folder, place.run);
         let [from, to] = ["", prefix].map(|one| holder::member_file(&book, &wish.seat_name(one)));
@@ -245,23 +259,23 @@ pub fn oust(wish: Wish, prefix: String, places: &[Destination]) {
             prefix: prefix.clone(),
             ..place.clone()
         };
-        each_file(wish, |name| {
+        let thread_bound = occupant.thread_bound.unwrap_or(FIRST_THREAD_BOUND);
+        each_file(wish, thread_bound, |name| {
             let path = place.path(name);
-            place.owns(&path) && files::rename_new(&path, &renamed.path(name)).is_ok()
+            if place.owns(&path) {
+                _ = files::rename_new(&path, &renamed.path(name));
+            }
         });
     }
 }
 
-/// Visits TAU's names for a process's files. `visit` tells whether there was such a file.
-fn each_file(wish: Wish, visit: impl Fn(&Path) -> bool) {
+/// Visits TAU's names for a process's files. Not every thread has one, and a list of the folder would
+/// hold those of the whole job.
+fn each_file(wish: Wish, thread_bound: u32, visit: impl Fn(&Path)) {
     visit(file_names::merged().as_ref());
     visit(trace::definitions_name(wish.node, wish.context).as_ref());
-    // Threads are numbered without gaps.
-    let has_files = |thread| {
-        let names = thread_files(wish, thread);
-        names.iter().filter(|name| visit(name.as_ref())).count() > 0
-    };
-    (0..).take_while(|&thread| has_files(thread)).for_each(drop);
+    let names = (0..thread_bound).flat_map(|thread| thread_files(wish, thread));
+    names.for_each(|name| visit(name.as_ref()));
 }
 
 fn thread_files(Wish { node, context, .. }: Wish, thread: u32) -> Vec<String> {

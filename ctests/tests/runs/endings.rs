@@ -128,6 +128,24 @@ fn a_program_goes_on_being_measured_after_an_exec_that_failed() {
 }
 
 #[test]
+fn an_earlier_stage_keeps_its_files_though_only_some_threads_have_one() {
+    let said = shop().sh("TAU_PROFILE_FORMAT=merged ./ends two_dumps; echo *dump*");
+    assert_eq!(said, "before_exec_dump.0.0.20 before_exec_dump.0.0.3\n");
+}
+
+#[test]
+fn a_scripts_checkpoint_does_not_pass_for_the_program_that_it_turns_into() {
+    let shop = shop();
+    shop.sh(
+        "mkfifo silent; TAU_CHECKPOINT_SECONDS=0.02 tauprof run bash -c \
+             'until test -e profile.0.0.0; do read -t 0.1 <>silent; done; exec true'",
+    );
+    let profile = shop.profile("profile.0.0.0");
+    assert_eq!(profile.attribute("TAU Profile Final"), "yes");
+    assert!(profile.attribute("Executable").ends_with("/true"));
+}
+
+#[test]
 fn a_program_that_starts_itself_again_keeps_every_stage() {
     let shop = shop();
     for launcher in ["", "tau_exec"] {

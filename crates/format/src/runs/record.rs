@@ -56,6 +56,8 @@ pub struct Member {
     pub is_provisional: Option<bool>,
     /// The CPU time that it has used while it was sampled.
     pub sampled_millis: Option<u64>,
+    /// No thread with this number or a higher one has a file. It is left out for the first few.
+    pub thread_bound: Option<u32>,
     pub ending: Option<Ending>,
     /// Microseconds since 1970.
     pub ended: Option<u64>,
@@ -165,7 +167,7 @@ as_lines!(
 );
 as_lines!(
     Member: process launch executable is_launched measures uses_mpi is_provisional sampled_millis
-    ending ended
+    thread_bound ending ended
 );
 
 impl Member {

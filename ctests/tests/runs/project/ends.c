@@ -32,6 +32,12 @@ static void *leave_at_start(void *is_abrupt) {
   return NULL;
 }
 
+static void *probe_and_dump(void *dumps) {
+  call("thread", 1);
+  if (dumps) TAU_DB_DUMP();
+  return NULL;
+}
+
 static struct sigaction before;
 static int ticks;
 
@@ -58,6 +64,14 @@ int main(int argc, char **argv) {
   if (IS("execvpe")) execvpe("echo", echo, settings);
   if (IS("fexecve")) fexecve(open("/bin/echo", O_RDONLY), echo, settings);
   if (IS("again")) execl(argv[0], argv[0], argv[2], argc > 3 ? argv[3] : NULL, NULL);
+  if (IS("two_dumps")) {
+    pthread_t thread;
+    for (long one = 1; one <= 20; one++) {
+      pthread_create(&thread, NULL, probe_and_dump, (void *)(long)(one == 3 || one == 20));
+      pthread_join(thread, NULL);
+    }
+    execl(argv[0], argv[0], "second", NULL);
+  }
   if (IS("in_vain")) {
     if (execl("/none", "none", MANY, NULL) != -1 || errno != ENOENT) return 1;
     call("first", 200000);
