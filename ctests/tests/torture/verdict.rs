@@ -226,9 +226,14 @@ fn traced_calls(run: &Run, setup: &Setup) -> Vec<(String, Counts)> {
         }
         assert_eq!(reader.flaws().unusable, 0, "{file}");
     }
-    // The totals come at the end. Without them, each piece of a function's call looks like one.
-    for process in unfinished {
-        (found.entry(process).or_default()).retain(|key, _| key.0 != Source::Function);
+    // The totals come at the end. Without them, each piece of a call looks like one: of a function in a
+    // coroutine, or of a timer that outlasts its function.
+    let has_pieces = |source| matches!(source, Source::Function | Source::Timer);
+    for process in unfinished
+        .into_iter()
+        .filter(|_| setup.measures(Source::Function))
+    {
+        (found.entry(process).or_default()).retain(|key, _| !has_pieces(key.0));
     }
     found.into_iter().collect()
 }
