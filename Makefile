@@ -90,7 +90,7 @@ compile-preload:
 $(PRELOAD) $(ON_REQUEST:%=$(OUT)/preload/libtau_preload_%.a): compile-preload ;
 
 link_preload = @mkdir -p $(@D) && rm -f $@ && $(CC) $(SYSROOT_FLAGS) -shared \
-    -Wl,-soname,$(@F),--version-script=crates/preload/exports.map,--gc-sections,-S,-z,relro,-z,now \
+    -Wl,-soname,$(@F),--version-script=crates/preload/exports.map,--gc-sections,-S,-z,relro,-z,now,-z,nodelete \
     $(1) $< -ldl -Wl,--no-as-needed -lpthread -o $@
 # A variadic stand-in must reach its own form with a list, and not that of another library.
 LINK_FLAGS_io := -Wl,-Bsymbolic-functions

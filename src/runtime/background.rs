@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Resource, getrlimit};
 use rustix::thread::futex;
 
 use super::features::FEATURES;
@@ -61,12 +62,19 @@ fn request(bit: u32) {
     let start = || {
         bare_thread::note_unnamed();
         let builder = thread::Builder::new().name(bare_thread::NAME.to_string_lossy().into());
+        let builder = builder.stack_size(stack_for_exit_handlers());
         newborn::make(|| builder.spawn(run)).inspect_err(|_| bare_thread::note_named())
     };
     guard::call(|| match masks::blocking_all(start) {
         Ok(started) => THREAD.with(|thread| *thread = Some(started)),
         Err(error) => warn_once!("periodic work is off: cannot start a thread: {error}"),
     });
+}
+
+/// As much as the program's own last thread would have, within reason.
+fn stack_for_exit_handlers() -> usize {
+    let limit = getrlimit(Resource::Stack).current;
+    limit.unwrap_or(u64::MAX).clamp(2 << 20, 64 << 20) as usize
 }
 
 /// If ours is the last thread it will run the program's exit handlers, and this is the mask for them.
@@ -128,7 +136,9 @@ fn is_last_thread() -> bool {
 fn mask_of_main() -> Option<u64> {
     let status = files::text("/proc/self/status");
     let signals = |key| u64::from_str_radix(memory::field(&status, key)?, 16).ok();
-    Some(signals("SigBlk")? | signals("ShdPnd")?)
+    // In a child, the first thread may have ended as any other does: with all of them blocked by glibc.
+    let blocked = Some(signals("SigBlk")?).filter(|mask| mask & masks::CANCEL == 0);
+    Some(blocked.unwrap_or(0) | signals("ShdPnd")?)
 }
 
 /// Ends the thread for good, after the job that it is running.

@@ -1,23 +1,19 @@
-//! What happens when the library is loaded, when the program forks, and when it exits.
+//! What happens when the library is loaded, when a thread starts or ends, and when the program exits.
 
 use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
-use super::{background, checkpoints, features, on_request, preload};
+use super::{background, checkpoints, features, fork, on_request, preload};
 use crate::measure::threads;
 use crate::output::{crash, ending, status, trace};
 use crate::run::{self, copies, launch};
 use crate::settings;
 use crate::sources::{functions, heap, openmp, sampling, unseen_mpi};
-use crate::symbols::loader_list;
 use crate::sys::callbacks::Callbacks;
-use crate::sys::lock::Backoff;
 use crate::sys::{
-    alarm, arch, bare_thread, descriptors, fork_gate, guard, host, lock, message, module, panics,
-    process, static_host, thread_exit, thread_storage,
+    arch, guard, host, message, module, panics, process, static_host, thread_exit, thread_storage,
 };
 
 unsafe extern "C" {
@@ -116,11 +112,9 @@ fn prepare() {
     if !cfg!(test) {
         panics::install_panic_message();
     }
-    // SAFETY: the handlers' code is never unloaded.
-    unsafe {
-        libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child));
-        __cxa_at_quick_exit(at_exit, ptr::null_mut());
-    }
+    fork::register_handlers();
+    // SAFETY: the handler's code is never unloaded.
+    unsafe { __cxa_at_quick_exit(at_exit, ptr::null_mut()) };
 }
 
 fn before_first_thread() {
@@ -194,39 +188,6 @@ fn end_trial() {
         message::say_what_was_held_back();
         start_features();
     }
-}
-
-extern "C" fn before_fork() {
-    let mut backoff = Backoff::at_most(Duration::from_secs(1));
-    guard::probe(|| loader_list::before_fork(|| backoff.wait()));
-    guard::probe(sampling::before_fork);
-    guard::probe(threads::read_meter);
-    // Or its thread could take a lock after this one has found itself alone.
-    guard::probe(alarm::hold);
-    guard::probe(lock::hold_for_fork);
-}
-
-extern "C" fn in_parent() {
-    guard::probe(|| loader_list::after_fork(fork_gate::is_in_child()));
-    guard::probe(lock::release_after_fork);
-    guard::probe(alarm::release);
-    guard::probe(sampling::after_fork_in_parent);
-}
-
-extern "C" fn in_child() {
-    in_parent();
-    guard::call(restart_in_child);
-}
-
-pub fn restart_in_child() {
-    process::become_child();
-    unseen_mpi::dismiss();
-    alarm::restart_in_child();
-    bare_thread::restart_in_child();
-    descriptors::restart_in_child();
-    threads::restart_in_child();
-    background::restart_in_child();
-    features::each(|feature| feature.in_child);
 }
 
 /// A handler registered during `exit`, for no module, runs after every destructor of every module,

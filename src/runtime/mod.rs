@@ -3,9 +3,10 @@
 mod background;
 mod checkpoints;
 mod features;
+mod fork;
 mod lifecycle;
 mod on_request;
 mod openmp;
 mod preload;
 
-pub use lifecycle::restart_in_child;
+pub use fork::restart_in_child;

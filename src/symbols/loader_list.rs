@@ -1,28 +1,19 @@
-//! The loader's list of modules, around a fork.
-//!
-//! The lock on that list stays held in the child if another thread had it. So we do not take it
-//! while a fork is under way, nor ever in the child of a process with several threads. There we
-//! follow the list that is kept for debuggers, with safe reads.
+//! The list of modules that the loader keeps for debuggers, followed with safe reads and no lock.
 
 use std::ffi::CString;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::SeqCst;
+use std::hash::{Hash, Hasher};
 
 use libc::{Elf64_Ehdr, Elf64_Phdr, PT_DYNAMIC};
+use rustc_hash::FxHasher;
 
 use crate::sys::{host, peek};
 
 /// In case a list that was left half changed is a ring.
 const MOST_ENTRIES: usize = 1 << 16;
 
-/// The forks under way, and those that may have left the lock held.
-static FORKS: AtomicU32 = AtomicU32::new(0);
-/// Our threads that hold the lock, or are about to.
-static USERS: AtomicU32 = AtomicU32::new(0);
-
 /// The public start of a `link_map`.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub(super) struct Entry {
     pub base: usize,
     name: usize,
@@ -30,25 +21,11 @@ pub(super) struct Entry {
     next: usize,
 }
 
-/// Calls `wait` while a thread of ours has the lock, until it says no.
-pub fn before_fork(mut wait: impl FnMut() -> bool) {
-    FORKS.fetch_add(1, SeqCst);
-    while USERS.load(SeqCst) != 0 && wait() {}
-}
-
-pub fn after_fork(has_lost_threads: bool) {
-    match has_lost_threads {
-        true => USERS.store(0, SeqCst),
-        false => _ = FORKS.fetch_sub(1, SeqCst),
-    }
-}
-
-/// Runs `work`, which takes the loader's lock, if that is harmless. Tells whether it has.
-pub(super) fn with_lock(work: impl FnOnce()) -> bool {
-    USERS.fetch_add(1, SeqCst);
-    let has_run = (FORKS.load(SeqCst) == 0).then(work).is_some();
-    _ = USERS.fetch_update(SeqCst, SeqCst, |users| users.checked_sub(1));
-    has_run
+/// It changes with the list, and is far from any count of the loader's.
+pub(super) fn fingerprint() -> u32 {
+    let mut hasher = FxHasher::default();
+    entries().for_each(|entry| entry.hash(&mut hasher));
+    hasher.finish() as u32 | 1 << 31
 }
 
 /// Where the address of the program's entry is.

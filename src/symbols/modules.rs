@@ -4,13 +4,14 @@
 //! with none of our locks held, and never in a signal handler: `MemoryMap` serves there.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
 use std::{ptr, slice};
 
 use libc::{Elf64_Phdr, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_LOAD, PT_NOTE, dl_phdr_info};
 
-use super::loader_list;
+use super::{loader_list, loader_lock};
 use crate::sys::{guard, host, peek};
 
 pub(super) const SYMBOLS: usize = object::elf::DT_SYMTAB.0 as usize;
@@ -50,7 +51,7 @@ pub(super) fn finder() -> Option<extern "C" fn(usize, &mut Found) -> c_int> {
 }
 
 /// Shows `is_wanted` the modules in the order in which they were loaded, until it says yes.
-/// Around a fork it has no lock, and then nothing keeps a module loaded: see `loader_list`.
+/// In the child of a fork it may have no lock, and then nothing keeps a module loaded: see `loader_lock`.
 pub fn search(mut is_wanted: &mut dyn FnMut(Module) -> bool) {
     unsafe extern "C" fn visit(info: *mut dl_phdr_info, _: usize, is_wanted: *mut c_void) -> c_int {
         // SAFETY: the loader describes a module, and passes on the pointer given below.
@@ -69,15 +70,51 @@ pub fn search(mut is_wanted: &mut dyn FnMut(Module) -> bool) {
     let pointer = (&raw mut is_wanted).cast();
     // SAFETY: `visit` takes the pointer for what it is.
     let ask_loader = || _ = unsafe { libc::dl_iterate_phdr(Some(visit), pointer) };
-    if !loader_list::with_lock(ask_loader) {
-        guard::probe(|| {
-            let mut modules = listed_for_debuggers().peekable();
-            match modules.peek() {
-                Some(_) => _ = modules.any(is_wanted),
-                None => ask_loader(),
-            }
-        });
+    if !loader_lock::with_lock(ask_loader) {
+        search_without_lock(is_wanted, ask_loader);
     }
+}
+
+type Visit = unsafe extern "C" fn(*mut dl_phdr_info, usize, *mut c_void) -> c_int;
+
+/// `search` in the form of `dl_iterate_phdr`.
+///
+/// # Safety
+/// As for that function.
+pub unsafe extern "C" fn describe_each(visit: Visit, data: *mut c_void) -> c_int {
+    let answer = Cell::new(0);
+    // SAFETY: the caller vouches for both.
+    let ask_loader = || answer.set(unsafe { libc::dl_iterate_phdr(Some(visit), data) });
+    if !loader_lock::with_lock(ask_loader) {
+        let changes = guard::probe(|| Some(loader_list::fingerprint())).unwrap_or(0);
+        let describe = &mut |module: Module| {
+            let mut info = dl_phdr_info {
+                dlpi_addr: module.base as u64,
+                dlpi_name: module.name.as_ptr(),
+                dlpi_phdr: module.segments.as_ptr(),
+                dlpi_phnum: module.segments.len() as u16,
+                dlpi_adds: changes.into(),
+                dlpi_subs: changes.into(),
+                dlpi_tls_modid: 0,
+                dlpi_tls_data: ptr::null_mut(),
+            };
+            // SAFETY: likewise, and the description lasts for the call.
+            answer.set(unsafe { visit(&mut info, size_of_val(&info), data) });
+            answer.get() != 0
+        };
+        search_without_lock(describe, ask_loader);
+    }
+    answer.get()
+}
+
+fn search_without_lock(is_wanted: &mut dyn FnMut(Module) -> bool, ask_loader: impl FnOnce()) {
+    guard::probe(|| {
+        let mut modules = listed_for_debuggers().peekable();
+        match modules.peek() {
+            Some(_) => _ = modules.any(is_wanted),
+            None => ask_loader(),
+        }
+    });
 }
 
 fn listed_for_debuggers<'a>() -> impl Iterator<Item = Module<'a>> {

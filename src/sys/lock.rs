@@ -74,7 +74,7 @@ impl Lock {
             match self.try_hold() {
                 Some(held) => return held,
                 None if !self.is_in_order() => panics::refuse(INTERRUPTED),
-                None if must_wait_for_fork() => wait_for_fork(may_be_in_handler()),
+                None if must_wait_for_fork() => wait_for_fork(!is_own_thread()),
                 None if fork_gate::is_in_child() => forget_other_threads(),
                 None => _ = backoff.wait(),
             }
@@ -158,7 +158,12 @@ impl Drop for Held {
 pub fn hold_for_fork() {
     let _inside = inside::enter();
     if fork_gate::is_own() || process::thread_count() != Some(1) {
-        let _held = IN_ORDER.map(Lock::hold);
+        // Its holder may be in a call of the host's, and need a lock that another handler has taken.
+        let _output = match rescue::role() {
+            None => OUTPUT.hold_within(Duration::from_secs(10)),
+            Some(_) => Some(OUTPUT.hold()),
+        };
+        let _others = (REGISTRY.hold(), HEAP.hold());
         fork_gate::close();
     }
 }
@@ -175,18 +180,16 @@ fn must_wait_for_fork() -> bool {
     fork_gate::obstacle().is_some() && !holds_any()
 }
 
-/// A handler has its signal blocked, unless it has asked not to.
-fn may_be_in_handler() -> bool {
-    /// glibc lets no program block it, so a thread that does is ours.
-    const CANCEL: u64 = masks::of(&[32]);
+fn is_own_thread() -> bool {
     let _inside = inside::enter();
-    inside::programs_mask() != 0 && inside::programs_mask() & CANCEL == 0
+    inside::programs_mask() & masks::CANCEL != 0
 }
 
-/// A fork needs `malloc`'s locks, and the caller may be a handler that has interrupted `malloc`.
-/// Such a one passes a fork that stands still. Nobody waits for one that never ends.
+/// The fork may be waiting for the caller: in another library's handler, or for a lock of `malloc`
+/// that a signal has interrupted. So the program's threads pass one that stands still. Nobody waits
+/// for one that never ends.
 #[cold]
-fn wait_for_fork(may_be_handler: bool) {
+fn wait_for_fork(may_pass: bool) {
     const ROUND: Duration = Duration::from_millis(500);
     const MOST_ROUNDS: usize = 20;
     let Some(fork) = fork_gate::obstacle() else {
@@ -194,12 +197,16 @@ fn wait_for_fork(may_be_handler: bool) {
     };
     for _ in 0..MOST_ROUNDS {
         let (before, mut backoff) = (Clock::Whole.read(fork.thread()), Backoff::at_most(ROUND));
+        // This is the child, where an earlier handler has started the caller.
+        if before.is_none() && Clock::Whole.read(host::thread_id() as u32).is_some() {
+            return fork.pass();
+        }
         while backoff.wait() {
             if fork_gate::obstacle() != Some(fork) {
                 return;
             }
         }
-        if may_be_handler && Clock::Whole.read(fork.thread()) == before {
+        if may_pass && Clock::Whole.read(fork.thread()) == before {
             return fork.pass();
         }
     }

@@ -9,6 +9,8 @@ use super::arch::system_call;
 
 /// glibc's 33 makes every thread follow a `setuid`, and a thread that we start would keep it blocked.
 pub const ALL: u64 = !of(&[33]);
+/// glibc lets no program block it. We do, and so does glibc as a thread ends.
+pub const CANCEL: u64 = of(&[32]);
 const BYTES: usize = size_of::<u64>();
 
 pub const fn of(signals: &[c_int]) -> u64 {

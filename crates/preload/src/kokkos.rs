@@ -9,7 +9,7 @@ use core::ptr;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::next;
+use crate::{fork, next};
 
 const OLDER: &CStr = c"KOKKOS_PROFILE_LIBRARY";
 const NEWER: &CStr = c"KOKKOS_TOOLS_LIBS";
@@ -102,5 +102,5 @@ fn knows_only(older: *const c_char) -> bool {
     }
 
     // SAFETY: `search` only compares the address.
-    unsafe { libc::dl_iterate_phdr(Some(search), older.cast_mut().cast()) == LACKS_NEWER }
+    unsafe { fork::each_module(search, older.cast_mut().cast()) == LACKS_NEWER }
 }

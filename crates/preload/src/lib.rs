@@ -8,6 +8,7 @@
 #![cfg_attr(panic = "abort", no_std)]
 
 mod endings;
+mod fork;
 mod kokkos;
 mod next;
 mod openmp;

@@ -8,6 +8,7 @@ use tau_preload_common::functions;
 
 /// A list that ends with null.
 pub type Strings = *const *const c_char;
+pub type ForkHandler = Option<unsafe extern "C" fn()>;
 pub type SetHandler = unsafe extern "C" fn(c_int, sighandler_t) -> sighandler_t;
 pub type SetMask = unsafe extern "C" fn(c_int, *const libc::sigset_t, *mut libc::sigset_t) -> c_int;
 
@@ -33,6 +34,8 @@ functions! {
     PTHREAD_CREATE: unsafe extern "C" fn(
         *mut libc::pthread_t, *const libc::pthread_attr_t, *const c_void, *mut c_void
     ) -> c_int = c"pthread_create";
+    REGISTER_ATFORK: unsafe extern "C" fn(ForkHandler, ForkHandler, ForkHandler, *mut c_void) -> c_int
+        = c"__register_atfork";
     SIGALTSTACK: unsafe extern "C" fn(*const libc::stack_t, *mut libc::stack_t) -> c_int
         = c"sigaltstack";
     PRCTL: unsafe extern "C" fn(c_int, ...) -> c_int = c"prctl";

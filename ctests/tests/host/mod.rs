@@ -1,5 +1,6 @@
 //! The host program runs as it would without us, and may call us at any moment.
 
+mod forks;
 mod interruptions;
 mod resources;
 

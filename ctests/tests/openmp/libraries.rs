@@ -33,6 +33,16 @@ fn each_package_of_an_interpreter_keeps_the_library_that_it_has_brought() {
 }
 
 #[test]
+fn a_child_opens_a_region_though_the_loaders_lock_is_held() {
+    let shop = Workshop::new("openmp");
+    shop.sh(
+        "gcc -O2 -g -fopenmp -shared -fPIC package.c -o package.so; cc forking.c -ldl -pthread
+             ./a.out ./package.so; tauprof run ./a.out ./package.so",
+    );
+    assert_eq!(count(&shop.profiles("child_"), REGION), 1);
+}
+
+#[test]
 fn code_from_gcc_is_counted_once_on_llvms_library() {
     let shop = Workshop::new("openmp");
     if have("clang") {

@@ -195,6 +195,27 @@ CASE(exit_handler_after_main_has_left) {
   pthread_exit(NULL);
 }
 
+static void use_stack_and_signals(void) {
+  volatile char block[3 << 20];
+  for (size_t at = sizeof block; at > 0; at -= 1024) block[at - 1] = 1;
+  sigset_t mask;
+  pthread_sigmask(SIG_SETMASK, NULL, &mask);
+  CHECK(!sigismember(&mask, SIGTERM));
+}
+
+/* The child's only thread ends by returning. */
+static void *fork_and_return(void *unused) {
+  pid_t child = fork();
+  if (child == 0) call("in the child"), atexit(use_stack_and_signals);
+  else expect_clean_exit(child);
+  return unused;
+}
+
+CASE(exit_handler_after_a_return) {
+  call("first");
+  join_thread(start_thread(fork_and_return, NULL));
+}
+
 CASE(counter_closed_after_a_checkpoint) {
   call("step");
   while (access("MULTI__task-clock/profile.0.0.0", F_OK) != 0) usleep(1000);

@@ -193,9 +193,13 @@ fn an_exit_does_not_wait_for_a_fork_that_waits_for_it() {
 }
 
 #[test]
-fn exit_handlers_that_run_on_our_thread_have_the_programs_mask() {
+fn exit_handlers_that_run_on_our_thread_have_the_programs_mask_and_stack_size() {
     (case(SOURCE, "exit_handler_after_main_has_left").env("TAU_CHECKPOINT_SECONDS", "60"))
         .check(|run| assert_eq!(run.main().attribute("TAU Run Ending"), "status 0"));
+    (case(SOURCE, "exit_handler_after_a_return").env("TAU_TRACE", "1"))
+        .env("TAU_PROFILE", "1")
+        .under(&["prlimit", "--stack=8388608"])
+        .check(|run| assert_eq!(run.profiles_from("child_").len(), 1));
 }
 
 #[test]

@@ -7,6 +7,14 @@ mod loader_list;
 #[path = "../../../src/symbols/modules.rs"]
 mod modules;
 
+/// Nothing forks here.
+mod loader_lock {
+    pub fn with_lock(work: impl FnOnce()) -> bool {
+        work();
+        true
+    }
+}
+
 #[path = "../../../src/symbols/walk"]
 pub mod walk {
     pub mod arch;

@@ -15,6 +15,7 @@ use super::modules::{Module, find_map};
 /// Every library has it, and tools leave it alone.
 const LEVEL: &CStr = c"omp_get_level";
 const MOST_CALLERS: usize = 1024;
+const MOST_JUMPERS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Library {
@@ -51,10 +52,10 @@ static CALLERS: [Caller; MOST_CALLERS] = [const {
 }; MOST_CALLERS];
 /// For each function: how often modules had come and gone when its callers were last looked for, and
 /// their libraries.
-static JUMPERS: [(AtomicU64, [AtomicPtr<Library>; 8]); COUNT] = [const {
+static JUMPERS: [(AtomicU64, [AtomicPtr<Library>; MOST_JUMPERS]); COUNT] = [const {
     (
         AtomicU64::new(0),
-        [const { AtomicPtr::new(ptr::null_mut()) }; 8],
+        [const { AtomicPtr::new(ptr::null_mut()) }; MOST_JUMPERS],
     )
 }; COUNT];
 static CALLER_COUNT: AtomicUsize = AtomicUsize::new(0);
@@ -123,7 +124,7 @@ fn learn(address: usize) -> Option<&'static Library> {
     let (addresses, library) = find_map(|module| {
         (module.holds(address)).then(|| (module.addresses(), library_of(module).map(keep)))
     })?;
-    let pointer = library.map_or(ptr::null_mut(), |library| ptr::from_ref(library).cast_mut());
+    let pointer = address_of(library);
     let is_it = |caller: &&Caller| {
         caller.start.load(Acquire) == addresses.start && caller.library.load(Relaxed) == pointer
     };
@@ -159,49 +160,45 @@ fn of_jumper(function: usize) -> &'static Library {
         // SAFETY: the library is loaded, and the function has that type.
         unsafe { mem::transmute::<usize, extern "C" fn() -> i32>(library.level)() > 0 }
     };
-    // The loader's lock is held meanwhile, and guards the table too.
-    let choose = |first: &Module| {
-        let (changes, kept) = &JUMPERS[function];
-        if changes.swap(first.loaded + first.unloaded, Relaxed) != first.loaded + first.unloaded {
-            list_jumpers(function, kept);
-        }
+    let now = find_map(|first| Some(first.loaded + first.unloaded)).unwrap_or(0);
+    let (changes, kept) = &JUMPERS[function];
+    let all = match changes.load(Acquire) == now {
         // SAFETY: libraries are never freed.
-        let mut all = kept
-            .iter()
-            .map_while(|it| unsafe { it.load(Relaxed).as_ref() });
-        let first = all.next();
-        Some(all.find(is_at_work).or(first))
+        true => (kept.each_ref()).map(|it| unsafe { it.load(Relaxed).as_ref() }),
+        false => {
+            let found = jumpers(function);
+            for (place, library) in kept.iter().zip(found) {
+                place.store(address_of(library), Relaxed);
+            }
+            changes.store(now, Release);
+            found
+        }
     };
+    let mut all = all.into_iter().flatten();
+    let first = all.next();
     // SAFETY: it has no preconditions. The loader would have ended the program, had there been none.
-    (find_map(choose).flatten()).unwrap_or_else(|| unsafe { libc::abort() })
+    (all.find(is_at_work).or(first)).unwrap_or_else(|| unsafe { libc::abort() })
 }
 
 #[cold]
-fn list_jumpers(function: usize, kept: &[AtomicPtr<Library>]) {
-    kept.iter()
-        .for_each(|place| place.store(ptr::null_mut(), Relaxed));
-    let list = |library: Library| {
-        let library = ptr::from_ref(keep(library)).cast_mut();
-        let is_its =
-            |place: &&AtomicPtr<_>| [library, ptr::null_mut()].contains(&place.load(Relaxed));
-        kept.iter()
-            .find(is_its)
-            .inspect(|place| place.store(library, Relaxed));
-    };
+fn jumpers(function: usize) -> [Option<&'static Library>; MOST_JUMPERS] {
+    let mut found = [None; MOST_JUMPERS];
     let wanted = &FUNCTIONS[function];
     find_map(|module| {
         let slot = module.imports().find(|import| import.0 == wanted.name)?.1;
         // One that is still to be bound leads back into its module.
         let may_come =
             |library: &Library| slot == wanted.address() || module.holds(slot) && library.is_gnus;
-        library_of(module)
-            .filter(may_come)
-            .inspect(|library| list(*library));
+        let library = keep(library_of(module).filter(may_come)?);
+        *(found.iter_mut()).find(|place| place.is_none_or(|it| it == library))? = Some(library);
         None::<()>
     });
-    if kept[0].load(Relaxed).is_null() {
-        find_map(read).map(list);
-    }
+    found[0] = found[0].or_else(|| find_map(read).map(keep));
+    found
+}
+
+fn address_of(library: Option<&Library>) -> *mut Library {
+    library.map_or(ptr::null_mut(), |library| ptr::from_ref(library).cast_mut())
 }
 
 fn read(module: &Module) -> Option<Library> {

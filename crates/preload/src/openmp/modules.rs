@@ -7,6 +7,8 @@ use core::slice;
 
 use libc::{Elf64_Phdr, Elf64_Sym, PT_DYNAMIC, PT_LOAD, dl_phdr_info};
 
+use crate::fork;
+
 const NEEDED: usize = 1;
 const SONAME: usize = 14;
 const HASH: usize = 4;
@@ -21,14 +23,14 @@ const NOT_DEFAULT: u16 = 0x8000;
 pub struct Module<'a> {
     /// Its place in the order of loading.
     pub index: usize,
-    /// How many modules the process has loaded, and unloaded.
+    /// They change when the process loads a module, and when it unloads one.
     pub loaded: u64,
     pub unloaded: u64,
     base: usize,
     segments: &'a [Elf64_Phdr],
 }
 
-/// No module is unloaded meanwhile. `visit` may search in turn.
+/// `visit` may search in turn.
 pub fn find_map<T>(mut visit: impl FnMut(&Module) -> Option<T>) -> Option<T> {
     type Visit<'a> = &'a mut dyn FnMut(&dl_phdr_info) -> bool;
     unsafe extern "C" fn pass_on(info: *mut dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
@@ -50,7 +52,7 @@ pub fn find_map<T>(mut visit: impl FnMut(&Module) -> Option<T>) -> Option<T> {
         found.is_some()
     };
     // SAFETY: `pass_on` takes the pointer for what it is.
-    unsafe { libc::dl_iterate_phdr(Some(pass_on), (&raw mut each).cast()) };
+    unsafe { fork::each_module(pass_on, (&raw mut each).cast()) };
     found
 }
 

@@ -5,6 +5,7 @@
 
 #![no_std]
 
+pub mod fork;
 pub mod heap;
 pub mod io;
 pub mod openmp;
