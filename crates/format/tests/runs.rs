@@ -229,6 +229,12 @@ fn a_kill_between_the_files_of_two_metrics_loses_neither() {
 
     put_text(&folder, "MULTI__TIME/profile", &at("TIME", 1, "no"));
     assert_refused(&folder, "it has 2 timers");
+
+    earlier.metrics = vec!["TIME".into()];
+    put_text(&folder, "MULTI__TIME/profile", &earlier);
+    put_text(&folder, "MULTI__CYCLES/profile", &at("CYCLES", 2, "no"));
+    let rows = read(&folder).unwrap().remove(0).timers;
+    assert!(rows.iter().map(|row| row.values[1].inclusive).eq(whole));
 }
 
 #[test]

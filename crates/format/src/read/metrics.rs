@@ -22,7 +22,7 @@ pub(super) fn add(profile: &mut Profile, other: &mut Profile) -> Result<bool, Fa
     }
     let is_torn = is_torn(profile, other);
     if is_torn {
-        give_rows_of(profile, other);
+        give_same_rows(profile, other);
     }
     if other.timers.len() != profile.timers.len() {
         let (ours, theirs) = (profile.timers.len(), other.timers.len());
@@ -62,27 +62,34 @@ pub(super) fn add(profile: &mut Profile, other: &mut Profile) -> Result<bool, Fa
 /// A process replaces a checkpoint's or a dump's files one by one, and may be killed in between.
 fn is_torn(a: &Profile, b: &Profile) -> bool {
     let [state, other] = [a, b].map(|it| it.metadata_value(keys::FINAL));
-    let [end, other_end] = [a, b].map(|it| number(it, "Ending Timestamp"));
     RunId::of(a).is_some()
         && RunId::of(b).is_some()
         && [state, other].contains(&Some("no"))
-        && end != other_end
+        && moment_of(a) != moment_of(b)
 }
 
-/// A row that `other` lacks had no time yet.
-fn give_rows_of(profile: &Profile, other: &mut Profile) {
-    let by_name = |row: TimerRow| (names::identity(&row.name).into_owned(), row);
-    let mut theirs = FxHashMap::from_iter(other.timers.drain(..).map(by_name));
-    other.timers.extend(profile.timers.iter().map(|ours| {
-        let found = theirs.remove(&*names::identity(&ours.name));
-        TimerRow {
-            values: found.map_or_else(
-                || [Default::default()].into_iter().collect(),
-                |row| row.values,
-            ),
-            ..ours.clone()
-        }
-    }));
+/// Both get the rows of the later one. A row that the earlier one lacks had no time yet.
+fn give_same_rows(profile: &mut Profile, other: &mut Profile) {
+    match moment_of(profile) < moment_of(other) {
+        true => give_rows_of(other, profile),
+        false => give_rows_of(profile, other),
+    }
+}
+
+fn give_rows_of(later: &Profile, earlier: &mut Profile) {
+    let by_name = |row: TimerRow| (names::identity(&row.name).into_owned(), row.values);
+    let mut known = FxHashMap::from_iter(earlier.timers.drain(..).map(by_name));
+    let zeros = || earlier.metrics.iter().map(|_| Default::default()).collect();
+    earlier
+        .timers
+        .extend(later.timers.iter().map(|row| TimerRow {
+            values: (known.remove(&*names::identity(&row.name))).unwrap_or_else(zeros),
+            ..row.clone()
+        }));
+}
+
+fn moment_of(profile: &Profile) -> Option<u64> {
+    number(profile, "Ending Timestamp")
 }
 
 /// Where each of their rows is among ours; or which of them is not.
