@@ -39,14 +39,6 @@ pub mod guard {
 }
 
 pub mod host {
-    use std::ffi::{c_int, c_void};
-
-    pub type ExitHandler = extern "C" fn(*mut c_void, c_int);
-
-    unsafe extern "C" {
-        pub fn __cxa_atexit(run: ExitHandler, with: *mut c_void, module: *mut c_void) -> c_int;
-    }
-
     pub fn from_kernel(key: libc::c_ulong) -> usize {
         // SAFETY: it has no preconditions.
         unsafe { libc::getauxval(key) as usize }

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ptr;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use tau_preload_table::fork::{Attach, Table, VERSION};
@@ -12,7 +14,7 @@ use super::{background, features};
 use crate::measure::threads;
 use crate::run::copies;
 use crate::sources::{sampling, unseen_mpi};
-use crate::symbols::{loader_lock, modules};
+use crate::symbols::{closings, loader_lock, modules};
 use crate::sys::lock::Backoff;
 use crate::sys::{alarm, bare_thread, descriptors, fork_gate, guard, lock, process};
 
@@ -33,7 +35,9 @@ static TABLE: Table = Table {
     in_parent,
     in_child,
     each_module: modules::describe_each,
+    before_dlclose,
 };
+static IS_ATTACHED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static UNDER_WAY: Cell<u32> = const { Cell::new(0) };
@@ -41,10 +45,12 @@ thread_local! {
 
 /// For no module, or `exit` would remove the handlers in the midst of another thread's fork.
 pub fn register_handlers() {
+    loader_lock::locate();
     // SAFETY: the table is a constant, and neither it nor the code is ever unloaded.
     unsafe {
-        if !(entry().filter(|_| copies::is_first())).is_some_and(|attach| attach(&TABLE)) {
-            __register_atfork(before, in_parent, in_child, ptr::null_mut());
+        match (entry().filter(|_| copies::is_first())).is_some_and(|attach| attach(&TABLE)) {
+            true => IS_ATTACHED.store(true, Relaxed),
+            false => _ = __register_atfork(before, in_parent, in_child, ptr::null_mut()),
         }
     }
 }
@@ -66,15 +72,24 @@ extern "C" fn in_parent() {
         return;
     };
     UNDER_WAY.set(others);
-    guard::probe(|| loader_lock::after_fork(fork_gate::is_in_child()));
+    guard::probe(loader_lock::after_fork);
     guard::probe(lock::release_after_fork);
     guard::probe(alarm::release);
     guard::probe(sampling::after_fork_in_parent);
 }
 
 extern "C" fn in_child() {
+    let has_lost_threads = guard::probe(fork_gate::is_in_child);
     in_parent();
+    guard::probe(|| loader_lock::restart_in_child(has_lost_threads));
+    if has_lost_threads && IS_ATTACHED.load(Relaxed) {
+        closings::put_off();
+    }
     guard::call(restart_in_child);
+}
+
+extern "C" fn before_dlclose() {
+    guard::call_openly(closings::before_dlclose);
 }
 
 pub fn restart_in_child() {

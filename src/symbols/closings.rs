@@ -2,10 +2,21 @@
 
 use std::ffi::c_void;
 use std::ops::Range;
+use std::ptr;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::Module;
-use crate::sys::host::ExitHandler;
+use libc::{PF_W, PT_GNU_RELRO, PT_LOAD};
+
+use super::{Module, loader_lock};
+use crate::sys::host::{self, ExitHandler};
 use crate::sys::lock::Shared;
+
+/// A handler, a module's first address, and its `__dso_handle`.
+type Wish = (ExitHandler, usize, usize);
+
+static IS_PUTTING_OFF: AtomicBool = AtomicBool::new(false);
+static PUT_OFF: Shared<Vec<Wish>> = Shared::new(Vec::new());
 
 pub struct Closings {
     handler: ExitHandler,
@@ -41,5 +52,52 @@ impl Closings {
             .watched
             .with(|watched| watched.extract_if(.., is_it).last()))
         .unwrap_or_default()
+    }
+}
+
+impl Module<'_> {
+    /// Has `dlclose`, or else `exit`, call `handler` with the module's first address, as it calls
+    /// the destructors of C++ objects. This needs no wrapper around `dlclose`, which a library
+    /// that was itself loaded late could not impose.
+    pub fn on_unload(&self, handler: ExitHandler) {
+        if let Some(handle) = (!self.name.is_empty()).then(|| self.dso_handle()).flatten() {
+            let wish = (handler, self.addresses().start, handle);
+            match IS_PUTTING_OFF.load(Relaxed) {
+                true => PUT_OFF.with(|wishes| wishes.push(wish)),
+                false => register(wish),
+            }
+        }
+    }
+
+    /// The C runtime's start file defines `__dso_handle`, a hidden word that points to itself.
+    /// Being linked first, it comes before any other such word in the writable data.
+    fn dso_handle(&self) -> Option<usize> {
+        const WORD: usize = size_of::<usize>();
+        let read_only = (self.segments(PT_GNU_RELRO).next()).map_or(0..0, |segment| segment.0);
+        (self.segments(PT_LOAD))
+            .filter(|(_, segment)| segment.p_flags & PF_W != 0)
+            .map(|(data, it)| data.start.next_multiple_of(WORD)..data.start + it.p_filesz as usize)
+            .flat_map(|initialized| initialized.step_by(WORD))
+            .filter(|address| !read_only.contains(address))
+            // SAFETY: the word is aligned, and in a loaded segment.
+            .find(|&at| unsafe { ptr::with_exposed_provenance::<usize>(at).read_volatile() } == at)
+    }
+}
+
+fn register((handler, start, handle): Wish) {
+    let [start, handle] = [start, handle].map(ptr::without_provenance_mut);
+    // SAFETY: the handler's code is never unloaded, and the handle is only compared.
+    loader_lock::between_forks(|| _ = unsafe { host::__cxa_atexit(handler, start, handle) });
+}
+
+/// For a child in which libc's lock on the handlers may be held for good. The caller sees to it that
+/// `before_dlclose` is called, and that call would take the lock anyway.
+pub fn put_off() {
+    IS_PUTTING_OFF.store(true, Relaxed);
+}
+
+pub fn before_dlclose() {
+    if IS_PUTTING_OFF.load(Relaxed) {
+        (PUT_OFF.with(std::mem::take).into_iter()).for_each(register);
     }
 }

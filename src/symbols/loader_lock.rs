@@ -1,15 +1,18 @@
 //! The lock on the loader's list of modules, around a fork.
 //!
 //! It stays held in the child if another thread had it. So a fork and our searches wait for each
-//! other, and we never take it in the child of a process with several threads.
+//! other, and a child looks whether a thread of the program's has left it held.
 
 use std::cell::Cell;
+use std::ptr;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
-use crate::sys::guard;
+use super::modules;
+use crate::sys::cell::Link;
 use crate::sys::lock::{self, Backoff};
+use crate::sys::{fork_gate, guard, host};
 
 /// How long a search waits for a fork, which may be waiting for the searcher in turn.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -19,7 +22,18 @@ static FORKS: AtomicU32 = AtomicU32::new(0);
 /// Our threads that hold the lock, or are about to.
 static USERS: AtomicU32 = AtomicU32::new(0);
 static IS_FORK_STALLED: AtomicBool = AtomicBool::new(false);
-static MAY_BE_STUCK: AtomicBool = AtomicBool::new(false);
+static IS_STUCK: AtomicBool = AtomicBool::new(false);
+static MUTEX: Link<Mutex> = Link::none();
+
+/// The start of glibc's `pthread_mutex_t`.
+#[repr(C)]
+struct Mutex {
+    state: AtomicU32,
+    depth: AtomicU32,
+    owner: AtomicU32,
+    users: AtomicU32,
+    kind: AtomicU32,
+}
 
 thread_local! {
     static OWN_FORKS: Cell<u32> = const { Cell::new(0) };
@@ -33,38 +47,91 @@ pub fn before_fork(mut wait: impl FnMut() -> bool) {
     while USERS.load(SeqCst) != 0 && wait() {}
 }
 
-pub fn after_fork(has_lost_threads: bool) {
-    if has_lost_threads {
-        MAY_BE_STUCK.store(true, SeqCst);
-        USERS.store(0, SeqCst);
-    }
+pub fn after_fork() {
     OWN_FORKS.set(OWN_FORKS.get() - 1);
     FORKS.fetch_sub(1, SeqCst);
     IS_FORK_STALLED.store(false, SeqCst);
 }
 
-/// Runs `work`, which takes the loader's lock, if that is harmless. Tells whether it has.
+/// Where the lock has not been found, any thread that is lost may have held it.
+pub fn restart_in_child(has_lost_threads: bool) {
+    let is_held = MUTEX.get().map(|mutex| mutex.state.load(SeqCst) != 0);
+    IS_STUCK.fetch_or(is_held.unwrap_or(has_lost_threads), SeqCst);
+    FORKS.store(OWN_FORKS.get(), SeqCst);
+    USERS.store(0, SeqCst);
+}
+
+/// Runs `work`, which takes the loader's lock, unless that may be held for good. Tells whether it has.
 pub(super) fn with_lock(work: impl FnOnce()) -> bool {
-    if MAY_BE_STUCK.load(SeqCst) || OWN_FORKS.get() > 0 {
-        return false;
-    }
+    let may_take = !IS_STUCK.load(SeqCst) && !guard::probe(fork_gate::is_in_child);
+    may_take.then(|| between_forks(work)).is_some()
+}
+
+/// For work that takes a lock of libc's, which a fork by another thread would leave held in the child.
+pub(super) fn between_forks(work: impl FnOnce()) {
     let leave = || _ = USERS.fetch_update(SeqCst, SeqCst, |users| users.checked_sub(1));
-    let holds_up_forks = || IS_USER.get() || lock::holds_any();
+    let holds_up_forks = || OWN_FORKS.get() > 0 || IS_USER.get() || lock::holds_any();
     let mut backoff = Backoff::at_most(PATIENCE);
     loop {
         USERS.fetch_add(1, SeqCst);
-        if FORKS.load(SeqCst) == 0 || holds_up_forks() {
+        if FORKS.load(SeqCst) == 0 || holds_up_forks() || IS_FORK_STALLED.load(SeqCst) {
             break;
         }
         leave();
-        if IS_FORK_STALLED.load(SeqCst) || !guard::probe(|| backoff.wait()) {
-            IS_FORK_STALLED.store(true, SeqCst);
-            return false;
-        }
+        IS_FORK_STALLED.fetch_or(!guard::probe(|| backoff.wait()), SeqCst);
     }
     let was_user = IS_USER.replace(true);
     work();
     IS_USER.set(was_user);
     leave();
-    true
+}
+
+/// No function tells where the lock is. It is the mutex among the loader's variables that this thread
+/// holds during a search, and not after it.
+pub fn locate() {
+    const WORD: usize = size_of::<usize>();
+    let own = host::thread_id() as u32;
+    let is_own = |mutex: &&Mutex| {
+        [&mutex.kind, &mutex.owner].map(|it| it.load(SeqCst))
+            == [libc::PTHREAD_MUTEX_RECURSIVE as u32, own]
+            && mutex.state.load(SeqCst) != 0
+    };
+    // `dlopen` holds two more.
+    let mut held = [None; 4];
+    modules::search(&mut |module| {
+        let Some(variables) = module.export(c"_rtld_global") else {
+            return false;
+        };
+        let mut segments = module.segments(libc::PT_LOAD).map(|segment| segment.0);
+        let end = segments
+            .find(|it| it.contains(&variables))
+            .map_or(0, |it| it.end);
+        let places = (variables..end.saturating_sub(size_of::<Mutex>())).step_by(WORD);
+        // SAFETY: each is aligned, and in the loader's data, which is never unloaded.
+        let all = places.map(|at| unsafe { &*ptr::with_exposed_provenance::<Mutex>(at) });
+        (held.iter_mut().zip(all.filter(is_own))).for_each(|(place, mutex)| *place = Some(mutex));
+        true
+    });
+    MUTEX.set(held.into_iter().flatten().find(|mutex| !is_own(mutex)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lock_that_is_found_is_the_one_that_a_search_takes() {
+        locate();
+        let depth = || MUTEX.get().unwrap().depth.load(SeqCst);
+        let mut depths = Vec::new();
+        modules::search(&mut |_| {
+            depths.push(depth());
+            modules::search(&mut |_| {
+                depths.push(depth());
+                true
+            });
+            true
+        });
+        assert_eq!(depths, [1, 2]);
+    }
 }

@@ -7,7 +7,7 @@
 
 pub mod backtrace;
 pub mod callees;
-mod closings;
+pub mod closings;
 pub mod kept;
 mod loader_list;
 pub mod loader_lock;

@@ -9,7 +9,7 @@ use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
 use std::{ptr, slice};
 
-use libc::{Elf64_Phdr, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_LOAD, PT_NOTE, dl_phdr_info};
+use libc::{Elf64_Phdr, PT_DYNAMIC, PT_LOAD, PT_NOTE, dl_phdr_info};
 
 use super::{loader_list, loader_lock};
 use crate::sys::{guard, host, peek};
@@ -304,31 +304,6 @@ impl Module<'_> {
     /// The functions that it can do without, and tests for by their addresses.
     pub fn weak_imports(&self) -> impl Iterator<Item = &CStr> {
         self.undefined(object::elf::STB_WEAK.0)
-    }
-
-    /// Has `dlclose`, or else `exit`, call `handler` with the module's first address, as it calls
-    /// the destructors of C++ objects. This needs no wrapper around `dlclose`, which a library
-    /// that was itself loaded late could not impose.
-    pub fn on_unload(&self, handler: host::ExitHandler) {
-        if let Some(handle) = (!self.name.is_empty()).then(|| self.dso_handle()).flatten() {
-            let start = ptr::without_provenance_mut(self.addresses().start);
-            // SAFETY: the handler's code is never unloaded, and the handle is only compared.
-            unsafe { host::__cxa_atexit(handler, start, ptr::without_provenance_mut(handle)) };
-        }
-    }
-
-    /// The C runtime's start file defines `__dso_handle`, a hidden word that points to itself.
-    /// Being linked first, it comes before any other such word in the writable data.
-    fn dso_handle(&self) -> Option<usize> {
-        const WORD: usize = size_of::<usize>();
-        let read_only = (self.segments(PT_GNU_RELRO).next()).map_or(0..0, |segment| segment.0);
-        (self.segments(PT_LOAD))
-            .filter(|(_, segment)| segment.p_flags & PF_W != 0)
-            .map(|(data, it)| data.start.next_multiple_of(WORD)..data.start + it.p_filesz as usize)
-            .flat_map(|initialized| initialized.step_by(WORD))
-            .filter(|address| !read_only.contains(address))
-            // SAFETY: the word is aligned, and in a loaded segment.
-            .find(|&at| unsafe { ptr::with_exposed_provenance::<usize>(at).read_volatile() } == at)
     }
 }
 

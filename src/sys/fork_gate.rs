@@ -19,7 +19,8 @@ static CLOSED_FOR: AtomicU64 = AtomicU64::new(NONE.0);
 thread_local! {
     /// How many forks are under way, since a signal handler may make one within another, and the first.
     static OWN: Cell<(u32, Fork)> = const { Cell::new((0, NONE)) };
-    static PASSED: Cell<Fork> = const { Cell::new(NONE) };
+    /// With how many more times it may find the gate open.
+    static PASSED: Cell<(Fork, u32)> = const { Cell::new((NONE, 0)) };
 }
 
 impl Fork {
@@ -32,9 +33,17 @@ impl Fork {
         self.0 as u32
     }
 
-    /// Lets the calling thread through.
+    /// Lets the calling thread through, for a call or two: what it has in use when the fork goes on is
+    /// lost to the child.
     pub(super) fn pass(self) {
-        PASSED.set(self);
+        const LOOKS: u32 = 500;
+        PASSED.set((self, LOOKS));
+    }
+
+    fn is_passed(self) -> bool {
+        let (fork, looks) = PASSED.get();
+        PASSED.set((fork, looks.saturating_sub(1)));
+        fork == self && looks > 0
     }
 
     /// Lets every thread through.
@@ -46,7 +55,7 @@ impl Fork {
 /// The fork that the calling thread has to wait for.
 #[inline]
 pub(super) fn obstacle() -> Option<Fork> {
-    Some(Fork(CLOSED_FOR.load(Relaxed))).filter(|&it| it != NONE && it != PASSED.get() && !is_own())
+    Some(Fork(CLOSED_FOR.load(Relaxed))).filter(|&it| it != NONE && !is_own() && !it.is_passed())
 }
 
 /// Whether the calling thread is forking.

@@ -1,6 +1,6 @@
-//! Puts the runtime's fork handlers nearest to the fork.
+//! Puts the runtime's fork handlers nearest to the fork, and keeps a child from the loader's locks.
 //!
-//! It keeps other threads from its locks meanwhile, and another library's handler may wait for such a
+//! The runtime keeps other threads from its locks meanwhile, and another library's handler may wait for such a
 //! thread. Libraries register theirs in constructors, which run before the runtime's.
 
 use core::ffi::{c_int, c_void};
@@ -63,6 +63,13 @@ fn register_own() {
             )
         };
     }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dlclose(handle: *mut c_void) -> c_int {
+    TABLE.get().inspect(|table| (table.before_dlclose)());
+    // SAFETY: the call is the program's own.
+    unsafe { next::DLCLOSE.get()(handle) }
 }
 
 /// # Safety

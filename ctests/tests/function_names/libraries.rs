@@ -4,7 +4,7 @@ use std::fs;
 
 use super::instrumented;
 use crate::function_hooks::{assert_calls, calls};
-use crate::harness::{Launch, Link, Run};
+use crate::harness::{Launch, Link, Run, stage};
 
 /// Too large to be copied.
 const LARGE: &str = "-DPADDING=(20<<20)";
@@ -39,6 +39,17 @@ fn closed_libraries_keep_their_own_names_at_one_address() {
             "{addresses:?}"
         );
     });
+}
+
+#[test]
+fn closed_libraries_keep_their_own_names_at_one_address_in_a_child() {
+    let launch = loader("-g", &["fork", "./a.so", "./b.so", "./a.so"]);
+    let preload = stage().join("lib/libtau_preload.so.0");
+    let run = launch.env("LD_PRELOAD", preload).run(Link::Shared);
+    let found = calls(run.profiles_from("child_")[0]);
+    for (name, count) in [("alpha", 4), ("omega", 2)] {
+        assert!(found.contains(&(name.into(), count)), "{found:?}");
+    }
 }
 
 #[track_caller]

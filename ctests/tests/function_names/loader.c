@@ -1,15 +1,29 @@
-/* Runs and closes each library named, and prints where it was. A word with a blank is a command. */
+/* Runs and closes each library named, and prints where it was. A word with a blank is a command, and
+ * after "fork" a child goes on, which has lost a thread. */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+static void *idle(void *unused) {
+  for (;;) pause();
+  return unused;
+}
 
 int main(int argc, char **argv) {
   for (int i = 1; i < argc; i++) {
     if (strchr(argv[i], ' ')) {
       if (system(argv[i]) != 0) return 2;
       continue;
+    }
+    if (strcmp(argv[i], "fork") == 0) {
+      int status;
+      pthread_create(&(pthread_t){0}, NULL, idle, NULL);
+      if (fork() == 0) continue;
+      return wait(&status) < 0 || status != 0;
     }
     void *library = dlopen(argv[i], RTLD_NOW);
     if (!library) return 1;

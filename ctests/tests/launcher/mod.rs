@@ -228,7 +228,7 @@ fn the_preload_library_needs_only_libc_and_defines_only_its_stand_ins() {
     assert_eq!(
         Vec::from_iter(names).join(" "),
         "Tau_fork_attach Tau_openmp_attach Tau_preload_attach _Exit __register_atfork __sysv_signal _exit \
-         bsd_signal daemon execl execle execlp execv \
+         bsd_signal daemon dlclose execl execle execlp execv \
          execve execveat execvp execvpe fexecve getenv prctl pthread_create pthread_sigmask setns sigaction \
          sigaltstack signal sigprocmask sigset ssignal sysv_signal unshare"
     );
