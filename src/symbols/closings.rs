@@ -86,8 +86,9 @@ impl Module<'_> {
 
 fn register((handler, start, handle): Wish) {
     let [start, handle] = [start, handle].map(ptr::without_provenance_mut);
+    let _user = loader_lock::hold_off_forks();
     // SAFETY: the handler's code is never unloaded, and the handle is only compared.
-    loader_lock::between_forks(|| _ = unsafe { host::__cxa_atexit(handler, start, handle) });
+    unsafe { host::__cxa_atexit(handler, start, handle) };
 }
 
 /// For a child in which libc's lock on the handlers may be held for good. The caller sees to it that

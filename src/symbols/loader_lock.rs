@@ -44,7 +44,12 @@ thread_local! {
 pub fn before_fork(mut wait: impl FnMut() -> bool) {
     OWN_FORKS.set(OWN_FORKS.get() + 1);
     FORKS.fetch_add(1, SeqCst);
-    while USERS.load(SeqCst) != 0 && wait() {}
+    while USERS.load(SeqCst) != 0 {
+        // One may have left by a jump, and must not hold up every fork.
+        if !wait() {
+            return USERS.store(0, SeqCst);
+        }
+    }
 }
 
 pub fn after_fork() {
@@ -64,12 +69,32 @@ pub fn restart_in_child(has_lost_threads: bool) {
 /// Runs `work`, which takes the loader's lock, unless that may be held for good. Tells whether it has.
 pub(super) fn with_lock(work: impl FnOnce()) -> bool {
     let may_take = !IS_STUCK.load(SeqCst) && !guard::probe(fork_gate::is_in_child);
-    may_take.then(|| between_forks(work)).is_some()
+    may_take.then(hold_off_forks).map(|_user| work()).is_some()
 }
 
-/// For work that takes a lock of libc's, which a fork by another thread would leave held in the child.
-pub(super) fn between_forks(work: impl FnOnce()) {
-    let leave = || _ = USERS.fetch_update(SeqCst, SeqCst, |users| users.checked_sub(1));
+/// For work that has no other way. `None` if the lock is known to be held for good.
+pub(super) fn unless_stuck() -> Option<User> {
+    (!IS_STUCK.load(SeqCst) || MUTEX.get().is_none()).then(hold_off_forks)
+}
+
+/// While it lasts, a fork by another thread waits.
+pub(super) struct User {
+    is_nested: bool,
+}
+
+impl Drop for User {
+    fn drop(&mut self) {
+        IS_USER.set(self.is_nested);
+        leave();
+    }
+}
+
+fn leave() {
+    _ = USERS.fetch_update(SeqCst, SeqCst, |users| users.checked_sub(1));
+}
+
+/// For work that takes a lock of libc's, which a fork would leave held in the child.
+pub(super) fn hold_off_forks() -> User {
     let holds_up_forks = || OWN_FORKS.get() > 0 || IS_USER.get() || lock::holds_any();
     let mut backoff = Backoff::at_most(PATIENCE);
     loop {
@@ -80,10 +105,9 @@ pub(super) fn between_forks(work: impl FnOnce()) {
         leave();
         IS_FORK_STALLED.fetch_or(!guard::probe(|| backoff.wait()), SeqCst);
     }
-    let was_user = IS_USER.replace(true);
-    work();
-    IS_USER.set(was_user);
-    leave();
+    User {
+        is_nested: IS_USER.replace(true),
+    }
 }
 
 /// No function tells where the lock is. It is the mutex among the loader's variables that this thread

@@ -1,8 +1,11 @@
 //! Walking the calling thread's stack with the unwinder that C++ and Rust exceptions use.
+//!
+//! Before glibc 2.35 or GCC 12, it takes the loader's lock for each frame.
 
 use std::ffi::{c_int, c_void};
 use std::ops::ControlFlow;
 
+use super::loader_lock;
 use crate::sys::host;
 
 unsafe extern "C" {
@@ -36,6 +39,7 @@ fn has_tables() -> bool {
 
 /// The start of the machine function that holds the address.
 pub fn function_at(address: usize) -> Option<usize> {
+    let _user = loader_lock::unless_stuck()?;
     // SAFETY: the address is only looked up, as if it were one to return to.
     let start = unsafe { _Unwind_FindEnclosingFunction(address.wrapping_add(1) as *const c_void) };
     (!start.is_null()).then_some(start.addr())
@@ -55,9 +59,9 @@ pub struct Frame {
 /// Visits each frame, the caller's own first. On a damaged stack it may fault.
 #[inline(always)]
 pub fn walk<F: FnMut(Frame) -> ControlFlow<()>>(mut visit: F) {
-    if !has_tables() {
+    let Some(_user) = loader_lock::unless_stuck().filter(|_| has_tables()) else {
         return;
-    }
+    };
     // SAFETY: `pass_on` gets the closure, which outlives the walk.
     unsafe { _Unwind_Backtrace(pass_on::<F>, (&raw mut visit).cast()) };
 }
