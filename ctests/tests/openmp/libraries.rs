@@ -25,7 +25,8 @@ fn each_package_of_an_interpreter_keeps_the_library_that_it_has_brought() {
             gcc -shared package.o ./libgomp.s$name.1 -Wl,-rpath,$PWD -o $name.so
         done
         ./a.out ./1.so ./2.so ./3.so
-        tauprof run ./a.out ./1.so ./2.so ./3.so";
+        # With an old glibc, one of them often lands in the gap between the loader's segments.
+        for layout in $(seq 8); do tauprof run ./a.out ./1.so ./2.so ./3.so || exit; done";
     assert_eq!(shop.sh(script), "");
     let profiles = shop.profiles("profile.");
     let counts = [REGION, WORK, "OpenMP_Sync_Region_Barrier "].map(|kind| count(&profiles, kind));

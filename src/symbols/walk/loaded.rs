@@ -24,6 +24,7 @@ static PERMANENT: OnceLock<Vec<Loaded>> = OnceLock::new();
 /// In order: each module's start plus its number. Reading it while it changes can only miss one.
 static LISTED: [AtomicUsize; MOST_MODULES] = [const { AtomicUsize::new(0) }; MOST_MODULES];
 static LISTED_COUNT: AtomicUsize = AtomicUsize::new(0);
+static LOADER: AtomicUsize = AtomicUsize::new(0);
 static HAS_MISSED: AtomicBool = AtomicBool::new(false);
 const _: () = assert!(MOST_MODULES <= PAGE);
 
@@ -41,10 +42,16 @@ pub struct Loaded {
 impl Loaded {
     fn new(start: usize, number: usize, is_held: bool) -> Option<Self> {
         let record = records::get(number)?;
+        let layout = &record.layout;
+        // The kernel leaves the gap after the loader's code free, and a library may come to lie there.
+        let end = match start == LOADER.load(Relaxed) {
+            true => layout.code.end,
+            false => layout.extent.end,
+        };
         Some(Self {
             start,
-            length: record.layout.extent.len(),
-            bias: start.wrapping_sub(record.layout.extent.start),
+            length: end.saturating_sub(layout.extent.start),
+            bias: start.wrapping_sub(layout.extent.start),
             number,
             record,
             is_held,
@@ -194,6 +201,7 @@ pub fn prepare() {
     image::prepare();
     PERMANENT.get_or_init(|| {
         let loader = host::from_kernel(libc::AT_BASE);
+        LOADER.store(loader, Relaxed);
         // The loader is among those that the program began with, and later ones come after them.
         let mut modules = list(|start| modules::finder().is_some() && start == loader);
         let last = modules.iter().position(|it| it.start == loader);

@@ -32,7 +32,7 @@ struct Known {
     older: *const Known,
 }
 
-/// A module that has called. Only its length ever changes: it is zero while that is in doubt.
+/// The code of a module that has called. Only its length ever changes: it is zero while that is in doubt.
 struct Caller {
     start: AtomicUsize,
     length: AtomicUsize,
@@ -121,9 +121,8 @@ fn learn(address: usize) -> Option<&'static Library> {
         EVERYONES.store(ptr::from_ref(library).cast_mut(), Release);
         return Some(library);
     }
-    let (addresses, library) = find_map(|module| {
-        (module.holds(address)).then(|| (module.addresses(), library_of(module).map(keep)))
-    })?;
+    let (addresses, library) =
+        find_map(|module| Some((module.segment_at(address)?, library_of(module).map(keep))))?;
     let pointer = address_of(library);
     let is_it = |caller: &&Caller| {
         caller.start.load(Acquire) == addresses.start && caller.library.load(Relaxed) == pointer

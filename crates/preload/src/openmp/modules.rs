@@ -65,15 +65,13 @@ impl Module<'_> {
         })
     }
 
-    pub fn addresses(&self) -> Range<usize> {
-        (self
-            .segments(PT_LOAD)
-            .reduce(|first, later| first.start..later.end))
-        .unwrap_or_default()
+    /// Another module may lie between two segments: the kernel leaves the loader's gaps free.
+    pub fn segment_at(&self, address: usize) -> Option<Range<usize>> {
+        self.segments(PT_LOAD).find(|it| it.contains(&address))
     }
 
     pub fn holds(&self, address: usize) -> bool {
-        self.addresses().contains(&address)
+        self.segment_at(address).is_some()
     }
 
     fn values(&self, tag: usize) -> impl Iterator<Item = usize> {
