@@ -1,5 +1,7 @@
 //! The starts and ends of processes and threads.
 
+use std::time::UNIX_EPOCH;
+
 use crate::harness::{Launch, Link, ProfileExt, Program, ROOT, have};
 
 fn case(name: &str) -> Launch {
@@ -73,6 +75,22 @@ fn a_threads_timers_end_when_it_does() {
         thread.has_timers(&[(ROOT, 1, 1), ("unfinished", 1, 0)]);
         let before_the_sleep = run.main().timer(ROOT).values[0].exclusive;
         assert!(thread.timer(ROOT).values[0].inclusive <= before_the_sleep + 2.0);
+    });
+}
+
+#[test]
+fn the_writing_of_one_threads_profile_is_not_in_the_time_of_the_next() {
+    /// A file's time is that of the kernel's last tick.
+    const TICK_MICROS: u128 = 20_000;
+    case("many_alive_at_exit").check(|run| {
+        let written = run.path("profile.0.0.0").metadata().unwrap().modified();
+        let written = written.unwrap().duration_since(UNIX_EPOCH).unwrap();
+        let last = run.profile("profile.0.0.100");
+        let ended: u128 = last.attribute("Ending Timestamp").parse().unwrap();
+        assert!(
+            ended <= written.as_micros() + TICK_MICROS,
+            "{ended} is after {written:?}"
+        );
     });
 }
 

@@ -42,6 +42,21 @@ CASE(alive_at_exit) {
   REPEAT(2) sem_wait(&ready);
 }
 
+static void *idle_among_many_timers(void *unused) {
+  char name[16];
+  REPEAT(500) snprintf(name, sizeof name, "timer %ld", repeat), call(name);
+  sem_post(&ready);
+  for (;;) pause();
+  return unused;
+}
+
+CASE(many_alive_at_exit) {
+  call("first");
+  sem_init(&ready, 0, 0);
+  REPEAT(100) start_thread(idle_among_many_timers, NULL);
+  REPEAT(100) sem_wait(&ready);
+}
+
 static void *outlive_main(void *main_thread) {
   join_thread(*(pthread_t *)main_thread);
   call("last");

@@ -32,15 +32,21 @@ pub struct Observation {
 }
 
 impl Observation {
-    /// The samples come first, so that none is later than the timers' end.
     pub fn of(recorder: &Recorder) -> Self {
+        let all = Self::unnamed(recorder);
+        observe::name_pending();
+        all
+    }
+
+    /// The samples come first, so that none is later than the timers' end.
+    pub(super) fn unnamed(recorder: &Recorder) -> Self {
         let samples = sampling::of(recorder);
         let mut all = Self {
             samples,
             heap: (recorder.thread() == 0)
                 .then(|| guard::call(heap::snapshot))
                 .flatten(),
-            ..Self::without_samples(recorder)
+            reading: observe::read_unnamed(recorder, Detail::Everything),
         };
         if let Some(samples) = all.samples.as_ref().filter(|_| recorder.is_only_sampled()) {
             // Its only call is its root's.
@@ -71,14 +77,10 @@ pub fn profile_of(recorder: &Recorder) -> Profile {
 }
 
 /// It may take longer over the samples' names, since the program is not waiting to go on.
-pub fn last_profile_of(recorder: &Recorder) -> Profile {
-    assemble(
-        recorder,
-        Observation::of(recorder),
-        &Selection::All,
-        0,
-        false,
-    )
+pub fn last_profile_of(recorder: &Recorder, earlier: Option<Observation>) -> Profile {
+    let observation = earlier.unwrap_or_else(|| Observation::unnamed(recorder));
+    observe::name_pending();
+    assemble(recorder, observation, &Selection::All, 0, false)
 }
 
 pub fn unsampled_profile_of(recorder: &Recorder) -> Profile {

@@ -8,7 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use tau_format::Profile;
 use tau_format::xml::{self, Definitions};
 
-use super::{assemble, metadata, observe, snapshots};
+use super::assemble::{self, Observation};
+use super::{metadata, observe, snapshots};
 use crate::measure::{Recorder, Session, threads};
 use crate::output::saved_file::SavedFile;
 use crate::output::{saving, spool, trace};
@@ -16,7 +17,7 @@ use crate::run::{self, file_names, launch};
 use crate::settings::{self, Format};
 use crate::sources::sampling;
 use crate::sys::lock::{OUTPUT, Shared};
-use crate::sys::{guard, process};
+use crate::sys::{guard, process, rescue};
 use crate::{warn, warn_once};
 
 /// The process whose threads are in the whole job's merged file, and need no file of their own.
@@ -37,7 +38,7 @@ pub fn recorders_to_write() -> Vec<&'static Recorder> {
 }
 
 pub fn write_all(recorders: &[&Recorder]) {
-    // Read before the files of the other threads add to this one's time.
+    // This thread's first: it is the one that matters most if the process is killed meanwhile.
     let own = threads::current().map(|owner| owner.recorder().thread());
     let mut in_order = recorders.to_vec();
     in_order.sort_by_key(|recorder| Some(recorder.thread()) != own);
@@ -54,9 +55,9 @@ pub fn write_all(recorders: &[&Recorder]) {
         _ => {
             observe::review_counters(recorders, is_alone());
             // A fault with one thread must not lose the others.
-            for recorder in in_order {
+            for (recorder, observation) in in_order.iter().zip(observe_living(&in_order)) {
                 let write = || {
-                    write_thread(recorder);
+                    write_observed(recorder, observation);
                     true
                 };
                 if !guard::call(write) {
@@ -72,12 +73,26 @@ pub fn write_all(recorders: &[&Recorder]) {
     report_dropped_probes(recorders);
 }
 
+/// Or the time that earlier threads' profiles take would pass for later ones'. A dying process has
+/// little memory, and holds one at a time.
+fn observe_living(recorders: &[&Recorder]) -> Vec<Option<Observation>> {
+    let observe = |recorder: &&Recorder| {
+        let is_worth_it = !recorder.has_ended() && rescue::role().is_none();
+        guard::call(|| is_worth_it.then(|| Observation::unnamed(recorder)))
+    };
+    recorders.iter().map(observe).collect()
+}
+
 /// Writes one thread's file, unless all threads share one.
 pub fn write_thread(recorder: &Recorder) {
+    write_observed(recorder, None);
+}
+
+fn write_observed(recorder: &Recorder, observation: Option<Observation>) {
     let format = format();
     if matches!(format, Format::Profile | Format::Snapshot) {
         run::settle();
-        let profile = final_profile_of(recorder);
+        let profile = final_profile_of(recorder, observation);
         let in_snapshot = end_snapshots(&profile, format == Format::Snapshot);
         if format == Format::Profile || !in_snapshot {
             saving::save_text("profile".as_ref(), &profile);
@@ -91,7 +106,8 @@ pub fn final_profiles_of(recorders: &[&Recorder]) -> Vec<Profile> {
     run::settle();
     observe::review_counters(recorders, is_alone());
     loop {
-        let profiles = Vec::from_iter(recorders.iter().copied().map(final_profile_of));
+        let observed = recorders.iter().zip(observe_living(recorders));
+        let profiles = Vec::from_iter(observed.map(|(it, earlier)| final_profile_of(it, earlier)));
         // Reading a thread may show that a metric has failed, which the earlier ones then still have.
         if profiles.first().map(|it| &it.metrics) == profiles.last().map(|it| &it.metrics) {
             return profiles;
@@ -99,8 +115,8 @@ pub fn final_profiles_of(recorders: &[&Recorder]) -> Vec<Profile> {
     }
 }
 
-fn final_profile_of(recorder: &Recorder) -> Profile {
-    let mut profile = assemble::last_profile_of(recorder);
+fn final_profile_of(recorder: &Recorder, observation: Option<Observation>) -> Profile {
+    let mut profile = assemble::last_profile_of(recorder, observation);
     metadata::mark_final(&mut profile);
     profile
 }

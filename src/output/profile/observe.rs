@@ -12,11 +12,21 @@ use crate::warn;
 
 /// The recorder as it is now, with the time of throttled calls filled in.
 pub fn read(recorder: &Recorder, detail: Detail) -> Reading {
-    let mut reading = recorder.read(detail);
-    // A dying process writes its profile first, and names functions if there is time left.
+    let reading = read_unnamed(recorder, detail);
+    name_pending();
+    reading
+}
+
+/// A dying process writes its profile first, and names functions if there is time left.
+pub(super) fn name_pending() {
     if rescue::role().is_none() {
         (CALLBACKS.before_reading)();
     }
+}
+
+/// Its functions may have no names until `name_pending`, which can take long.
+pub(super) fn read_unnamed(recorder: &Recorder, detail: Detail) -> Reading {
+    let mut reading = recorder.read(detail);
     if !matches!(detail, Detail::Timer(_)) {
         sampling::untimed::add_to(&mut reading, recorder);
     }
