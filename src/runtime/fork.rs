@@ -45,7 +45,7 @@ thread_local! {
 
 /// For no module, or `exit` would remove the handlers in the midst of another thread's fork.
 pub fn register_handlers() {
-    loader_lock::locate();
+    loader_lock::locate(modules::show_loaders_variables);
     // SAFETY: the table is a constant, and neither it nor the code is ever unloaded.
     unsafe {
         match (entry().filter(|_| copies::is_first())).is_some_and(|attach| attach(&TABLE)) {

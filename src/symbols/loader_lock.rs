@@ -4,12 +4,10 @@
 //! other, and a child looks whether a thread of the program's has left it held.
 
 use std::cell::Cell;
-use std::ptr;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
-use super::modules;
 use crate::sys::cell::Link;
 use crate::sys::lock::{self, Backoff};
 use crate::sys::{fork_gate, guard, host};
@@ -25,15 +23,8 @@ static IS_FORK_STALLED: AtomicBool = AtomicBool::new(false);
 static IS_STUCK: AtomicBool = AtomicBool::new(false);
 static MUTEX: Link<Mutex> = Link::none();
 
-/// The start of glibc's `pthread_mutex_t`.
-#[repr(C)]
-struct Mutex {
-    state: AtomicU32,
-    depth: AtomicU32,
-    owner: AtomicU32,
-    users: AtomicU32,
-    kind: AtomicU32,
-}
+/// The start of glibc's `pthread_mutex_t`: its state, depth, owner, users and kind.
+type Mutex = [AtomicU32; 5];
 
 thread_local! {
     static OWN_FORKS: Cell<u32> = const { Cell::new(0) };
@@ -60,7 +51,7 @@ pub fn after_fork() {
 
 /// Where the lock has not been found, any thread that is lost may have held it.
 pub fn restart_in_child(has_lost_threads: bool) {
-    let is_held = MUTEX.get().map(|mutex| mutex.state.load(SeqCst) != 0);
+    let is_held = MUTEX.get().map(|[state, ..]| state.load(SeqCst) != 0);
     IS_STUCK.fetch_or(is_held.unwrap_or(has_lost_threads), SeqCst);
     FORKS.store(OWN_FORKS.get(), SeqCst);
     USERS.store(0, SeqCst);
@@ -112,29 +103,19 @@ pub(super) fn hold_off_forks() -> User {
 
 /// No function tells where the lock is. It is the mutex among the loader's variables that this thread
 /// holds during a search, and not after it.
-pub fn locate() {
-    const WORD: usize = size_of::<usize>();
+pub fn locate(during_search: fn(&mut dyn FnMut(&'static [AtomicU32]))) {
     let own = host::thread_id() as u32;
     let is_own = |mutex: &&Mutex| {
-        [&mutex.kind, &mutex.owner].map(|it| it.load(SeqCst))
-            == [libc::PTHREAD_MUTEX_RECURSIVE as u32, own]
-            && mutex.state.load(SeqCst) != 0
+        let [state, _, owner, _, kind] = mutex.each_ref().map(|word| word.load(SeqCst));
+        state != 0 && owner == own && kind == libc::PTHREAD_MUTEX_RECURSIVE as u32
     };
     // `dlopen` holds two more.
     let mut held = [None; 4];
-    modules::search(&mut |module| {
-        let Some(variables) = module.export(c"_rtld_global") else {
-            return false;
-        };
-        let mut segments = module.segments(libc::PT_LOAD).map(|segment| segment.0);
-        let end = segments
-            .find(|it| it.contains(&variables))
-            .map_or(0, |it| it.end);
-        let places = (variables..end.saturating_sub(size_of::<Mutex>())).step_by(WORD);
-        // SAFETY: each is aligned, and in the loader's data, which is never unloaded.
-        let all = places.map(|at| unsafe { &*ptr::with_exposed_provenance::<Mutex>(at) });
+    during_search(&mut |variables| {
+        let all = (0..variables.len())
+            .step_by(2)
+            .map_while(|at| variables[at..].first_chunk());
         (held.iter_mut().zip(all.filter(is_own))).for_each(|(place, mutex)| *place = Some(mutex));
-        true
     });
     MUTEX.set(held.into_iter().flatten().find(|mutex| !is_own(mutex)));
 }
@@ -142,11 +123,12 @@ pub fn locate() {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::symbols::modules;
 
     #[test]
     fn the_lock_that_is_found_is_the_one_that_a_search_takes() {
-        locate();
-        let depth = || MUTEX.get().unwrap().depth.load(SeqCst);
+        locate(modules::show_loaders_variables);
+        let depth = || MUTEX.get().unwrap()[1].load(SeqCst);
         let mut depths = Vec::new();
         modules::search(&mut |_| {
             depths.push(depth());

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
+use std::sync::atomic::AtomicU32;
 use std::{ptr, slice};
 
 use libc::{Elf64_Phdr, PT_DYNAMIC, PT_LOAD, PT_NOTE, dl_phdr_info};
@@ -73,6 +74,19 @@ pub fn search(mut is_wanted: &mut dyn FnMut(Module) -> bool) {
     if !loader_lock::with_lock(ask_loader) {
         search_without_lock(is_wanted, ask_loader);
     }
+}
+
+/// During a search.
+pub fn show_loaders_variables(visit: &mut dyn FnMut(&'static [AtomicU32])) {
+    search(&mut |module| {
+        let variables = module.export(c"_rtld_global").and_then(|start| {
+            let (data, _) = module.segments(PT_LOAD).find(|it| it.0.contains(&start))?;
+            let words = (data.end - start) / size_of::<u32>();
+            // SAFETY: they are aligned, and in the loader's data, which is never unloaded.
+            Some(unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(start), words) })
+        });
+        variables.map(&mut *visit).is_some()
+    });
 }
 
 type Visit = unsafe extern "C" fn(*mut dl_phdr_info, usize, *mut c_void) -> c_int;
