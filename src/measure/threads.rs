@@ -226,6 +226,11 @@ pub fn newest_first() -> impl Iterator<Item = &'static Recorder> {
     RECORDERS.newest_first()
 }
 
+/// In this process, and not only before its fork. With no lock and no memory.
+pub fn any_has_measured() -> bool {
+    newest_first().any(|recorder| !recorder.is_inherited())
+}
+
 pub fn numbered(thread: u32) -> Option<&'static Recorder> {
     let own = current().map(Owner::recorder);
     (own.into_iter().chain(RECORDERS.newest_first())).find(|recorder| recorder.thread() == thread)

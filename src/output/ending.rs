@@ -106,12 +106,8 @@ fn finish_once(ending: Ending) {
 /// For a call that ends the program at once. It may come from a signal handler, on a small stack,
 /// or from the child of a `vfork`.
 pub fn finish_abruptly(ending: Ending) {
-    let is_untouched_child = || {
-        process::is_unregistered_child()
-            && !launch::is_busy()
-            && threads::count() <= 1
-            && threads::current().is_none_or(|owner| owner.recorder().is_inherited())
-    };
+    let is_untouched_child =
+        || process::is_unregistered_child() && !launch::is_busy() && !threads::any_has_measured();
     if process::is_unannounced_child() || rescue::role().is_some() || is_untouched_child() {
         return;
     }

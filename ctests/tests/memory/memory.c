@@ -61,3 +61,10 @@ CASE(footprint) {
   for (int offset = 0; offset < 64 * MIB; offset += 4096) block[offset] = 1;
   usleep(300000);
 }
+
+static void *leave(void *unused) { exit(unused != NULL); }
+
+CASE(footprint_and_exit_on_a_thread) {
+  case_footprint();
+  join_thread(start_thread(leave, NULL));
+}

@@ -80,10 +80,12 @@ fn the_footprint_counts_touched_pages() {
 
 #[test]
 fn a_run_shorter_than_the_interval_has_its_footprint() {
-    let launch = case("footprint").env("TAU_TRACK_MEMORY_FOOTPRINT", "1");
-    launch.env("TAU_INTERRUPT_INTERVAL", "1000").check(|run| {
-        let resident = run.main().event("Memory Footprint (VmRSS) (KB)");
-        assert_eq!(resident.count, 1);
-        assert!(resident.max >= 64.0 * 1024.0);
-    });
+    for name in ["footprint", "footprint_and_exit_on_a_thread"] {
+        let launch = case(name).env("TAU_TRACK_MEMORY_FOOTPRINT", "1");
+        launch.env("TAU_INTERRUPT_INTERVAL", "1000").check(|run| {
+            let resident = run.main().event("Memory Footprint (VmRSS) (KB)");
+            assert_eq!(resident.count, 1);
+            assert!(resident.max >= 64.0 * 1024.0);
+        });
+    }
 }

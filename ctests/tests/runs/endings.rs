@@ -176,6 +176,7 @@ fn children_and_daemons_are_of_their_parents_run() {
     for (how, ending) in [
         ("system", "status 0"),
         ("workers", "status 0"),
+        ("watchdog", "status 0"),
         ("daemon", "daemon"),
     ] {
         // The pipe waits for the daemon.
@@ -190,7 +191,7 @@ fn children_and_daemons_are_of_their_parents_run() {
             ("0.0.0 first=5".into(), ending)
         );
     }
-    assert_eq!(shop.listed(".").len(), 3);
+    assert_eq!(shop.listed(".").len(), 4);
 }
 
 #[test]

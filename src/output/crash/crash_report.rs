@@ -61,8 +61,7 @@ pub fn say(supervisor: &Supervisor, kind: &Kind, details: Option<&Details>) {
 /// Whatever else holds data in memory writes it out here, once the profiles are safe. It may
 /// allocate and take locks; a fault or a time limit ends it.
 fn flush_other_output(died_at: u64) {
-    let has_measured = threads::all().iter().any(|one| !one.is_inherited());
-    if has_measured && !run::has_nothing_to_write() {
+    if threads::any_has_measured() && !run::has_nothing_to_write() {
         trace::note_exit();
         trace::complete(died_at);
     }

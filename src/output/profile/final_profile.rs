@@ -29,7 +29,7 @@ static STOPGAPS: Shared<BTreeMap<PathBuf, SavedFile>> = Shared::under(&OUTPUT, B
 /// All, with those of threads that are only sampled. None in the child of a fork that has neither
 /// measured nor computed.
 pub fn recorders_to_write() -> Vec<&'static Recorder> {
-    if threads::all().iter().all(|one| one.is_inherited()) && !launch::is_busy() {
+    if !threads::any_has_measured() && !launch::is_busy() {
         return Vec::new();
     }
     threads::current().and_then(|owner| owner.to_tidy(Session::drop_inherited));

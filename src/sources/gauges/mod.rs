@@ -118,14 +118,8 @@ pub fn start_from_settings() {
 
 /// A run shorter than the interval would have no footprint, and any other might miss its peak.
 pub fn record_at_exit() {
-    let is_measured = threads::current().is_some_and(|owner| !owner.recorder().is_inherited());
-    for gauge in [&RESIDENT, &PEAK_RESIDENT] {
-        if is_measured
-            && gauge.periodic.load(Relaxed)
-            && let Some(value) = gauge.value()
-        {
-            probe::record(gauge.event.get(), value);
-        }
+    if threads::any_has_measured() {
+        record_those_periodic(&[&RESIDENT, &PEAK_RESIDENT]);
     }
 }
 
@@ -149,9 +143,13 @@ pub fn period() -> Option<Duration> {
         .then(interval)
 }
 
-/// The values go into thread 0's profile.
 pub fn record_periodic() {
-    for gauge in GAUGES.iter().filter(|gauge| gauge.periodic.load(Relaxed)) {
+    record_those_periodic(&GAUGES);
+}
+
+/// The values go into thread 0's profile.
+fn record_those_periodic(gauges: &[&Gauge]) {
+    for gauge in gauges.iter().filter(|gauge| gauge.periodic.load(Relaxed)) {
         if let Some(value) = gauge.value() {
             tasks::record(0, |_| Some(gauge.event.get()), value, false);
         }

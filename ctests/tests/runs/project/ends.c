@@ -85,6 +85,15 @@ int main(int argc, char **argv) {
     if (vfork() == 0) execl("/bin/true", "true", NULL), _exit(1);
     while (wait(NULL) > 0) continue;
   }
+  if (IS("watchdog")) {
+    if (fork() == 0) {
+      call("second", 1);
+      pthread_barrier_init(&start, NULL, 1);
+      pthread_create(&(pthread_t){0}, NULL, leave_at_start, &start);
+      for (;;) pause();
+    }
+    wait(NULL);
+  }
   if (IS("together")) {
     pthread_barrier_init(&start, NULL, 4);
     for (long one = 0; one < 3; one++) pthread_create(&(pthread_t){0}, NULL, leave_at_start, (void *)one);
