@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 use libc::{Elf64_Ehdr, Elf64_Phdr, PT_DYNAMIC};
 use rustc_hash::FxHasher;
 
+use super::loader_lock;
 use crate::sys::{host, peek};
 
 /// In case a list that was left half changed is a ring.
@@ -36,7 +37,7 @@ pub(super) fn head() -> usize {
     (&raw const _r_debug).addr() + size_of::<usize>()
 }
 
-/// In the order in which they were loaded. There are none if a sandbox forbids the reads.
+/// In the order in which they were loaded. There are none if they cannot be read: see `fill`.
 pub(super) fn entries() -> impl Iterator<Item = Entry> {
     let first = read(head()).and_then(read::<Entry>);
     std::iter::successors(first, |entry| read(entry.next)).take(MOST_ENTRIES)
@@ -50,21 +51,13 @@ impl Entry {
         while !name.contains(&0) {
             let (length, at) = (name.len(), self.name + name.len());
             name.resize(length + PIECE - at % PIECE, 0);
-            peek::fill(at, &mut name[length..]).then_some(())?;
+            fill(at, &mut name[length..]).then_some(())?;
         }
         CString::new(name.split(|&byte| byte == 0).next()?).ok()
     }
 
-    /// The kernel says where the program's are, and a library's first bytes say where its own are.
     pub fn segments(&self, is_program: bool) -> Option<Vec<Elf64_Phdr>> {
-        let [first, count] = match is_program {
-            true => [libc::AT_PHDR, libc::AT_PHNUM].map(host::from_kernel),
-            false => {
-                let header = read::<Elf64_Ehdr>(self.base)
-                    .filter(|it| it.e_ident.starts_with(b"\x7fELF"))?;
-                [self.base + header.e_phoff as usize, header.e_phnum.into()]
-            }
-        };
+        let [first, count] = segment_headers(is_program, self.base, read)?;
         let segment = |place| read::<Elf64_Phdr>(first + place * size_of::<Elf64_Phdr>());
         let segments: Vec<_> = (0..count).map(segment).collect::<Option<_>>()?;
         let is_its_own = |it: &Elf64_Phdr| {
@@ -72,6 +65,21 @@ impl Entry {
         };
         (is_program || segments.iter().any(is_its_own)).then_some(segments)
     }
+}
+
+/// Their address and number. The kernel says where the program's are, and the bytes at a library's
+/// `start` say where its own are.
+pub(super) fn segment_headers(
+    is_program: bool,
+    start: usize,
+    read: impl FnOnce(usize) -> Option<Elf64_Ehdr>,
+) -> Option<[usize; 2]> {
+    if is_program {
+        let [first, count] = [libc::AT_PHDR, libc::AT_PHNUM].map(host::from_kernel);
+        return (first != 0).then_some([first, count]);
+    }
+    let header = read(start).filter(|it| it.e_ident.starts_with(b"\x7fELF"))?;
+    Some([start + header.e_phoff as usize, header.e_phnum.into()])
 }
 
 /// # Safety
@@ -87,6 +95,16 @@ unsafe impl Plain for Elf64_Ehdr {}
 unsafe impl Plain for Elf64_Phdr {}
 
 fn read<T: Plain>(address: usize) -> Option<T> {
-    // SAFETY: all its bytes have been read.
-    peek::value(address).map(|value| unsafe { value.assume_init() })
+    let mut bytes = vec![0; size_of::<T>()];
+    // SAFETY: there are as many bytes as the type has.
+    fill(address, &mut bytes).then(|| unsafe { bytes.as_ptr().cast::<T>().read_unaligned() })
+}
+
+/// Reads from the list or its modules. In a sandbox that may fail, while they can change.
+pub(super) fn fill(from: usize, to: &mut [u8]) -> bool {
+    match loader_lock::is_stuck() {
+        // SAFETY: the loader unmaps a module and frees its entry only under the lock.
+        true => unsafe { peek::fill_from_still(from, to) },
+        false => peek::fill(from, to),
+    }
 }

@@ -65,7 +65,12 @@ pub(super) fn with_lock(work: impl FnOnce()) -> bool {
 
 /// For work that has no other way. `None` if the lock is known to be held for good.
 pub(super) fn unless_stuck() -> Option<User> {
-    (!IS_STUCK.load(SeqCst) || MUTEX.get().is_none()).then(hold_off_forks)
+    (!is_stuck()).then(hold_off_forks)
+}
+
+/// Whether it is known to be held for good, so that no module can come or go.
+pub(super) fn is_stuck() -> bool {
+    MUTEX.get().is_some() && IS_STUCK.load(SeqCst)
 }
 
 /// While it lasts, a fork by another thread waits.

@@ -13,7 +13,7 @@ use std::{ptr, slice};
 use libc::{Elf64_Phdr, PT_DYNAMIC, PT_LOAD, PT_NOTE, dl_phdr_info};
 
 use super::{loader_list, loader_lock};
-use crate::sys::{guard, host, peek};
+use crate::sys::guard;
 
 pub(super) const SYMBOLS: usize = object::elf::DT_SYMTAB.0 as usize;
 pub(super) const NAMES: usize = object::elf::DT_STRTAB.0 as usize;
@@ -162,25 +162,13 @@ impl Module<'static> {
     pub unsafe fn running(address: usize) -> Option<Self> {
         let mut found = Found::default();
         let is_found = finder().is_some_and(|find| find(address, &mut found) == 0);
-        // SAFETY: a `link_map` starts with the module's base and name. The kernel says where the
-        // program's segment headers are, and a library's first bytes say where its own are.
+        // SAFETY: a `link_map` starts with the module's base and name. Its headers are mapped.
         let module = is_found.then(|| unsafe {
             let [base, name] = *(found.link_map as *const [usize; 2]);
             let name = CStr::from_ptr(name as _);
-            let (first, count) = match name.is_empty() {
-                true => (
-                    host::from_kernel(libc::AT_PHDR),
-                    host::from_kernel(libc::AT_PHNUM),
-                ),
-                false => {
-                    let header = &*(found.start as *const libc::Elf64_Ehdr);
-                    let is_header = header.e_ident.starts_with(b"\x7fELF");
-                    is_header
-                        .then(|| (found.start + header.e_phoff as usize, header.e_phnum.into()))?
-                }
-            };
-            let segments =
-                (first != 0).then(|| slice::from_raw_parts(first as *const Elf64_Phdr, count))?;
+            let read = |start| Some(*(start as *const libc::Elf64_Ehdr));
+            let [first, count] = loader_list::segment_headers(name.is_empty(), found.start, read)?;
+            let segments = slice::from_raw_parts(first as *const Elf64_Phdr, count);
             let (name, segments) = (name.into(), segments.into());
             Some(
                 Module {
@@ -252,7 +240,7 @@ impl Module<'_> {
         }
         self.segments(PT_NOTE).any(|(addresses, segment)| {
             let mut notes = vec![0; addresses.len()];
-            peek::fill(addresses.start, &mut notes)
+            loader_list::fill(addresses.start, &mut notes)
                 && find_note(&notes, segment, owner, kind).is_some()
         })
     }
@@ -342,6 +330,7 @@ fn find_note<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sys::host;
 
     #[test]
     fn the_list_for_debuggers_has_the_loaders_modules() {

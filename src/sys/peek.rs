@@ -1,6 +1,7 @@
 //! Reads through the kernel what another thread may be changing, or may have unmapped.
 
 use std::mem::MaybeUninit;
+use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -35,9 +36,68 @@ pub fn fill(from: usize, to: &mut [u8]) -> bool {
     unsafe { copy(host::thread_id() as usize, from, to.as_mut_ptr(), to.len()) }
 }
 
+/// As `fill`, even in a sandbox.
+///
+/// # Safety
+/// No thread changes or unmaps those addresses meanwhile.
+pub unsafe fn fill_from_still(from: usize, to: &mut [u8]) -> bool {
+    const LEAST_PAGE: usize = 4096;
+    let Some(end) = from.checked_add(to.len()) else {
+        return false;
+    };
+    let is_there = ((from - from % LEAST_PAGE..end).step_by(LEAST_PAGE)).all(is_readable);
+    if is_there {
+        // SAFETY: every page is readable, and the caller vouches that it stays so.
+        unsafe {
+            ptr::copy(
+                ptr::with_exposed_provenance(from),
+                to.as_mut_ptr(),
+                to.len(),
+            )
+        };
+    }
+    is_there
+}
+
+/// No sandbox forbids a wait on a futex, for which the kernel has to read the word.
+fn is_readable(word: usize) -> bool {
+    let no_time = [0_i64; 2];
+    let wait = (libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG) as usize;
+    let arguments = [word, wait, 1, no_time.as_ptr().expose_provenance(), 0, 0];
+    // SAFETY: the kernel only reads.
+    let result = unsafe { arch::system_call(libc::SYS_futex, arguments) };
+    matches!(
+        -result as i32,
+        0 | libc::EAGAIN | libc::ETIMEDOUT | libc::EINTR
+    )
+}
+
 /// The bytes at an address. Only the caller can know whether they are a `T`.
 pub fn value<T>(from: usize) -> Option<MaybeUninit<T>> {
     let (mut value, thread) = (MaybeUninit::<T>::uninit(), host::thread_id() as usize);
     // SAFETY: as above.
     unsafe { copy(thread, from, value.as_mut_ptr().cast(), size_of::<T>()) }.then_some(value)
+}
+
+#[cfg(all(test, not(miri)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn still_memory_is_read_only_if_all_of_it_can_be() {
+        let page = 1 << 16;
+        let (kind, mut bytes) = (libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, [0; 8]);
+        // SAFETY: the pages are this test's own.
+        unsafe {
+            let start = libc::mmap(ptr::null_mut(), 2 * page, libc::PROT_WRITE, kind, -1, 0);
+            start.write_bytes(7, 2 * page);
+            let seam = start.expose_provenance() + page;
+            assert!(fill_from_still(seam - 4, &mut bytes) && bytes == [7; 8]);
+            libc::mprotect(start.byte_add(page), page, libc::PROT_NONE);
+            assert!(fill_from_still(seam - 8, &mut bytes));
+            assert!(!fill_from_still(seam - 7, &mut bytes));
+            libc::munmap(start, 2 * page);
+            assert!(!fill_from_still(0, &mut bytes) && !fill_from_still(usize::MAX, &mut bytes));
+        }
+    }
 }

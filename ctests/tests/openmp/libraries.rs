@@ -37,10 +37,13 @@ fn each_package_of_an_interpreter_keeps_the_library_that_it_has_brought() {
 fn a_child_opens_a_region_though_the_loaders_lock_is_held() {
     let shop = Workshop::new("openmp");
     shop.sh(
-        "gcc -O2 -g -fopenmp -shared -fPIC package.c -o package.so; cc forking.c -ldl -pthread
-             ./a.out ./package.so; tauprof run ./a.out ./package.so",
+        "gcc -O2 -g -fopenmp -shared -fPIC package.c -o package.so; cc forking.c -ldl -pthread",
     );
-    assert_eq!(count(&shop.profiles("child_"), REGION), 1);
+    for place in ["", "sandboxed"] {
+        let program = format!("./a.out {place} ./package.so");
+        shop.sh(&format!("{program}; tauprof run {program}"));
+        assert_eq!(count(&shop.profiles("child_"), REGION), 1);
+    }
 }
 
 #[test]

@@ -13,6 +13,10 @@ mod loader_lock {
         work();
         true
     }
+
+    pub fn is_stuck() -> bool {
+        false
+    }
 }
 
 #[path = "../../../src/symbols/walk"]
