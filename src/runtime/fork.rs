@@ -14,9 +14,9 @@ use super::{background, features};
 use crate::measure::threads;
 use crate::run::copies;
 use crate::sources::{sampling, unseen_mpi};
-use crate::symbols::{closings, loader_lock, modules};
+use crate::symbols::{closings, descriptions, loader_lock, modules, unwind};
 use crate::sys::lock::Backoff;
-use crate::sys::{alarm, bare_thread, descriptors, fork_gate, guard, lock, process};
+use crate::sys::{alarm, bare_thread, descriptors, fork_gate, guard, lock, process, rescue};
 
 unsafe extern "C" {
     fn __register_atfork(
@@ -34,8 +34,8 @@ static TABLE: Table = Table {
     before,
     in_parent,
     in_child,
-    each_module: modules::describe_each,
-    before_dlclose,
+    each_module: descriptions::describe_each,
+    has_finalized,
 };
 static IS_ATTACHED: AtomicBool = AtomicBool::new(false);
 
@@ -46,6 +46,7 @@ thread_local! {
 /// For no module, or `exit` would remove the handlers in the midst of another thread's fork.
 pub fn register_handlers() {
     loader_lock::locate(modules::show_loaders_variables);
+    unwind::look_at_unwinder();
     // SAFETY: the table is a constant, and neither it nor the code is ever unloaded.
     unsafe {
         match (entry().filter(|_| copies::is_first())).is_some_and(|attach| attach(&TABLE)) {
@@ -80,16 +81,17 @@ extern "C" fn in_parent() {
 
 extern "C" fn in_child() {
     let has_lost_threads = guard::probe(fork_gate::is_in_child);
+    guard::probe(rescue::restart_in_child);
     in_parent();
     guard::probe(|| loader_lock::restart_in_child(has_lost_threads));
-    if has_lost_threads && IS_ATTACHED.load(Relaxed) {
-        closings::put_off();
+    if let Some(attach) = entry().filter(|_| has_lost_threads && IS_ATTACHED.load(Relaxed)) {
+        closings::rely_on_library_at(attach as usize);
     }
     guard::call(restart_in_child);
 }
 
-extern "C" fn before_dlclose() {
-    guard::call_openly(closings::before_dlclose);
+extern "C" fn has_finalized(handle: *mut c_void) {
+    guard::probe(|| closings::has_finalized(handle.addr()));
 }
 
 pub fn restart_in_child() {

@@ -3,20 +3,22 @@
 use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use libc::{PF_W, PT_GNU_RELRO, PT_LOAD};
 
 use super::{Module, loader_lock};
+use crate::sys::guard;
 use crate::sys::host::{self, ExitHandler};
 use crate::sys::lock::Shared;
 
 /// A handler, a module's first address, and its `__dso_handle`.
 type Wish = (ExitHandler, usize, usize);
 
-static IS_PUTTING_OFF: AtomicBool = AtomicBool::new(false);
-static PUT_OFF: Shared<Vec<Wish>> = Shared::new(Vec::new());
+/// An address in the library that tells of `__cxa_finalize`. Zero while libc can be asked.
+static STAND_IN: AtomicUsize = AtomicUsize::new(0);
+static KEPT_FROM_LIBC: Shared<Vec<Wish>> = Shared::new(Vec::new());
 
 pub struct Closings {
     handler: ExitHandler,
@@ -62,11 +64,20 @@ impl Module<'_> {
     pub fn on_unload(&self, handler: ExitHandler) {
         if let Some(handle) = (!self.name.is_empty()).then(|| self.dso_handle()).flatten() {
             let wish = (handler, self.addresses().start, handle);
-            match IS_PUTTING_OFF.load(Relaxed) {
-                true => PUT_OFF.with(|wishes| wishes.push(wish)),
+            match self.calls_stand_in() {
+                true => KEPT_FROM_LIBC.with(|wishes| wishes.push(wish)),
                 false => register(wish),
             }
         }
+    }
+
+    /// It does not if libc comes first in its search order.
+    fn calls_stand_in(&self) -> bool {
+        let address = Some(STAND_IN.load(Relaxed)).filter(|&it| it != 0);
+        address.and_then(Module::containing).is_some_and(|library| {
+            (self.references())
+                .any(|it| it.name == c"__cxa_finalize" && library.holds(it.address()))
+        })
     }
 
     /// The C runtime's start file defines `__dso_handle`, a hidden word that points to itself.
@@ -91,14 +102,20 @@ fn register((handler, start, handle): Wish) {
     unsafe { host::__cxa_atexit(handler, start, handle) };
 }
 
-/// For a child in which libc's lock on the handlers may be held for good. The caller sees to it that
-/// `before_dlclose` is called, and that call would take the lock anyway.
-pub fn put_off() {
-    IS_PUTTING_OFF.store(true, Relaxed);
+/// For a child in which libc's lock on the handlers may be held for good. The library at that address
+/// has a `__cxa_finalize` that leads to `has_finalized`.
+pub fn rely_on_library_at(address: usize) {
+    STAND_IN.store(address, Relaxed);
 }
 
-pub fn before_dlclose() {
-    if IS_PUTTING_OFF.load(Relaxed) {
-        (PUT_OFF.with(std::mem::take).into_iter()).for_each(register);
+pub fn has_finalized(handle: usize) {
+    if STAND_IN.load(Relaxed) != 0 {
+        guard::call(|| {
+            let is_due = |wish: &mut Wish| wish.2 == handle;
+            let due = KEPT_FROM_LIBC.with(|wishes| Vec::from_iter(wishes.extract_if(.., is_due)));
+            for (handler, start, _) in due {
+                handler(ptr::without_provenance_mut(start), 0);
+            }
+        });
     }
 }

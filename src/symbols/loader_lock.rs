@@ -63,14 +63,14 @@ pub(super) fn with_lock(work: impl FnOnce()) -> bool {
     may_take.then(hold_off_forks).map(|_user| work()).is_some()
 }
 
-/// For work that has no other way. `None` if the lock is known to be held for good.
-pub(super) fn unless_stuck() -> Option<User> {
-    (!is_stuck()).then(hold_off_forks)
-}
-
 /// Whether it is known to be held for good, so that no module can come or go.
 pub(super) fn is_stuck() -> bool {
-    MUTEX.get().is_some() && IS_STUCK.load(SeqCst)
+    MUTEX.get().is_some_and(|[state, _, owner, ..]| {
+        let is_anothers =
+            || state.load(SeqCst) != 0 && owner.load(SeqCst) != host::thread_id() as u32;
+        // An earlier fork handler runs before `restart_in_child`.
+        IS_STUCK.load(SeqCst) || guard::probe(fork_gate::is_in_child) && is_anothers()
+    })
 }
 
 /// While it lasts, a fork by another thread waits.

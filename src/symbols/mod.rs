@@ -8,6 +8,7 @@
 pub mod backtrace;
 pub mod callees;
 pub mod closings;
+pub mod descriptions;
 pub mod kept;
 mod loader_list;
 pub mod loader_lock;

@@ -4,7 +4,6 @@
 //! with none of our locks held, and never in a signal handler: `MemoryMap` serves there.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
@@ -25,7 +24,7 @@ pub struct Module<'a> {
     /// Empty for the program.
     pub name: Cow<'a, CStr>,
     pub(super) base: usize,
-    segments: Cow<'a, [Elf64_Phdr]>,
+    pub(super) segments: Cow<'a, [Elf64_Phdr]>,
     /// It was found without the loader's lock, so another thread may be closing it.
     may_go: bool,
 }
@@ -89,39 +88,10 @@ pub fn show_loaders_variables(visit: &mut dyn FnMut(&'static [AtomicU32])) {
     });
 }
 
-type Visit = unsafe extern "C" fn(*mut dl_phdr_info, usize, *mut c_void) -> c_int;
-
-/// `search` in the form of `dl_iterate_phdr`.
-///
-/// # Safety
-/// As for that function.
-pub unsafe extern "C" fn describe_each(visit: Visit, data: *mut c_void) -> c_int {
-    let answer = Cell::new(0);
-    // SAFETY: the caller vouches for both.
-    let ask_loader = || answer.set(unsafe { libc::dl_iterate_phdr(Some(visit), data) });
-    if !loader_lock::with_lock(ask_loader) {
-        let changes = guard::probe(|| Some(loader_list::fingerprint())).unwrap_or(0);
-        let describe = &mut |module: Module| {
-            let mut info = dl_phdr_info {
-                dlpi_addr: module.base as u64,
-                dlpi_name: module.name.as_ptr(),
-                dlpi_phdr: module.segments.as_ptr(),
-                dlpi_phnum: module.segments.len() as u16,
-                dlpi_adds: changes.into(),
-                dlpi_subs: changes.into(),
-                dlpi_tls_modid: 0,
-                dlpi_tls_data: ptr::null_mut(),
-            };
-            // SAFETY: likewise, and the description lasts for the call.
-            answer.set(unsafe { visit(&mut info, size_of_val(&info), data) });
-            answer.get() != 0
-        };
-        search_without_lock(describe, ask_loader);
-    }
-    answer.get()
-}
-
-fn search_without_lock(is_wanted: &mut dyn FnMut(Module) -> bool, ask_loader: impl FnOnce()) {
+pub(super) fn search_without_lock(
+    is_wanted: &mut dyn FnMut(Module) -> bool,
+    ask_loader: impl FnOnce(),
+) {
     guard::probe(|| {
         let mut modules = listed_for_debuggers().peekable();
         match modules.peek() {
@@ -330,12 +300,11 @@ fn find_note<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sys::host;
 
     #[test]
     fn the_list_for_debuggers_has_the_loaders_modules() {
         let facts = |it: Module| (it.name.clone().into_owned(), it.base, it.addresses());
-        let (loader, mut known) = (host::from_kernel(libc::AT_BASE), Vec::new());
+        let (loader, mut known) = (loader_list::loaders_base(), Vec::new());
         // Other tests open and close libraries, which come after the loader.
         search(&mut |module| {
             known.push(facts(module));

@@ -6,7 +6,7 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::host;
+use super::{fork_gate, host};
 
 static RESCUER: AtomicUsize = AtomicUsize::new(0);
 
@@ -35,6 +35,14 @@ pub fn role() -> Option<Role> {
     match RESCUER.load(SeqCst) {
         0 => None,
         rescuer if rescuer == host::thread_identity() => Some(Role::Rescuer),
+        _ if fork_gate::is_in_child() => None,
         _ => Some(Role::Bystander),
+    }
+}
+
+/// A bystander's child lives on, and nobody would come to end it.
+pub fn restart_in_child() {
+    if RESCUER.load(SeqCst) != host::thread_identity() {
+        RESCUER.store(0, SeqCst);
     }
 }

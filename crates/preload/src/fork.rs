@@ -65,12 +65,15 @@ fn register_own() {
     }
 }
 
+/// A module calls this as it is closed, to run what it has given to `__cxa_atexit`.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn dlclose(handle: *mut c_void) -> c_int {
-    TABLE.get().inspect(|table| (table.before_dlclose)());
+unsafe extern "C" fn tau___cxa_finalize(module: *mut c_void) {
     // SAFETY: the call is the program's own.
-    unsafe { next::DLCLOSE.get()(handle) }
+    unsafe { next::FINALIZE.get()(module) };
+    TABLE.get().inspect(|table| (table.has_finalized)(module));
 }
+
+crate::only_as_glibcs!("__cxa_finalize");
 
 /// # Safety
 /// As for `dl_iterate_phdr`.

@@ -3,6 +3,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,8 +22,24 @@ static void *holder(void *unused) {
   return unused;
 }
 
-__attribute__((noinline)) static int only_in_child(void) {
+static jmp_buf landing;
+
+__attribute__((noinline)) static void jump(void) { longjmp(landing, 1); }
+
+__attribute__((noinline)) static void pass(void) {
+  jump();
   __asm__ volatile("");
+}
+
+/* Only its frame's size tells that the jump did not land in a function which then called this. */
+__attribute__((noinline)) static void large(void) {
+  char room[2000];
+  __asm__ volatile("" : : "r"(room) : "memory");
+}
+
+__attribute__((noinline)) static int only_in_child(void) {
+  if (!setjmp(landing)) pass();
+  large();
   return 7;
 }
 

@@ -58,7 +58,8 @@ fn a_stripped_program_has_a_row_for_each_address() {
 fn a_forked_child_calls_a_new_function_though_the_loader_was_locked() {
     let check = |run: &Run| {
         let child = run.profiles_from("child_")[0];
-        assert!(calls(child).contains(&("only_in_child".into(), 1)));
+        let row = (child.timers.iter()).find(|row| row.name.starts_with("only_in_child"));
+        assert_eq!(row.map(|row| (row.calls, row.child_calls)), Some((1, 2)));
     };
     instrumented("fork.c").launch().check(check);
     if can_build() {

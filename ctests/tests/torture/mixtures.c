@@ -179,6 +179,30 @@ CASE(fork_waits_for_a_probe) {
   join_thread(thread);
 }
 
+static void *fork_a_helper(void *unused) {
+  if (fork() == 0) call("in the child"), exit(0);
+  for (;;) pause();
+  return unused;
+}
+
+static void *hold_up_the_fork(void *main_thread) {
+  pthread_mutex_lock(&arena);
+  is_in_malloc = 1;
+  while (!is_forking) usleep(1000);
+  pthread_kill(*(pthread_t *)main_thread, SIGTERM);
+  usleep(50000);
+  pthread_mutex_unlock(&arena);
+  return NULL;
+}
+
+CASE(terminated_during_a_fork) {
+  pthread_t own = pthread_self();
+  call("first");
+  start_thread(hold_up_the_fork, &own);
+  while (!is_in_malloc) usleep(1000);
+  join_thread(start_thread(fork_a_helper, NULL));
+}
+
 static void check_mask(void) {
   sigset_t mask;
   pthread_sigmask(SIG_SETMASK, NULL, &mask);

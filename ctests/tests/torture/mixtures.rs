@@ -193,6 +193,18 @@ fn an_exit_does_not_wait_for_a_fork_that_waits_for_it() {
 }
 
 #[test]
+fn the_child_of_a_dying_process_lives_on() {
+    // The pipe waits for the child.
+    let launch =
+        case(SOURCE, "terminated_during_a_fork").under(&["sh", "-c", "\"$@\" | cat", "sh"]);
+    launch.any_stderr().check(|run| {
+        assert_eq!(run.main().attribute("SIGNAL"), "Terminated");
+        let child = run.profiles_from("child_")[0];
+        assert_eq!(child.timer("in the child").calls, 1);
+    });
+}
+
+#[test]
 fn exit_handlers_that_run_on_our_thread_have_the_programs_mask_and_stack_size() {
     (case(SOURCE, "exit_handler_after_main_has_left").env("TAU_CHECKPOINT_SECONDS", "60"))
         .check(|run| assert_eq!(run.main().attribute("TAU Run Ending"), "status 0"));

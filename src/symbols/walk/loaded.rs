@@ -17,7 +17,6 @@ use super::rule::Rule;
 use super::tables::{self, Entry};
 use crate::symbols::loader_list;
 use crate::symbols::modules::{self, Found};
-use crate::sys::host;
 
 /// In order of address.
 static PERMANENT: OnceLock<Vec<Loaded>> = OnceLock::new();
@@ -200,7 +199,7 @@ impl<'a> Finder<'a> {
 pub fn prepare() {
     image::prepare();
     PERMANENT.get_or_init(|| {
-        let loader = host::from_kernel(libc::AT_BASE);
+        let loader = loader_list::loaders_base();
         LOADER.store(loader, Relaxed);
         // The loader is among those that the program began with, and later ones come after them.
         let mut modules = list(|start| modules::finder().is_some() && start == loader);

@@ -72,6 +72,7 @@ unsafe impl GlobalAlloc for Heap {
                 Some(Role::Rescuer) => spare::free(block, layout),
                 // The block may be from the spare heap, and the process is about to end.
                 Some(Role::Bystander) => {}
+                None if spare::holds(block) => {}
                 None if is_mapped(layout.size(), layout) => {
                     _ = pages::give_back(block, layout.size())
                 }
@@ -89,6 +90,7 @@ unsafe impl GlobalAlloc for Heap {
         unsafe {
             if is_mapped(layout.size().min(size), layout)
                 && rescue::role().is_none()
+                && !spare::holds(block)
                 && let Some(moved) = pages::resize(block, layout.size(), size)
             {
                 return moved.as_ptr();

@@ -1,11 +1,11 @@
 //! The heap of the thread that rescues the profile. The main one may be locked or damaged by then.
 
 use std::alloc::Layout;
-use std::cell::{Cell, UnsafeCell};
+use std::cell::UnsafeCell;
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use dlmalloc::Dlmalloc;
 
@@ -19,18 +19,18 @@ struct Spare {
     heap: UnsafeCell<Dlmalloc<Segments<Doubling>>>,
     in_use: AtomicBool,
     /// The start and end of each segment, by which the heap's own blocks are known.
-    segments: [Cell<(usize, usize)>; MOST_SEGMENTS],
-    segment_count: Cell<usize>,
+    segments: [[AtomicUsize; 2]; MOST_SEGMENTS],
+    segment_count: AtomicUsize,
 }
 
-// SAFETY: only the rescuer uses it.
+// SAFETY: only the rescuer uses the heap.
 unsafe impl Sync for Spare {}
 
 static SPARE: Spare = Spare {
     heap: UnsafeCell::new(Dlmalloc::new_with_allocator(Segments(Doubling))),
     in_use: AtomicBool::new(false),
-    segments: [const { Cell::new((0, 0)) }; MOST_SEGMENTS],
-    segment_count: Cell::new(0),
+    segments: [const { [AtomicUsize::new(0), AtomicUsize::new(0)] }; MOST_SEGMENTS],
+    segment_count: AtomicUsize::new(0),
 };
 
 /// # Safety
@@ -48,16 +48,21 @@ pub unsafe fn free(block: *mut u8, layout: Layout) {
     // SAFETY: the caller vouches for both, and a block within a segment is this heap's.
     unsafe {
         with_heap(|heap| {
-            if segments().any(|segment| segment.contains(&block.addr())) {
+            if holds(block) {
                 heap.free(block, layout.size(), layout.align());
             }
         });
     }
 }
 
+/// The child of a dying process may have such a block, and no rescuer.
+pub fn holds(block: *mut u8) -> bool {
+    segments().any(|segment| segment.contains(&block.addr()))
+}
+
 fn segments() -> impl Iterator<Item = Range<usize>> {
-    let used = &SPARE.segments[..SPARE.segment_count.get()];
-    used.iter().map(Cell::get).map(|(start, end)| start..end)
+    let used = (SPARE.segments.iter()).take(SPARE.segment_count.load(Acquire));
+    used.map(|[start, end]| start.load(Relaxed)..end.load(Relaxed))
 }
 
 unsafe fn with_heap<R>(work: impl FnOnce(&mut Dlmalloc<Segments<Doubling>>) -> R) -> R {
@@ -66,7 +71,7 @@ unsafe fn with_heap<R>(work: impl FnOnce(&mut Dlmalloc<Segments<Doubling>>) -> R
     if SPARE.in_use.swap(true, Acquire) {
         // The old blocks stay valid, and are never freed.
         *heap = Dlmalloc::new_with_allocator(Segments(Doubling));
-        SPARE.segment_count.set(0);
+        SPARE.segment_count.store(0, Release);
     }
     let result = work(heap);
     SPARE.in_use.store(false, Release);
@@ -78,14 +83,15 @@ struct Doubling;
 
 impl Supply for Doubling {
     fn take(least: usize) -> Option<(NonNull<u8>, usize)> {
-        let count = Some(SPARE.segment_count.get()).filter(|&count| count < MOST_SEGMENTS)?;
+        let count = Some(segments().count()).filter(|&count| count < MOST_SEGMENTS)?;
         let modest = least.max(FIRST_SEGMENT_BYTES);
         let doubling = modest.max(segments().map(|segment| segment.len()).sum());
         let (start, bytes) = [doubling, modest]
             .into_iter()
             .find_map(|bytes| Some((pages::take(bytes)?, bytes)))?;
-        SPARE.segments[count].set((start.addr().get(), start.addr().get() + bytes));
-        SPARE.segment_count.set(count + 1);
+        SPARE.segments[count][0].store(start.addr().get(), Relaxed);
+        SPARE.segments[count][1].store(start.addr().get() + bytes, Relaxed);
+        SPARE.segment_count.store(count + 1, Release);
         Some((start, bytes))
     }
 }

@@ -3,7 +3,7 @@
 use core::ffi::{c_int, c_void};
 
 /// Goes up whenever the table changes.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// What `dl_iterate_phdr` calls for each module.
 pub type Visit = unsafe extern "C" fn(*mut libc::dl_phdr_info, usize, *mut c_void) -> c_int;
@@ -18,7 +18,8 @@ pub struct Table {
     /// As `dl_iterate_phdr`, whose lock may stay held in a child. The counts of loaded and unloaded
     /// modules tell only that the list has changed.
     pub each_module: unsafe extern "C" fn(Visit, *mut c_void) -> c_int,
-    pub before_dlclose: extern "C" fn(),
+    /// After `__cxa_finalize`, with its argument.
+    pub has_finalized: extern "C" fn(*mut c_void),
 }
 
 /// The type of `Tau_fork_attach`, which tells whether it will use the table.
