@@ -3,8 +3,6 @@
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ptr;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use tau_preload_table::fork::{Attach, Table, VERSION};
@@ -35,9 +33,7 @@ static TABLE: Table = Table {
     in_parent,
     in_child,
     each_module: descriptions::describe_each,
-    has_finalized,
 };
-static IS_ATTACHED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static UNDER_WAY: Cell<u32> = const { Cell::new(0) };
@@ -49,9 +45,8 @@ pub fn register_handlers() {
     unwind::look_at_unwinder();
     // SAFETY: the table is a constant, and neither it nor the code is ever unloaded.
     unsafe {
-        match (entry().filter(|_| copies::is_first())).is_some_and(|attach| attach(&TABLE)) {
-            true => IS_ATTACHED.store(true, Relaxed),
-            false => _ = __register_atfork(before, in_parent, in_child, ptr::null_mut()),
+        if !(entry().filter(|_| copies::is_first())).is_some_and(|attach| attach(&TABLE)) {
+            __register_atfork(before, in_parent, in_child, ptr::null_mut());
         }
     }
 }
@@ -84,14 +79,10 @@ extern "C" fn in_child() {
     guard::probe(rescue::restart_in_child);
     in_parent();
     guard::probe(|| loader_lock::restart_in_child(has_lost_threads));
-    if let Some(attach) = entry().filter(|_| has_lost_threads && IS_ATTACHED.load(Relaxed)) {
-        closings::rely_on_library_at(attach as usize);
+    if has_lost_threads {
+        closings::keep_from_libc();
     }
     guard::call(restart_in_child);
-}
-
-extern "C" fn has_finalized(handle: *mut c_void) {
-    guard::probe(|| closings::has_finalized(handle.addr()));
 }
 
 pub fn restart_in_child() {

@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use libc::{PF_W, PT_GNU_RELRO, PT_LOAD};
 
@@ -16,8 +16,11 @@ use crate::sys::lock::Shared;
 /// A handler, a module's first address, and its `__dso_handle`.
 type Wish = (ExitHandler, usize, usize);
 
-/// An address in the library that tells of `__cxa_finalize`. Zero while libc can be asked.
-static STAND_IN: AtomicUsize = AtomicUsize::new(0);
+type Finalize = unsafe extern "C-unwind" fn(*mut c_void);
+
+static IS_KEEPING: AtomicBool = AtomicBool::new(false);
+/// What the modules that now call `finalize` had for `__cxa_finalize`.
+static FORMER_FINALIZE: AtomicUsize = AtomicUsize::new(0);
 static KEPT_FROM_LIBC: Shared<Vec<Wish>> = Shared::new(Vec::new());
 
 pub struct Closings {
@@ -64,20 +67,30 @@ impl Module<'_> {
     pub fn on_unload(&self, handler: ExitHandler) {
         if let Some(handle) = (!self.name.is_empty()).then(|| self.dso_handle()).flatten() {
             let wish = (handler, self.addresses().start, handle);
-            match self.calls_stand_in() {
+            match IS_KEEPING.load(SeqCst) && self.lead_to_own_finalize() {
                 true => KEPT_FROM_LIBC.with(|wishes| wishes.push(wish)),
                 false => register(wish),
             }
         }
     }
 
-    /// It does not if libc comes first in its search order.
-    fn calls_stand_in(&self) -> bool {
-        let address = Some(STAND_IN.load(Relaxed)).filter(|&it| it != 0);
-        address.and_then(Module::containing).is_some_and(|library| {
-            (self.references())
-                .any(|it| it.name == c"__cxa_finalize" && library.holds(it.address()))
-        })
+    /// A module calls `__cxa_finalize` as it is closed. Tells whether that now leads to `finalize`.
+    fn lead_to_own_finalize(&self) -> bool {
+        let own = finalize as Finalize as usize;
+        let words = || (self.references()).filter(|it| it.name == c"__cxa_finalize");
+        let present = words().find(|it| !it.is_call).map(|it| it.address());
+        let Some(present) = present.filter(|&it| it != 0) else {
+            return false;
+        };
+        if present != own {
+            let former = FORMER_FINALIZE.compare_exchange(0, present, SeqCst, SeqCst);
+            if former.is_err_and(|former| former != present) {
+                return false;
+            }
+        }
+        // SAFETY: the module is in use, and `finalize` passes the call on to where it went.
+        words().for_each(|it| unsafe { it.lead_to(own) });
+        words().all(|it| it.address() == own)
     }
 
     /// The C runtime's start file defines `__dso_handle`, a hidden word that points to itself.
@@ -102,20 +115,20 @@ fn register((handler, start, handle): Wish) {
     unsafe { host::__cxa_atexit(handler, start, handle) };
 }
 
-/// For a child in which libc's lock on the handlers may be held for good. The library at that address
-/// has a `__cxa_finalize` that leads to `has_finalized`.
-pub fn rely_on_library_at(address: usize) {
-    STAND_IN.store(address, Relaxed);
+/// For a child that has lost threads. One may have had libc's lock on the handlers, and nothing tells.
+pub fn keep_from_libc() {
+    IS_KEEPING.store(true, SeqCst);
 }
 
-pub fn has_finalized(handle: usize) {
-    if STAND_IN.load(Relaxed) != 0 {
-        guard::call(|| {
-            let is_due = |wish: &mut Wish| wish.2 == handle;
-            let due = KEPT_FROM_LIBC.with(|wishes| Vec::from_iter(wishes.extract_if(.., is_due)));
-            for (handler, start, _) in due {
-                handler(ptr::without_provenance_mut(start), 0);
-            }
-        });
-    }
+/// A destructor may end its thread, which unwinds.
+unsafe extern "C-unwind" fn finalize(handle: *mut c_void) {
+    // SAFETY: it is set before any module is led here, and the call is the module's own.
+    unsafe { std::mem::transmute::<usize, Finalize>(FORMER_FINALIZE.load(SeqCst))(handle) };
+    guard::call(|| {
+        let is_due = |wish: &mut Wish| wish.2 == handle.addr();
+        let due = KEPT_FROM_LIBC.with(|wishes| Vec::from_iter(wishes.extract_if(.., is_due)));
+        for (handler, start, _) in due {
+            handler(ptr::without_provenance_mut(start), 0);
+        }
+    });
 }

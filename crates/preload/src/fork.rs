@@ -65,16 +65,6 @@ fn register_own() {
     }
 }
 
-/// A module calls this as it is closed, to run what it has given to `__cxa_atexit`.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn tau___cxa_finalize(module: *mut c_void) {
-    // SAFETY: the call is the program's own.
-    unsafe { next::FINALIZE.get()(module) };
-    TABLE.get().inspect(|table| (table.has_finalized)(module));
-}
-
-crate::only_as_glibcs!("__cxa_finalize");
-
 /// # Safety
 /// As for `dl_iterate_phdr`.
 pub unsafe fn each_module(visit: Visit, data: *mut c_void) -> c_int {

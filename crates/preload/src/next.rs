@@ -36,7 +36,6 @@ functions! {
     ) -> c_int = c"pthread_create";
     REGISTER_ATFORK: unsafe extern "C" fn(ForkHandler, ForkHandler, ForkHandler, *mut c_void) -> c_int
         = c"__register_atfork";
-    FINALIZE: unsafe extern "C" fn(*mut c_void) = c"__cxa_finalize";
     SIGALTSTACK: unsafe extern "C" fn(*const libc::stack_t, *mut libc::stack_t) -> c_int
         = c"sigaltstack";
     PRCTL: unsafe extern "C" fn(c_int, ...) -> c_int = c"prctl";

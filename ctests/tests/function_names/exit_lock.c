@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 void *__libc_calloc(size_t, size_t);
+int Tau_dump(void);
 
 static sem_t is_held, has_forked;
 static __thread volatile int waits_in_calloc;
@@ -36,7 +37,7 @@ int main(void) {
   sem_init(&is_held, 0, 0), sem_init(&has_forked, 0, 0);
   pthread_create(&thread, NULL, hold, NULL);
   while (sem_wait(&is_held) != 0) continue;
-  if (fork() == 0) alarm(20), run(), _exit(dlclose(again));
+  if (fork() == 0) alarm(20), run(), Tau_dump(), _exit(dlclose(again));
   sem_post(&has_forked);
   pthread_join(thread, NULL);
   return wait(&status) < 0 || status != 0;

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::instrumented;
 use crate::function_hooks::{assert_calls, calls};
-use crate::harness::{Launch, Link, Program, Run, stage};
+use crate::harness::{Launch, Link, Run};
 
 /// Too large to be copied.
 const LARGE: &str = "-DPADDING=(20<<20)";
@@ -46,30 +46,16 @@ fn closed_libraries_keep_their_own_names_at_one_address() {
 
 #[test]
 fn closed_libraries_keep_their_own_names_at_one_address_in_a_child() {
-    let launch = loader("-g", &["fork", "./a.so", "./b.so", "./a.so"]);
-    let preload = stage().join("lib/libtau_preload.so.0");
-    let run = launch.env("LD_PRELOAD", preload).run(Link::Shared);
-    assert_child_has(&run, &[("alpha", 4), ("omega", 2)]);
-}
-
-#[test]
-fn closed_libraries_keep_their_own_names_at_one_address_in_a_child_that_loaded_us_late() {
-    let folder = stage().join("lib").display().to_string();
-    // Or the hooks would be libc's empty ones.
-    let wrap = "-Wl,--wrap=__cyg_profile_func_enter,--wrap=__cyg_profile_func_exit";
-    let flags = format!("{wrap} -L{folder} -Wl,-rpath,{folder},--no-as-needed -ltau -ltau_preload");
-    let host = Program::new("function_names/loader.c").launch();
-    let launch = host.args(&["./b.so", "fork", "./a.so", "./b.so", "./a.so"]);
-    let run = with_plugins(launch, &flags).run(Link::Without);
-    assert_child_has(&run, &[("alpha", 4), ("omega", 2)]);
+    for flags in ["-g", "-Wl,-z,now"] {
+        let launch = loader(flags, &["fork", "./a.so", "./b.so", "./a.so"]);
+        launch.check(|run| assert_child_has(run, &[("alpha", 4), ("omega", 2)]));
+    }
 }
 
 #[test]
 fn a_child_uses_a_library_though_the_exit_handlers_were_locked() {
-    let launch = with_plugins(instrumented("exit_lock.c").launch(), "-g");
-    let preload = stage().join("lib/libtau_preload.so.0");
-    let run = launch.env("LD_PRELOAD", preload).run(Link::Shared);
-    assert_child_has(&run, &[("alpha", 1)]);
+    with_plugins(instrumented("exit_lock.c").launch(), "-g")
+        .check(|run| assert_child_has(run, &[("alpha", 1)]));
 }
 
 #[track_caller]

@@ -227,8 +227,8 @@ fn the_preload_library_needs_only_libc_and_defines_only_its_stand_ins() {
         .filter(|name| !is_version(name));
     assert_eq!(
         Vec::from_iter(names).join(" "),
-        "Tau_fork_attach Tau_openmp_attach Tau_preload_attach _Exit __cxa_finalize __register_atfork \
-         __sysv_signal _exit bsd_signal daemon execl execle execlp execv \
+        "Tau_fork_attach Tau_openmp_attach Tau_preload_attach _Exit __register_atfork __sysv_signal _exit \
+         bsd_signal daemon execl execle execlp execv \
          execve execveat execvp execvpe fexecve getenv prctl pthread_create pthread_sigmask setns sigaction \
          sigaltstack signal sigprocmask sigset ssignal sysv_signal unshare"
     );

@@ -18,8 +18,6 @@ pub struct Table {
     /// As `dl_iterate_phdr`, whose lock may stay held in a child. The counts of loaded and unloaded
     /// modules tell only that the list has changed.
     pub each_module: unsafe extern "C" fn(Visit, *mut c_void) -> c_int,
-    /// After `__cxa_finalize`, with its argument.
-    pub has_finalized: extern "C" fn(*mut c_void),
 }
 
 /// The type of `Tau_fork_attach`, which tells whether it will use the table.
