@@ -129,6 +129,9 @@ STEP void be_cancelled() {
     int *ends;
     ~Closer() { close(ends[0]), close(ends[1]); }
   } closer{ends};
+  /* Within the read, cancellation is asynchronous, and a handler's probe may not be open to that. */
+  sigset_t storm;
+  sigemptyset(&storm), sigaddset(&storm, SIGWINCH), pthread_sigmask(SIG_BLOCK, &storm, NULL);
   pthread_cancel(pthread_self());
   REQUIRE(read(ends[0], &byte, 1) == 1);
 }
@@ -145,7 +148,8 @@ STEP void as_member(uint64_t start, uint64_t *total, Body body) {
   fesetround(rounding);
 }
 
-STEP void in_team(int count, Body body) {
+/* Clang starts its library at the entry of the function that has a construct, which changes errno. */
+__attribute__((noinline)) STEP void in_team(int count, Body body) {
   uint64_t start = sum, total = 0, entries = 0;
 #pragma omp parallel num_threads(count)
   {
@@ -157,7 +161,7 @@ STEP void in_team(int count, Body body) {
   stir(total), stir(entries), settle();
 }
 
-STEP void in_tasks(int count, Body body) {
+__attribute__((noinline)) STEP void in_tasks(int count, Body body) {
   uint64_t start = sum, total = 0;
 #pragma omp parallel num_threads(3) shared(total)
 #pragma omp single

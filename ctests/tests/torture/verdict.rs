@@ -10,7 +10,7 @@ use tau_format::trace::{self, Ending, Reader, What};
 use tau_format::{Profile, TimerRow};
 
 use super::expected::{Counts, SIGNED_IN, Scenario, Source};
-use super::setup::Setup;
+use super::setup::{Setup, WayIn};
 use crate::harness::{ROOT, Run, output_of, stage};
 
 /// What a message may be about. Any other is a fault.
@@ -67,12 +67,16 @@ fn check_output(run: &Run, plain: &Run, scenario: &Scenario, setup: &Setup) {
     let (ours, others): (Vec<_>, Vec<_>) = lines(&run.stderr)
         .into_iter()
         .partition(|line| line.starts_with("TAU: "));
-    let may_drop_probes = scenario.processes.iter().any(|process| process.is_stormy);
-    for line in ours
-        .iter()
-        .filter(|line| !(may_drop_probes && IN_A_STORM.iter().any(|it| line.contains(it))))
-    {
-        assert!(MESSAGES.iter().any(|it| line.contains(it)), "{line}");
+    let mut allowed = MESSAGES.to_vec();
+    if scenario.processes.iter().any(|process| process.is_stormy) {
+        allowed.extend(IN_A_STORM);
+    }
+    // Without probes of its own, a program may start two others before it measures anything.
+    if matches!(setup.build.way, WayIn::Unmodified) && scenario.processes.len() > 2 {
+        allowed.push("another process of this run writes");
+    }
+    for line in &ours {
+        assert!(allowed.iter().any(|it| line.contains(it)), "{line}");
     }
     // MPI prints a backtrace of its own, with addresses.
     if !setup.build.parts.mpi {
