@@ -44,6 +44,10 @@ pub mod host {
         unsafe { libc::getauxval(key) as usize }
     }
 
+    pub fn loaders_base() -> usize {
+        from_kernel(libc::AT_BASE)
+    }
+
     pub fn thread_id() -> u64 {
         rustix::thread::gettid().as_raw_nonzero().get() as u64
     }

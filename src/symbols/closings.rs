@@ -124,6 +124,9 @@ pub fn keep_from_libc() {
 unsafe extern "C-unwind" fn finalize(handle: *mut c_void) {
     // SAFETY: it is set before any module is led here, and the call is the module's own.
     unsafe { std::mem::transmute::<usize, Finalize>(FORMER_FINALIZE.load(SeqCst))(handle) };
+    // That took the lock. So libc can have the wishes of later destructors, which hold for the
+    // module's next opening too.
+    IS_KEEPING.store(false, SeqCst);
     guard::call(|| {
         let is_due = |wish: &mut Wish| wish.2 == handle.addr();
         let due = KEPT_FROM_LIBC.with(|wishes| Vec::from_iter(wishes.extract_if(.., is_due)));

@@ -29,20 +29,12 @@ pub(super) fn fingerprint() -> u32 {
     hasher.finish() as u32 | 1 << 31
 }
 
-unsafe extern "C" {
-    /// Its version, the list's head, a breakpoint, its state and the loader's base.
-    static _r_debug: [usize; 5];
-}
-
 /// Where the address of the program's entry is.
 pub(super) fn head() -> usize {
+    unsafe extern "C" {
+        static _r_debug: [usize; 5];
+    }
     (&raw const _r_debug).addr() + size_of::<usize>()
-}
-
-/// Where the loader is. The kernel does not say if the loader was started as a command.
-pub(super) fn loaders_base() -> usize {
-    // SAFETY: the loader sets that word before any constructor runs, and never to another value.
-    unsafe { (&raw const _r_debug[4]).read() }
 }
 
 /// In the order in which they were loaded. There are none if they cannot be read: see `fill`.

@@ -304,7 +304,7 @@ mod tests {
     #[test]
     fn the_list_for_debuggers_has_the_loaders_modules() {
         let facts = |it: Module| (it.name.clone().into_owned(), it.base, it.addresses());
-        let (loader, mut known) = (loader_list::loaders_base(), Vec::new());
+        let (loader, mut known) = (crate::sys::host::loaders_base(), Vec::new());
         // Other tests open and close libraries, which come after the loader.
         search(&mut |module| {
             known.push(facts(module));

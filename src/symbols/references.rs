@@ -7,8 +7,8 @@ use libc::{Elf64_Rela, Elf64_Sym, PF_W, PT_GNU_RELRO, PT_LOAD};
 use object::elf::{DT_JMPREL, DT_PLTRELSZ, DT_RELA, DT_RELACOUNT, DT_RELASZ};
 
 use super::modules::{Module, NAMES, SYMBOLS};
-use crate::sys::host;
 use crate::sys::lock::Shared;
+use crate::sys::{host, peek};
 
 /// No thread may seal a page that another has just opened.
 static WRITING: Shared<()> = Shared::new(());
@@ -64,15 +64,17 @@ impl Reference<'_> {
     /// # Safety
     /// The module is relocated and stays loaded meanwhile, and may use the address for this name.
     pub unsafe fn lead_to(&self, address: usize) {
-        // SAFETY: the word is the module's, and its page gets back the rights that the loader left.
+        // SAFETY: the word is the module's, and its page gets back the rights that it had.
         unsafe {
             let bytes = host::from_kernel(libc::AT_PAGESZ);
             let page = self.word.addr() / bytes;
-            let is_sealed = (self.module.segments(PT_GNU_RELRO))
+            let was_sealed = (self.module.segments(PT_GNU_RELRO))
                 .any(|it| (it.0.start / bytes..it.0.end / bytes).contains(&page));
-            let allow =
-                |rights| !is_sealed || libc::mprotect((page * bytes) as _, bytes, rights) == 0;
             WRITING.with(|()| {
+                // Another tool may have opened it, and count on that.
+                let is_sealed = was_sealed && !peek::is_writable(self.word.addr());
+                let allow =
+                    |rights| !is_sealed || libc::mprotect((page * bytes) as _, bytes, rights) == 0;
                 if self.address() != address && allow(libc::PROT_READ | libc::PROT_WRITE) {
                     self.word.write_volatile(address);
                     allow(libc::PROT_READ);

@@ -19,9 +19,8 @@ static CLOSED_FOR: AtomicU64 = AtomicU64::new(NONE.0);
 thread_local! {
     /// How many forks are under way, since a signal handler may make one within another, and the first.
     static OWN: Cell<(u32, Fork)> = const { Cell::new((0, NONE)) };
-    /// The fork that it has passed last, and how many times it was then let find the gate open.
+    /// With how many more times it may find the gate open.
     static PASSED: Cell<(Fork, u32)> = const { Cell::new((NONE, 0)) };
-    static LOOKS_LEFT: Cell<u32> = const { Cell::new(0) };
 }
 
 impl Fork {
@@ -35,20 +34,16 @@ impl Fork {
     }
 
     /// Lets the calling thread through, for a call or two: what it has in use when the fork goes on is
-    /// lost to the child. A fork that still waits after that is waiting for longer work.
+    /// lost to the child.
     pub(super) fn pass(self) {
-        const FIRST_LOOKS: u32 = 500;
-        let looks = match PASSED.get() {
-            (fork, looks) if fork == self => looks.saturating_mul(16),
-            _ => FIRST_LOOKS,
-        };
-        PASSED.set((self, looks));
-        LOOKS_LEFT.set(looks);
+        const LOOKS: u32 = 500;
+        PASSED.set((self, LOOKS));
     }
 
     fn is_passed(self) -> bool {
-        let left = LOOKS_LEFT.replace(LOOKS_LEFT.get().saturating_sub(1));
-        PASSED.get().0 == self && left > 0
+        let (fork, looks) = PASSED.get();
+        PASSED.set((fork, looks.saturating_sub(1)));
+        fork == self && looks > 0
     }
 
     /// Lets every thread through.

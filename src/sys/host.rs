@@ -137,9 +137,19 @@ pub fn initial_stack_top() -> usize {
     from_kernel(libc::AT_RANDOM)
 }
 
-/// Whether the program is linked dynamically, and was started in the usual way.
+/// Whether the program is linked dynamically.
 pub fn has_loader() -> bool {
-    from_kernel(libc::AT_BASE) != 0
+    loaders_base() != 0
+}
+
+/// The kernel does not tell it if the loader was started as a command.
+pub fn loaders_base() -> usize {
+    unsafe extern "C" {
+        /// For debuggers: a version, the list of modules, a breakpoint, a state and that base.
+        static _r_debug: [usize; 5];
+    }
+    // SAFETY: the loader sets that word before any constructor runs, and never to another value.
+    unsafe { (&raw const _r_debug[4]).read() }
 }
 
 /// What the kernel gave this program at its start.

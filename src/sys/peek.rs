@@ -41,22 +41,37 @@ pub fn fill(from: usize, to: &mut [u8]) -> bool {
 /// # Safety
 /// No thread changes or unmaps those addresses meanwhile.
 pub unsafe fn fill_from_still(from: usize, to: &mut [u8]) -> bool {
+    let is_read = fill(from, to);
+    if is_read || !IS_FORBIDDEN.load(Relaxed) {
+        return is_read;
+    }
+    // SAFETY: the caller vouches for it.
+    unsafe { fill_directly(from, to) }
+}
+
+/// # Safety
+/// As for `fill_from_still`.
+unsafe fn fill_directly(from: usize, to: &mut [u8]) -> bool {
     const LEAST_PAGE: usize = 4096;
     let Some(end) = from.checked_add(to.len()) else {
         return false;
     };
     let is_there = ((from - from % LEAST_PAGE..end).step_by(LEAST_PAGE)).all(is_readable);
-    if is_there {
+    // Not by `memmove`, where a sanitizer would object to bytes beyond a block of `malloc`'s.
+    for (byte, address) in to.iter_mut().zip(from..end).filter(|_| is_there) {
         // SAFETY: every page is readable, and the caller vouches that it stays so.
-        unsafe {
-            ptr::copy(
-                ptr::with_exposed_provenance(from),
-                to.as_mut_ptr(),
-                to.len(),
-            )
-        };
+        *byte = unsafe { ptr::with_exposed_provenance::<u8>(address).read_volatile() };
     }
     is_there
+}
+
+/// Has the kernel add zero to an aligned word.
+pub fn is_writable(word: usize) -> bool {
+    let (nobodys, add) = (0_u32, libc::FUTEX_OP(libc::FUTEX_OP_ADD, 0, 0, 0) as usize);
+    let wake = (libc::FUTEX_WAKE_OP | libc::FUTEX_PRIVATE_FLAG) as usize;
+    let arguments = [(&raw const nobodys).addr(), wake, 0, 0, word, add];
+    // SAFETY: the addition is atomic, so it changes nothing.
+    unsafe { arch::system_call(libc::SYS_futex, arguments) >= 0 }
 }
 
 /// No sandbox forbids a wait on a futex, for which the kernel has to read the word.
@@ -84,7 +99,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn still_memory_is_read_only_if_all_of_it_can_be() {
+    fn the_kernel_tells_what_can_be_read_and_written() {
         let page = 1 << 16;
         let (kind, mut bytes) = (libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, [0; 8]);
         // SAFETY: the pages are this test's own.
@@ -92,12 +107,15 @@ mod tests {
             let start = libc::mmap(ptr::null_mut(), 2 * page, libc::PROT_WRITE, kind, -1, 0);
             start.write_bytes(7, 2 * page);
             let seam = start.expose_provenance() + page;
-            assert!(fill_from_still(seam - 4, &mut bytes) && bytes == [7; 8]);
+            assert!(fill_directly(seam - 4, &mut bytes) && bytes == [7; 8]);
+            libc::mprotect(start.byte_add(page), page, libc::PROT_READ);
+            assert!(is_writable(seam - 4) && !is_writable(seam));
+            assert!(fill_directly(seam - 4, &mut bytes) && bytes == [7; 8]);
             libc::mprotect(start.byte_add(page), page, libc::PROT_NONE);
-            assert!(fill_from_still(seam - 8, &mut bytes));
-            assert!(!fill_from_still(seam - 7, &mut bytes));
+            assert!(fill_directly(seam - 8, &mut bytes));
+            assert!(!fill_directly(seam - 7, &mut bytes));
             libc::munmap(start, 2 * page);
-            assert!(!fill_from_still(0, &mut bytes) && !fill_from_still(usize::MAX, &mut bytes));
+            assert!(!fill_directly(0, &mut bytes) && !fill_directly(usize::MAX, &mut bytes));
         }
     }
 }

@@ -46,8 +46,8 @@ fn closed_libraries_keep_their_own_names_at_one_address() {
 
 #[test]
 fn closed_libraries_keep_their_own_names_at_one_address_in_a_child() {
-    for flags in ["-g", "-Wl,-z,now"] {
-        let launch = loader(flags, &["fork", "./a.so", "./b.so", "./a.so"]);
+    for flags in ["-g", "-Wl,-z,now", "-DCLOSES_LATE"] {
+        let launch = loader(flags, &["fork", "./a.so", "./a.so", "./b.so"]);
         launch.check(|run| assert_child_has(run, &[("alpha", 4), ("omega", 2)]));
     }
 }

@@ -47,6 +47,16 @@ fn a_child_opens_a_region_though_the_loaders_lock_is_held() {
 }
 
 #[test]
+fn a_sanitized_child_reads_the_loaders_list_without_a_report() {
+    let shop = Workshop::new("openmp");
+    shop.sh("gcc -O2 -g -fopenmp -shared -fPIC package.c -o package.so
+         gcc -fsanitize=address forking.c -ldl -pthread
+         export ASAN_OPTIONS=detect_leaks=0
+         tauprof run ./a.out ./package.so; tauprof run ./a.out sandboxed ./package.so");
+    assert_eq!(count(&shop.profiles("child_"), REGION), 1);
+}
+
+#[test]
 fn code_from_gcc_is_counted_once_on_llvms_library() {
     let shop = Workshop::new("openmp");
     if have("clang") {

@@ -49,6 +49,14 @@ fn an_unmodified_program_is_split_by_function_and_line() {
 }
 
 #[test]
+fn a_program_that_is_given_to_the_loader_is_sampled() {
+    let mappings = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let loader = (mappings.split_whitespace()).find(|word| word.contains("/ld-"));
+    let run = launched(program(), "split", &[loader.unwrap()]).run(Link::Without);
+    spends(run.main(), &["main", "heavy", "burn"], 600.0);
+}
+
+#[test]
 fn a_sleep_is_shown_with_its_stack() {
     let run = run("asleep");
     spends(run.main(), &["light"], 200.0);

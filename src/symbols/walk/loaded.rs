@@ -17,6 +17,7 @@ use super::rule::Rule;
 use super::tables::{self, Entry};
 use crate::symbols::loader_list;
 use crate::symbols::modules::{self, Found};
+use crate::sys::host;
 
 /// In order of address.
 static PERMANENT: OnceLock<Vec<Loaded>> = OnceLock::new();
@@ -199,7 +200,7 @@ impl<'a> Finder<'a> {
 pub fn prepare() {
     image::prepare();
     PERMANENT.get_or_init(|| {
-        let loader = loader_list::loaders_base();
+        let loader = host::loaders_base();
         LOADER.store(loader, Relaxed);
         // The loader is among those that the program began with, and later ones come after them.
         let mut modules = list(|start| modules::finder().is_some() && start == loader);
