@@ -91,9 +91,9 @@ pub(super) fn record(ending: Ending) {
 }
 
 /// For an `exit` that has run its handlers.
-pub fn finish_at_exit(status: u8) {
+pub fn finish_at_exit(ending: Ending) {
     let _held = OUTPUT.hold();
-    finish_once(Ending::Status(status));
+    finish_once(ending);
 }
 
 fn finish_once(ending: Ending) {

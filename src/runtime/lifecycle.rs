@@ -5,6 +5,8 @@ use std::ptr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use tau_format::runs::Ending;
+
 use super::{background, checkpoints, features, fork, on_request, preload};
 use crate::measure::threads;
 use crate::output::{crash, ending, status, trace};
@@ -193,6 +195,10 @@ fn end_trial() {
 /// A handler registered during `exit`, for no module, runs after every destructor of every module,
 /// so that their probes are counted too.
 extern "C" fn on_unload() {
+    // The libc of a `dlmopen` hears of no exit, and nor do we of its status.
+    if static_host::is_in_own_namespace() {
+        return finish(Ending::Announced);
+    }
     // SAFETY: the handler's code is never unloaded.
     if unsafe { host::__cxa_atexit(at_exit, ptr::null_mut(), ptr::null_mut()) } != 0 {
         at_exit(ptr::null_mut(), 0);
@@ -200,6 +206,10 @@ extern "C" fn on_unload() {
 }
 
 extern "C" fn at_exit(_: *mut c_void, status: c_int) {
+    finish(Ending::Status(status as u8));
+}
+
+fn finish(how: Ending) {
     if cfg!(test) || process::is_unannounced_child() || !crash::await_verdict() {
         return;
     }
@@ -209,6 +219,6 @@ extern "C" fn at_exit(_: *mut c_void, status: c_int) {
     }
     features::each(|feature| feature.at_exit);
     guard::call(background::stop);
-    guard::call(|| ending::finish_at_exit(status as u8));
+    guard::call(|| ending::finish_at_exit(how));
     crash::await_verdict();
 }

@@ -40,15 +40,19 @@ std::arch::global_asm!(
 );
 
 static IS_INSIDE: AtomicBool = AtomicBool::new(false);
+static IS_IN_OWN_NAMESPACE: AtomicBool = AtomicBool::new(false);
 
 /// Call it before anything else.
 pub fn detect() {
-    unsafe extern "C" fn stop(_: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
+    unsafe extern "C" fn stop(first: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
+        // SAFETY: the loader describes a module.
+        let is_program = unsafe { (*first).dlpi_name.as_ref() }.is_none_or(|&letter| letter == 0);
+        IS_IN_OWN_NAMESPACE.store(!is_program, Relaxed);
         1
     }
 
-    // A loader that has been started lists at least the program.
-    // SAFETY: `stop` reads nothing.
+    // A loader that has been started lists at least the first module of our namespace.
+    // SAFETY: `stop` does not use the pointer.
     if unsafe { libc::dl_iterate_phdr(Some(stop), std::ptr::null_mut()) } == 0 {
         IS_INSIDE.store(true, Relaxed);
         auxiliary_vector::read();
@@ -75,6 +79,11 @@ pub fn warn() {
 /// Our libc then crashes if it is asked to start a thread.
 pub fn is_inside() -> bool {
     IS_INSIDE.load(Relaxed)
+}
+
+/// Whether `dlmopen` has loaded us. We then have a libc of our own too, but the program's loader.
+pub fn is_in_own_namespace() -> bool {
+    IS_IN_OWN_NAMESPACE.load(Relaxed)
 }
 
 // GCC's libraries refer weakly to these, and call all of them once a static program has any. Without

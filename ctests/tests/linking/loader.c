@@ -1,4 +1,6 @@
-/* Loads the library named by argv[1], and closes it while a thread that has used it lives on. */
+/* Loads the library named by argv[1], and closes it while a thread that has used it lives on. With a
+ * second argument, it only uses the library, in a namespace of its own. */
+#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -7,8 +9,7 @@
 static pthread_barrier_t step;
 static void (*start)(const char *), (*stop)(const char *);
 
-static void *load(const char *path) {
-  void *library = dlopen(path, RTLD_NOW);
+static void *use(void *library) {
   if (!library) {
     fprintf(stderr, "%s\n", dlerror());
     exit(1);
@@ -31,13 +32,14 @@ static void *older_than_the_library(void *unused) {
 
 int main(int argc, char **argv) {
   pthread_t thread;
+  if (argc == 3) return !use(dlmopen(LM_ID_NEWLM, argv[1], RTLD_NOW));
   pthread_barrier_init(&step, NULL, 2);
   if (argc != 2 || pthread_create(&thread, NULL, older_than_the_library, NULL)) return 1;
-  void *library = load(argv[1]);
+  void *library = use(dlopen(argv[1], RTLD_NOW));
   pthread_barrier_wait(&step);
   pthread_barrier_wait(&step);
   dlclose(library);
   pthread_barrier_wait(&step);
   pthread_join(thread, NULL);
-  return dlclose(load(argv[1]));
+  return dlclose(use(dlopen(argv[1], RTLD_NOW)));
 }

@@ -90,6 +90,14 @@ fn the_library_outlives_dlclose() {
 }
 
 #[test]
+fn a_library_in_its_own_namespace_writes_its_profile() {
+    let library = stage().join("lib/libtau.so");
+    let loader = Program::new("linking/loader.c").links(&[Link::Without]);
+    let launch = loader.launch().args(&[library.to_str().unwrap(), "apart"]);
+    launch.check(|run| run.main().has_timers(&[(ROOT, 1, 1), ("loaded", 1, 0)]));
+}
+
+#[test]
 fn a_cpp_host_still_unwinds() {
     if !have("c++") {
         return;
