@@ -1,6 +1,6 @@
 //! Tells a table of addresses when their module is closed, since they may then go to another.
 
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::Ordering::SeqCst;
@@ -111,8 +111,16 @@ impl Module<'_> {
 fn register((handler, start, handle): Wish) {
     let [start, handle] = [start, handle].map(ptr::without_provenance_mut);
     let _user = loader_lock::hold_off_forks();
-    // SAFETY: the handler's code is never unloaded, and the handle is only compared.
-    unsafe { host::__cxa_atexit(handler, start, handle) };
+    for handler in [handler, trust_libc] {
+        // SAFETY: the handler's code is never unloaded, and the handle is only compared.
+        unsafe { host::__cxa_atexit(handler, start, handle) };
+    }
+}
+
+/// For when libc has taken its lock. It must have the wishes of a closing module's last destructors,
+/// since they hold for that module's next opening too.
+extern "C" fn trust_libc(_: *mut c_void, _status: c_int) {
+    IS_KEEPING.store(false, SeqCst);
 }
 
 /// For a child that has lost threads. One may have had libc's lock on the handlers, and nothing tells.
@@ -124,9 +132,7 @@ pub fn keep_from_libc() {
 unsafe extern "C-unwind" fn finalize(handle: *mut c_void) {
     // SAFETY: it is set before any module is led here, and the call is the module's own.
     unsafe { std::mem::transmute::<usize, Finalize>(FORMER_FINALIZE.load(SeqCst))(handle) };
-    // That took the lock. So libc can have the wishes of later destructors, which hold for the
-    // module's next opening too.
-    IS_KEEPING.store(false, SeqCst);
+    trust_libc(handle, 0);
     guard::call(|| {
         let is_due = |wish: &mut Wish| wish.2 == handle.addr();
         let due = KEPT_FROM_LIBC.with(|wishes| Vec::from_iter(wishes.extract_if(.., is_due)));

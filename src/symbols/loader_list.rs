@@ -47,11 +47,14 @@ impl Entry {
     pub fn name(&self) -> Option<CString> {
         // Aligned, so that none reaches into another page.
         const PIECE: usize = 256;
+        if let Some(bytes) = if_still(self.name) {
+            return CString::new(Vec::from_iter(bytes.take_while(|&byte| byte != 0))).ok();
+        }
         let mut name = Vec::new();
         while !name.contains(&0) {
             let (length, at) = (name.len(), self.name + name.len());
             name.resize(length + PIECE - at % PIECE, 0);
-            fill(at, &mut name[length..]).then_some(())?;
+            peek::fill(at, &mut name[length..]).then_some(())?;
         }
         CString::new(name.split(|&byte| byte == 0).next()?).ok()
     }
@@ -102,9 +105,13 @@ fn read<T: Plain>(address: usize) -> Option<T> {
 
 /// Reads from the list or its modules. In a sandbox that may fail, while they can change.
 pub(super) fn fill(from: usize, to: &mut [u8]) -> bool {
-    match loader_lock::is_stuck() {
-        // SAFETY: the loader unmaps a module and frees its entry only under the lock.
-        true => unsafe { peek::fill_from_still(from, to) },
-        false => peek::fill(from, to),
-    }
+    let Some(mut bytes) = if_still(from) else {
+        return peek::fill(from, to);
+    };
+    (to.iter_mut()).all(|place| bytes.next().map(|byte| *place = byte).is_some())
+}
+
+fn if_still(from: usize) -> Option<impl Iterator<Item = u8>> {
+    // SAFETY: the loader unmaps a module and frees its entry only under the lock.
+    loader_lock::is_stuck().then(|| unsafe { peek::still_bytes(from) })
 }

@@ -36,33 +36,18 @@ pub fn fill(from: usize, to: &mut [u8]) -> bool {
     unsafe { copy(host::thread_id() as usize, from, to.as_mut_ptr(), to.len()) }
 }
 
-/// As `fill`, even in a sandbox.
+/// The bytes from an address on, as far as they can be read. Unlike `fill`, it works in any sandbox.
+/// They are read one by one, since a sanitizer would object to a copy past the end of a block.
 ///
 /// # Safety
-/// No thread changes or unmaps those addresses meanwhile.
-pub unsafe fn fill_from_still(from: usize, to: &mut [u8]) -> bool {
-    let is_read = fill(from, to);
-    if is_read || !IS_FORBIDDEN.load(Relaxed) {
-        return is_read;
-    }
-    // SAFETY: the caller vouches for it.
-    unsafe { fill_directly(from, to) }
-}
-
-/// # Safety
-/// As for `fill_from_still`.
-unsafe fn fill_directly(from: usize, to: &mut [u8]) -> bool {
+/// No thread changes or unmaps those that are taken.
+pub unsafe fn still_bytes(from: usize) -> impl Iterator<Item = u8> {
     const LEAST_PAGE: usize = 4096;
-    let Some(end) = from.checked_add(to.len()) else {
-        return false;
-    };
-    let is_there = ((from - from % LEAST_PAGE..end).step_by(LEAST_PAGE)).all(is_readable);
-    // Not by `memmove`, where a sanitizer would object to bytes beyond a block of `malloc`'s.
-    for (byte, address) in to.iter_mut().zip(from..end).filter(|_| is_there) {
-        // SAFETY: every page is readable, and the caller vouches that it stays so.
-        *byte = unsafe { ptr::with_exposed_provenance::<u8>(address).read_volatile() };
-    }
-    is_there
+    let is_there =
+        move |&at: &usize| at != from && at % LEAST_PAGE != 0 || is_readable(at - at % 4);
+    // SAFETY: the page is readable, and the caller vouches that it stays so.
+    let read = |at| unsafe { ptr::with_exposed_provenance::<u8>(at).read_volatile() };
+    (from..usize::MAX).take_while(is_there).map(read)
 }
 
 /// Has the kernel add zero to an aligned word.
@@ -100,22 +85,19 @@ mod tests {
 
     #[test]
     fn the_kernel_tells_what_can_be_read_and_written() {
-        let page = 1 << 16;
-        let (kind, mut bytes) = (libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, [0; 8]);
+        let (page, kind) = (1 << 16, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
         // SAFETY: the pages are this test's own.
         unsafe {
             let start = libc::mmap(ptr::null_mut(), 2 * page, libc::PROT_WRITE, kind, -1, 0);
             start.write_bytes(7, 2 * page);
             let seam = start.expose_provenance() + page;
-            assert!(fill_directly(seam - 4, &mut bytes) && bytes == [7; 8]);
             libc::mprotect(start.byte_add(page), page, libc::PROT_READ);
             assert!(is_writable(seam - 4) && !is_writable(seam));
-            assert!(fill_directly(seam - 4, &mut bytes) && bytes == [7; 8]);
+            assert!(still_bytes(seam - 5).take(8).eq([7; 8]));
             libc::mprotect(start.byte_add(page), page, libc::PROT_NONE);
-            assert!(fill_directly(seam - 8, &mut bytes));
-            assert!(!fill_directly(seam - 7, &mut bytes));
+            assert!(still_bytes(seam - 5).eq([7; 5]));
+            assert_eq!(still_bytes(seam + 1).chain(still_bytes(0)).count(), 0);
             libc::munmap(start, 2 * page);
-            assert!(!fill_directly(0, &mut bytes) && !fill_directly(usize::MAX, &mut bytes));
         }
     }
 }

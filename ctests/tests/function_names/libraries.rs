@@ -46,9 +46,14 @@ fn closed_libraries_keep_their_own_names_at_one_address() {
 
 #[test]
 fn closed_libraries_keep_their_own_names_at_one_address_in_a_child() {
-    for flags in ["-g", "-Wl,-z,now", "-DCLOSES_LATE"] {
-        let launch = loader(flags, &["fork", "./a.so", "./a.so", "./b.so"]);
-        launch.check(|run| assert_child_has(run, &[("alpha", 4), ("omega", 2)]));
+    for (flags, steps, alphas) in [
+        ("-g", "fork ./a.so ./b.so ./a.so", 4),
+        ("-Wl,-z,now", "fork ./a.so ./b.so ./a.so", 4),
+        ("-DCLOSES_LATE", "fork ./a.so ./a.so ./b.so", 4),
+        ("-DCLOSES_LATE", "+./a.so ./a.so ./b.so", 3),
+    ] {
+        let launch = loader(flags, &Vec::from_iter(steps.split(' ')));
+        launch.check(|run| assert_child_has(run, &[("alpha", alphas), ("omega", 2)]));
     }
 }
 

@@ -1,5 +1,5 @@
 /* Runs and closes each library named, and prints where it was. A word with a blank is a command, and
- * after "fork" a child goes on, which has lost a thread. */
+ * after "fork" a child goes on, which has lost a thread. "+LIBRARY" forks just before the closing. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -13,6 +13,12 @@ static void *idle(void *unused) {
   return unused;
 }
 
+static void go_on_in_child(void) {
+  int status;
+  pthread_create(&(pthread_t){0}, NULL, idle, NULL);
+  if (fork() != 0) exit(wait(&status) < 0 || status != 0);
+}
+
 int main(int argc, char **argv) {
   for (int i = 1; i < argc; i++) {
     if (strchr(argv[i], ' ')) {
@@ -20,16 +26,16 @@ int main(int argc, char **argv) {
       continue;
     }
     if (strcmp(argv[i], "fork") == 0) {
-      int status;
-      pthread_create(&(pthread_t){0}, NULL, idle, NULL);
-      if (fork() == 0) continue;
-      return wait(&status) < 0 || status != 0;
+      go_on_in_child();
+      continue;
     }
-    void *library = dlopen(argv[i], RTLD_NOW);
+    int forks = argv[i][0] == '+';
+    void *library = dlopen(argv[i] + forks, RTLD_NOW);
     if (!library) return 1;
     void (*run)(void) = (void (*)(void))dlsym(library, "run");
     run();
     printf("%p\n", (void *)run);
+    if (forks) go_on_in_child();
     dlclose(library);
   }
   return chdir("/");

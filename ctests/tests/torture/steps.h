@@ -127,7 +127,7 @@ STEP void be_cancelled() {
   REQUIRE(pipe(ends) == 0);
   struct Closer {
     int *ends;
-    ~Closer() { close(ends[0]), close(ends[1]); }
+    ~Closer() { unblock(SIGWINCH), close(ends[0]), close(ends[1]); }
   } closer{ends};
   /* Within the read, cancellation is asynchronous, and a handler's probe may not be open to that. */
   sigset_t storm;

@@ -1,7 +1,6 @@
 /* Forks while another thread has the loader's lock, and runs a package's region in the child. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -30,18 +29,18 @@ static void *hold_lock(void *unused) {
   return unused;
 }
 
-/* As in a container that does not let a process read memory through the kernel. */
+/* From now on, it is fatal to read memory through the kernel. */
 static void enter_sandbox(void) {
   struct sock_filter filter[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   };
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter});
+  int is_done = prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter}) == 0;
   /* QEMU has neither filters nor that call. */
-  if (syscall(SYS_process_vm_readv, getpid(), NULL, 0, NULL, 0, 0) == 0) exit(2);
+  if (!is_done && syscall(SYS_process_vm_readv, getpid(), NULL, 0, NULL, 0, 0) == 0) exit(2);
 }
 
 int main(int argc, char **argv) {
