@@ -39,8 +39,10 @@ pub(super) fn head() -> usize {
 
 /// In the order in which they were loaded. There are none if they cannot be read: see `fill`.
 pub(super) fn entries() -> impl Iterator<Item = Entry> {
-    let first = read(head()).and_then(read::<Entry>);
-    std::iter::successors(first, |entry| read(entry.next)).take(MOST_ENTRIES)
+    // Valgrind would report a look at address zero.
+    let entry_at = |address: usize| (address != 0).then(|| read::<Entry>(address))?;
+    let first = read(head()).and_then(entry_at);
+    std::iter::successors(first, move |entry| entry_at(entry.next)).take(MOST_ENTRIES)
 }
 
 impl Entry {
