@@ -77,6 +77,29 @@ APART void *brief(void *unused) {
 
 CASE(short_threads) { REPEAT(500) join_thread(start_thread(brief, NULL)); }
 
+static void *stay(void *unused) {
+  for (;;) pause();
+  return unused;
+}
+
+static void *outlast_a_tick(void *unused) {
+  burn(12);
+  return unused;
+}
+
+static void *start_short_threads(void *unused) {
+  for (;;) join_thread(start_thread(brief, NULL));
+  return unused;
+}
+
+/* The short threads' profile is written last, long after the exit has begun. */
+CASE(short_threads_during_the_exit) {
+  REPEAT(5) join_thread(start_thread(outlast_a_tick, NULL));
+  REPEAT(300) start_thread(stay, NULL);
+  start_thread(start_short_threads, NULL);
+  usleep(20000);
+}
+
 APART void on_alarm(int number) { burn(number ? 200 : 0); }
 
 CASE(in_handler) {

@@ -125,6 +125,14 @@ fn short_threads_share_a_profile() {
 }
 
 #[test]
+fn the_root_of_short_threads_covers_those_that_end_during_the_exit() {
+    let run = run("short_threads_during_the_exit");
+    let folded = (run.profiles.values()).find(|it| it.metadata_value(THREADS_FOLDED_KEY).is_some());
+    let root = folded.unwrap().timer(ROOT).values[0].inclusive;
+    assert!(milliseconds_in(folded.unwrap(), &[]) * 1e3 <= root + 2.0);
+}
+
+#[test]
 fn stacks_go_through_handlers_and_into_coroutines() {
     let in_handler = run("in_handler");
     spends(in_handler.main(), &["main", "on_alarm"], 200.0);

@@ -96,13 +96,18 @@ pub fn of(recorder: &Recorder) -> Option<Samples> {
     let (thread, setup) = Thread::of(recorder).zip(state::with_rows())?;
     setup.say_if_ended_early();
     let is_folded = roster::folded().is_some_and(|all| ptr::eq(all, thread));
-    Some(Samples {
+    let samples = Samples {
         running: places(&thread.running, || thread.tail(setup).nanos),
         blocked: places(&thread.blocked, || thread.blocked_tail().nanos),
         cpu_nanos: thread.cpu_used() + thread.cpu_inherited.get(),
         cores: (!is_folded).then(|| Cores::of(thread)).flatten(),
         folded: is_folded.then(|| FOLDED_COUNT.get()),
-    })
+    };
+    // More threads may have been folded since it was enlisted, and its root must cover their samples.
+    if is_folded {
+        recorder.end_unless_probed(thread.end_ticks.get());
+    }
+    Some(samples)
 }
 
 pub(super) fn step_of(is_context: bool, key: u64) -> Step {
