@@ -64,6 +64,12 @@ extern "C" fn on_load() {
     arch::IS_CONSTRUCTED.store(true, Relaxed);
     guard::call(|| {
         static_host::detect();
+        if static_host::is_in_own_namespace() {
+            thread_exit::find_hosts_functions();
+            // An `exit` from within the namespace runs only its handlers, and no destructor.
+            // SAFETY: the handler's code is never unloaded.
+            unsafe { host::__cxa_atexit(at_exit, ptr::null_mut(), ptr::null_mut()) };
+        }
         if copies::is_first() {
             on_request::attach_heap();
         }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
-use super::{arch, guard, host, inside};
+use super::{arch, guard, host, inside, static_host};
 
 /// While there is no `arch::WORD_OFFSET`: a key whose value is the word's, plus one. Else zero.
 pub static WORD_KEY: AtomicU32 = AtomicU32::new(0);
@@ -60,7 +60,10 @@ pub extern "C" fn measure_state() {
 /// Lets the calling thread's later hooks find its word.
 pub fn note_thread() {
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
-    if arch::WORD_OFFSET.load(Relaxed) != 0 || !arch::has_thread_word() {
+    if arch::WORD_OFFSET.load(Relaxed) != 0
+        || !arch::has_thread_word()
+        || static_host::has_second_libc()
+    {
         return;
     }
     let make = || {

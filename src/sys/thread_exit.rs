@@ -1,14 +1,19 @@
 //! Hearing of a thread's end.
 
 use std::cell::Cell;
-use std::ffi::c_void;
-use std::ptr;
+use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
+use std::{mem, ptr};
 
 use super::callbacks::CALLBACKS;
-use super::{guard, host};
+use super::{guard, host, static_host};
 
-static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+type Key = libc::pthread_key_t;
+type Create = unsafe extern "C" fn(*mut Key, Option<unsafe extern "C" fn(*mut c_void)>) -> c_int;
+type Set = unsafe extern "C" fn(Key, *const c_void) -> c_int;
+
+static HOSTS_FUNCTIONS: OnceLock<(Create, Set)> = OnceLock::new();
+static KEY: OnceLock<(Key, Set)> = OnceLock::new();
 
 thread_local! {
     static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
@@ -18,20 +23,39 @@ extern "C" fn on_exit(_: *mut c_void) {
     guard::probe(CALLBACKS.thread_ends);
 }
 
+/// For a library in its own namespace, at load time.
+pub fn find_hosts_functions() {
+    let names = [c"pthread_key_create", c"pthread_setspecific"];
+    let [create, set] = names.map(static_host::hosts_function);
+    // SAFETY: each is null or the function of that name.
+    let both = unsafe {
+        (mem::transmute::<*mut c_void, Option<Create>>(create))
+            .zip(mem::transmute::<*mut c_void, Option<Set>>(set))
+    };
+    if let Some(both) = both {
+        _ = HOSTS_FUNCTIONS.set(both);
+    }
+}
+
 /// Call it once, before any `watch`.
 pub fn prepare() {
+    let own: (Create, Set) = (libc::pthread_key_create, libc::pthread_setspecific);
+    let functions = (!static_host::has_second_libc()).then_some(own);
     let mut key = 0;
-    // SAFETY: the pointer is to a local, and the destructor's code is never unloaded.
-    let is_made = unsafe { libc::pthread_key_create(&mut key, Some(on_exit)) } == 0;
-    _ = KEY.set(is_made.then_some(key));
+    if let Some((create, set)) = functions.or(HOSTS_FUNCTIONS.get().copied())
+        // SAFETY: the pointer is to a local, and the destructor's code is never unloaded.
+        && unsafe { create(&mut key, Some(on_exit)) } == 0
+    {
+        _ = KEY.set((key, set));
+    }
 }
 
 /// Has `thread_ends` called as the calling thread ends; if it is ending already, once more.
 #[cold]
 pub fn watch() {
-    if let Some(&Some(key)) = KEY.get() {
+    if let Some(&(key, set)) = KEY.get() {
         // SAFETY: the key is valid; the value only has to differ from null.
-        host::keeping_errno(|| unsafe { libc::pthread_setspecific(key, ptr::dangling()) });
+        host::keeping_errno(|| unsafe { set(key, ptr::dangling()) });
     }
 }
 

@@ -93,8 +93,18 @@ fn the_library_outlives_dlclose() {
 fn a_library_in_its_own_namespace_writes_its_profile() {
     let library = stage().join("lib/libtau.so");
     let loader = Program::new("linking/loader.c").links(&[Link::Without]);
-    let launch = loader.launch().args(&[library.to_str().unwrap(), "apart"]);
-    launch.check(|run| run.main().has_timers(&[(ROOT, 1, 1), ("loaded", 1, 0)]));
+    for way_out in ["return", "inner_exit"] {
+        let launch = loader
+            .clone()
+            .launch()
+            .args(&[library.to_str().unwrap(), way_out]);
+        launch.check(|run| {
+            (run.main()).has_timers(&[(ROOT, 1, 2), ("loaded", 1, 0), ("later", 1, 0)]);
+            // The thread lived between the two calls.
+            let life = run.profile("profile.0.0.1").timer(ROOT).values[0].inclusive;
+            assert!(life <= run.main().timer(ROOT).values[0].exclusive + 2.0);
+        });
+    }
 }
 
 #[test]
