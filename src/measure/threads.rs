@@ -195,6 +195,11 @@ pub fn puts_off_end(is_sampled: bool) -> bool {
     is_put_off
 }
 
+/// Whether the calling thread is in a probe, or has left one half way.
+pub fn is_probing() -> bool {
+    current().is_some_and(|owner| owner.recorder().stack.marked_at() != 0)
+}
+
 /// Stops all the calling thread's timers, and its root.
 pub fn end_current() {
     match current() {

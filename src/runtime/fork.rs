@@ -14,7 +14,9 @@ use crate::run::copies;
 use crate::sources::{sampling, unseen_mpi};
 use crate::symbols::{closings, descriptions, loader_lock, modules, unwind};
 use crate::sys::lock::Backoff;
-use crate::sys::{alarm, bare_thread, descriptors, fork_gate, guard, lock, process, rescue};
+use crate::sys::{
+    alarm, bare_thread, descriptors, fork_gate, guard, lock, namespace, process, rescue,
+};
 
 unsafe extern "C" {
     fn __register_atfork(
@@ -48,6 +50,17 @@ pub fn register_handlers() {
         if !(entry().filter(|_| copies::is_first())).is_some_and(|attach| attach(&TABLE)) {
             __register_atfork(before, in_parent, in_child, ptr::null_mut());
         }
+    }
+}
+
+/// In a namespace of our own, at load time. A fork runs the handlers of one libc only.
+pub fn register_handlers_with_host() {
+    type Handler = extern "C" fn();
+    type Register = unsafe extern "C" fn(Handler, Handler, Handler, *mut c_void) -> c_int;
+    // SAFETY: the function has that type, and the code is never unloaded.
+    unsafe {
+        namespace::hosts_function::<Register>(c"__register_atfork")
+            .map(|register| register(before, in_parent, in_child, ptr::null_mut()));
     }
 }
 

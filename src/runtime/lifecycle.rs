@@ -2,6 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -15,12 +16,19 @@ use crate::settings;
 use crate::sources::{functions, heap, openmp, sampling, unseen_mpi};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::{
-    arch, guard, host, message, module, panics, process, static_host, thread_exit, thread_storage,
+    arch, guard, host, message, module, namespace, panics, process, static_host, thread_exit,
+    thread_storage,
 };
 
 unsafe extern "C" {
     fn __cxa_at_quick_exit(run: host::ExitHandler, module: *mut c_void) -> c_int;
 }
+
+type AtExit = unsafe extern "C" fn(host::ExitHandler, *mut c_void, *mut c_void) -> c_int;
+type AtQuickExit = unsafe extern "C" fn(host::ExitHandler, *mut c_void) -> c_int;
+
+/// That of the libc which runs the destructors, if it is not ours.
+static HOSTS_AT_EXIT: OnceLock<AtExit> = OnceLock::new();
 
 /// The process is sampled from its start, but may be one of a script's tools. Until it measures
 /// something, it says nothing and starts no other feature.
@@ -64,11 +72,9 @@ extern "C" fn on_load() {
     arch::IS_CONSTRUCTED.store(true, Relaxed);
     guard::call(|| {
         static_host::detect();
-        if static_host::is_in_own_namespace() {
-            thread_exit::find_hosts_functions();
-            // An `exit` from within the namespace runs only its handlers, and no destructor.
-            // SAFETY: the handler's code is never unloaded.
-            unsafe { host::__cxa_atexit(at_exit, ptr::null_mut(), ptr::null_mut()) };
+        namespace::detect();
+        if namespace::is_own() {
+            listen_to_both_libcs();
         }
         if copies::is_first() {
             on_request::attach_heap();
@@ -100,6 +106,19 @@ extern "C" fn on_load() {
             threads::current_or_new();
         }
     });
+}
+
+fn listen_to_both_libcs() {
+    thread_exit::prepare_with_host();
+    fork::register_handlers_with_host();
+    // SAFETY: the functions have these types, and the handler's code is never unloaded.
+    unsafe {
+        // An `exit` from within the namespace runs only its handlers, and no destructor.
+        host::__cxa_atexit(at_exit, ptr::null_mut(), ptr::null_mut());
+        namespace::hosts_function(c"__cxa_atexit").inspect(|&it| _ = HOSTS_AT_EXIT.set(it));
+        namespace::hosts_function::<AtQuickExit>(c"__cxa_at_quick_exit")
+            .map(|register| register(at_exit, ptr::null_mut()));
+    }
 }
 
 /// What cannot wait for the first probe. A probe in an earlier constructor calls it too.
@@ -201,21 +220,14 @@ fn end_trial() {
 /// A handler registered during `exit`, for no module, runs after every destructor of every module,
 /// so that their probes are counted too.
 extern "C" fn on_unload() {
-    // The libc of a `dlmopen` hears of no exit, and nor do we of its status.
-    if static_host::is_in_own_namespace() {
-        return finish(Ending::Announced);
-    }
+    let register = HOSTS_AT_EXIT.get().copied().unwrap_or(host::__cxa_atexit);
     // SAFETY: the handler's code is never unloaded.
-    if unsafe { host::__cxa_atexit(at_exit, ptr::null_mut(), ptr::null_mut()) } != 0 {
+    if unsafe { register(at_exit, ptr::null_mut(), ptr::null_mut()) } != 0 {
         at_exit(ptr::null_mut(), 0);
     }
 }
 
 extern "C" fn at_exit(_: *mut c_void, status: c_int) {
-    finish(Ending::Status(status as u8));
-}
-
-fn finish(how: Ending) {
     if cfg!(test) || process::is_unannounced_child() || !crash::await_verdict() {
         return;
     }
@@ -225,6 +237,6 @@ fn finish(how: Ending) {
     }
     features::each(|feature| feature.at_exit);
     guard::call(background::stop);
-    guard::call(|| ending::finish_at_exit(how));
+    guard::call(|| ending::finish_at_exit(Ending::Status(status as u8)));
     crash::await_verdict();
 }

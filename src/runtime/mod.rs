@@ -3,6 +3,7 @@
 mod background;
 mod checkpoints;
 mod features;
+mod forced_unwinding;
 mod fork;
 mod lifecycle;
 mod on_request;

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
-use super::{arch, guard, host, inside, static_host};
+use super::{arch, guard, host, inside, thread_exit};
 
 /// While there is no `arch::WORD_OFFSET`: a key whose value is the word's, plus one. Else zero.
 pub static WORD_KEY: AtomicU32 = AtomicU32::new(0);
@@ -62,7 +62,7 @@ pub fn note_thread() {
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
     if arch::WORD_OFFSET.load(Relaxed) != 0
         || !arch::has_thread_word()
-        || static_host::has_second_libc()
+        || thread_exit::shares_slots()
     {
         return;
     }

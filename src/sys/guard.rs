@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::arch::FloatEnvironment;
 use super::jump::Exit;
-use super::{host, inside, lock};
+use super::{cancellation, host, inside, lock};
 use crate::warn;
 
 /// For probes, which do no floating-point arithmetic and make no system call of their own.
@@ -34,14 +34,14 @@ pub fn call<R: Default>(work: impl FnOnce() -> R) -> R {
 /// another process, and for a checker that tells errors apart by their innermost frames.
 #[inline]
 pub fn call_openly<R: Default>(work: impl FnOnce() -> R) -> R {
-    preserving(ptr::null(), || probe(work))
+    cancellation::without(|| preserving(ptr::null(), || probe(work)))
 }
 
 #[inline]
 fn preserving<R>(escape: *const Exit, work: impl FnOnce() -> R) -> R {
     let _environment = FloatEnvironment::set_aside();
     let outer = ESCAPE.replace(escape);
-    let result = host::keeping_errno(|| host::without_cancellation(work));
+    let result = host::keeping_errno(work);
     ESCAPE.set(outer);
     result
 }

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::arch::system_call;
-use super::auxiliary_vector;
 use super::masks::without_write_signals;
+use super::{auxiliary_vector, cancellation};
 
 /// glibc also gives it the status, as it does to the handlers of `on_exit`.
 pub type ExitHandler = extern "C" fn(*mut c_void, c_int);
@@ -23,7 +23,6 @@ unsafe extern "C" {
     pub fn __cxa_atexit(run: ExitHandler, with: *mut c_void, module: *mut c_void) -> c_int;
     fn ftrylockfile(stream: *mut libc::FILE) -> c_int;
     fn funlockfile(stream: *mut libc::FILE);
-    fn pthread_setcancelstate(state: c_int, old_state: *mut c_int) -> c_int;
 }
 
 /// Runs a function when dropped, so also when a panic passes.
@@ -40,17 +39,6 @@ pub fn keeping_errno<R>(work: impl FnOnce() -> R) -> R {
     let (location, saved) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
     // SAFETY: as above.
     let _restore = Restore(|| unsafe { *location = saved });
-    work()
-}
-
-/// Puts off `pthread_cancel`, whose unwinding must not pass through our frames.
-pub fn without_cancellation<R>(work: impl FnOnce() -> R) -> R {
-    const DISABLE: c_int = 1;
-    let mut saved = 0;
-    // SAFETY: the state is a valid one, and the pointer is to a local.
-    unsafe { pthread_setcancelstate(DISABLE, &mut saved) };
-    // SAFETY: the state is the one that was in force.
-    let _restore = Restore(|| _ = unsafe { pthread_setcancelstate(saved, &mut 0) });
     work()
 }
 
@@ -74,7 +62,7 @@ pub fn write_to_stderr(line: &[u8]) {
             libc::write(fd, line.as_ptr().cast(), line.len());
         }
     };
-    keeping_errno(|| without_cancellation(|| without_write_signals(write)));
+    cancellation::without(|| keeping_errno(|| without_write_signals(write)));
 }
 
 /// Goes through C's `stdout`, so that it appears in order with what the host prints.

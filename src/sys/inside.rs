@@ -1,4 +1,4 @@
-//! Whether a thread is inside the profiler's cold code, where the host's signals wait.
+//! Whether a thread is inside the profiler's cold code, where the host's signals and cancellation wait.
 //!
 //! A handler may call us, or leave by `siglongjmp`. Neither can happen while a lock is held or a
 //! table is half changed, since all of that is done inside. Probes stay outside, as two system
@@ -8,6 +8,7 @@ use std::cell::Cell;
 
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
 
+use super::cancellation::{self, PutOff};
 use super::masks;
 
 /// A fault that is blocked kills without running the handler.
@@ -30,17 +31,29 @@ thread_local! {
 }
 
 /// Leaves on drop, unless the thread was inside already.
-pub struct Inside(bool);
+pub struct Inside(Option<PutOff>);
 
 #[inline]
 pub fn enter() -> Inside {
-    if IS_INSIDE.get() {
-        return Inside(false);
-    }
+    Inside((!IS_INSIDE.get()).then(come_in))
+}
+
+#[inline(never)]
+fn come_in() -> PutOff {
     PROGRAMS_MASK.set(masks::add(masks::ALL & !FAULTS));
     tell_sanitizer(__tsan_ignore_thread_begin);
+    let cancellation = cancellation::put_off();
     IS_INSIDE.set(true);
-    Inside(true)
+    cancellation
+}
+
+#[inline(never)]
+fn leave(cancellation: PutOff) {
+    IS_INSIDE.set(false);
+    cancellation.end_with(|| {
+        tell_sanitizer(__tsan_ignore_thread_end);
+        masks::set(PROGRAMS_MASK.get());
+    });
 }
 
 /// For a thread that is about to end the process, with a status that no signal is to change.
@@ -64,10 +77,8 @@ pub fn set_programs_mask(mask: u64) {
 impl Drop for Inside {
     #[inline]
     fn drop(&mut self) {
-        if self.0 {
-            IS_INSIDE.set(false);
-            tell_sanitizer(__tsan_ignore_thread_end);
-            masks::set(PROGRAMS_MASK.get());
+        if let Some(cancellation) = self.0 {
+            leave(cancellation);
         }
     }
 }

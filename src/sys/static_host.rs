@@ -1,8 +1,8 @@
-//! Being loaded with a libc of our own: by `dlmopen`, or by a program that was linked with `-static`.
+//! Being loaded by a program that was linked with `-static`.
 //!
-//! In the second case we also get a dynamic loader of our own, which has never been started.
+//! We then get a libc of our own, and a dynamic loader that has never been started.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -40,14 +40,10 @@ std::arch::global_asm!(
 );
 
 static IS_INSIDE: AtomicBool = AtomicBool::new(false);
-static IS_IN_OWN_NAMESPACE: AtomicBool = AtomicBool::new(false);
 
 /// Call it before anything else.
 pub fn detect() {
-    unsafe extern "C" fn stop(first: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
-        // SAFETY: the loader describes a module.
-        let is_program = unsafe { (*first).dlpi_name.as_ref() }.is_none_or(|&letter| letter == 0);
-        IS_IN_OWN_NAMESPACE.store(!is_program, Relaxed);
+    extern "C" fn stop(_: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
         1
     }
 
@@ -79,29 +75,6 @@ pub fn warn() {
 /// Our libc then crashes if it is asked to start a thread.
 pub fn is_inside() -> bool {
     IS_INSIDE.load(Relaxed)
-}
-
-/// Whether `dlmopen` has loaded us. We then have a libc of our own too, but the program's loader.
-pub fn is_in_own_namespace() -> bool {
-    IS_IN_OWN_NAMESPACE.load(Relaxed)
-}
-
-/// If so, ours must make no key for threads' data: it would take a slot that the host's has given out.
-pub fn has_second_libc() -> bool {
-    is_inside() || is_in_own_namespace()
-}
-
-/// As the program itself would find it, or null. Call it at load time, in a namespace of our own.
-pub fn hosts_function(name: &CStr) -> *mut c_void {
-    type Open = unsafe extern "C" fn(libc::Lmid_t, *const c_char, c_int) -> *mut c_void;
-    // SAFETY: `dlmopen` has that type. It is looked up, since to name it makes a static link warn.
-    unsafe {
-        let open = libc::dlsym(libc::RTLD_DEFAULT, c"dlmopen".as_ptr());
-        let program = std::mem::transmute::<*mut c_void, Option<Open>>(open)
-            .map(|open| open(libc::LM_ID_BASE, std::ptr::null(), libc::RTLD_LAZY))
-            .filter(|program| !program.is_null());
-        program.map_or(std::ptr::null_mut(), |it| libc::dlsym(it, name.as_ptr()))
-    }
 }
 
 // GCC's libraries refer weakly to these, and call all of them once a static program has any. Without

@@ -11,7 +11,7 @@ use std::{ptr, slice};
 
 use libc::{PT_LOAD, PT_TLS, dl_phdr_info};
 
-use super::{host, pages};
+use super::{cancellation, host, pages};
 
 /// Holds libc's record of a thread, which is next to the thread pointer on one side or the other.
 const RECORD_BYTES: usize = 4096;
@@ -127,7 +127,6 @@ unsafe extern "C" fn visit(info: *mut dl_phdr_info, _: usize, search: *mut c_voi
 unsafe extern "C" {
     fn __xpg_strerror_r();
     fn bcmp();
-    fn pthread_setcancelstate();
 }
 
 // glibc has it since 2.28. It is never called by this name.
@@ -138,7 +137,7 @@ crate::weak! {
 /// What the thread calls of libc, apart from its own record. Sanitizers, I/O tracers and false clocks
 /// each stand in for some, and would crash at the first use of a thread-local variable of theirs.
 fn called_functions() -> impl Iterator<Item = *const ()> {
-    let always: [*const (); 26] = [
+    let always: [*const (); 27] = [
         __xpg_strerror_r as _,
         bcmp as _,
         libc::__errno_location as _,
@@ -156,7 +155,8 @@ fn called_functions() -> impl Iterator<Item = *const ()> {
         libc::mkdtemp as _,
         libc::newlocale as _,
         libc::pthread_self as _,
-        pthread_setcancelstate as _,
+        cancellation::pthread_setcancelstate as _,
+        cancellation::pthread_setcanceltype as _,
         libc::readlink as _,
         libc::rename as _,
         libc::rmdir as _,

@@ -136,6 +136,65 @@ CASE(jump_out_of_probes) { jump_out_of(known_timer); }
 CASE(jump_out_of_events) { jump_out_of(events); }
 CASE(jump_out_of_cold_calls) { jump_out_of(cold_calls); }
 
+static void (*endless_work)(long);
+static volatile sig_atomic_t is_working;
+
+static void work_for_ever(int signal) {
+  for (long step = signal;; step++, is_working = 1) endless_work(step);
+}
+
+static void leave_thread(int signal) {
+  (void)signal;
+  pthread_exit(PTHREAD_CANCELED);
+}
+
+static void clean_up(void *unused) {
+  sigset_t blocked;
+  (void)unused;
+  CHECK(pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGTERM));
+  TAU_STOP("attempt");
+  call("after");
+}
+
+static void *work_until_ended(void *unused) {
+  TAU_START("attempt");
+  pthread_cleanup_push(clean_up, NULL);
+  if (strcmp(case_argv[2], "asynchronously") == 0) pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+  if (strcmp(case_argv[2], "in_a_handler") == 0) {
+    sigset_t none;
+    sigemptyset(&none);
+    raise(SIGUSR1);
+    sigsuspend(&none);
+  }
+  work_for_ever(0);
+  pthread_cleanup_pop(0);
+  return unused;
+}
+
+/* Before 2.41, glibc has made cancellation asynchronous already, for the blocking call. */
+static void work_in_handler(int signal) {
+  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+  work_for_ever(signal);
+}
+
+/* thread_ends WORK HOW: 50 threads, each ended at a random moment. */
+CASE(thread_ends) {
+  const char *what = case_argv[1];
+  sigset_t pending;
+  endless_work = strcmp(what, "probes") == 0 ? known_timer : strcmp(what, "events") == 0 ? events : cold_calls;
+  sigemptyset(&pending), sigaddset(&pending, SIGUSR1), pthread_sigmask(SIG_BLOCK, &pending, NULL);
+  signal(SIGUSR1, work_in_handler), signal(SIGUSR2, leave_thread);
+  call("main");
+  REPEAT(50) {
+    void *result;
+    is_working = 0;
+    pthread_t thread = start_thread(work_until_ended, NULL);
+    while (!is_working) usleep(50 + repeat);
+    CHECK((strcmp(case_argv[2], "by_exit") == 0 ? pthread_kill(thread, SIGUSR2) : pthread_cancel(thread)) == 0);
+    CHECK(pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED);
+  }
+}
+
 static ucontext_t contexts[2];
 
 static void make_coroutine(void (*body)(void)) {

@@ -78,6 +78,22 @@ fn assert_no_later_call_is_lost(run: &Run) {
 }
 
 #[test]
+fn a_thread_may_be_ended_anywhere_in_the_library() {
+    for what in ["probes", "events", "cold_calls"] {
+        for how in ["asynchronously", "in_a_handler", "by_exit"] {
+            case("thread_ends").args(&[what, how]).check(|run| {
+                assert!(!run.stderr.contains("internal error"));
+                for thread in 1..=50 {
+                    let profile = run.profile(&format!("profile.0.0.{thread}"));
+                    let calls = ["attempt", "after"].map(|name| profile.timer(name).calls);
+                    assert_eq!((calls, profile.timers[0].child_calls), ([1, 1], 2));
+                }
+            });
+        }
+    }
+}
+
+#[test]
 fn a_jump_is_noticed_where_the_unwinder_cannot_reach_the_threads_start() {
     let program = Program::new("host/interruptions.c");
     let without_tables = ["-g0", "-fno-asynchronous-unwind-tables"];

@@ -10,9 +10,10 @@ use super::machine_code::{Library, OnPanic, Use};
 use crate::harness::{have, output_of, scratch_folder, stage, suite_file};
 
 /// Not followed.
-const TRUSTED: [&str; 15] = [
+const TRUSTED: [&str; 16] = [
     // Their pointers lead to other libraries.
     "@plt",
+    "__wrap___tls_get_addr",
     // The pointer that it calls is never to a function of ours.
     "inside::tell_sanitizer",
     // It calls only `Exit::call::enter`, which is judged as any function that C calls.

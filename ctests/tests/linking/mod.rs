@@ -3,6 +3,7 @@
 #[cfg(target_arch = "x86_64")]
 mod guards;
 mod machine_code;
+mod namespace;
 mod released;
 
 use std::collections::BTreeSet;
@@ -87,24 +88,6 @@ fn the_library_outlives_dlclose() {
             run.profile("profile.0.0.1")
                 .has_timers(&[(ROOT, 1, 1), ("thread", 1, 0)]);
         });
-}
-
-#[test]
-fn a_library_in_its_own_namespace_writes_its_profile() {
-    let library = stage().join("lib/libtau.so");
-    let loader = Program::new("linking/loader.c").links(&[Link::Without]);
-    for way_out in ["return", "inner_exit"] {
-        let launch = loader
-            .clone()
-            .launch()
-            .args(&[library.to_str().unwrap(), way_out]);
-        launch.check(|run| {
-            (run.main()).has_timers(&[(ROOT, 1, 2), ("loaded", 1, 0), ("later", 1, 0)]);
-            // The thread lived between the two calls.
-            let life = run.profile("profile.0.0.1").timer(ROOT).values[0].inclusive;
-            assert!(life <= run.main().timer(ROOT).values[0].exclusive + 2.0);
-        });
-    }
 }
 
 #[test]

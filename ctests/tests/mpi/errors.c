@@ -108,6 +108,27 @@ static void jump(MPI_Comm *comm, int *error, ...) {
   longjmp(failed, 1);
 }
 
+static void end_thread(MPI_Comm *comm, int *error, ...) {
+  (void)comm, (void)error;
+  pthread_exit(NULL);
+}
+
+static void clean_up(void *name) { call(name); }
+
+static void *send_wrongly(void *unused) {
+  pthread_cleanup_push(clean_up, "after");
+  MPI_Send(out, 1, MPI_BYTE, 99, 0, MPI_COMM_SELF);
+  pthread_cleanup_pop(0);
+  return unused;
+}
+
+MPI_CASE_AT(thread_ends, MPI_THREAD_SERIALIZED) {
+  MPI_Errhandler handler;
+  MPI_Comm_create_errhandler(end_thread, &handler);
+  MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+  join_thread(start_thread(send_wrongly, NULL));
+}
+
 __attribute__((noinline)) static int from_deeper(void) {
   volatile char untouched[5000];
   untouched[0] = 0;

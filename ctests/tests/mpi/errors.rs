@@ -142,6 +142,18 @@ fn calls_after_a_handlers_jump_count_and_those_of_a_callback_do_not() {
 }
 
 #[test]
+fn a_call_that_its_thread_ends_in_stops_before_the_clean_up() {
+    for mpi in Mpi::each() {
+        mpi.case("mpi/errors.c", "thread_ends", 1).check(|run| {
+            let mut threads = run.profiles_from("profile.0.0.").into_iter();
+            let thread = threads.find(|it| it.timers.iter().any(|row| row.name == "after"));
+            let send = thread.unwrap().timer("MPI_Send()");
+            assert_eq!((send.calls, send.child_calls), (1, 0));
+        });
+    }
+}
+
+#[test]
 fn files_may_all_have_the_fatal_handler_and_an_abort_is_no_error() {
     for mpi in Mpi::each() {
         mpi.case("mpi/errors.c", "files", 1)

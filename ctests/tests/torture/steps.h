@@ -129,9 +129,11 @@ STEP void be_cancelled() {
     int *ends;
     ~Closer() { unblock(SIGWINCH), close(ends[0]), close(ends[1]); }
   } closer{ends};
-  /* Within the read, cancellation is asynchronous, and a handler's probe may not be open to that. */
+#if !defined(__clang__) && !defined(__OPTIMIZE__)
+  /* Within the read, cancellation is asynchronous, and GCC's hooks give the handler a destructor to run. */
   sigset_t storm;
   sigemptyset(&storm), sigaddset(&storm, SIGWINCH), pthread_sigmask(SIG_BLOCK, &storm, NULL);
+#endif
   pthread_cancel(pthread_self());
   REQUIRE(read(ends[0], &byte, 1) == 1);
 }

@@ -60,6 +60,11 @@ extern "C" fn pthread_setcancelstate(_: c_int, _: *mut c_int) -> c_int {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn pthread_setcanceltype(_: c_int, _: *mut c_int) -> c_int {
+    0
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn sigaltstack(_: *const libc::stack_t, _: *mut libc::stack_t) -> c_int {
     0
 }

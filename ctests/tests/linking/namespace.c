@@ -1,0 +1,65 @@
+/* namespace LIBRARY KEYS WAY_OUT: loads the library by dlmopen, once it has so many keys of its own.
+ * The library's libc stands for the rest of that namespace. */
+#define _GNU_SOURCE
+#include <assert.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define INNER(function) ((__typeof__(&function))dlsym(library, #function))
+
+static void *library;
+static void (*start)(const char *), (*stop)(const char *);
+static pthread_key_t keys[64], inner_key;
+static int key_count;
+
+static void call(const char *name, int microseconds) {
+  start(name);
+  usleep(microseconds);
+  stop(name);
+}
+
+static void *hosts_thread(void *unused) {
+  for (int key = 0; key < key_count; key++) pthread_setspecific(keys[key], &keys[key]);
+  call("host's thread", 0);
+  for (int key = 0; key < key_count; key++) assert(pthread_getspecific(keys[key]) == &keys[key]);
+  return unused;
+}
+
+static void *inner_thread(void *unused) {
+  call("inner thread", 0);
+  assert(INNER(pthread_getspecific)(inner_key) == NULL);
+  return unused;
+}
+
+__attribute__((destructor)) static void at_the_end(void) { call("destructor", 0); }
+
+int main(int argc, char **argv) {
+  pthread_t thread;
+  pthread_key_t deleted;
+  assert(argc == 4);
+  for (; key_count < atoi(argv[2]); key_count++) pthread_key_create(&keys[key_count], NULL);
+  pthread_key_create(&deleted, NULL), pthread_key_delete(deleted);
+  assert((library = dlmopen(LM_ID_NEWLM, argv[1], RTLD_NOW)));
+  start = (void (*)(const char *))dlsym(library, "Tau_start");
+  stop = (void (*)(const char *))dlsym(library, "Tau_stop");
+  call("loaded", 0);
+
+  /* We have kept no key but one. */
+  assert(INNER(pthread_key_create)(&inner_key, NULL) == 0 && inner_key <= 1);
+  pthread_create(&thread, NULL, hosts_thread, NULL), pthread_join(thread, NULL);
+  INNER(pthread_create)(&thread, NULL, inner_thread, NULL), INNER(pthread_join)(thread, NULL);
+  call("later", 20000);
+
+  if (strcmp(argv[3], "fork") == 0) {
+    if (fork() == 0) return call("child", 0), 0;
+    printf("%d", wait(NULL));
+  }
+  if (strcmp(argv[3], "inner_exit") == 0) INNER(exit)(3);
+  if (strcmp(argv[3], "quick_exit") == 0) quick_exit(3);
+  return 3;
+}
