@@ -25,6 +25,7 @@ const LOOK_AGAIN: u32 = 1 << 31;
 static REQUESTS: AtomicU32 = AtomicU32::new(0);
 static IS_STARTED: AtomicBool = AtomicBool::new(false);
 static IS_STOPPED: AtomicBool = AtomicBool::new(false);
+static IS_FORBIDDEN: AtomicBool = AtomicBool::new(false);
 static THREAD: Shared<Option<JoinHandle<()>>> = Shared::new(None);
 
 /// Has the thread look at the features again, and starts it if one of them has work for it.
@@ -46,6 +47,7 @@ fn request(bit: u32) {
     if IS_STARTED.load(Relaxed)
         || !is_wanted()
         || static_host::is_inside()
+        || IS_FORBIDDEN.load(Relaxed)
         || IS_STARTED.swap(true, Relaxed)
     {
         return;
@@ -154,6 +156,11 @@ pub fn stop() {
     if running.is_finished() && running.as_pthread_t() as usize != host::thread_identity() {
         _ = running.join();
     }
+}
+
+/// For a process in which libc may never return from starting a thread.
+pub fn forbid() {
+    IS_FORBIDDEN.store(true, Relaxed);
 }
 
 /// The thread does not exist in the child of a fork.

@@ -94,6 +94,10 @@ extern "C" fn in_child() {
     guard::probe(|| loader_lock::restart_in_child(has_lost_threads));
     if has_lost_threads {
         closings::keep_from_libc();
+        // Only the libc that has forked has seen to its `malloc`.
+        if namespace::is_own() {
+            background::forbid();
+        }
     }
     guard::call(restart_in_child);
 }

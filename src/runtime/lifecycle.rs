@@ -1,34 +1,19 @@
-//! What happens when the library is loaded, when a thread starts or ends, and when the program exits.
+//! What happens when the library is loaded, and when a thread starts or ends.
 
-use std::ffi::{c_int, c_void};
-use std::ptr;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use tau_format::runs::Ending;
-
-use super::{background, checkpoints, features, fork, on_request, preload};
+use super::{background, checkpoints, exit, features, fork, on_request, preload};
 use crate::measure::threads;
-use crate::output::{crash, ending, status, trace};
+use crate::output::{crash, status, trace};
 use crate::run::{self, copies, launch};
 use crate::settings;
-use crate::sources::{functions, heap, openmp, sampling, unseen_mpi};
+use crate::sources::{functions, heap, openmp, sampling};
 use crate::sys::callbacks::Callbacks;
 use crate::sys::{
-    arch, guard, host, message, module, namespace, panics, process, static_host, thread_exit,
+    arch, guard, message, module, namespace, panics, process, static_host, thread_exit,
     thread_storage,
 };
-
-unsafe extern "C" {
-    fn __cxa_at_quick_exit(run: host::ExitHandler, module: *mut c_void) -> c_int;
-}
-
-type AtExit = unsafe extern "C" fn(host::ExitHandler, *mut c_void, *mut c_void) -> c_int;
-type AtQuickExit = unsafe extern "C" fn(host::ExitHandler, *mut c_void) -> c_int;
-
-/// That of the libc which runs the destructors, if it is not ours.
-static HOSTS_AT_EXIT: OnceLock<AtExit> = OnceLock::new();
 
 /// The process is sampled from its start, but may be one of a script's tools. Until it measures
 /// something, it says nothing and starts no other feature.
@@ -63,19 +48,16 @@ std::arch::global_asm!(
 #[cfg_attr(not(miri), unsafe(link_section = ".init_array.00000"))]
 static ON_LOAD: extern "C" fn() = on_load;
 
-/// The lowest number runs last among its module's destructors.
-#[used]
-#[cfg_attr(not(miri), unsafe(link_section = ".fini_array.00000"))]
-static ON_UNLOAD: extern "C" fn() = on_unload;
-
 extern "C" fn on_load() {
     arch::IS_CONSTRUCTED.store(true, Relaxed);
     guard::call(|| {
         static_host::detect();
         namespace::detect();
         if namespace::is_own() {
-            listen_to_both_libcs();
+            thread_exit::prepare_with_host();
+            fork::register_handlers_with_host();
         }
+        exit::prepare_at_load();
         if copies::is_first() {
             on_request::attach_heap();
         }
@@ -108,19 +90,6 @@ extern "C" fn on_load() {
     });
 }
 
-fn listen_to_both_libcs() {
-    thread_exit::prepare_with_host();
-    fork::register_handlers_with_host();
-    // SAFETY: the functions have these types, and the handler's code is never unloaded.
-    unsafe {
-        // An `exit` from within the namespace runs only its handlers, and no destructor.
-        host::__cxa_atexit(at_exit, ptr::null_mut(), ptr::null_mut());
-        namespace::hosts_function(c"__cxa_atexit").inspect(|&it| _ = HOSTS_AT_EXIT.set(it));
-        namespace::hosts_function::<AtQuickExit>(c"__cxa_at_quick_exit")
-            .map(|register| register(at_exit, ptr::null_mut()));
-    }
-}
-
 /// What cannot wait for the first probe. A probe in an earlier constructor calls it too.
 fn prepare() {
     static DONE: AtomicBool = AtomicBool::new(false);
@@ -140,8 +109,7 @@ fn prepare() {
         panics::install_panic_message();
     }
     fork::register_handlers();
-    // SAFETY: the handler's code is never unloaded.
-    unsafe { __cxa_at_quick_exit(at_exit, ptr::null_mut()) };
+    exit::register_for_quick_exit();
 }
 
 fn before_first_thread() {
@@ -215,28 +183,4 @@ fn end_trial() {
         message::say_what_was_held_back();
         start_features();
     }
-}
-
-/// A handler registered during `exit`, for no module, runs after every destructor of every module,
-/// so that their probes are counted too.
-extern "C" fn on_unload() {
-    let register = HOSTS_AT_EXIT.get().copied().unwrap_or(host::__cxa_atexit);
-    // SAFETY: the handler's code is never unloaded.
-    if unsafe { register(at_exit, ptr::null_mut(), ptr::null_mut()) } != 0 {
-        at_exit(ptr::null_mut(), 0);
-    }
-}
-
-extern "C" fn at_exit(_: *mut c_void, status: c_int) {
-    if cfg!(test) || process::is_unannounced_child() || !crash::await_verdict() {
-        return;
-    }
-    // Another copy of the runtime may have seen it.
-    if copies::shared_counter().load(Relaxed) == 1 && threads::count() > 0 {
-        guard::call(unseen_mpi::say_if_started);
-    }
-    features::each(|feature| feature.at_exit);
-    guard::call(background::stop);
-    guard::call(|| ending::finish_at_exit(Ending::Status(status as u8)));
-    crash::await_verdict();
 }

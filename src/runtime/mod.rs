@@ -2,6 +2,7 @@
 
 mod background;
 mod checkpoints;
+mod exit;
 mod features;
 mod forced_unwinding;
 mod fork;

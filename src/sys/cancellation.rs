@@ -1,52 +1,63 @@
 //! Putting off `pthread_cancel`.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
+use std::mem::MaybeUninit;
+use std::ptr;
 
-const ENABLE: c_int = 0;
 const DISABLE: c_int = 1;
 const DEFERRED: c_int = 0;
+
+/// libc's `_pthread_cleanup_buffer`.
+type CleanUp = MaybeUninit<[usize; 4]>;
 
 unsafe extern "C" {
     pub(super) fn pthread_setcancelstate(state: c_int, old: *mut c_int) -> c_int;
     pub(super) fn pthread_setcanceltype(kind: c_int, old: *mut c_int) -> c_int;
+    pub(super) fn _pthread_cleanup_push(
+        buffer: *mut CleanUp,
+        routine: extern "C" fn(*mut c_void),
+        with: *mut c_void,
+    );
+    pub(super) fn _pthread_cleanup_pop(buffer: *mut CleanUp, runs_it: c_int);
 }
 
-fn swap_state(state: c_int) -> c_int {
-    let mut old = DISABLE;
-    // SAFETY: the state is a valid one, and the pointer is to a local.
-    unsafe { pthread_setcancelstate(state, &mut old) };
-    old
-}
-
-fn swap_kind(kind: c_int) -> c_int {
-    let mut old = DEFERRED;
-    // SAFETY: the kind is a valid one, and the pointer is to a local.
-    unsafe { pthread_setcanceltype(kind, &mut old) };
-    old
-}
-
-/// Whether the thread was open to it before.
+/// The state that was in force.
 #[derive(Clone, Copy)]
 #[must_use]
-pub struct PutOff(bool);
+pub struct PutOff(c_int);
 
 pub fn put_off() -> PutOff {
-    PutOff(swap_state(DISABLE) == ENABLE)
+    let mut old = DISABLE;
+    // SAFETY: the state is a valid one, and the pointer is to a local.
+    unsafe { pthread_setcancelstate(DISABLE, &mut old) };
+    PutOff(old)
 }
 
 impl PutOff {
-    /// An asynchronous one that is due takes effect only after `last`. That may reach no cancellation
-    /// point: libc would wait there for its signal, which may be blocked.
-    pub fn end_with(self, last: impl FnOnce()) {
+    /// An asynchronous cancellation that is due takes effect here, as the kind changes. If the state
+    /// set it off, glibc would not give `pthread_join` its `PTHREAD_CANCELED`.
+    fn end(self) {
         let mut kind = DEFERRED;
-        if self.0 {
-            kind = swap_kind(DEFERRED);
-            swap_state(ENABLE);
+        // SAFETY: the state and the kind are those that were in force, and the pointers are to locals.
+        unsafe {
+            pthread_setcanceltype(DEFERRED, &mut kind);
+            pthread_setcancelstate(self.0, &mut 0);
+            if kind != DEFERRED {
+                pthread_setcanceltype(kind, &mut 0);
+            }
         }
-        last();
-        if kind != DEFERRED {
-            swap_kind(kind);
+    }
+
+    /// Runs `last` even then, before any clean-up of the program's.
+    pub fn end_with(self, last: extern "C" fn(*mut c_void)) {
+        let mut buffer = CleanUp::uninit();
+        // SAFETY: the buffer stays in place until it is popped, or libc unwinds past it.
+        unsafe {
+            _pthread_cleanup_push(&mut buffer, last, ptr::null_mut());
+            self.end();
+            _pthread_cleanup_pop(&mut buffer, 0);
         }
+        last(ptr::null_mut());
     }
 }
 
@@ -55,7 +66,7 @@ pub fn without<R>(work: impl FnOnce() -> R) -> R {
     struct UntilDrop(PutOff);
     impl Drop for UntilDrop {
         fn drop(&mut self) {
-            self.0.end_with(|| {});
+            self.0.end();
         }
     }
 

@@ -5,6 +5,7 @@
 //! calls would cost more than they do; `measure` has a guard of its own for them.
 
 use std::cell::Cell;
+use std::ffi::c_void;
 
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
 
@@ -38,22 +39,24 @@ pub fn enter() -> Inside {
     Inside((!IS_INSIDE.get()).then(come_in))
 }
 
+/// libc is called only from inside: ThreadSanitizer runs the handlers that it has held back in such calls.
 #[inline(never)]
 fn come_in() -> PutOff {
     PROGRAMS_MASK.set(masks::add(masks::ALL & !FAULTS));
     tell_sanitizer(__tsan_ignore_thread_begin);
-    let cancellation = cancellation::put_off();
     IS_INSIDE.set(true);
-    cancellation
+    cancellation::put_off()
 }
 
 #[inline(never)]
 fn leave(cancellation: PutOff) {
-    IS_INSIDE.set(false);
-    cancellation.end_with(|| {
+    extern "C" fn open_to_signals(_: *mut c_void) {
+        IS_INSIDE.set(false);
         tell_sanitizer(__tsan_ignore_thread_end);
         masks::set(PROGRAMS_MASK.get());
-    });
+    }
+
+    cancellation.end_with(open_to_signals);
 }
 
 /// For a thread that is about to end the process, with a status that no signal is to change.

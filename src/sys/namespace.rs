@@ -26,22 +26,25 @@ pub fn is_own() -> bool {
     IS_OWN.load(Relaxed)
 }
 
-/// As the program itself would find it. `None` unless we have a namespace of our own. It takes the
-/// loader's lock, so call it at load time.
+/// The one in the program's libc, whoever stands in for it. `None` if that is not loaded yet, as when we
+/// are part of an auditor. It takes the loader's lock, so call it at load time.
 ///
 /// # Safety
 /// `F` is a pointer to a function, with the type of the one of that name.
 pub unsafe fn hosts_function<F: Copy>(name: &CStr) -> Option<F> {
     type Open = unsafe extern "C" fn(libc::Lmid_t, *const c_char, c_int) -> *mut c_void;
-    if !is_own() {
-        return None;
-    }
     // SAFETY: `dlmopen` has that type. It is looked up, since to name it makes a static link warn.
     unsafe {
         let open = libc::dlsym(libc::RTLD_DEFAULT, c"dlmopen".as_ptr());
         let open = mem::transmute::<*mut c_void, Option<Open>>(open)?;
-        let program = open(libc::LM_ID_BASE, ptr::null(), libc::RTLD_LAZY);
-        let address = (!program.is_null()).then(|| libc::dlsym(program, name.as_ptr()))?;
-        (!address.is_null()).then(|| mem::transmute_copy(&address))
+        let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
+        // Before glibc 2.34, the functions for threads are apart.
+        let address = [c"libc.so.6", c"libpthread.so.0"]
+            .into_iter()
+            .map(|file| open(libc::LM_ID_BASE, file.as_ptr(), flags))
+            .take_while(|library| !library.is_null())
+            .map(|library| libc::dlsym(library, name.as_ptr()))
+            .find(|address| !address.is_null())?;
+        Some(mem::transmute_copy(&address))
     }
 }

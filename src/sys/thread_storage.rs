@@ -137,7 +137,7 @@ crate::weak! {
 /// What the thread calls of libc, apart from its own record. Sanitizers, I/O tracers and false clocks
 /// each stand in for some, and would crash at the first use of a thread-local variable of theirs.
 fn called_functions() -> impl Iterator<Item = *const ()> {
-    let always: [*const (); 27] = [
+    let always: [*const (); 29] = [
         __xpg_strerror_r as _,
         bcmp as _,
         libc::__errno_location as _,
@@ -157,6 +157,8 @@ fn called_functions() -> impl Iterator<Item = *const ()> {
         libc::pthread_self as _,
         cancellation::pthread_setcancelstate as _,
         cancellation::pthread_setcanceltype as _,
+        cancellation::_pthread_cleanup_pop as _,
+        cancellation::_pthread_cleanup_push as _,
         libc::readlink as _,
         libc::rename as _,
         libc::rmdir as _,

@@ -146,3 +146,24 @@ CASE(racing_names) {
   for (int i = 0; i < 3; i++) threads[i] = start_thread(exercise_thread, NULL);
   for (int i = 0; i < 3; i++) join_thread(threads[i]);
 }
+
+static volatile sig_atomic_t ticks;
+
+static void tick(int signal) {
+  (void)signal;
+  TAU_METADATA("key", "tick");
+  ticks++;
+}
+
+CASE(cold_calls_in_a_handler) {
+  sigset_t blocked;
+  call("work");
+  signal(SIGALRM, tick);
+  ualarm(1000, 1000);
+  while (ticks < 300) {
+    TAU_METADATA("key", "value");
+    CHECK(pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGTERM));
+  }
+  ualarm(0, 0);
+  exit(3);
+}

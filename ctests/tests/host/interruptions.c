@@ -195,6 +195,27 @@ CASE(thread_ends) {
   }
 }
 
+static void *time_out_and_spin(void *unused) {
+  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+  if (!sigsetjmp(timed_out, 1))
+    for (;; is_working = 1) TAU_METADATA("key", "value");
+  for (signals++;;) continue;
+  return unused;
+}
+
+CASE(cancellable_after_a_jump) {
+  signal(SIGUSR1, jump);
+  REPEAT(10) {
+    is_working = 0;
+    pthread_t thread = start_thread(time_out_and_spin, NULL);
+    while (!is_working) usleep(100);
+    pthread_kill(thread, SIGUSR1);
+    while (signals == repeat) usleep(100);
+    pthread_cancel(thread), join_thread(thread);
+  }
+  call("joined");
+}
+
 static ucontext_t contexts[2];
 
 static void make_coroutine(void (*body)(void)) {

@@ -94,6 +94,11 @@ fn a_thread_may_be_ended_anywhere_in_the_library() {
 }
 
 #[test]
+fn a_jump_out_of_the_library_leaves_the_thread_open_to_cancellation() {
+    case("cancellable_after_a_jump").check(|run| assert!(!run.profiles.is_empty()));
+}
+
+#[test]
 fn a_jump_is_noticed_where_the_unwinder_cannot_reach_the_threads_start() {
     let program = Program::new("host/interruptions.c");
     let without_tables = ["-g0", "-fno-asynchronous-unwind-tables"];

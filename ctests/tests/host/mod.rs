@@ -136,3 +136,16 @@ fn thread_sanitizer_finds_no_race() {
         });
     }
 }
+
+#[test]
+fn a_sanitizer_that_stands_in_for_libc_spoils_neither_the_mask_nor_the_status() {
+    if have("clang") {
+        for sanitizer in ["-fsanitize=thread", "-fsanitize=address"] {
+            let program = Program::new("host/host.c").compiler("clang");
+            (program.flags(&[sanitizer]).case("cold_calls_in_a_handler"))
+                .under(&["setarch", "-R"])
+                .exits_with(3)
+                .check(|run| assert_eq!(run.main().attribute("TAU Run Ending"), "status 3"));
+        }
+    }
+}

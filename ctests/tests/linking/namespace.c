@@ -1,10 +1,10 @@
 /* namespace LIBRARY KEYS WAY_OUT: loads the library by dlmopen, once it has so many keys of its own.
  * The library's libc stands for the rest of that namespace. */
 #define _GNU_SOURCE
+#include <TAU.h>
 #include <assert.h>
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -36,12 +36,19 @@ static void *inner_thread(void *unused) {
   return unused;
 }
 
-__attribute__((destructor)) static void at_the_end(void) { call("destructor", 0); }
+static void *allocate_for_ever(void *unused) {
+  void *(*allocate)(size_t) = INNER(malloc);
+  void (*release)(void *) = INNER(free);
+  for (;;) release(allocate(5000));
+  return unused;
+}
 
 int main(int argc, char **argv) {
   pthread_t thread;
   pthread_key_t deleted;
   assert(argc == 4);
+  TAU_START("host");
+  TAU_STOP("host");
   for (; key_count < atoi(argv[2]); key_count++) pthread_key_create(&keys[key_count], NULL);
   pthread_key_create(&deleted, NULL), pthread_key_delete(deleted);
   assert((library = dlmopen(LM_ID_NEWLM, argv[1], RTLD_NOW)));
@@ -56,8 +63,11 @@ int main(int argc, char **argv) {
   call("later", 20000);
 
   if (strcmp(argv[3], "fork") == 0) {
-    if (fork() == 0) return call("child", 0), 0;
-    printf("%d", wait(NULL));
+    pthread_create(&thread, NULL, allocate_for_ever, NULL);
+    for (int round = 0; round < 20; round++) {
+      if (fork() == 0) return call("child", 0), 0;
+      assert(wait(NULL) > 0);
+    }
   }
   if (strcmp(argv[3], "inner_exit") == 0) INNER(exit)(3);
   if (strcmp(argv[3], "quick_exit") == 0) quick_exit(3);

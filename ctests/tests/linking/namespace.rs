@@ -2,26 +2,46 @@
 
 use crate::harness::{Launch, Link, ProfileExt, Program, ROOT, stage};
 
-fn host(keys: &str, way_out: &str) -> Launch {
+fn launch(host: Program, keys: &str, way_out: &str) -> Launch {
     let library = stage().join("lib/libtau.so");
-    (Program::new("linking/namespace.c").links(&[Link::Without]))
-        .launch()
+    (host.launch())
         .args(&[library.to_str().unwrap(), keys, way_out])
         .exits_with(3)
 }
 
+fn host(keys: &str, way_out: &str) -> Launch {
+    let plain = Program::new("linking/namespace.c").flags(&["-UPROFILING_ON"]);
+    launch(plain.links(&[Link::Without]), keys, way_out)
+}
+
 #[test]
 fn an_exit_through_either_libc_leaves_the_profile_with_its_status() {
-    for way_out in ["inner_exit", "quick_exit"] {
+    for way_out in ["return", "inner_exit", "quick_exit"] {
         host("0", way_out).check(|run| {
             (run.main()).has_timers(&[(ROOT, 1, 2), ("loaded", 1, 0), ("later", 1, 0)]);
             assert_eq!(run.main().attribute("TAU Run Ending"), "status 3");
         });
     }
-    host("0", "return").check(|run| {
-        assert_eq!(run.main().timer("destructor").calls, 1);
-        assert_eq!(run.main().attribute("TAU Run Ending"), "status 3");
-    });
+}
+
+#[test]
+fn a_host_that_is_measured_keeps_the_usual_names() {
+    for way_out in ["return", "quick_exit"] {
+        launch(Program::new("linking/namespace.c"), "0", way_out)
+            .any_stderr()
+            .check(|run| run.main().has_timers(&[(ROOT, 1, 1), ("host", 1, 0)]));
+    }
+}
+
+#[test]
+fn an_auditor_may_be_measured() {
+    let auditor = Program::new("linking/auditor.c").flags(&["-shared", "-fPIC"]);
+    (Program::installed("/bin/echo").launch().args(&["unharmed"]))
+        .env("LD_AUDIT", auditor.build(Link::Shared))
+        .check(|run| {
+            assert_eq!(run.stdout, "unharmed\n");
+            run.main().has_timers(&[(ROOT, 1, 1), ("audit", 1, 0)]);
+        });
 }
 
 #[test]
@@ -48,10 +68,16 @@ fn a_host_that_has_no_key_to_share_is_not_harmed() {
 }
 
 #[test]
-fn a_child_of_the_host_has_its_own_profile() {
-    host("0", "fork").check(|run| {
-        run.profile(&format!("child_{}.0.0.0", run.stdout))
-            .has_timers(&[(ROOT, 1, 2), ("child", 1, 0), ("destructor", 1, 0)]);
-        assert_eq!(run.main().timer("later").calls, 1);
-    });
+fn a_child_of_the_host_has_its_own_profile_though_the_inner_heap_is_locked() {
+    (host("0", "fork").env("MALLOC_ARENA_MAX", "1"))
+        .env("TAU_TRACE", "1")
+        .env("TAU_PROFILE", "1")
+        .check(|run| {
+            let children = run.profiles_from("child_");
+            assert_eq!(children.len(), 20);
+            for child in children {
+                child.has_timers(&[(ROOT, 1, 1), ("child", 1, 0)]);
+            }
+            assert_eq!(run.main().timer("later").calls, 1);
+        });
 }

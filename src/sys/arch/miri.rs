@@ -65,6 +65,13 @@ extern "C" fn pthread_setcanceltype(_: c_int, _: *mut c_int) -> c_int {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn _pthread_cleanup_push(_: *mut c_void, _: extern "C" fn(*mut c_void), _: *mut c_void) {
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _pthread_cleanup_pop(_: *mut c_void, _: c_int) {}
+
+#[unsafe(no_mangle)]
 extern "C" fn sigaltstack(_: *const libc::stack_t, _: *mut libc::stack_t) -> c_int {
     0
 }

@@ -1,0 +1,96 @@
+//! What happens when the program exits.
+
+use std::ffi::{c_int, c_void};
+use std::ptr;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+use tau_format::runs::Ending;
+
+use super::{background, features};
+use crate::measure::threads;
+use crate::output::{crash, ending};
+use crate::run::copies;
+use crate::sources::unseen_mpi;
+use crate::sys::host::{self, ExitHandler};
+use crate::sys::{guard, namespace, process};
+
+type AtExit = unsafe extern "C" fn(ExitHandler, *mut c_void, *mut c_void) -> c_int;
+type AtQuickExit = unsafe extern "C" fn(ExitHandler, *mut c_void) -> c_int;
+
+unsafe extern "C" {
+    fn __cxa_at_quick_exit(run: ExitHandler, module: *mut c_void) -> c_int;
+}
+
+// A sanitizer's stand-in may not pass the status on. It is never called by this name.
+crate::weak! {
+    fn __interceptor___cxa_atexit();
+}
+
+static PAST_SANITIZER: OnceLock<AtExit> = OnceLock::new();
+/// In a namespace of our own, what the program's libc has told before it runs the destructors.
+static HOSTS_STATUS: OnceLock<u8> = OnceLock::new();
+
+/// The lowest number runs last among its module's destructors.
+#[used]
+#[cfg_attr(not(miri), unsafe(link_section = ".fini_array.00000"))]
+static ON_UNLOAD: extern "C" fn() = on_unload;
+
+pub fn prepare_at_load() {
+    // SAFETY: the function has that type.
+    let hosts_at_exit = || unsafe { namespace::hosts_function::<AtExit>(c"__cxa_atexit") };
+    if namespace::is_own() {
+        // SAFETY: so has the other, and the handlers' code is never unloaded.
+        unsafe {
+            // An `exit` from within the namespace runs only its handlers, and no destructor.
+            host::__cxa_atexit(at_exit, ptr::null_mut(), ptr::null_mut());
+            hosts_at_exit().map(|register| register(note_status, ptr::null_mut(), ptr::null_mut()));
+            namespace::hosts_function::<AtQuickExit>(c"__cxa_at_quick_exit")
+                .map(|register| register(at_exit, ptr::null_mut()));
+        }
+    } else if __interceptor___cxa_atexit.is_some() {
+        hosts_at_exit().inspect(|&register| _ = PAST_SANITIZER.set(register));
+    }
+}
+
+pub fn register_for_quick_exit() {
+    // SAFETY: the handler's code is never unloaded.
+    unsafe { __cxa_at_quick_exit(at_exit, ptr::null_mut()) };
+}
+
+/// A handler registered during `exit`, for no module, runs after every destructor of every module,
+/// so that their probes are counted too.
+extern "C" fn on_unload() {
+    // The run that ends last gets TAU's file names, and that has to be the program's own.
+    if namespace::is_own() {
+        let status = HOSTS_STATUS.get().copied();
+        return finish(status.map_or(Ending::Announced, Ending::Status));
+    }
+    let register = PAST_SANITIZER.get().copied().unwrap_or(host::__cxa_atexit);
+    // SAFETY: the handler's code is never unloaded.
+    if unsafe { register(at_exit, ptr::null_mut(), ptr::null_mut()) } != 0 {
+        at_exit(ptr::null_mut(), 0);
+    }
+}
+
+extern "C" fn note_status(_: *mut c_void, status: c_int) {
+    guard::probe(|| _ = HOSTS_STATUS.set(status as u8));
+}
+
+extern "C" fn at_exit(_: *mut c_void, status: c_int) {
+    finish(Ending::Status(status as u8));
+}
+
+fn finish(how: Ending) {
+    if cfg!(test) || process::is_unannounced_child() || !crash::await_verdict() {
+        return;
+    }
+    // Another copy of the runtime may have seen it.
+    if copies::shared_counter().load(Relaxed) == 1 && threads::count() > 0 {
+        guard::call(unseen_mpi::say_if_started);
+    }
+    features::each(|feature| feature.at_exit);
+    guard::call(background::stop);
+    guard::call(|| ending::finish_at_exit(how));
+    crash::await_verdict();
+}
