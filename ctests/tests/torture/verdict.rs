@@ -75,8 +75,14 @@ fn check_output(run: &Run, plain: &Run, scenario: &Scenario, setup: &Setup) {
     if matches!(setup.build.way, WayIn::Unmodified) && scenario.processes.len() > 2 {
         allowed.push("another process of this run writes");
     }
+    // `mpirun` passes on each rank's output in pieces of this size, so long backtraces cut into each other.
+    let may_be_spliced = setup.build.mpi.is_some() && run.stderr.len() > 4096;
     for line in &ours {
-        assert!(allowed.iter().any(|it| line.contains(it)), "{line}");
+        let is_splice = may_be_spliced && (line.ends_with(']') || line.ends_with(" times)"));
+        assert!(
+            is_splice || allowed.iter().any(|it| line.contains(it)),
+            "{line}"
+        );
     }
     // MPI prints a backtrace of its own, with addresses.
     if !setup.build.parts.mpi {
