@@ -82,7 +82,7 @@ pub(super) fn record(ending: Ending) {
     let ending = cause_of(ending);
     match ending {
         Ending::Withdrawn => status::resume(),
-        Ending::Exec | Ending::Daemon | Ending::Status(_) => status::remove(),
+        Ending::Exec | Ending::Daemon | Ending::Status(_) | Ending::Sanitizer => status::remove(),
         // A pool of processes ends its workers by a signal.
         Ending::Signal(_) if process::is_unregistered_child() => status::remove(),
         Ending::Announced | Ending::Signal(_) | Ending::MpiAbort | Ending::MpiError => {}

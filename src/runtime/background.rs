@@ -12,7 +12,7 @@ use rustix::thread::futex;
 use super::features::FEATURES;
 use crate::sys::lock::{Backoff, Shared};
 use crate::sys::{
-    alarm, bare_thread, descriptors, files, guard, host, inside, masks, memory, newborn,
+    alarm, bare_thread, descriptors, files, guard, host, inside, masks, memory, namespace, newborn,
     static_host,
 };
 use crate::warn_once;
@@ -25,7 +25,9 @@ const LOOK_AGAIN: u32 = 1 << 31;
 static REQUESTS: AtomicU32 = AtomicU32::new(0);
 static IS_STARTED: AtomicBool = AtomicBool::new(false);
 static IS_STOPPED: AtomicBool = AtomicBool::new(false);
-static IS_FORBIDDEN: AtomicBool = AtomicBool::new(false);
+/// With two libcs, only the one that forks sees to its `malloc`, and starting a thread takes both.
+static MAY_LOCK_CHILDS_HEAP: AtomicBool = AtomicBool::new(false);
+static MAY_HEAP_BE_LOCKED: AtomicBool = AtomicBool::new(false);
 static THREAD: Shared<Option<JoinHandle<()>>> = Shared::new(None);
 
 /// Has the thread look at the features again, and starts it if one of them has work for it.
@@ -47,10 +49,16 @@ fn request(bit: u32) {
     if IS_STARTED.load(Relaxed)
         || !is_wanted()
         || static_host::is_inside()
-        || IS_FORBIDDEN.load(Relaxed)
         || IS_STARTED.swap(true, Relaxed)
     {
         return;
+    }
+    if MAY_HEAP_BE_LOCKED.load(Relaxed) {
+        return guard::call(|| {
+            warn_once!(
+                "periodic work is off: a threaded program has forked, with this library loaded by dlmopen"
+            )
+        });
     }
     // Under no lock of ours: starting a thread takes the loader's and `malloc`'s.
     let run = || {
@@ -158,14 +166,18 @@ pub fn stop() {
     }
 }
 
-/// For a process in which libc may never return from starting a thread.
-pub fn forbid() {
-    IS_FORBIDDEN.store(true, Relaxed);
+pub fn before_fork() {
+    if namespace::is_own() {
+        let harmless = 1 + u32::from(IS_STARTED.load(Relaxed));
+        let has_company = descriptors::other_threads().is_none_or(|count| count > harmless);
+        MAY_LOCK_CHILDS_HEAP.store(has_company, Relaxed);
+    }
 }
 
 /// The thread does not exist in the child of a fork.
 pub fn restart_in_child() {
     THREAD.try_with(|thread| std::mem::forget(thread.take()));
     IS_STARTED.store(false, Relaxed);
+    MAY_HEAP_BE_LOCKED.fetch_or(MAY_LOCK_CHILDS_HEAP.load(Relaxed), Relaxed);
     newborn::forget();
 }

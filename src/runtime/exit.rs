@@ -12,6 +12,7 @@ use crate::measure::threads;
 use crate::output::{crash, ending};
 use crate::run::copies;
 use crate::sources::unseen_mpi;
+use crate::symbols::modules;
 use crate::sys::host::{self, ExitHandler};
 use crate::sys::{guard, namespace, process};
 
@@ -22,12 +23,12 @@ unsafe extern "C" {
     fn __cxa_at_quick_exit(run: ExitHandler, module: *mut c_void) -> c_int;
 }
 
-// A sanitizer's stand-in may not pass the status on. It is never called by this name.
 crate::weak! {
-    fn __interceptor___cxa_atexit();
+    fn __sanitizer_set_death_callback(extern "C" fn());
 }
 
-static PAST_SANITIZER: OnceLock<AtExit> = OnceLock::new();
+/// libc's own, if another library stands in for it. A sanitizer's may not pass the status on.
+static PAST_STAND_IN: OnceLock<AtExit> = OnceLock::new();
 /// In a namespace of our own, what the program's libc has told before it runs the destructors.
 static HOSTS_STATUS: OnceLock<u8> = OnceLock::new();
 
@@ -48,9 +49,36 @@ pub fn prepare_at_load() {
             namespace::hosts_function::<AtQuickExit>(c"__cxa_at_quick_exit")
                 .map(|register| register(at_exit, ptr::null_mut()));
         }
-    } else if __interceptor___cxa_atexit.is_some() {
-        hosts_at_exit().inspect(|&register| _ = PAST_SANITIZER.set(register));
+        return;
     }
+    if is_at_exit_stood_in_for() {
+        hosts_at_exit().inspect(|&register| _ = PAST_STAND_IN.set(register));
+    }
+    // There is room for one callback, and a program that is running may have set its own.
+    if let Some(set) = __sanitizer_set_death_callback.filter(|_| is_loaded_with_program()) {
+        set(on_sanitizers_report);
+    }
+}
+
+fn is_at_exit_stood_in_for() -> bool {
+    let [at_exit, in_libc] =
+        [host::__cxa_atexit as _, libc::gnu_get_libc_version as _].map(<*const ()>::addr);
+    let mut is_apart = false;
+    modules::search(&mut |module| {
+        is_apart = module.holds(at_exit) != module.holds(in_libc);
+        module.holds(at_exit)
+    });
+    is_apart
+}
+
+/// The loader lists whatever is loaded later after itself.
+fn is_loaded_with_program() -> bool {
+    let mut is_own = false;
+    modules::search(&mut |module| {
+        is_own = module.holds((on_unload as *const ()).addr());
+        is_own || module.holds(host::loaders_base())
+    });
+    is_own
 }
 
 pub fn register_for_quick_exit() {
@@ -58,15 +86,14 @@ pub fn register_for_quick_exit() {
     unsafe { __cxa_at_quick_exit(at_exit, ptr::null_mut()) };
 }
 
-/// A handler registered during `exit`, for no module, runs after every destructor of every module,
-/// so that their probes are counted too.
 extern "C" fn on_unload() {
     // The run that ends last gets TAU's file names, and that has to be the program's own.
     if namespace::is_own() {
-        let status = HOSTS_STATUS.get().copied();
-        return finish(status.map_or(Ending::Announced, Ending::Status));
+        return finish(HOSTS_STATUS.get().copied());
     }
-    let register = PAST_SANITIZER.get().copied().unwrap_or(host::__cxa_atexit);
+    // A handler registered during `exit`, for no module, runs after every destructor of every module,
+    // so that their probes are counted too.
+    let register = PAST_STAND_IN.get().copied().unwrap_or(host::__cxa_atexit);
     // SAFETY: the handler's code is never unloaded.
     if unsafe { register(at_exit, ptr::null_mut(), ptr::null_mut()) } != 0 {
         at_exit(ptr::null_mut(), 0);
@@ -78,19 +105,27 @@ extern "C" fn note_status(_: *mut c_void, status: c_int) {
 }
 
 extern "C" fn at_exit(_: *mut c_void, status: c_int) {
-    finish(Ending::Status(status as u8));
+    finish(Some(status as u8));
 }
 
-fn finish(how: Ending) {
-    if cfg!(test) || process::is_unannounced_child() || !crash::await_verdict() {
-        return;
-    }
-    // Another copy of the runtime may have seen it.
-    if copies::shared_counter().load(Relaxed) == 1 && threads::count() > 0 {
-        guard::call(unseen_mpi::say_if_started);
-    }
-    features::each(|feature| feature.at_exit);
-    guard::call(background::stop);
-    guard::call(|| ending::finish_at_exit(how));
-    crash::await_verdict();
+/// The sanitizer then ends the process at once: at an error, or at leaks in the midst of `exit`.
+extern "C" fn on_sanitizers_report() {
+    guard::call_openly(|| ending::finish_abruptly(Ending::Sanitizer));
+}
+
+/// No cancellation may come between its steps.
+fn finish(status: Option<u8>) {
+    guard::call_openly(|| {
+        if cfg!(test) || process::is_unannounced_child() || !crash::await_verdict() {
+            return;
+        }
+        // Another copy of the runtime may have seen it.
+        if copies::shared_counter().load(Relaxed) == 1 && threads::count() > 0 {
+            guard::call(unseen_mpi::say_if_started);
+        }
+        features::each(|feature| feature.at_exit);
+        guard::call(background::stop);
+        guard::call(|| ending::finish_at_exit(status.map_or(Ending::Announced, Ending::Status)));
+        crash::await_verdict();
+    });
 }

@@ -44,14 +44,14 @@ unsafe extern "C" fn personality(
     let ask_rust =
         |actions| unsafe { rust_eh_personality(version, actions, class, exception, frame) };
     // A wrapper that waits in MPI still stops its timer, and gives back what it holds.
-    let only_cleans_up_after_a_call = || {
+    let has_clean_up_for_its_call = || {
         let mut was_interrupted = 0;
         // SAFETY: the frame is the unwinder's, and the other pointer is to a local.
         unsafe { _Unwind_GetIPInfo(frame, &mut was_interrupted) };
         // A probe's mark has to stay, or nobody would mend the recorder.
         was_interrupted == 0 && !threads::is_probing() && ask_rust(SEARCH_PHASE) == CONTINUE_UNWIND
     };
-    match actions & FORCE_UNWIND == 0 || only_cleans_up_after_a_call() {
+    match actions & FORCE_UNWIND == 0 || has_clean_up_for_its_call() {
         true => ask_rust(actions),
         false => CONTINUE_UNWIND,
     }

@@ -71,6 +71,7 @@ extern "C" fn before() {
     guard::probe(|| loader_lock::before_fork(|| backoff.wait()));
     guard::probe(sampling::before_fork);
     guard::probe(threads::read_meter);
+    guard::probe(background::before_fork);
     // Or its thread could take a lock after this one has found itself alone.
     guard::probe(alarm::hold);
     guard::probe(lock::hold_for_fork);
@@ -94,10 +95,6 @@ extern "C" fn in_child() {
     guard::probe(|| loader_lock::restart_in_child(has_lost_threads));
     if has_lost_threads {
         closings::keep_from_libc();
-        // Only the libc that has forked has seen to its `malloc`.
-        if namespace::is_own() {
-            background::forbid();
-        }
     }
     guard::call(restart_in_child);
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::{iter, ptr};
 
 use super::callbacks::CALLBACKS;
-use super::{guard, host, namespace, static_host};
+use super::{cancellation, guard, host, namespace, static_host};
 
 type Key = libc::pthread_key_t;
 type Create = unsafe extern "C" fn(*mut Key, Option<unsafe extern "C" fn(*mut c_void)>) -> c_int;
@@ -18,6 +18,8 @@ thread_local! {
 }
 
 extern "C" fn on_exit(_: *mut c_void) {
+    // For good: libc has cleared the key, so a cancellation now would leave the end unrecorded.
+    _ = cancellation::put_off();
     guard::probe(CALLBACKS.thread_ends);
 }
 

@@ -167,3 +167,16 @@ CASE(cold_calls_in_a_handler) {
   ualarm(0, 0);
   exit(3);
 }
+
+static char *volatile block;
+
+CASE(leaks) {
+  call("work");
+  REPEAT(10) block = malloc(100);
+}
+
+CASE(overruns) {
+  call("work");
+  block = malloc(100);
+  block[100] = 0;
+}

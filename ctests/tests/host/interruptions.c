@@ -216,6 +216,41 @@ CASE(cancellable_after_a_jump) {
   call("joined");
 }
 
+static void *return_at_once(void *unused) {
+  call("short");
+  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+  is_working = 1;
+  return unused;
+}
+
+CASE(cancelled_while_ending) {
+  call("main");
+  REPEAT(200) {
+    is_working = 0;
+    pthread_t thread = start_thread(return_at_once, NULL);
+    while (!is_working) continue;
+    spin_us(repeat % 20 * 0.5);
+    pthread_cancel(thread), join_thread(thread);
+  }
+  TAU_START("later");
+  usleep(200000);
+  TAU_STOP("later");
+}
+
+static void *exit_open_to_cancellation(void *unused) {
+  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+  exit(0);
+  return unused;
+}
+
+CASE(cancelled_while_exiting) {
+  REPEAT(3000) call_numbered("timer", repeat);
+  pthread_t thread = start_thread(exit_open_to_cancellation, NULL);
+  /* The books are opened as the profile is written. */
+  while (access(".tau-runs", F_OK) != 0) continue;
+  pthread_cancel(thread), join_thread(thread);
+}
+
 static ucontext_t contexts[2];
 
 static void make_coroutine(void (*body)(void)) {

@@ -1,6 +1,6 @@
 //! Signal handlers that call the library, or leave it by `siglongjmp`, at any moment.
 
-use crate::harness::{Launch, Link, ProfileExt, Program, Run};
+use crate::harness::{Launch, Link, ProfileExt, Program, ROOT, Run};
 
 const LINKS: [Link; 3] = [Link::Static, Link::Shared, Link::Checked];
 
@@ -96,6 +96,22 @@ fn a_thread_may_be_ended_anywhere_in_the_library() {
 #[test]
 fn a_jump_out_of_the_library_leaves_the_thread_open_to_cancellation() {
     case("cancellable_after_a_jump").check(|run| assert!(!run.profiles.is_empty()));
+}
+
+#[test]
+fn a_thread_that_is_cancelled_as_it_ends_is_seen_to_end() {
+    (case("cancelled_while_ending").env("TAU_SAMPLING", "1")).check(|run| {
+        let before_later = run.main().timer(ROOT).values[0].exclusive;
+        let lives = (1..=200).map(|thread| run.profile(&format!("profile.0.0.{thread}")));
+        let too_long = lives.filter(|it| it.timer(ROOT).values[0].inclusive > before_later);
+        // A few instructions of the destructor come before it can put cancellation off.
+        assert!(too_long.count() <= 2);
+    });
+}
+
+#[test]
+fn a_cancellation_waits_until_the_profile_is_written() {
+    case("cancelled_while_exiting").check(|run| assert_eq!(run.main().timers.len(), 3001));
 }
 
 #[test]

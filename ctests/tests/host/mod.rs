@@ -149,3 +149,22 @@ fn a_sanitizer_that_stands_in_for_libc_spoils_neither_the_mask_nor_the_status() 
         }
     }
 }
+
+#[test]
+fn a_sanitizers_report_leaves_the_profile() {
+    if have("clang") {
+        let program = Program::new("host/host.c").compiler("clang");
+        let program = program.flags(&["-fsanitize=address"]);
+        for (name, report) in [
+            ("leaks", "LeakSanitizer"),
+            ("overruns", "heap-buffer-overflow"),
+        ] {
+            let launch = program.clone().case(name).under(&["setarch", "-R"]);
+            launch.exits_with(1).any_stderr().check(|run| {
+                assert!(run.stderr.contains(report));
+                assert_eq!(run.main().timer("work").calls, 1);
+                assert_eq!(run.main().attribute("TAU Run Ending"), "sanitizer report");
+            });
+        }
+    }
+}

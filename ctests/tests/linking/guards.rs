@@ -65,7 +65,7 @@ fn ways_to_panic(
             let function = &library.functions[&here];
             for &(callee, on_panic) in &function.uses {
                 let is_uncaught = match on_panic {
-                    OnPanic::Aborts => true,
+                    OnPanic::Aborts | OnPanic::CleansUpAndAborts => true,
                     OnPanic::Passes => may_not_pass,
                     OnPanic::Catches => may_not_pass && !heeds_catches,
                     OnPanic::IsSecond => false,
@@ -111,6 +111,14 @@ fn assert_guarded(file: &str) {
         .map(|way| way.join(" -> "))
         .collect();
     assert!(ways.is_empty(), "\n{}", ways.join("\n"));
+
+    // The personality routine cannot tell these from a clean-up that lets a cancellation go on.
+    let aborting: Vec<&str> = (library.functions.iter())
+        .filter(|(start, it)| library.exports.contains(start) || it.name.starts_with("tau"))
+        .filter(|(_, it)| it.uses.iter().any(|it| it.1 == OnPanic::CleansUpAndAborts))
+        .map(|(_, it)| it.name.as_str())
+        .collect();
+    assert!(aborting.is_empty(), "{aborting:?}");
 }
 
 #[test]

@@ -11,11 +11,16 @@ use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 
 use crate::harness::output_of;
 
-#[derive(Clone, Copy)]
+const IN_CLEAN_UP: &str = "core::panicking::panic_in_cleanup";
+const CANNOT_UNWIND: &str = "core::panicking::panic_cannot_unwind";
+
+#[derive(Clone, Copy, PartialEq)]
 pub enum OnPanic {
     Passes,
     Catches,
     Aborts,
+    /// The table promises a mere clean-up, so a cancellation would run it too.
+    CleansUpAndAborts,
     /// The call is part of unwinding, so something else has gone wrong before.
     IsSecond,
 }
@@ -153,25 +158,29 @@ impl Image<'_> {
     fn on_panic(&self, function: u64, call: u64) -> OnPanic {
         match self.row(function, call) {
             None if !self.exception_tables.contains_key(&function) => OnPanic::Passes,
-            Some(row) if row.action == 0 => OnPanic::Passes,
+            Some(row) if row.action == 0 && row.landing_pad == function => OnPanic::Passes,
+            Some(row) if row.action == 0 => match self.end_of(row.landing_pad) {
+                Some(CANNOT_UNWIND) => OnPanic::CleansUpAndAborts,
+                _ => OnPanic::Passes,
+            },
             Some(row) if row.action > 0 => OnPanic::Catches,
-            Some(row) if self.is_for_second_panics(row.landing_pad) => OnPanic::IsSecond,
+            Some(row) if self.end_of(row.landing_pad) == Some(IN_CLEAN_UP) => OnPanic::IsSecond,
             _ => OnPanic::Aborts,
         }
     }
 
-    fn is_for_second_panics(&self, landing_pad: u64) -> bool {
+    /// The first call from there on that does not return.
+    fn end_of(&self, landing_pad: u64) -> Option<&str> {
         let (mut next, mut seen) = (vec![landing_pad], BTreeSet::new());
         while let Some(at) = next.pop() {
             let callee = self.code[&at].target.and_then(|it| self.function_at(it));
             match callee.map_or("", |it| self.names[&it]) {
-                "core::panicking::panic_in_cleanup" => return true,
-                "core::panicking::panic_cannot_unwind" => return false,
+                end @ (IN_CLEAN_UP | CANNOT_UNWIND | "_Unwind_Resume@plt") => return Some(end),
                 _ if seen.insert(at) => next.extend(self.successors(at)),
                 _ => {}
             }
         }
-        false
+        None
     }
 
     /// Within the function, and leaving aside landing pads and jump tables.

@@ -5,6 +5,7 @@
 #include <assert.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -68,6 +69,10 @@ int main(int argc, char **argv) {
       if (fork() == 0) return call("child", 0), 0;
       assert(wait(NULL) > 0);
     }
+  }
+  if (strcmp(argv[3], "killed_child") == 0) {
+    if (fork() == 0) call("child", 500000), raise(SIGKILL);
+    assert(wait(NULL) > 0);
   }
   if (strcmp(argv[3], "inner_exit") == 0) INNER(exit)(3);
   if (strcmp(argv[3], "quick_exit") == 0) quick_exit(3);

@@ -72,7 +72,9 @@ fn a_child_of_the_host_has_its_own_profile_though_the_inner_heap_is_locked() {
     (host("0", "fork").env("MALLOC_ARENA_MAX", "1"))
         .env("TAU_TRACE", "1")
         .env("TAU_PROFILE", "1")
+        .any_stderr()
         .check(|run| {
+            assert!(run.stderr.lines().all(|it| it.contains("periodic work")));
             let children = run.profiles_from("child_");
             assert_eq!(children.len(), 20);
             for child in children {
@@ -80,4 +82,10 @@ fn a_child_of_the_host_has_its_own_profile_though_the_inner_heap_is_locked() {
             }
             assert_eq!(run.main().timer("later").calls, 1);
         });
+}
+
+#[test]
+fn the_child_of_a_host_without_threads_takes_checkpoints() {
+    (host("0", "killed_child").env("TAU_CHECKPOINT_SECONDS", "0.01"))
+        .check(|run| assert_eq!(run.profiles_from("child_")[0].timer("child").calls, 1));
 }

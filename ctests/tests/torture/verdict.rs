@@ -76,7 +76,7 @@ fn check_output(run: &Run, plain: &Run, scenario: &Scenario, setup: &Setup) {
         allowed.push("another process of this run writes");
     }
     // `mpirun` passes on each rank's output in pieces of this size, so long backtraces cut into each other.
-    let may_be_spliced = setup.build.mpi.is_some() && run.stderr.len() > 4096;
+    let may_be_spliced = setup.build.parts.mpi && run.stderr.len() > 4096;
     for line in &ours {
         let is_splice = may_be_spliced && (line.ends_with(']') || line.ends_with(" times)"));
         assert!(

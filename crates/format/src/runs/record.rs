@@ -72,6 +72,8 @@ pub enum Ending {
     Exec,
     Daemon,
     Status(u8),
+    /// A sanitizer has reported an error or leaks, and ends the process.
+    Sanitizer,
     /// With its name.
     Signal(String),
     MpiAbort,
@@ -79,11 +81,12 @@ pub enum Ending {
     MpiError,
 }
 
-const WORDS: [(Ending, &str); 6] = [
+const WORDS: [(Ending, &str); 7] = [
     (Ending::Withdrawn, "none"),
     (Ending::Announced, "TAU_PROFILE_EXIT"),
     (Ending::Exec, "exec"),
     (Ending::Daemon, "daemon"),
+    (Ending::Sanitizer, "sanitizer report"),
     (Ending::MpiAbort, "MPI_Abort"),
     (Ending::MpiError, "MPI error"),
 ];

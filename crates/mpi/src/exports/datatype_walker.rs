@@ -58,5 +58,5 @@ pub unsafe extern "C-unwind" fn Tau_datatype_walk(
 /// The datatype is a handle or null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Tau_datatype_fragments(count: i64, datatype: Word) -> i64 {
-    layout(count, datatype).map_or_else(i64::from, |layout| layout.fragments() as i64)
+    guard::probe(|| layout(count, datatype).map_or_else(i64::from, |it| it.fragments() as i64))
 }
