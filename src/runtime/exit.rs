@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use tau_format::runs::Ending;
 
-use super::{background, features};
+use super::{background, features, sanitizer};
 use crate::measure::threads;
 use crate::output::{crash, ending};
 use crate::run::copies;
@@ -21,10 +21,6 @@ type AtQuickExit = unsafe extern "C" fn(ExitHandler, *mut c_void) -> c_int;
 
 unsafe extern "C" {
     fn __cxa_at_quick_exit(run: ExitHandler, module: *mut c_void) -> c_int;
-}
-
-crate::weak! {
-    fn __sanitizer_set_death_callback(extern "C" fn());
 }
 
 /// libc's own, if another library stands in for it. A sanitizer's may not pass the status on.
@@ -54,10 +50,7 @@ pub fn prepare_at_load() {
     if is_at_exit_stood_in_for() {
         hosts_at_exit().inspect(|&register| _ = PAST_STAND_IN.set(register));
     }
-    // There is room for one callback, and a program that is running may have set its own.
-    if let Some(set) = __sanitizer_set_death_callback.filter(|_| is_loaded_with_program()) {
-        set(on_sanitizers_report);
-    }
+    sanitizer::listen();
 }
 
 fn is_at_exit_stood_in_for() -> bool {
@@ -69,16 +62,6 @@ fn is_at_exit_stood_in_for() -> bool {
         module.holds(at_exit)
     });
     is_apart
-}
-
-/// The loader lists whatever is loaded later after itself.
-fn is_loaded_with_program() -> bool {
-    let mut is_own = false;
-    modules::search(&mut |module| {
-        is_own = module.holds((on_unload as *const ()).addr());
-        is_own || module.holds(host::loaders_base())
-    });
-    is_own
 }
 
 pub fn register_for_quick_exit() {
@@ -108,17 +91,13 @@ extern "C" fn at_exit(_: *mut c_void, status: c_int) {
     finish(Some(status as u8));
 }
 
-/// The sanitizer then ends the process at once: at an error, or at leaks in the midst of `exit`.
-extern "C" fn on_sanitizers_report() {
-    guard::call_openly(|| ending::finish_abruptly(Ending::Sanitizer));
-}
-
 /// No cancellation may come between its steps.
 fn finish(status: Option<u8>) {
     guard::call_openly(|| {
         if cfg!(test) || process::is_unannounced_child() || !crash::await_verdict() {
             return;
         }
+        sanitizer::await_its_exit();
         // Another copy of the runtime may have seen it.
         if copies::shared_counter().load(Relaxed) == 1 && threads::count() > 0 {
             guard::call(unseen_mpi::say_if_started);

@@ -10,5 +10,6 @@ mod lifecycle;
 mod on_request;
 mod openmp;
 mod preload;
+mod sanitizer;
 
 pub use fork::restart_in_child;

@@ -9,7 +9,8 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::{ptr, slice};
 
-use libc::{Elf64_Phdr, PT_DYNAMIC, PT_LOAD, PT_NOTE, dl_phdr_info};
+use libc::{Elf64_Phdr, Elf64_Rela, PT_DYNAMIC, PT_LOAD, PT_NOTE, dl_phdr_info};
+use object::elf::{DT_JMPREL, DT_PLTRELSZ, DT_RELA, DT_RELACOUNT, DT_RELASZ};
 
 use super::{loader_list, loader_lock};
 use crate::sys::guard;
@@ -229,6 +230,21 @@ impl Module<'_> {
         Some(address + if address < self.base { self.base } else { 0 })
     }
 
+    /// Those that name a symbol, each with whether it is for calls only.
+    pub(super) fn relocations(&self) -> impl Iterator<Item = (&Elf64_Rela, bool)> {
+        // Those that name nothing come first, and are by far the most.
+        let nameless = self.dynamic_entry(DT_RELACOUNT.0 as usize).unwrap_or(0);
+        let tables = [(DT_RELA, DT_RELASZ, nameless), (DT_JMPREL, DT_PLTRELSZ, 0)];
+        let tables = tables.into_iter().filter_map(move |(tag, size, skipped)| {
+            let count = self.dynamic_entry(size.0 as usize)? / size_of::<Elf64_Rela>();
+            let first = self.table(tag.0 as usize)? as *const Elf64_Rela;
+            // SAFETY: the loader has read the same table.
+            let entries = unsafe { slice::from_raw_parts(first, count) }.get(skipped..)?;
+            Some(entries.iter().map(move |entry| (entry, tag == DT_JMPREL)))
+        });
+        tables.flatten().filter(|it| it.0.r_info >> 32 != 0)
+    }
+
     /// The address of a symbol that it exports, even if it was loaded with `RTLD_LOCAL`.
     pub fn export(&self, name: &CStr) -> Option<usize> {
         let (symbols, names) = (self.table(SYMBOLS)?, self.table(NAMES)?);
@@ -261,7 +277,11 @@ impl Module<'_> {
         // SAFETY: the second word of either table is a number of symbols; GNU's leaves out those
         // that the module defines. The loader reads the same symbols and names.
         let (symbols, names) = (|| unsafe {
-            let count = *(table(GNU_HASH).or_else(|| table(HASH))? as *const u32).add(1);
+            let count = match *(table(GNU_HASH).or_else(|| table(HASH))? as *const u32).add(1) {
+                // GNU ld says so of any module that defines none.
+                1 => 1 + self.relocations().map(|it| it.0.r_info >> 32).max()?,
+                count => count.into(),
+            };
             let first = table(SYMBOLS)? as *const libc::Elf64_Sym;
             Some((slice::from_raw_parts(first, count as usize), table(NAMES)?))
         })()

@@ -1,10 +1,8 @@
 //! The words through which a module reaches functions by name, and how to lead one elsewhere.
 
 use std::ffi::CStr;
-use std::slice;
 
-use libc::{Elf64_Rela, Elf64_Sym, PF_W, PT_GNU_RELRO, PT_LOAD};
-use object::elf::{DT_JMPREL, DT_PLTRELSZ, DT_RELA, DT_RELACOUNT, DT_RELASZ};
+use libc::{Elf64_Sym, PF_W, PT_GNU_RELRO, PT_LOAD};
 
 use super::modules::{Module, NAMES, SYMBOLS};
 use crate::sys::lock::Shared;
@@ -23,28 +21,22 @@ pub struct Reference<'a> {
 
 impl Module<'_> {
     pub fn references(&self) -> impl Iterator<Item = Reference<'_>> {
-        // Those that name nothing come first, and are by far the most.
-        let nameless = self.dynamic_entry(DT_RELACOUNT.0 as usize).unwrap_or(0);
-        let tables = [(DT_RELA, DT_RELASZ, nameless), (DT_JMPREL, DT_PLTRELSZ, 0)];
-        let tables = tables.into_iter().filter_map(move |(tag, size, skipped)| {
-            let count = self.dynamic_entry(size.0 as usize)? / size_of::<Elf64_Rela>();
-            let first = self.table(tag.0 as usize)? as *const Elf64_Rela;
-            // SAFETY: the loader has read the same table.
-            let entries = unsafe { slice::from_raw_parts(first, count) }.get(skipped..)?;
-            let (symbols, names) = (self.table(SYMBOLS)? as *const Elf64_Sym, self.table(NAMES)?);
-            let named = (entries.iter()).filter(|it| it.r_info >> 32 != 0 && it.r_addend == 0);
-            Some(named.map(move |entry| Reference {
-                // SAFETY: and the same symbols and names.
+        let tables = self.table(SYMBOLS).zip(self.table(NAMES));
+        let whole = self.relocations().filter(|it| it.0.r_addend == 0);
+        let references = whole.filter_map(move |(entry, is_call)| {
+            let (symbols, names) = tables?;
+            Some(Reference {
+                // SAFETY: the loader has read the same symbol and name.
                 name: unsafe {
-                    let symbol = &*symbols.add((entry.r_info >> 32) as usize);
+                    let symbol = &*(symbols as *const Elf64_Sym).add((entry.r_info >> 32) as usize);
                     CStr::from_ptr((names + symbol.st_name as usize) as _)
                 },
-                is_call: tag == DT_JMPREL,
+                is_call,
                 module: self,
                 word: (self.base + entry.r_offset as usize) as _,
-            }))
+            })
         });
-        tables.flatten().filter(Reference::is_in_data)
+        references.filter(Reference::is_in_data)
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::{iter, ptr};
 
 use super::callbacks::CALLBACKS;
-use super::{cancellation, guard, host, namespace, static_host};
+use super::{guard, host, namespace, static_host};
 
 type Key = libc::pthread_key_t;
 type Create = unsafe extern "C" fn(*mut Key, Option<unsafe extern "C" fn(*mut c_void)>) -> c_int;
@@ -18,9 +18,8 @@ thread_local! {
 }
 
 extern "C" fn on_exit(_: *mut c_void) {
-    // For good: libc has cleared the key, so a cancellation now would leave the end unrecorded.
-    _ = cancellation::put_off();
-    guard::probe(CALLBACKS.thread_ends);
+    // libc has cleared the key, so a cancellation in the midst of this would leave the end unrecorded.
+    guard::call(CALLBACKS.thread_ends);
 }
 
 /// Whether the program has another libc than ours. A key of ours would take a slot that it gives out too.

@@ -237,6 +237,26 @@ CASE(cancelled_while_ending) {
   TAU_STOP("later");
 }
 
+static void block_for_ever(void *unused) {
+  (void)unused;
+  for (is_working = 1;;) pause();
+}
+
+static void *return_with_a_key(void *key) {
+  call("short");
+  pthread_setspecific(*(pthread_key_t *)key, key);
+  return NULL;
+}
+
+CASE(cancelled_in_a_later_destructor) {
+  pthread_key_t key;
+  call("main");
+  pthread_key_create(&key, block_for_ever);
+  pthread_t thread = start_thread(return_with_a_key, &key);
+  while (!is_working) usleep(100);
+  pthread_cancel(thread), join_thread(thread);
+}
+
 static void *exit_open_to_cancellation(void *unused) {
   pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
   exit(0);

@@ -104,9 +104,15 @@ fn a_thread_that_is_cancelled_as_it_ends_is_seen_to_end() {
         let before_later = run.main().timer(ROOT).values[0].exclusive;
         let lives = (1..=200).map(|thread| run.profile(&format!("profile.0.0.{thread}")));
         let too_long = lives.filter(|it| it.timer(ROOT).values[0].inclusive > before_later);
-        // A few instructions of the destructor come before it can put cancellation off.
-        assert!(too_long.count() <= 2);
+        // One in a hundred is hit after libc has cleared our key, and before our destructor can object.
+        assert!(too_long.count() <= 12);
     });
+}
+
+#[test]
+fn a_destructor_of_the_programs_may_be_cancelled_after_ours() {
+    case("cancelled_in_a_later_destructor")
+        .check(|run| assert_eq!(run.profile("profile.0.0.1").timer("short").calls, 1));
 }
 
 #[test]

@@ -168,3 +168,25 @@ fn a_sanitizers_report_leaves_the_profile() {
         }
     }
 }
+
+#[test]
+fn a_librarys_own_death_callback_stays() {
+    if have("clang") {
+        let library = Program::new("host/death_callback.c").compiler("clang");
+        let library = library.flags(&["-shared", "-fPIC"]).build(Link::Without);
+        let program = Program::new("host/host.c").compiler("clang");
+        let flags = [
+            "-fsanitize=address",
+            "-Wl,--no-as-needed",
+            library.to_str().unwrap(),
+        ];
+        (program
+            .flags(&flags)
+            .links(&[Link::Static])
+            .case("overruns"))
+        .under(&["setarch", "-R"])
+        .exits_with(7)
+        .any_stderr()
+        .check(|run| assert!(run.stderr.contains("heap-buffer-overflow")));
+    }
+}

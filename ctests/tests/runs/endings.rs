@@ -97,6 +97,14 @@ fn sigpipe_is_handled_only_where_the_program_cannot_tell() {
 }
 
 #[test]
+fn a_program_that_exports_nothing_is_still_seen_to_look_at_sigpipe() {
+    (Program::new("runs/project/polite.c")
+        .flags(&["-no-pie"])
+        .launch())
+    .check(|run| assert_eq!(run.main().timer("first").calls, 1));
+}
+
+#[test]
 fn threads_that_leave_together_wait_for_the_profile() {
     let shop = shop();
     for _ in 0..10 {

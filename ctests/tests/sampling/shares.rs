@@ -39,8 +39,9 @@ fn an_unmodified_program_is_split_by_function_and_line() {
     let running = (run.main().timers.iter())
         .filter(|row| &*row.groups == "TAU_SAMPLE" && !row.name.contains("(blocked)"));
     let cpu = run.main().attribute(THREAD_CPU_KEY).parse().unwrap();
-    // An emulator spends some of that time before the first sample can be taken.
-    let margin = if is_emulated() { 0.1 } else { 0.02 };
+    // An emulator spends some of that time before the first sample can be taken. On a busy machine, the
+    // last sample may come several ticks before the end.
+    let margin = if is_emulated() { 0.1 } else { 0.05 };
     assert_close(
         running.map(|row| row.values[0].exclusive).sum(),
         cpu,

@@ -297,6 +297,11 @@ fn a_workload_killed_at_200_random_moments_always_leaves_profiles() {
             .dies_by(signal)
             .any_stderr()
             .run(Link::Static);
+        // The folder's books are then half changed, and the files go to a temporary one.
+        if run.stderr.contains("was stopped while it chose the folder") {
+            assert_eq!(run.profiles_from("tmp/tau-profile-").len(), 4);
+            continue;
+        }
         if signal != SIGKILL {
             assert_all_died_of(&run, 4, &text_of(signal));
         }
