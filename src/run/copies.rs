@@ -76,6 +76,10 @@ pub fn shared_counter() -> &'static AtomicU32 {
     FOUND.get().unwrap_or(&OWN_COUNTER)
 }
 
+pub fn is_in(module: &Module) -> bool {
+    counter_in(module).is_some()
+}
+
 fn counter_in(module: &Module) -> Option<&'static AtomicU32> {
     let note = module.note("TAU", NOTE_TYPE)?;
     let distance = i32::from_ne_bytes(*note.first_chunk()?);

@@ -275,13 +275,15 @@ impl Module<'_> {
     fn undefined(&self, binding: u8) -> impl Iterator<Item = &CStr> {
         let table = |tag| self.table(tag);
         // SAFETY: the second word of either table is a number of symbols; GNU's leaves out those
-        // that the module defines. The loader reads the same symbols and names.
+        // that have an address. The loader reads the same symbols and names.
         let (symbols, names) = (|| unsafe {
-            let count = match *(table(GNU_HASH).or_else(|| table(HASH))? as *const u32).add(1) {
-                // GNU ld says so of any module that defines none.
-                1 => 1 + self.relocations().map(|it| it.0.r_info >> 32).max()?,
-                count => count.into(),
-            };
+            let mut count =
+                u64::from(*(table(GNU_HASH).or_else(|| table(HASH))? as *const u32).add(1));
+            // GNU ld says 1 of a module that defines none; and a program may give an import an address.
+            if count == 1 || self.name.is_empty() {
+                count =
+                    (self.relocations()).fold(count, |most, it| most.max((it.0.r_info >> 32) + 1));
+            }
             let first = table(SYMBOLS)? as *const libc::Elf64_Sym;
             Some((slice::from_raw_parts(first, count as usize), table(NAMES)?))
         })()

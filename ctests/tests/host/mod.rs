@@ -171,9 +171,14 @@ fn a_sanitizers_report_leaves_the_profile() {
 
 #[test]
 fn a_librarys_own_death_callback_stays() {
-    if have("clang") {
+    if !have("clang") {
+        return;
+    }
+    for binding in ["-DWEAK", "-UWEAK"] {
         let library = Program::new("host/death_callback.c").compiler("clang");
-        let library = library.flags(&["-shared", "-fPIC"]).build(Link::Without);
+        let library = library
+            .flags(&["-shared", "-fPIC", binding])
+            .build(Link::Without);
         let program = Program::new("host/host.c").compiler("clang");
         let flags = [
             "-fsanitize=address",

@@ -97,11 +97,13 @@ fn sigpipe_is_handled_only_where_the_program_cannot_tell() {
 }
 
 #[test]
-fn a_program_that_exports_nothing_is_still_seen_to_look_at_sigpipe() {
-    (Program::new("runs/project/polite.c")
-        .flags(&["-no-pie"])
-        .launch())
-    .check(|run| assert_eq!(run.main().timer("first").calls, 1));
+fn a_program_at_a_fixed_address_is_seen_to_look_at_sigpipe() {
+    for code in ["-fPIC", "-fno-pic"] {
+        (Program::new("runs/project/polite.c")
+            .flags(&["-no-pie", code])
+            .launch())
+        .check(|run| assert_eq!(run.main().timer("first").calls, 1));
+    }
 }
 
 #[test]
