@@ -99,7 +99,7 @@ fn sigpipe_is_handled_only_where_the_program_cannot_tell() {
 #[test]
 fn a_program_at_a_fixed_address_is_seen_to_look_at_sigpipe() {
     for code in ["-fPIC", "-fno-pic"] {
-        (Program::new("runs/project/polite.c")
+        (Program::new("runs/polite.c")
             .flags(&["-no-pie", code])
             .launch())
         .check(|run| assert_eq!(run.main().timer("first").calls, 1));
