@@ -275,7 +275,7 @@ impl Module<'_> {
     fn undefined(&self, binding: u8) -> impl Iterator<Item = &CStr> {
         let table = |tag| self.table(tag);
         // SAFETY: the second word of either table is a number of symbols; GNU's leaves out those
-        // that have an address. The loader reads the same symbols and names.
+        // that have an address. The loader reads the same names, and each symbol that a relocation has.
         let (symbols, names) = (|| unsafe {
             let mut count =
                 u64::from(*(table(GNU_HASH).or_else(|| table(HASH))? as *const u32).add(1));
@@ -295,7 +295,7 @@ impl Module<'_> {
             .map(move |symbol| name(symbol.st_name))
     }
 
-    /// The functions that it can do without, and tests for by their addresses.
+    /// The symbols that it can do without, and tests for by their addresses.
     pub fn weak_imports(&self) -> impl Iterator<Item = &CStr> {
         self.undefined(object::elf::STB_WEAK.0)
     }

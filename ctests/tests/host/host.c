@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fenv.h>
 #include <locale.h>
+#include <setjmp.h>
 #include <signal.h>
 
 /* A first use, a repeated use, a mistake and a write of each kind, with `after` between them. */
@@ -179,4 +180,14 @@ CASE(overruns) {
   call("work");
   block = malloc(100);
   block[100] = 0;
+}
+
+static sigjmp_buf aborted;
+
+static void survive(int signal) { siglongjmp(aborted, signal); }
+
+CASE(survives_an_overrun) {
+  signal(SIGABRT, survive);
+  if (!sigsetjmp(aborted, 1)) case_overruns();
+  call("work");
 }

@@ -195,3 +195,20 @@ fn a_librarys_own_death_callback_stays() {
         .check(|run| assert!(run.stderr.contains("heap-buffer-overflow")));
     }
 }
+
+#[test]
+fn a_program_that_survives_a_sanitizers_abort_is_written_again() {
+    if have("clang") {
+        let program = Program::new("host/host.c").compiler("clang");
+        (program
+            .flags(&["-fsanitize=address"])
+            .case("survives_an_overrun"))
+        .env("ASAN_OPTIONS", "abort_on_error=1:detect_leaks=0")
+        .under(&["setarch", "-R"])
+        .any_stderr()
+        .check(|run| {
+            assert_eq!(run.main().timer("work").calls, 2);
+            assert_eq!(run.main().attribute("TAU Run Ending"), "status 0");
+        });
+    }
+}
