@@ -128,6 +128,14 @@ fn await_turn() -> Option<Held> {
     OUTPUT.hold_within(Duration::from_secs(10))
 }
 
+/// The process may go on without a word to us. Its probes must not wait for the trace then, and its
+/// next ending is written in full.
+pub fn allow_survival() {
+    if (LEAVING.compare_exchange(std::process::id(), 0, Relaxed, Relaxed)).is_ok() {
+        trace::pause(false);
+    }
+}
+
 /// The call that was to end the program has returned.
 pub fn go_on() {
     let pid = std::process::id();

@@ -49,22 +49,21 @@ fn seems_callback_free() -> bool {
 
 extern "C" fn on_report() {
     REPORTER.store(own_numbers(), Relaxed);
-    guard::call_openly(|| ending::finish_abruptly(Ending::Sanitizer));
+    guard::call_openly(|| {
+        ending::finish_abruptly(Ending::Sanitizer);
+        // It may abort, and a handler of the program's may jump out of that.
+        ending::allow_survival();
+    });
 }
 
 fn own_numbers() -> u64 {
     u64::from(std::process::id()) << 32 | host::thread_id()
 }
 
-/// For an `exit` after a report. Another thread's status must not replace the sanitizer's.
+/// For an `exit` on another thread than the one that has reported. Its status must not replace the sanitizer's.
 pub fn await_its_exit() {
     let reporter = REPORTER.load(Relaxed);
-    if reporter >> 32 != u64::from(std::process::id()) {
-        return;
-    }
-    if reporter != own_numbers() {
+    if reporter >> 32 == u64::from(std::process::id()) && reporter != own_numbers() {
         guard::call(|| host::sleep(Duration::from_secs(10)));
     }
-    // The sanitizer has aborted, and a handler of the program's has kept it alive.
-    ending::go_on();
 }

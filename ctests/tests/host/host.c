@@ -189,5 +189,5 @@ static void survive(int signal) { siglongjmp(aborted, signal); }
 CASE(survives_an_overrun) {
   signal(SIGABRT, survive);
   if (!sigsetjmp(aborted, 1)) case_overruns();
-  call("work");
+  REPEAT(2000000) call("work");
 }

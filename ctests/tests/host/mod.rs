@@ -204,10 +204,13 @@ fn a_program_that_survives_a_sanitizers_abort_is_written_again() {
             .flags(&["-fsanitize=address"])
             .case("survives_an_overrun"))
         .env("ASAN_OPTIONS", "abort_on_error=1:detect_leaks=0")
+        .env("TAU_TRACE", "1")
+        .env("TAU_PROFILE", "1")
+        .env("TAU_THROTTLE", "0")
         .under(&["setarch", "-R"])
         .any_stderr()
         .check(|run| {
-            assert_eq!(run.main().timer("work").calls, 2);
+            assert_eq!(run.main().timer("work").calls, 2_000_001);
             assert_eq!(run.main().attribute("TAU Run Ending"), "status 0");
         });
     }
