@@ -114,7 +114,7 @@ pub fn finish_abruptly(ending: Ending) {
     checkpoint::stop();
     alarm::join_briefly();
     let turn = await_turn();
-    trace::pause(true);
+    trace::pause(Duration::MAX);
     let work = || finish_once(ending);
     if turn
         .and_then(|_held| Stack::for_work()?.run(work))
@@ -128,11 +128,11 @@ fn await_turn() -> Option<Held> {
     OUTPUT.hold_within(Duration::from_secs(10))
 }
 
-/// The process may go on without a word to us. Its probes must not wait for the trace then, and its
-/// next ending is written in full.
+/// The process will most likely be gone in a moment, but may go on without a word to us. Its probes
+/// must not wait for the trace for good then, and its next ending is written in full.
 pub fn allow_survival() {
     if (LEAVING.compare_exchange(std::process::id(), 0, Relaxed, Relaxed)).is_ok() {
-        trace::pause(false);
+        trace::pause(Duration::from_secs(2));
     }
 }
 
@@ -146,6 +146,6 @@ pub fn go_on() {
         });
         checkpoint::resume();
         alarm::set(0);
-        trace::pause(false);
+        trace::pause(Duration::ZERO);
     }
 }

@@ -6,7 +6,7 @@ use tau_format::trace::Ending;
 use tau_format::trace::record::BYTES;
 
 use super::{Thread, traced};
-use crate::harness::ProfileExt;
+use crate::harness::{Link, ProfileExt, Program, have};
 
 #[test]
 fn memory_does_not_grow_with_the_run() {
@@ -101,6 +101,21 @@ fn the_writer_does_not_outlive_the_last_thread() {
 #[test]
 fn a_thread_that_is_busy_at_exit_has_a_whole_trace() {
     traced("exit_while_busy").check(|run| assert!(Thread::whole(run, "0.0.1").calls("step") > 0));
+}
+
+#[test]
+fn a_thread_that_is_busy_at_a_sanitizers_report_has_a_whole_trace() {
+    if have("clang") {
+        let program = Program::new("tracing/tracing.c").compiler("clang");
+        let program = (program.flags(&["-fsanitize=address"])).links(&[Link::Static]);
+        (program.case("overrun_while_busy").env("TAU_TRACE", "1"))
+            .env("TAU_THROTTLE", "0")
+            .env("ASAN_OPTIONS", "abort_on_error=1")
+            .under(&["setarch", "-R"])
+            .any_stderr()
+            .dies_by(libc::SIGABRT)
+            .check(|run| assert!(Thread::whole(run, "0.0.1").calls("step") > 0));
+    }
 }
 
 #[test]

@@ -239,6 +239,19 @@ CASE(exit_while_busy) {
   while (size_of("tautrace.0.0.1.trc") < 100000) usleep(1000);
 }
 
+static void linger(int signal) {
+  (void)signal;
+  usleep(50000);
+}
+
+/* The handler gives the busy thread time to fill its buffer after the files are written. */
+CASE(overrun_while_busy) {
+  char *volatile block = malloc(1);
+  signal(SIGABRT, linger);
+  case_exit_while_busy();
+  block[1] = 0;
+}
+
 CASE(signalled) {
   TAU_START("doomed");
   work((void *)50000);

@@ -22,7 +22,8 @@ const LONGEST_SHIFT: Duration = Duration::from_millis(10);
 
 static ARCHIVE: Shared<Option<Archive>> = Shared::under(&OUTPUT, None);
 static CORRECTION: Shared<Option<Correction>> = Shared::new(None);
-static IS_PAUSED: AtomicBool = AtomicBool::new(false);
+/// In nanoseconds of the monotonic clock.
+static PAUSED_UNTIL: AtomicU64 = AtomicU64::new(0);
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 /// A script or a launcher that has the library preloaded gets no thread, and no files.
@@ -66,15 +67,17 @@ fn with_archive<R: Default>(work: impl FnOnce(&mut Archive) -> Result<R, Stop>) 
 /// As `with_archive`, for the work that can wait.
 fn unless_paused<R: Default>(work: impl FnOnce(&mut Archive) -> Result<R, Stop>) -> R {
     let _held = OUTPUT.hold();
-    match IS_PAUSED.load(Relaxed) {
+    match host::clock_nanos(libc::CLOCK_MONOTONIC) < PAUSED_UNTIL.load(Relaxed) {
         true => R::default(),
         false => with_archive(work),
     }
 }
 
 /// An `exec` or an `_exit` ends the other threads wherever they are, so none may be writing.
-pub fn pause(is_paused: bool) {
-    IS_PAUSED.store(is_paused, Relaxed);
+/// It replaces the last pause.
+pub fn pause(length: Duration) {
+    let until = u128::from(host::clock_nanos(libc::CLOCK_MONOTONIC)) + length.as_nanos();
+    PAUSED_UNTIL.store(until.try_into().unwrap_or(u64::MAX), Relaxed);
 }
 
 fn end_early(archive: &mut Archive, stop: Stop) {
@@ -181,7 +184,7 @@ pub fn restart_in_child() {
     pool::restart_in_child();
     // Freeing it would slow down every fork.
     ARCHIVE.try_with(|archive| std::mem::forget(archive.take()));
-    IS_PAUSED.store(false, Relaxed);
+    PAUSED_UNTIL.store(0, Relaxed);
     IS_EXITING.store(false, Relaxed);
     LOST.store(0, Relaxed);
 }
