@@ -16,7 +16,7 @@ use crate::sys::stack::Stack;
 use crate::sys::{alarm, descriptors, guard, message, process, rescue};
 use crate::warn;
 
-/// The process that has written its last files, and may not be gone yet. It changes under `OUTPUT`,
+/// The process that has written its last files, and may not be gone yet. It is set under `OUTPUT`,
 /// so that a second thread on its way out waits until they are whole.
 static LEAVING: AtomicU32 = AtomicU32::new(0);
 /// MPI or its launcher then ends the process by an exit or a signal, which says less.
@@ -114,7 +114,7 @@ pub fn finish_abruptly(ending: Ending) {
     checkpoint::stop();
     alarm::join_briefly();
     let turn = await_turn();
-    trace::pause(Duration::MAX);
+    trace::pause(true);
     let work = || finish_once(ending);
     if turn
         .and_then(|_held| Stack::for_work()?.run(work))
@@ -128,11 +128,11 @@ fn await_turn() -> Option<Held> {
     OUTPUT.hold_within(Duration::from_secs(10))
 }
 
-/// The process will most likely be gone in a moment, but may go on without a word to us. Its probes
-/// must not wait for the trace for good then, and its next ending is written in full.
+/// The process will most likely be gone in a moment. If it goes on, without a word to us, so does
+/// its trace, and its next ending is written in full.
 pub fn allow_survival() {
     if (LEAVING.compare_exchange(std::process::id(), 0, Relaxed, Relaxed)).is_ok() {
-        trace::pause(Duration::from_secs(2));
+        trace::let_pause_lapse();
     }
 }
 
@@ -146,6 +146,6 @@ pub fn go_on() {
         });
         checkpoint::resume();
         alarm::set(0);
-        trace::pause(Duration::ZERO);
+        trace::pause(false);
     }
 }

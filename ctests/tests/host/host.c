@@ -186,8 +186,14 @@ static sigjmp_buf aborted;
 
 static void survive(int signal) { siglongjmp(aborted, signal); }
 
+static void *fill_a_trace_buffer(void *unused) {
+  REPEAT(300000) call("later");
+  return unused;
+}
+
 CASE(survives_an_overrun) {
   signal(SIGABRT, survive);
   if (!sigsetjmp(aborted, 1)) case_overruns();
-  REPEAT(2000000) call("work");
+  if (strcmp(case_argv[1], "0.0.0") == 0) fill_a_trace_buffer(NULL);
+  else join_thread(start_thread(fill_a_trace_buffer, NULL));
 }

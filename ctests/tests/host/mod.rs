@@ -7,6 +7,7 @@ mod resources;
 use std::process::Command;
 
 use crate::harness::{Launch, Link, ProfileExt, Program, available, have, scratch_folder};
+use crate::tracing::Thread;
 
 fn case(name: &str) -> Launch {
     crate::harness::case("host/host.c", name)
@@ -198,11 +199,15 @@ fn a_librarys_own_death_callback_stays() {
 
 #[test]
 fn a_program_that_survives_a_sanitizers_abort_is_written_again() {
-    if have("clang") {
+    if !have("clang") {
+        return;
+    }
+    for thread in ["0.0.0", "0.0.1"] {
         let program = Program::new("host/host.c").compiler("clang");
         (program
             .flags(&["-fsanitize=address"])
             .case("survives_an_overrun"))
+        .args(&[thread])
         .env("ASAN_OPTIONS", "abort_on_error=1:detect_leaks=0")
         .env("TAU_TRACE", "1")
         .env("TAU_PROFILE", "1")
@@ -210,7 +215,9 @@ fn a_program_that_survives_a_sanitizers_abort_is_written_again() {
         .under(&["setarch", "-R"])
         .any_stderr()
         .check(|run| {
-            assert_eq!(run.main().timer("work").calls, 2_000_001);
+            let profile = run.profile(&format!("profile.{thread}"));
+            assert_eq!(profile.timer("later").calls, 300_000);
+            assert_eq!(Thread::whole(run, thread).calls("later"), 300_000);
             assert_eq!(run.main().attribute("TAU Run Ending"), "status 0");
         });
     }

@@ -17,6 +17,6 @@ mod writer;
 pub use archive::has_given_way;
 pub use timeline::{Correction, local_nanos};
 pub use writer::{
-    complete, correct_clock, interval, lend_a_hand, note_exit, pause, restart_in_child,
-    write_waiting,
+    complete, correct_clock, interval, lend_a_hand, let_pause_lapse, note_exit, pause,
+    restart_in_child, write_waiting,
 };

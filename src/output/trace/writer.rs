@@ -19,11 +19,15 @@ use crate::{settings, warn_once};
 const ROUND_NANOS: u64 = 5_000_000_000;
 /// `OUTPUT` is no queue, so after this long at work the writer lets a fork or a dump have it.
 const LONGEST_SHIFT: Duration = Duration::from_millis(10);
+/// Time enough to get to an `_exit` on a crowded machine.
+const LAPSE_NANOS: u64 = 2_000_000_000;
 
 static ARCHIVE: Shared<Option<Archive>> = Shared::under(&OUTPUT, None);
 static CORRECTION: Shared<Option<Correction>> = Shared::new(None);
 /// In nanoseconds of the monotonic clock.
 static PAUSED_UNTIL: AtomicU64 = AtomicU64::new(0);
+/// The thread that has called `let_pause_lapse`, or 0.
+static MAY_SURVIVE: AtomicU64 = AtomicU64::new(0);
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 /// A script or a launcher that has the library preloaded gets no thread, and no files.
@@ -74,10 +78,16 @@ fn unless_paused<R: Default>(work: impl FnOnce(&mut Archive) -> Result<R, Stop>)
 }
 
 /// An `exec` or an `_exit` ends the other threads wherever they are, so none may be writing.
-/// It replaces the last pause.
-pub fn pause(length: Duration) {
-    let until = u128::from(host::clock_nanos(libc::CLOCK_MONOTONIC)) + length.as_nanos();
-    PAUSED_UNTIL.store(until.try_into().unwrap_or(u64::MAX), Relaxed);
+pub fn pause(is_paused: bool) {
+    MAY_SURVIVE.store(0, Relaxed);
+    PAUSED_UNTIL.store(if is_paused { u64::MAX } else { 0 }, Relaxed);
+}
+
+/// For an ending that may not come. The pause is over after a while, or once this thread has filled a buffer.
+pub fn let_pause_lapse() {
+    let now = host::clock_nanos(libc::CLOCK_MONOTONIC);
+    PAUSED_UNTIL.store(now + LAPSE_NANOS, Relaxed);
+    MAY_SURVIVE.store(host::thread_id(), Relaxed);
 }
 
 fn end_early(archive: &mut Archive, stop: Stop) {
@@ -118,6 +128,10 @@ pub fn write_waiting() {
 
 /// Writes the buffers that are due, unless another thread is writing.
 pub fn lend_a_hand() {
+    let survivor = MAY_SURVIVE.load(Relaxed);
+    if survivor != 0 && survivor == host::thread_id() {
+        pause(false);
+    }
     if let Some(_held) = OUTPUT.try_hold() {
         unless_paused(|archive| {
             (archive.waiting(Track::is_due).into_iter()).try_for_each(|one| archive.write(one))?;
@@ -184,7 +198,7 @@ pub fn restart_in_child() {
     pool::restart_in_child();
     // Freeing it would slow down every fork.
     ARCHIVE.try_with(|archive| std::mem::forget(archive.take()));
-    PAUSED_UNTIL.store(0, Relaxed);
+    pause(false);
     IS_EXITING.store(false, Relaxed);
     LOST.store(0, Relaxed);
 }
