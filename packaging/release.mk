@@ -56,7 +56,7 @@ NOT_UNDER_QEMU := used_up_its_memory removed_while_it_ran released_by_one_free k
   under_a_limit_on_address a_child_has_its_parents_blocks a_leak_checker errno_flags_and_a_small \
   the_kernel_reads_no_memory only_a_child_that_moves headroom_follows the_report_names_the_slowest \
   a_script_that_tauprof_run a_full_disk_or a_slow_disk does_not_outlive_the_last is_sampled_unless_the_user \
-  samples_name_the_function a_sanitized_child
+  samples_name_the_function a_sanitized_child a_host_that_is_measured a_host_without_threads
 # These expect x86-64's hooks, its tail calls, or its unwind tables for the PLT.
 ONLY_X86 := can_unwind_from_inside_any_hook a_recursion_is_throttled a_system_header_declares \
   a_row_beside_its_function a_driver_is_split a_wait_that_was_a_jump wherever_its_link_names
