@@ -6,6 +6,11 @@ use std::fmt::{self, Write};
 /// on one line, and Hatchet splits that line at `#`.
 pub(crate) struct Escaped<'a>(pub &'a str);
 
+/// XML cannot hold these in any form.
+pub(crate) fn becomes_a_space(letter: char) -> bool {
+    matches!(letter, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}')
+}
+
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_special =
@@ -19,9 +24,7 @@ impl fmt::Display for Escaped<'_> {
                 '&' => f.write_str("&amp;"),
                 '<' => f.write_str("&lt;"),
                 '>' => f.write_str("&gt;"),
-                '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}' => {
-                    f.write_char(' ')
-                }
+                _ if becomes_a_space(special) => f.write_char(' '),
                 _ => write!(f, "&#x{:x};", u32::from(special)),
             }?;
             rest = &rest[at + special.len_utf8()..];

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::escape::Escaped;
+use crate::escape::{Escaped, becomes_a_space};
 use crate::{Attribute, Profile};
 
 /// Of what this crate adds to TAU's formats.
@@ -25,6 +25,9 @@ pub(crate) fn write_pair(out: &mut impl Write, name: &str, value: &str) -> io::R
 }
 
 pub(crate) fn is_reserved(name: &str) -> bool {
+    if name.contains(becomes_a_space) {
+        return is_reserved(&name.replace(becomes_a_space, " "));
+    }
     [METRIC_KEY, VERSION_KEY, EVENT_COUNT_KEY].contains(&name.trim())
         || ([TIMER_KEY, EVENT_KEY].iter()).any(|key| name.trim_start().starts_with(key))
 }

@@ -190,6 +190,20 @@ fn a_snapshot_needs_only_new_pairs_and_a_dropped_draft_leaves_no_trace() {
 }
 
 #[test]
+fn a_pair_whose_written_name_is_reserved_is_left_out() {
+    let mut profile = sample(0);
+    let clean = as_text(&profile, 0);
+    for name in [
+        "TAU Distribution (TIME):\0solve",
+        "TAU\x01Profile Format Version",
+        "\u{ffff}Metric Name",
+    ] {
+        profile.metadata.push(Attribute::new(name, "damaged"));
+    }
+    assert_eq!(as_text(&profile, 0), clean);
+}
+
+#[test]
 fn the_text_layout_is_what_taus_readers_need() {
     let mut profile = sample(0);
     profile.metrics[0] = "M".repeat(50);
