@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
-use super::tools::{can_build, scratch_folder};
+use super::tools::{can_build, is_debug_only, scratch_folder};
 use super::{Link, Program, Run, invariants};
 
 /// Only a hang should reach this, however busy the machine.
@@ -90,7 +90,7 @@ impl Launch {
     /// Runs the program once for each way of linking it, and hands each run to `assertions`.
     pub fn check(&self, assertions: impl Fn(&Run)) {
         for &link in &self.program.links {
-            if link != Link::Checked || can_build() {
+            if link != Link::Checked || is_debug_only() || can_build() {
                 assertions(&self.run(link));
             }
         }
