@@ -64,6 +64,15 @@ fn a_stop_of_ours_has_the_moment_that_it_is_given() {
 }
 
 #[test]
+fn a_timer_of_ours_stops_though_a_later_one_was_left_running() {
+    let owner = with_running(&["a", "b"]);
+    at(owner, 50, |session| {
+        session.stop_if_running(timer("a"), None)
+    });
+    assert_eq!(rows(owner), [[1, 10, 40], [1, 30, 30]]);
+}
+
+#[test]
 fn a_handlers_calls_are_added_at_the_next_probe() {
     let owner = with_running(&["a"]);
     at(owner, 20, |_| {
