@@ -36,9 +36,13 @@ SHARD ?= 0/21
 MUTANTS = $(CARGO) mutants --in-place --shard $(SHARD)
 QUICK_SUITES := measure timers events paths groups statistics queries misuse tasks dumps
 SLOW_TESTS := dumping_while threads_that_switch a_wrong_stop_in_a_loop starts_past_the_depth
+QUICK_TESTS := $(QUICK_SUITES:%=%::) $(SLOW_TESTS:%=--skip %)
+ON_DEBUG_LIBRARY = CTESTS_DEBUG_ONLY=1 CTESTS_TREE=$(abspath $(STAGE))
 
+# The tests run unchanged first: one that fails anyway would seem to catch every mutant.
 mutants: all
+	$(ON_DEBUG_LIBRARY) $(CARGO) test --locked --package tau --package tau-ctests --lib --test ctests -- $(QUICK_TESTS)
 	$(MUTANTS) --output target/mutants-format --package tau-format -- --tests; readers=$$?; \
-	CTESTS_DEBUG_ONLY=1 CTESTS_TREE=$(abspath $(STAGE)) $(MUTANTS) --output target/mutants-core --package tau --test-package tau,tau-ctests \
+	$(ON_DEBUG_LIBRARY) $(MUTANTS) --output target/mutants-core --package tau --test-package tau,tau-ctests \
 	    --baseline skip --timeout 120 --cargo-arg=--lib --cargo-arg=--test=ctests \
-	    -- -- $(QUICK_SUITES:%=%::) $(SLOW_TESTS:%=--skip %) && exit $$readers
+	    -- -- $(QUICK_TESTS) && exit $$readers
