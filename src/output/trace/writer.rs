@@ -83,7 +83,8 @@ pub fn pause(is_paused: bool) {
     PAUSED_UNTIL.store(if is_paused { u64::MAX } else { 0 }, Relaxed);
 }
 
-/// For an ending that may not come. The pause is over after a while, or once this thread has filled a buffer.
+/// For an ending that may not come. The pause is over after a while, or once this thread has
+/// filled a buffer.
 pub fn let_pause_lapse() {
     let now = host::clock_nanos(libc::CLOCK_MONOTONIC);
     PAUSED_UNTIL.store(now + LAPSE_NANOS, Relaxed);
@@ -128,11 +129,11 @@ pub fn write_waiting() {
 
 /// Writes the buffers that are due, unless another thread is writing.
 pub fn lend_a_hand() {
-    let survivor = MAY_SURVIVE.load(Relaxed);
-    if survivor != 0 && survivor == host::thread_id() {
-        pause(false);
-    }
     if let Some(_held) = OUTPUT.try_hold() {
+        let survivor = MAY_SURVIVE.load(Relaxed);
+        if survivor != 0 && survivor == host::thread_id() {
+            pause(false);
+        }
         unless_paused(|archive| {
             (archive.waiting(Track::is_due).into_iter()).try_for_each(|one| archive.write(one))?;
             match pool::get().lacks_memory() {
