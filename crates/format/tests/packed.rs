@@ -167,6 +167,18 @@ fn a_distribution_that_paraprof_takes_for_common_stays_with_its_thread() {
 }
 
 #[test]
+fn a_pair_that_its_call_gives_a_reserved_name_is_left_out() {
+    let mut profile = sample(0);
+    let clean = packed(std::slice::from_ref(&profile));
+    let mut on_a_call = profile.metadata.iter().filter(|it| it.context.is_some());
+    profile.metadata.push(Attribute {
+        name: "TAU Distribution (TIME):".into(),
+        ..on_a_call.next().unwrap().clone()
+    });
+    assert_eq!(packed(&[profile]), clean);
+}
+
+#[test]
 fn a_cut_a_changed_byte_and_a_later_version_are_refused() {
     let file = packed(&[sample(0), sample(1)]);
     for whole in [&file, &unzipped(&file)] {

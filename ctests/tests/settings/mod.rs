@@ -3,6 +3,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::harness::{Launch, ProfileExt, Run};
+use crate::io::report;
 
 fn case(name: &str) -> Launch {
     crate::harness::case("settings/settings.c", name)
@@ -148,6 +149,22 @@ fn metadata_comes_from_the_program_and_the_environment() {
                 .map(|name| run.main().attribute(name));
             assert_eq!(values, ["first", "new", "café #1\n]]>", "fine", "4"]);
         });
+}
+
+#[test]
+fn a_programs_own_pid_and_signal_are_only_metadata() {
+    case("names_of_ours").check(|run| {
+        let worker = run.profile("profile.0.0.1");
+        assert_eq!(
+            ["pid", "SIGNAL"].map(|it| worker.attribute(it)),
+            ["7", "sine"]
+        );
+        let shown = report(run, "--format text");
+        assert!(
+            shown.contains("2 threads") && !shown.contains("signal"),
+            "{shown}"
+        );
+    });
 }
 
 #[test]

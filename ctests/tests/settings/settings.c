@@ -12,6 +12,18 @@ CASE(placed) {
   TAU_PROFILE_SET_CONTEXT(2);
 }
 
+static void *describe_a_particle(void *unused) {
+  call("work");
+  TAU_METADATA("pid", "7");
+  TAU_METADATA("SIGNAL", "sine");
+  return unused;
+}
+
+CASE(names_of_ours) {
+  call("work");
+  join_thread(start_thread(describe_a_particle, NULL));
+}
+
 CASE(metadata) {
   char value[] = "first";
   TAU_METADATA("copied", value);

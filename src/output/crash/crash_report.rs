@@ -1,6 +1,6 @@
 //! What a dying process leaves, the most valuable first: a launcher may kill it at any moment.
 
-use tau_format::runs::Ending;
+use tau_format::runs::{Ending, keys};
 use tau_format::{Attribute, EventRow, Profile, names};
 
 use super::kinds::{Effect, Kind};
@@ -153,7 +153,7 @@ impl<'a> Death<'a> {
         let thread = (self.recorder).map_or("none".into(), |own| own.thread().to_string());
         profile.metadata.extend([
             Attribute::new("SIGNAL", self.kind.text),
-            Attribute::new("TAU Signal Thread", thread),
+            Attribute::new(keys::SIGNAL_THREAD, thread),
         ]);
         let pair = |(number, frame)| Attribute::new(Frame::key(number), frame);
         profile.metadata.extend((1u32..).zip(frames).map(pair));

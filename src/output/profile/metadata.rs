@@ -83,6 +83,10 @@ pub(super) fn of(recorder: &Recorder, reading: &Reading, since: Serial) -> Vec<A
         put(name, value);
     }
     let thread = recorder.thread();
+    // Readers tell processes apart by it.
+    if pairs::has(thread, "pid") || settings.metadata.iter().any(|(name, _)| name == "pid") {
+        put(keys::PROCESS, &std::process::id());
+    }
     all.retain(|name, _| !pairs::has(thread, name));
     let (on_calls, plain): (Vec<_>, _) =
         (pairs::of(thread, since).into_iter()).partition(|pair| pair.context.is_some());

@@ -220,8 +220,8 @@ fn written_pairs(profile: &Profile) -> io::Result<Vec<Vec<u8>>> {
     /// Java may take twice the bytes for a text.
     const LONGEST_PART: usize = u16::MAX as usize / 2;
     let given = (profile.metadata.iter())
-        .filter(|pair| !metadata::is_reserved(&pair.name))
-        .map(|pair| Attribute::new(pair.full_name(), &pair.value));
+        .map(|pair| Attribute::new(pair.full_name(), &pair.value))
+        .filter(|pair| !metadata::is_reserved(&pair.name));
     let large_counts = (profile.events.iter())
         .filter(|row| row.count >= i32::MAX as u64)
         .map(|row| Attribute::new([COUNT_KEY, &names::identity(&row.name)].concat(), row.count));

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::limits::{self, MOST_THREADS};
 use super::{Outcome, ReadError};
-use crate::runs::RunId;
+use crate::runs::{RunId, pid_of};
 use crate::{Profile, ThreadId};
 
 /// How long a launcher may take between two ranks of a short program, in microseconds.
@@ -26,7 +26,7 @@ fn differ<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
 /// Only if both say: TAU leaves pairs out of some files. Its `Timestamp` tells nothing, since
 /// older versions take it anew for each file.
 pub(super) fn is_another_process(a: &Profile, b: &Profile) -> bool {
-    differ(number(a, "pid"), number(b, "pid")) || differ(RunId::of(a), RunId::of(b))
+    differ(pid_of(a), pid_of(b)) || differ(RunId::of(a), RunId::of(b))
 }
 
 /// A node, as its first file has it; and the span of all its threads.
@@ -98,7 +98,7 @@ impl OneRun {
         let Some(nodes) = self.nodes.as_mut().filter(|_| self.mixture.is_none()) else {
             return Ok(());
         };
-        let (run, pid, span) = (RunId::of(profile), number(profile, "pid"), span_of(profile));
+        let (run, pid, span) = (RunId::of(profile), pid_of(profile), span_of(profile));
         let node = nodes.entry((id.node, id.context)).or_insert_with(|| Node {
             file: file.into(),
             line: line.unwrap_or(1),

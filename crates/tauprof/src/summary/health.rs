@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tau_format::names::mpi::{ERROR_KEY, ERROR_PLACE_KEY};
 use tau_format::read::Visit;
-use tau_format::runs::keys;
+use tau_format::runs::{keys, signal_of};
 use tau_format::{Profile, ThreadId};
 use tau_metrics::LEAST_PERCENT_COUNTED;
 
@@ -83,7 +83,7 @@ impl Health {
             let place = profile.metadata_value(ERROR_PLACE_KEY).map(String::from);
             return self.add_crash(Cause::MpiError(error.into(), place), profile);
         }
-        match profile.metadata_value("SIGNAL") {
+        match signal_of(profile) {
             // A pool of processes ends its workers this way.
             Some("Terminated") if profile.id.context != 0 => self.terminated.push(profile.id),
             Some(signal) => self.add_crash(Cause::Signal(signal.into()), profile),

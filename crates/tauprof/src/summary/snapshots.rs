@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tau_format::read::{Options, Run, Visit};
-use tau_format::{Profile, ReadError, ThreadId, names};
+use tau_format::{Profile, ReadError, ThreadId, names, runs};
 
 /// What each timer's exclusive value grew by, over all threads, up to snapshots of one label.
 #[derive(Default)]
@@ -29,7 +29,7 @@ fn number(profile: &Profile, key: &str) -> Option<u64> {
 }
 
 fn process_of(profile: &Profile) -> [Option<u64>; 2] {
-    ["pid", "Timestamp"].map(|key| number(profile, key))
+    [runs::pid_of(profile), number(profile, "Timestamp")]
 }
 
 impl Snapshots {
